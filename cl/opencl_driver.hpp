@@ -1,0 +1,18 @@
+// The OpenCL driver, which is opened at run time.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/gpu_driver.hpp"
+
+namespace tercet {
+
+/// Named "opencl:0" onwards, hardware first. Empty if there is no library, platform or device.
+std::vector<DeviceInfo> list_opencl_devices();
+
+/// `index` is a position in list_opencl_devices().
+std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index);
+
+}  // namespace tercet

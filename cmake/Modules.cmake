@@ -1,0 +1,35 @@
+# Each source folder is one target, tercet_<folder>, that sees only the folders it depends on.
+
+# The compiler settings of all the project's own code.
+function(tercet_configure_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  # Contraction would make results differ between targets, and between fused and unfused chains.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off -Wall -Wextra -Wno-psabi $<$<BOOL:${TERCET_WERROR}>:-Werror>)
+endfunction()
+
+# Sets `result` to the C++ sources in and below the current folder.
+function(tercet_folder_sources result)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.hpp)
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Lets `target` and its dependents include "<folder>/x.hpp" from the current folder. The include
+# path holds a link to this folder alone, so an include of any other folder fails to build.
+function(tercet_expose_folder target)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set(root ${CMAKE_CURRENT_BINARY_DIR}/exposed)
+  file(MAKE_DIRECTORY ${root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+# Makes the current folder a part of the library.
+function(tercet_add_module target)
+  tercet_folder_sources(sources)
+  add_library(${target} OBJECT ${sources})
+  tercet_configure_target(${target})
+  tercet_expose_folder(${target})
+  target_link_libraries(tercet PRIVATE ${target})
+endfunction()

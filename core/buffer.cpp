@@ -1,0 +1,37 @@
+#include "core/buffer.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+std::byte* allocate_aligned(std::size_t bytes) {
+  // Faulting in a large tensor by small pages takes longer than most kernels that fill it.
+  const bool is_large = bytes >= 2 * kHugePage;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, is_large ? kHugePage : kHostAlignment,
+                     std::max<std::size_t>(bytes, 1)) != 0) {
+    fail(ErrorCode::OutOfMemory, "cpu: cannot allocate {} bytes", bytes);
+  }
+  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
+  return static_cast<std::byte*>(memory);
+}
+
+class HostBuffer final : public Buffer {
+ public:
+  explicit HostBuffer(std::size_t bytes) : Buffer(bytes, allocate_aligned(bytes)) {}
+  ~HostBuffer() override { std::free(host_data()); }
+};
+
+}  // namespace
+
+BufferPtr allocate_host(std::size_t bytes) { return std::make_shared<HostBuffer>(bytes); }
+
+}  // namespace tercet

@@ -1,0 +1,37 @@
+// Memory on a device.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace tercet {
+
+/// Of host buffers that the library allocates, and of a kernel's scratch memory.
+inline constexpr std::size_t kHostAlignment = 64;
+
+class Buffer {
+ public:
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  virtual ~Buffer() = default;
+
+  std::size_t size() const { return size_; }
+
+  /// Null for GPU memory.
+  std::byte* host_data() const { return host_data_; }
+
+ protected:
+  explicit Buffer(std::size_t size, std::byte* host_data = nullptr)
+      : size_(size), host_data_(host_data) {}
+
+ private:
+  std::size_t size_;
+  std::byte* host_data_;
+};
+
+using BufferPtr = std::shared_ptr<Buffer>;
+
+/// Uninitialised host memory, with no padding after it.
+BufferPtr allocate_host(std::size_t bytes);
+
+}  // namespace tercet

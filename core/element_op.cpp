@@ -1,0 +1,98 @@
+#include "core/element_op.hpp"
+
+#include <array>
+
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr bool kGivesBool = true;
+constexpr bool kSameType = false;
+constexpr bool kKeepsZero = true;
+constexpr bool kMovesZero = false;
+constexpr UlpBounds kExact{0, 0};
+constexpr UlpBounds kElementary{2, 4};
+constexpr UlpBounds kExactOnCpu{0, 3};  // No GPU API promises exact division or square root.
+
+using E = ElementOp;
+using U = UnaryOp;
+using A = ActivationOp;
+using B = BinaryOp;
+
+std::span<const ElementOpRow> table() {
+  // clang-format off
+  static const auto rows = std::to_array<ElementOpRow>({
+    {E::Exp,   Unary{U::Exp},   "exp",         "Exp",        kFloats,  kSameType,  kMovesZero, kElementary},
+    {E::Log,   Unary{U::Log},   "log",         "Log",        kFloats,  kSameType,  kMovesZero, kElementary},
+    {E::Sqrt,  Unary{U::Sqrt},  "sqrt",        "Sqrt",       kFloats,  kSameType,  kKeepsZero, kExactOnCpu},
+    {E::Recip, Unary{U::Recip}, "recip",       "Reciprocal", kFloats,  kSameType,  kMovesZero, kExactOnCpu},
+    {E::Abs,   Unary{U::Abs},   "abs",         "Abs",        kNumbers, kSameType,  kKeepsZero, kExact},
+    {E::Neg,   Unary{U::Neg},   "neg",         "Neg",        kNumbers, kSameType,  kKeepsZero, kExact},
+    {E::Sin,   Unary{U::Sin},   "sin",         "Sin",        kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Cos,   Unary{U::Cos},   "cos",         "Cos",        kFloats,  kSameType,  kMovesZero, kElementary},
+    {E::Tan,   Unary{U::Tan},   "tan",         "Tan",        kFloats,  kSameType,  kKeepsZero, {3, 4}},
+    {E::Sinh,  Unary{U::Sinh},  "sinh",        "Sinh",       kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Cosh,  Unary{U::Cosh},  "cosh",        "Cosh",       kFloats,  kSameType,  kMovesZero, kElementary},
+    {E::Asin,  Unary{U::Asin},  "asin",        "Asin",       kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Acos,  Unary{U::Acos},  "acos",        "Acos",       kFloats,  kSameType,  kMovesZero, kElementary},
+    {E::Atan,  Unary{U::Atan},  "atan",        "Atan",       kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Asinh, Unary{U::Asinh}, "asinh",       "Asinh",      kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Acosh, Unary{U::Acosh}, "acosh",       "Acosh",      kFloats,  kSameType,  kMovesZero, kElementary},
+    {E::Atanh, Unary{U::Atanh}, "atanh",       "Atanh",      kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Ceil,  Unary{U::Ceil},  "ceil",        "Ceil",       kNumbers, kSameType,  kKeepsZero, kExact},
+    {E::Floor, Unary{U::Floor}, "floor",       "Floor",      kNumbers, kSameType,  kKeepsZero, kExact},
+    {E::Erf,   Unary{U::Erf},   "erf",         "Erf",        kFloats,  kSameType,  kKeepsZero, kElementary},
+    {E::Not,   Unary{U::Not},   "logical_not", "Not",        kBool,    kGivesBool, kMovesZero, kExact},
+    {E::Sign,  Unary{U::Sign},  "sign",        "Sign",       kNumbers, kSameType,  kKeepsZero, kExact},
+    {E::Round, Unary{U::Round}, "round",       "Round",      kNumbers, kSameType,  kKeepsZero, kExact},
+    {E::IsInf, Unary{U::IsInf}, "isinf",       "IsInf",      kNumbers, kGivesBool, kKeepsZero, kExact},
+    {E::IsNaN, Unary{U::IsNaN}, "isnan",       "IsNaN",      kNumbers, kGivesBool, kKeepsZero, kExact},
+
+    {E::Relu,    Activation{A::Relu},    "relu",    "Relu",    kNumbers, kSameType, kKeepsZero, kExact},
+    {E::Sigmoid, Activation{A::Sigmoid}, "sigmoid", "Sigmoid", kFloats,  kSameType, kMovesZero, {4, 4}},
+    {E::Tanh,    Activation{A::Tanh},    "tanh",    "Tanh",    kFloats,  kSameType, kKeepsZero, {4, 4}},
+
+    {E::Add,          Binary{B::Add},          "add",           "Add",            kNumbers,  kSameType,  kKeepsZero, kExact},
+    {E::Subtract,     Binary{B::Subtract},     "subtract",      "Sub",            kNumbers,  kSameType,  kKeepsZero, kExact},
+    {E::Multiply,     Binary{B::Multiply},     "multiply",      "Mul",            kNumbers,  kSameType,  kKeepsZero, kExact},
+    {E::Divide,       Binary{B::Divide},       "divide",        "Div",            kNumbers,  kSameType,  kMovesZero, kExactOnCpu},
+    {E::Minimum,      Binary{B::Minimum},      "minimum",       "Min",            kAllTypes, kSameType,  kKeepsZero, kExact},
+    {E::Maximum,      Binary{B::Maximum},      "maximum",       "Max",            kAllTypes, kSameType,  kKeepsZero, kExact},
+    {E::Equal,        Binary{B::Equal},        "equal",         "Equal",          kAllTypes, kGivesBool, kMovesZero, kExact},
+    {E::NotEqual,     Binary{B::NotEqual},     "not_equal",     "",               kAllTypes, kGivesBool, kKeepsZero, kExact},
+    {E::Less,         Binary{B::Less},         "less",          "Less",           kAllTypes, kGivesBool, kKeepsZero, kExact},
+    {E::LessEqual,    Binary{B::LessEqual},    "less_equal",    "LessOrEqual",    kAllTypes, kGivesBool, kMovesZero, kExact},
+    {E::Greater,      Binary{B::Greater},      "greater",       "Greater",        kAllTypes, kGivesBool, kKeepsZero, kExact},
+    {E::GreaterEqual, Binary{B::GreaterEqual}, "greater_equal", "GreaterOrEqual", kAllTypes, kGivesBool, kMovesZero, kExact},
+    {E::And,          Binary{B::And},          "logical_and",   "And",            kBool,     kGivesBool, kKeepsZero, kExact},
+    {E::Or,           Binary{B::Or},           "logical_or",    "Or",             kBool,     kGivesBool, kKeepsZero, kExact},
+    {E::Xor,          Binary{B::Xor},          "logical_xor",   "Xor",            kBool,     kGivesBool, kKeepsZero, kExact},
+  });
+  // clang-format on
+  static_assert(rows.size() == static_cast<std::size_t>(E::Input), "one row per operator");
+  return rows;
+}
+
+// Row number `value` of the group that spans [first, next_group).
+template <class Enum>
+const ElementOpRow& row_in_group(Enum value, E first, E next_group, std::string_view enum_name) {
+  const int number = static_cast<int>(value);
+  if (number < 0 || number >= static_cast<int>(next_group) - static_cast<int>(first)) {
+    reject("{} has no value {}", enum_name, number);
+  }
+  return table()[static_cast<int>(first) + number];
+}
+
+}  // namespace
+
+std::span<const ElementOpRow> element_ops() { return table(); }
+
+const ElementOpRow& row_of(ElementOp op) { return row_in_group(op, E::Exp, E::Input, "the table"); }
+const ElementOpRow& row_of(UnaryOp op) { return row_in_group(op, E::Exp, E::Relu, "UnaryOp"); }
+const ElementOpRow& row_of(ActivationOp op) {
+  return row_in_group(op, E::Relu, E::Add, "ActivationOp");
+}
+const ElementOpRow& row_of(BinaryOp op) { return row_in_group(op, E::Add, E::Input, "BinaryOp"); }
+
+}  // namespace tercet

@@ -1,0 +1,83 @@
+#include "core/expression.hpp"
+
+namespace tercet {
+
+int Expression::input(int number, DataType type) {
+  return append({ElementOp::Input, type, 0, {}, static_cast<std::uint64_t>(number)});
+}
+
+int Expression::constant(DataType type, std::uint64_t bits) {
+  return append({ElementOp::Constant, type, 0, {}, bits});
+}
+
+int Expression::unary(ElementOp op, int x) {
+  using enum ElementOp;
+  const DataType type = type_of(x);
+  if (op == Relu) return binary(Maximum, x, constant(type, 0));
+  if (op == Abs && kUnsignedIntegers.contains(type)) return x;
+  if (kIntegers.contains(type)) {
+    if (op == Ceil || op == Floor || op == Round) return x;
+    if (op == IsInf || op == IsNaN) return constant(DataType::Bool, 0);
+  }
+  return append({op, row_of(op).gives_bool ? DataType::Bool : type, 1, {x}});
+}
+
+int Expression::binary(ElementOp op, int a, int b) {
+  using enum ElementOp;
+  const DataType type = type_of(a);
+  if (op == Greater) return binary(Less, b, a);
+  if (op == GreaterEqual) return binary(LessEqual, b, a);
+  if (op == Minimum && type == DataType::Bool) return binary(And, a, b);
+  if (op == Maximum && type == DataType::Bool) return binary(Or, a, b);
+  return append({op, row_of(op).gives_bool ? DataType::Bool : type, 2, {a, b}});
+}
+
+int Expression::cast(int x, DataType to) {
+  return type_of(x) == to ? x : append({ElementOp::Cast, to, 1, {x}});
+}
+
+int Expression::select(int condition, int x, int y) {
+  return append({ElementOp::Select, type_of(x), 3, {condition, x, y}});
+}
+
+void Expression::finish(int value) {
+  constexpr int kDropped = -1;
+  constexpr int kNeeded = 0;
+  std::vector<int> renumbered(value + 1, kDropped);
+  renumbered[value] = kNeeded;
+  for (int index = value; index >= 0; --index) {
+    if (renumbered[index] == kDropped) continue;
+    const Instruction& user = instructions_[index];
+    for (int k = 0; k < user.operand_count; ++k) renumbered[user.operands[k]] = kNeeded;
+  }
+
+  int kept = 0;
+  for (int index = 0; index <= value; ++index) {
+    if (renumbered[index] == kDropped) continue;
+    Instruction moved = instructions_[index];
+    for (int k = 0; k < moved.operand_count; ++k) moved.operands[k] = renumbered[moved.operands[k]];
+    renumbered[index] = kept;
+    instructions_[kept++] = moved;
+  }
+  instructions_.resize(kept);
+}
+
+std::string Expression::name() const {
+  std::string joined;
+  for (const Instruction& instruction : instructions_) {
+    if (instruction.operand_count == 0) continue;
+    if (!joined.empty()) joined += '_';
+    joined += instruction.op == ElementOp::Cast     ? "cast"
+              : instruction.op == ElementOp::Select ? "select"
+                                                    : row_of(instruction.op).name;
+  }
+  if (!joined.empty()) return joined;
+  return instructions_.back().op == ElementOp::Input ? "copy" : "fill";
+}
+
+int Expression::append(const Instruction& instruction) {
+  instructions_.push_back(instruction);
+  return static_cast<int>(instructions_.size()) - 1;
+}
+
+}  // namespace tercet

@@ -1,0 +1,53 @@
+// Throwing errors with formatted messages.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "tercet/error.hpp"
+#include "tercet/tensor.hpp"
+
+namespace tercet {
+
+template <class... Args>
+[[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// fail() with ErrorCode::InvalidArgument.
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+  fail(ErrorCode::InvalidArgument, format, std::forward<Args>(args)...);
+}
+
+/// Runs `action`, and puts "`context()`: " before the message of an Error that it throws.
+template <class Context, class Action>
+decltype(auto) in_context(const Context& context, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", context(), error.what());
+  }
+}
+
+/// A user's text in quotes, with control characters escaped, so that a message stays one line.
+std::string quote(std::string_view text);
+
+template <class T>
+struct ToStringFormatter : fmt::formatter<fmt::string_view> {
+  auto format(const T& value, fmt::format_context& context) const {
+    return fmt::formatter<fmt::string_view>::format(to_string(value), context);
+  }
+};
+
+}  // namespace tercet
+
+template <>
+struct fmt::formatter<tercet::DataType> : tercet::ToStringFormatter<tercet::DataType> {};
+template <>
+struct fmt::formatter<tercet::Dims> : tercet::ToStringFormatter<tercet::Dims> {};
+template <>
+struct fmt::formatter<tercet::TensorInfo> : tercet::ToStringFormatter<tercet::TensorInfo> {};

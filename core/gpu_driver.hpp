@@ -1,0 +1,88 @@
+// The interface between the one GPU back end and the two GPU APIs. A driver knows no operator.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/buffer.hpp"
+#include "tercet/device.hpp"
+
+namespace tercet {
+
+/// Every GPU buffer is a whole, non-zero number of these, so that 128-bit accesses stay inside it.
+inline constexpr std::size_t kGpuBufferPadding = 16;
+
+/// The most 32-bit parameters of one dispatch.
+inline constexpr std::size_t kMaxGpuParameters = 256;
+
+struct GpuLimits {
+  std::uint32_t max_group_count = 0;  ///< Per dispatch.
+  std::uint32_t max_group_size = 0;
+  std::uint32_t max_bindings = 0;       ///< Storage buffers per program.
+  std::uint32_t binding_alignment = 0;  ///< Of a binding's offset: a power of two, 16 or more.
+  std::uint64_t max_binding_bytes = 0;
+  std::uint64_t max_buffer_bytes = 0;
+};
+
+/// OpenCL C 1.2, whose kernel is
+///     kernel void tercet_main(constant uint4* parameters,
+///                             global uint* buffer0, ulong word_offset0, global uint* buffer1, ...)
+/// or GLSL 450 for Vulkan 1.0, with a uniform buffer of kMaxGpuParameters words at binding 0 of
+/// set 0, and the storage buffers, already offset, from binding 1. Either declares its group size.
+struct GpuProgramSource {
+  std::string name;  ///< For messages.
+  std::string text;
+  std::uint32_t binding_count = 0;
+  std::uint32_t group_size = 0;
+};
+
+class GpuProgram {
+ public:
+  virtual ~GpuProgram() = default;
+};
+
+struct GpuBinding {
+  BufferPtr buffer;
+  std::uint64_t offset = 0;  ///< In bytes, a multiple of binding_alignment.
+  std::uint64_t bytes = 0;   ///< A non-zero multiple of kGpuBufferPadding.
+};
+
+/// A one-dimensional launch.
+struct GpuDispatch {
+  std::shared_ptr<GpuProgram> program;
+  std::span<const GpuBinding> bindings;
+  std::span<const std::uint32_t> parameters;
+  std::uint32_t group_count = 0;
+};
+
+/// One in-order queue on one device: each write, dispatch and read sees the results of all earlier
+/// ones. Queued work keeps its buffers and programs alive. Calls must not overlap, but buffers and
+/// programs may be released on any thread at any time, even after the driver. Failures throw.
+class GpuDriver {
+ public:
+  virtual ~GpuDriver() = default;
+
+  /// Its `kind` says which language compile() takes.
+  virtual const DeviceInfo& info() const = 0;
+  virtual const GpuLimits& limits() const = 0;
+
+  /// `bytes` is a non-zero multiple of kGpuBufferPadding.
+  virtual BufferPtr allocate(std::size_t bytes) = 0;
+  /// Any non-empty byte range. Both are done with the host memory when they return. Writing to a
+  /// buffer that no queued work uses does not wait for the queue.
+  virtual void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) = 0;
+  virtual void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) = 0;
+
+  virtual std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) = 0;
+  virtual void dispatch(const GpuDispatch& dispatch) = 0;
+
+  /// Hands the dispatches so far to the GPU as one job, without waiting for it.
+  virtual void submit() = 0;
+  /// Submits, and waits until everything has finished.
+  virtual void finish() = 0;
+};
+
+}  // namespace tercet

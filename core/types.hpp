@@ -1,0 +1,76 @@
+// Sets of element types, and dispatch from a DataType to its C++ type.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "tercet/data_type.hpp"
+
+namespace tercet {
+
+class TypeSet {
+ public:
+  constexpr TypeSet(std::initializer_list<DataType> types) {
+    for (const DataType type : types) mask_ |= 1U << static_cast<unsigned>(type);
+  }
+
+  constexpr bool contains(DataType type) const {
+    const auto number = static_cast<unsigned>(type);
+    return number < 32 && (mask_ >> number & 1U) != 0;
+  }
+  constexpr TypeSet operator|(TypeSet other) const {
+    other.mask_ |= mask_;
+    return other;
+  }
+
+  /// In the order of their numbers.
+  std::vector<DataType> members() const;
+
+ private:
+  std::uint32_t mask_ = 0;
+};
+
+/// "float32, float16 or bfloat16".
+std::string to_string(TypeSet types);
+
+inline constexpr TypeSet kBool{DataType::Bool};
+inline constexpr TypeSet kHalfFloats{DataType::Float16, DataType::BFloat16};
+inline constexpr TypeSet kFloats = kHalfFloats | TypeSet{DataType::Float};
+inline constexpr TypeSet kSignedIntegers{DataType::Int8, DataType::Int16, DataType::Int32,
+                                         DataType::Int64};
+inline constexpr TypeSet kUnsignedIntegers{DataType::Uint8, DataType::Uint16, DataType::Uint32,
+                                           DataType::Uint64};
+inline constexpr TypeSet kIntegers = kSignedIntegers | kUnsignedIntegers;
+inline constexpr TypeSet kNumbers = kFloats | kIntegers;
+inline constexpr TypeSet kAllTypes = kNumbers | kBool;
+
+[[noreturn]] void reject_type(DataType type);
+
+/// Calls `visitor(std::type_identity<T>())` with the C++ type T that holds `type`.
+template <class Visitor>
+decltype(auto) visit_type(DataType type, Visitor&& visitor) {
+  switch (type) {
+    case DataType::Float: return visitor(std::type_identity<float>());
+    case DataType::Float16: return visitor(std::type_identity<Float16>());
+    case DataType::BFloat16: return visitor(std::type_identity<BFloat16>());
+    case DataType::Bool: return visitor(std::type_identity<bool>());
+    case DataType::Int8: return visitor(std::type_identity<std::int8_t>());
+    case DataType::Int16: return visitor(std::type_identity<std::int16_t>());
+    case DataType::Int32: return visitor(std::type_identity<std::int32_t>());
+    case DataType::Int64: return visitor(std::type_identity<std::int64_t>());
+    case DataType::Uint8: return visitor(std::type_identity<std::uint8_t>());
+    case DataType::Uint16: return visitor(std::type_identity<std::uint16_t>());
+    case DataType::Uint32: return visitor(std::type_identity<std::uint32_t>());
+    case DataType::Uint64: return visitor(std::type_identity<std::uint64_t>());
+    default: reject_type(type);
+  }
+}
+
+/// The bits of `value` as an element of `type`, zero-extended. An integer type saturates, so an
+/// infinity gives its limit.
+std::uint64_t element_bits(DataType type, double value);
+
+}  // namespace tercet

@@ -1,0 +1,76 @@
+// Element types, and the C++ types that hold them.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+namespace tercet {
+
+/// Names and numbers are ONNX's. Undefined marks an output that is not yet configured.
+enum class DataType : std::uint8_t {
+  Undefined = 0,
+  Float = 1,
+  Uint8 = 2,
+  Int8 = 3,
+  Uint16 = 4,
+  Int16 = 5,
+  Int32 = 6,
+  Int64 = 7,
+  Bool = 9,
+  Float16 = 10,
+  Uint32 = 12,
+  Uint64 = 13,
+  BFloat16 = 16,
+};
+
+/// NumPy's name for the type: "float32", "int8", "bool".
+std::string_view to_string(DataType type);
+
+/// Bytes per element.
+std::size_t size_of(DataType type);
+
+/// An IEEE binary16 value. Conversion to it rounds to nearest even and keeps subnormals.
+struct Float16 {
+  std::uint16_t bits = 0;
+
+  static Float16 from(double value);
+  explicit operator float() const;
+};
+
+/// The upper half of a float32. Conversion to it rounds to nearest even and keeps subnormals.
+struct BFloat16 {
+  std::uint16_t bits = 0;
+
+  static BFloat16 from(double value);
+  explicit operator float() const;
+};
+
+/// The element type that the C++ type `T` holds, or Undefined.
+template <class T>
+constexpr DataType data_type_of() {
+  using enum DataType;
+  if constexpr (std::same_as<T, bool>) {
+    return Bool;
+  } else if constexpr (std::signed_integral<T>) {
+    return sizeof(T) == 1 ? Int8 : sizeof(T) == 2 ? Int16 : sizeof(T) == 4 ? Int32 : Int64;
+  } else if constexpr (std::unsigned_integral<T>) {
+    return sizeof(T) == 1 ? Uint8 : sizeof(T) == 2 ? Uint16 : sizeof(T) == 4 ? Uint32 : Uint64;
+  } else if constexpr (std::same_as<T, float>) {
+    return Float;
+  } else if constexpr (std::same_as<T, tercet::Float16>) {
+    return Float16;
+  } else if constexpr (std::same_as<T, tercet::BFloat16>) {
+    return BFloat16;
+  } else {
+    return Undefined;
+  }
+}
+
+/// A C++ type that a tensor can hold.
+template <class T>
+concept Element = (data_type_of<T>() != DataType::Undefined);
+
+}  // namespace tercet

@@ -1,0 +1,71 @@
+// The places where tensors live and kernels run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tercet {
+
+class Backend;
+
+enum class DeviceKind { Cpu, OpenCl, Vulkan };
+
+struct DeviceInfo {
+  std::string name;  ///< What Device::open takes: "cpu", "opencl:0", "vulkan:1".
+  DeviceKind kind = DeviceKind::Cpu;
+  std::string hardware;             ///< "Mali-G610"; for the CPU, its vector unit: "NEON".
+  std::string driver;               ///< The driver's name and version.
+  std::string limits;               ///< The Mali whose limits are imposed, if any.
+  int threads = 1;                  ///< Host threads that run one kernel.
+  bool is_software = false;         ///< A GPU API that runs on the CPU, such as PoCL or lavapipe.
+  bool flushes_subnormals = false;  ///< Float32 arithmetic may treat subnormals as zero.
+};
+
+struct DeviceOptions {
+  /// CPU threads per kernel; 0 means one per big core. No result depends on it.
+  int threads = 0;
+  /// "mali-g610", "mali-g52" or "mali-t860" (OpenCL only) holds a GPU to that Mali's limits and
+  /// features, and makes a breach an error. The CPU ignores it.
+  std::string limits{};
+};
+
+/// Running totals of what a GPU was asked to do since it was opened. All zero on the CPU.
+struct DeviceCounters {
+  std::int64_t dispatches = 0;
+  std::int64_t compiles = 0;
+  std::int64_t bytes_uploaded = 0;
+  std::int64_t bytes_downloaded = 0;
+};
+
+/// A shared handle to an open device. Safe to use from several threads.
+class Device {
+ public:
+  /// The CPU, with default options.
+  Device();
+
+  /// Opens "cpu", "opencl[:N]" or "vulkan[:N]". Without N, hardware comes before software drivers.
+  /// While a GPU is open, opening it again with the same limits gives the same device.
+  static Device open(std::string_view name, const DeviceOptions& options = {});
+
+  const DeviceInfo& info() const;
+  DeviceCounters counters() const;
+
+  /// Waits until all queued work has finished.
+  void finish() const;
+
+  friend bool operator==(const Device&, const Device&) = default;
+
+ private:
+  friend struct Internal;
+  explicit Device(std::shared_ptr<Backend> backend) : backend_(std::move(backend)) {}
+
+  std::shared_ptr<Backend> backend_;
+};
+
+/// The CPU, then every GPU that a driver offers. A missing driver is no error.
+std::vector<DeviceInfo> devices();
+
+}  // namespace tercet

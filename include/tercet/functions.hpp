@@ -1,0 +1,141 @@
+// A function per operator. Each runs where its inputs live, and returns a tensor on that device.
+// Inputs must share a device, but a CPU tensor of rank 0 may join any. Types are never promoted.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tercet/operators.hpp"
+#include "tercet/tensor.hpp"
+
+namespace tercet {
+
+/// Runs any operator. Every function below is a call of this one.
+Tensor apply(const Operator& op, const std::vector<Tensor>& inputs);
+
+/// Runs an operator into `output`, under the rules of configure().
+void apply_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output);
+
+/// A tensor, or a number that takes the type of the tensor beside it. A number that an integer or
+/// bool type cannot hold exactly is an error.
+class TensorOrScalar {
+ public:
+  using Value = std::variant<Tensor, bool, std::int64_t, std::uint64_t, double>;
+
+  TensorOrScalar(Tensor tensor) : value_(std::move(tensor)) {}
+  template <class T>
+  requires std::is_arithmetic_v<T> TensorOrScalar(T number) {
+    if constexpr (std::is_same_v<T, bool>) {
+      value_ = number;
+    } else if constexpr (std::is_floating_point_v<T>) {
+      value_ = static_cast<double>(number);
+    } else if constexpr (std::is_signed_v<T>) {
+      value_ = static_cast<std::int64_t>(number);
+    } else {
+      value_ = static_cast<std::uint64_t>(number);
+    }
+  }
+
+  const Value& value() const { return value_; }
+
+ private:
+  Value value_;
+};
+
+// Unary operators. NaN, infinities and the sign of zero follow C99 Annex F.
+Tensor unary(UnaryOp op, const Tensor& x);
+Tensor exp(const Tensor& x);
+Tensor log(const Tensor& x);
+Tensor sqrt(const Tensor& x);
+Tensor recip(const Tensor& x);
+Tensor abs(const Tensor& x);
+Tensor neg(const Tensor& x);
+Tensor sin(const Tensor& x);
+Tensor cos(const Tensor& x);
+Tensor tan(const Tensor& x);
+Tensor sinh(const Tensor& x);
+Tensor cosh(const Tensor& x);
+Tensor asin(const Tensor& x);
+Tensor acos(const Tensor& x);
+Tensor atan(const Tensor& x);
+Tensor asinh(const Tensor& x);
+Tensor acosh(const Tensor& x);
+Tensor atanh(const Tensor& x);
+Tensor ceil(const Tensor& x);
+Tensor floor(const Tensor& x);
+Tensor erf(const Tensor& x);
+Tensor logical_not(const Tensor& x);
+Tensor sign(const Tensor& x);   ///< -1, 0 or 1, and NaN for NaN.
+Tensor round(const Tensor& x);  ///< Ties go to the even neighbour.
+Tensor isinf(const Tensor& x);
+Tensor isnan(const Tensor& x);
+
+// Activations.
+Tensor relu(const Tensor& x);
+Tensor sigmoid(const Tensor& x);
+Tensor tanh(const Tensor& x);
+
+// Broadcasting arithmetic. Integers wrap; their division truncates, and by zero gives 0.
+Tensor binary(BinaryOp op, const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor add(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor subtract(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor multiply(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor divide(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor minimum(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Propagates NaN; -0 < +0.
+Tensor maximum(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Propagates NaN; -0 < +0.
+inline Tensor operator+(const TensorOrScalar& a, const TensorOrScalar& b) { return add(a, b); }
+inline Tensor operator-(const TensorOrScalar& a, const TensorOrScalar& b) { return subtract(a, b); }
+inline Tensor operator*(const TensorOrScalar& a, const TensorOrScalar& b) { return multiply(a, b); }
+inline Tensor operator/(const TensorOrScalar& a, const TensorOrScalar& b) { return divide(a, b); }
+inline Tensor operator-(const Tensor& x) { return neg(x); }
+
+// Broadcasting comparisons and logic. The result is bool.
+Tensor equal(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor not_equal(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor less(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor less_equal(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor greater(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor greater_equal(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor logical_and(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor logical_or(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor logical_xor(const TensorOrScalar& a, const TensorOrScalar& b);
+
+/// A rank-1 condition picks along the outermost axis: see Select.
+Tensor select(const Tensor& condition, const Tensor& x, const Tensor& y);
+/// A rank-1 condition picks along the innermost axis: see Where.
+Tensor where(const Tensor& condition, const TensorOrScalar& x, const TensorOrScalar& y);
+
+Tensor cast(const Tensor& x, DataType to);
+Tensor copy(const Tensor& x);
+/// `x` itself if it is contiguous, else a copy.
+Tensor contiguous(const Tensor& x);
+Tensor concat(const std::vector<Tensor>& parts, int axis);
+
+// Reductions. Empty `axes` means all. Float16 and bfloat16 accumulate in float32.
+Tensor sum(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
+Tensor mean(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
+Tensor prod(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
+Tensor min(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
+Tensor max(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
+Tensor arg_min_max(const Tensor& x, const ArgMinMaxDescriptor& descriptor);
+Tensor argmin(const Tensor& x, int axis = -1);  ///< Int32 indices of the first minimum.
+Tensor argmax(const Tensor& x, int axis = -1);  ///< Int32 indices of the first maximum.
+
+Tensor matmul(const Tensor& a, const Tensor& b);
+/// `bias` may be left undefined.
+Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = {},
+                   const Convolution& options = {});
+
+// Views, which share x's memory.
+Tensor reshape(const Tensor& x, const Dims& shape);
+Tensor transpose(const Tensor& x, const Dims& permutation = {});
+Tensor slice(const Tensor& x, int axis, std::int64_t start, std::int64_t stop,
+             std::int64_t step = 1);
+Tensor expand(const Tensor& x, const Dims& shape);
+Tensor squeeze(const Tensor& x, const Dims& axes = {});
+Tensor unsqueeze(const Tensor& x, const Dims& axes);
+
+}  // namespace tercet

@@ -1,0 +1,75 @@
+// Graphs: computations that a Session plans and runs.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tercet/tensor.hpp"
+
+namespace tercet {
+
+struct GraphState;
+
+/// An extent that is known only when the graph runs.
+inline constexpr std::int64_t kDynamic = -1;
+
+/// What a graph declares about an input or output.
+struct ValueInfo {
+  std::string name;
+  DataType type = DataType::Undefined;
+  std::optional<Dims> shape{};  ///< Absent if even the rank is unknown. May hold kDynamic.
+};
+
+/// An input of a captured function. It is named "input_N" unless `name` is given.
+struct CaptureInput {
+  /// `dynamic_axes` may have other extents when the graph runs. The function is called only once,
+  /// so a number that it takes from the example's shape stays as it was.
+  CaptureInput(const TensorInfo& example, std::string name = {}, const Dims& dynamic_axes = {})
+      : example(example), name(std::move(name)), dynamic_axes(dynamic_axes) {}
+
+  TensorInfo example;
+  std::string name;
+  Dims dynamic_axes;
+};
+
+/// An immutable, shared handle. It comes from capture() or load_onnx().
+class Graph {
+ public:
+  using ListFunction = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
+
+  /// Records the operators that `function` applies to its N arguments. It returns a Tensor or a
+  /// std::vector of them, named "output_N". Other tensors that it uses are copied as constants.
+  template <class Function, std::size_t N>
+  static Graph capture(Function&& function, const CaptureInput (&inputs)[N]) {
+    const auto spread = [&]<std::size_t... I>(const std::vector<Tensor>& arguments,
+                                              std::index_sequence<I...>) {
+      return std::vector<Tensor>{function(arguments[I]...)};
+    };
+    return capture_list(
+        [&](const std::vector<Tensor>& arguments) {
+          return spread(arguments, std::make_index_sequence<N>());
+        },
+        {inputs, inputs + N});
+  }
+
+  /// capture(), for a function that takes its arguments as one list.
+  static Graph capture_list(const ListFunction& function, const std::vector<CaptureInput>& inputs);
+
+  /// The inputs that a run must be given. Weights are not among them.
+  const std::vector<ValueInfo>& inputs() const;
+  const std::vector<ValueInfo>& outputs() const;
+  std::size_t node_count() const;
+
+ private:
+  friend struct Internal;
+  explicit Graph(std::shared_ptr<const GraphState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const GraphState> state_;
+};
+
+}  // namespace tercet

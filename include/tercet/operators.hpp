@@ -1,0 +1,175 @@
+// Operators as values, for validate(), configure() and apply(). functions.hpp has a function for
+// each. A negative axis counts from the end. docs/operators.md lists the types that each takes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+#include "tercet/data_type.hpp"
+#include "tercet/dims.hpp"
+
+namespace tercet {
+
+/// Names and numbers are TensorRT's.
+enum class UnaryOp {
+  Exp = 0,
+  Log = 1,
+  Sqrt = 2,
+  Recip = 3,
+  Abs = 4,
+  Neg = 5,
+  Sin = 6,
+  Cos = 7,
+  Tan = 8,
+  Sinh = 9,
+  Cosh = 10,
+  Asin = 11,
+  Acos = 12,
+  Atan = 13,
+  Asinh = 14,
+  Acosh = 15,
+  Atanh = 16,
+  Ceil = 17,
+  Floor = 18,
+  Erf = 19,
+  Not = 20,
+  Sign = 21,
+  Round = 22,
+  IsInf = 23,
+  IsNaN = 24,
+};
+
+enum class ActivationOp { Relu, Sigmoid, Tanh };
+
+enum class BinaryOp {
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Minimum,
+  Maximum,
+  Equal,
+  NotEqual,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  And,
+  Or,
+  Xor,
+};
+
+enum class ReduceOp { Sum, Mean, Product, Min, Max };
+
+enum class ArgMinMaxFunction { Min = 0, Max = 1 };
+
+/// Input: x.
+struct Unary {
+  UnaryOp op = UnaryOp::Exp;
+};
+
+/// Input: x.
+struct Activation {
+  ActivationOp op = ActivationOp::Relu;
+};
+
+/// Inputs: a and b, of one type. They broadcast as in NumPy.
+struct Binary {
+  BinaryOp op = BinaryOp::Add;
+};
+
+/// Input: x. Integers wrap. Float to integer truncates, saturates, and gives 0 for NaN.
+struct Cast {
+  DataType to = DataType::Undefined;
+};
+
+/// Input: x. The output has the same values in memory of its own.
+struct Copy {};
+
+/// Inputs: condition (bool or uint8), x and y, as in Arm Compute Library. x and y share shape and
+/// type. The condition has that shape, or has rank 1 and picks slices along the outermost axis.
+struct Select {};
+
+/// Inputs: condition (bool or uint8), x and y. All three broadcast as in NumPy and ONNX.
+struct Where {};
+
+/// Input: x. The index of the extreme along an axis, as in Arm NN. A NaN counts as the extreme.
+struct ArgMinMaxDescriptor {
+  ArgMinMaxFunction function = ArgMinMaxFunction::Min;
+  int axis = -1;
+  DataType output_type = DataType::Int32;  ///< Int32 or Int64.
+  bool keepdims = false;                   ///< Keeps the axis, with extent 1.
+  bool select_last_index = false;          ///< Of equal extremes, picks the last, not the first.
+
+  friend bool operator==(const ArgMinMaxDescriptor&, const ArgMinMaxDescriptor&) = default;
+};
+
+/// Input: x. The output has x's type. Reducing nothing gives the identity, and NaN for the mean.
+struct Reduce {
+  ReduceOp op = ReduceOp::Sum;
+  Dims axes{};  ///< Empty means all.
+  bool keepdims = false;
+};
+
+/// Inputs: a [..., M, K] and b [..., K, N], as numpy.matmul: the leading axes broadcast, and either
+/// may have rank 1.
+struct MatMul {};
+
+/// Inputs: x [N, C, spatial...], weights [M, C / groups, kernel...] and optionally bias [M], with
+/// 1 to 3 spatial axes. Each list has a value per spatial axis, or is empty for the default.
+struct Convolution {
+  Dims strides{};     ///< Default 1.
+  Dims dilations{};   ///< Default 1.
+  Dims pads_begin{};  ///< Default 0.
+  Dims pads_end{};    ///< Default 0.
+  std::int64_t groups = 1;
+};
+
+/// Inputs: one or more tensors that differ only in their extent along `axis`.
+struct Concat {
+  int axis = 0;
+};
+
+/// A view of x where its strides allow, else a copy. One extent may be -1, to be worked out.
+struct Reshape {
+  Dims shape{};
+};
+
+/// A view of x whose axis i is x's axis permutation[i]. Empty reverses the axes.
+struct Transpose {
+  Dims permutation{};
+};
+
+/// A view of x[start:stop:step] along an axis. Negative bounds count from the end, and bounds out
+/// of range are clamped, as in ONNX.
+struct Slice {
+  int axis = 0;
+  std::int64_t start = 0;
+  std::int64_t stop = INT64_MAX;
+  std::int64_t step = 1;
+};
+
+/// A view of x broadcast against `shape`.
+struct Expand {
+  Dims shape{};
+};
+
+/// A view of x without these axes of extent 1. Empty means all such axes.
+struct Squeeze {
+  Dims axes{};
+};
+
+/// A view of x with new axes of extent 1, at these positions in the output.
+struct Unsqueeze {
+  Dims axes{};
+};
+
+using Operator = std::variant<Unary, Activation, Binary, Cast, Copy, Select, Where,
+                              ArgMinMaxDescriptor, Reduce, MatMul, Convolution, Concat, Reshape,
+                              Transpose, Slice, Expand, Squeeze, Unsqueeze>;
+
+/// The name of the operator's function: "exp", "select", "argmax".
+std::string_view name_of(const Operator& op);
+
+}  // namespace tercet

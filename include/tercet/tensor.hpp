@@ -1,0 +1,99 @@
+// Tensors: shared handles to typed, strided memory on a device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tercet/data_type.hpp"
+#include "tercet/device.hpp"
+#include "tercet/dims.hpp"
+
+namespace tercet {
+
+struct TensorState;
+
+/// The most elements in one tensor, and the largest extent of one axis.
+inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 40;
+
+/// A tensor's metadata. The default stands for an output that is not yet configured.
+struct TensorInfo {
+  DataType type = DataType::Undefined;
+  Dims shape{};
+
+  friend bool operator==(const TensorInfo&, const TensorInfo&) = default;
+};
+
+/// "float32[2, 3]".
+std::string to_string(const TensorInfo& info);
+
+/// Copies of a Tensor, and views of it, share its memory. Work on a GPU is queued, and reading a
+/// result waits for it. Inside Graph::capture a tensor has a type and a shape, but no values.
+class Tensor {
+ public:
+  /// A handle to nothing: its type is Undefined.
+  Tensor() = default;
+
+  /// A contiguous tensor whose values are not set.
+  static Tensor empty(const TensorInfo& info, const Device& device = {});
+
+  /// A CPU tensor with a copy of `bytes`, which hold the elements in row-major order.
+  static Tensor from_bytes(std::span<const std::byte> bytes, const TensorInfo& info);
+
+  /// A CPU tensor with a copy of `values`, which are in row-major order.
+  template <class Range, Element T = typename Range::value_type>
+  static Tensor from(const Range& values, const Dims& shape) {
+    Tensor tensor = empty_for(std::size(values), {data_type_of<T>(), shape});
+    std::copy(std::begin(values), std::end(values), tensor.data<T>().begin());
+    return tensor;
+  }
+  template <Element T>
+  static Tensor from(std::initializer_list<T> values, const Dims& shape) {
+    return from(std::span(values.begin(), values.size()), shape);
+  }
+
+  bool defined() const { return state_ != nullptr; }
+  TensorInfo info() const { return {type(), shape()}; }
+  DataType type() const;
+  const Dims& shape() const;
+  int rank() const { return shape().size(); }
+  /// The number of elements.
+  std::int64_t size() const { return defined() ? shape().product() : 0; }
+  /// In elements. A stride is 0 on a broadcast axis and negative on a reversed one.
+  const Dims& strides() const;
+  bool is_contiguous() const;
+  Device device() const;
+
+  /// A contiguous copy on `device`, or a handle to the same memory if it is there already.
+  Tensor to(const Device& device) const;
+
+  /// The memory of a contiguous CPU tensor. It lives as long as any handle to it.
+  std::span<std::byte> bytes() const;
+  template <Element T>
+  std::span<T> data() const {
+    return {reinterpret_cast<T*>(bytes_of(data_type_of<T>()).data()),
+            static_cast<std::size_t>(size())};
+  }
+
+  /// The elements in row-major order, from any device and any view. `T` must be the tensor's type.
+  template <Element T>
+  std::vector<T> to_vector() const {
+    const Tensor host = readable();
+    const std::span<T> values = host.data<T>();
+    return {values.begin(), values.end()};
+  }
+
+ private:
+  friend struct Internal;
+  static Tensor empty_for(std::size_t value_count, const TensorInfo& info);
+  std::span<std::byte> bytes_of(DataType expected) const;
+  Tensor readable() const;
+
+  std::shared_ptr<const TensorState> state_;
+};
+
+}  // namespace tercet

@@ -1,0 +1,14 @@
+// The whole public API of Tercet.
+#pragma once
+
+#include "tercet/data_type.hpp"
+#include "tercet/device.hpp"
+#include "tercet/dims.hpp"
+#include "tercet/error.hpp"
+#include "tercet/files.hpp"
+#include "tercet/functions.hpp"
+#include "tercet/graph.hpp"
+#include "tercet/kernel.hpp"
+#include "tercet/operators.hpp"
+#include "tercet/session.hpp"
+#include "tercet/tensor.hpp"

@@ -1,0 +1,14 @@
+find_package(hwy 1.0.3 CONFIG REQUIRED)
+
+tercet_add_module(tercet_neon)
+target_link_libraries(tercet_neon PUBLIC tercet_core PRIVATE hwy::hwy)
+target_compile_definitions(tercet_neon PRIVATE TERCET_HIGHWAY_VERSION="${hwy_VERSION}")
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # AVX2 and AVX-512 only, chosen at run time. Code outside the kernels stays baseline x86-64.
+  target_compile_definitions(tercet_neon PRIVATE
+    "HWY_BASELINE_TARGETS=HWY_AVX2" "HWY_DISABLED_TARGETS=(~(HWY_AVX2|HWY_AVX3))")
+else()
+  # Plain Armv8.0 NEON, so that one binary runs on a Cortex-A53. SVE is off.
+  target_compile_definitions(tercet_neon PRIVATE HWY_COMPILE_ONLY_STATIC)
+endif()

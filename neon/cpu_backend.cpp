@@ -1,0 +1,61 @@
+#include "neon/cpu_backend.hpp"
+
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <variant>
+
+#include "core/fail.hpp"
+#include "neon/families.hpp"
+
+namespace tercet {
+namespace {
+
+std::string vector_unit() {
+#if HWY_ARCH_X86
+  // Older targets have no fused multiply-add, on which the error bounds rest.
+  const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
+  if (usable == 0) fail(ErrorCode::DeviceNotFound, "cpu: an x86-64 processor needs AVX2 and FMA");
+  return (usable & HWY_AVX3) != 0 ? "AVX-512" : "AVX2";
+#else
+  return "NEON";
+#endif
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(int threads) {
+    info_.name = "cpu";
+    info_.hardware = vector_unit();
+    info_.driver = fmt::format("Highway {}", TERCET_HIGHWAY_VERSION);
+    info_.threads = threads;
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  DeviceCounters counters() const override { return {}; }
+
+  BufferPtr allocate(std::size_t bytes) override { return allocate_host(bytes); }
+  void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
+    std::copy(from.begin(), from.end(), to->host_data() + offset);
+  }
+  void download(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
+    std::copy_n(from->host_data() + offset, to.size(), to.begin());
+  }
+
+  Status supports(const KernelSpec& /*spec*/) const override { return {}; }
+  Routine prepare(const KernelSpec& spec) override {
+    return std::visit([&](const auto& family) { return neon::prepare(family, spec); },
+                      spec.primitive);
+  }
+
+  void finish() override {}
+
+ private:
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+BackendPtr make_cpu_backend(int threads) { return std::make_shared<CpuBackend>(threads); }
+
+}  // namespace tercet

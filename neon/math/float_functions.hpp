@@ -1,0 +1,17 @@
+// The elementary functions on float32 arrays.
+#pragma once
+
+#include <cstddef>
+
+#include "core/element_op.hpp"
+
+namespace tercet::neon {
+
+/// Any count and alignment; `to` may equal `from`. Touches nothing past `count`.
+using FloatFunction = void (*)(const float* from, float* to, std::size_t count);
+
+/// The function for this machine, for every unary operator whose row has a ULP bound on any device
+/// (Sqrt and Recip too). Null for the others.
+FloatFunction float_function(ElementOp op);
+
+}  // namespace tercet::neon

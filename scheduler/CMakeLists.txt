@@ -1,0 +1,2 @@
+tercet_add_module(tercet_scheduler)
+target_link_libraries(tercet_scheduler PUBLIC tercet_core PRIVATE Threads::Threads)

@@ -1,0 +1,2 @@
+tercet_add_module(tercet_shaders)
+target_link_libraries(tercet_shaders PUBLIC tercet_core)

@@ -1,0 +1,42 @@
+#include "support/every_device.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+namespace tercet::testing {
+
+Device TestDevice::open() const {
+  // Never destroyed: a driver library may already be unloading when static destructors run.
+  static auto& opened = *new std::map<std::string, Device>();
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  const std::string key = name + "/" + limits;
+  if (!opened.contains(key)) opened.emplace(key, Device::open(name, {.limits = limits}));
+  return opened.at(key);
+}
+
+std::ostream& operator<<(std::ostream& stream, const TestDevice& device) {
+  std::string label = device.limits.empty() ? device.name : device.name + "_" + device.limits;
+  std::replace(label.begin(), label.end(), '-', '_');
+  return stream << label;
+}
+
+std::vector<TestDevice> test_gpus() {
+  std::vector<TestDevice> gpus;
+#if TERCET_OPENCL
+  gpus.insert(gpus.end(), {{"opencl"}, {"opencl", "mali-g52"}});
+#endif
+#if TERCET_VULKAN
+  gpus.insert(gpus.end(), {{"vulkan"}, {"vulkan", "mali-g52"}});
+#endif
+  return gpus;
+}
+
+std::vector<TestDevice> test_devices() {
+  std::vector<TestDevice> all = test_gpus();
+  all.insert(all.begin(), {"cpu"});
+  return all;
+}
+
+}  // namespace tercet::testing

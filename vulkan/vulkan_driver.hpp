@@ -1,0 +1,18 @@
+// The Vulkan driver, which is opened at run time.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/gpu_driver.hpp"
+
+namespace tercet {
+
+/// Named "vulkan:0" onwards, hardware first. Empty if there is no library, driver or device.
+std::vector<DeviceInfo> list_vulkan_devices();
+
+/// `index` is a position in list_vulkan_devices().
+std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index);
+
+}  // namespace tercet
