@@ -1,0 +1,50 @@
+// Makes the dialect OpenCL C 1.2. README.md describes each name.
+#pragma OPENCL FP_CONTRACT OFF
+#define precise
+
+#define make_uint2(x, y) ((uint2)(x, y))
+#define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
+#define make_int4(x, y, z, w) ((int4)(x, y, z, w))
+#define make_float2(x, y) ((float2)(x, y))
+#define make_float4(x, y, z, w) ((float4)(x, y, z, w))
+#define to_uint(x) ((uint)(x))
+#define to_int(x) ((int)(x))
+#define to_float(x) ((float)(x))
+#define float_bits(x) as_uint(x)
+#define bits_float(x) as_float(x)
+#define float4_bits(x) as_uint4(x)
+#define bits_float4(x) as_float4(x)
+#define multiply_add(a, b, c) fma(a, b, c)
+
+#define DECLARE_BUFFER(name, binding) global uint* name;
+typedef struct {
+  constant uint* parameters;
+#if SHARED_WORDS > 0
+  local uint* shared_words;
+#endif
+  FOR_EACH_BUFFER(DECLARE_BUFFER)
+} Context;
+
+#define PARAMETER(c, index) c.parameters[index]
+#define WORD(c, name, index) c.name[index]
+#define QUAD(c, name, index) ((global uint4*)c.name)[index]
+#define ATOMIC_AND(c, name, index, bits) atomic_and(c.name + (index), bits)
+#define ATOMIC_OR(c, name, index, bits) atomic_or(c.name + (index), bits)
+#define SHARED_WORD(c, index) c.shared_words[index]
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+
+void run(Context c, uint invocation);
+
+#define BUFFER_ARGUMENTS(name, binding) , global uint* name, ulong word_offset##binding
+#define BIND_BUFFER(name, binding) c.name = name + word_offset##binding;
+kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void tercet_main(
+    constant uint4* parameters FOR_EACH_BUFFER(BUFFER_ARGUMENTS)) {
+  Context c;
+  c.parameters = (constant uint*)parameters;
+#if SHARED_WORDS > 0
+  local uint shared_words[SHARED_WORDS];
+  c.shared_words = shared_words;
+#endif
+  FOR_EACH_BUFFER(BIND_BUFFER)
+  run(c, to_uint(get_global_id(0)));
+}
