@@ -1,6 +1,9 @@
 // Makes the dialect OpenCL C 1.2. README.md describes each name.
 #pragma OPENCL FP_CONTRACT OFF
 #define precise
+#define STRUCT(name)        \
+  typedef struct name name; \
+  struct name
 
 #define make_uint2(x, y) ((uint2)(x, y))
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))

@@ -1,25 +1,44 @@
 #include "shaders/dialect/shader_source.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/fail.hpp"
 
 namespace tercet::shaders {
 namespace {
 
-void paste(std::string_view text, std::vector<std::string_view>& included, std::string& program) {
+// Removes and returns what comes before the first `separator`, or everything if there is none.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+// `arguments` is a list such as " name=a bytes=2".
+std::string instantiate(std::string text, std::string_view arguments) {
+  while (!arguments.empty()) {
+    std::string_view value = take_until(arguments, ' ');
+    if (value.empty()) continue;
+    const std::string placeholder = fmt::format("${{{}}}", take_until(value, '='));
+    for (auto at = text.find(placeholder); at != text.npos; at = text.find(placeholder, at)) {
+      text.replace(at, placeholder.size(), value);
+    }
+  }
+  return text;
+}
+
+void paste(std::string_view text, std::set<std::string>& included, std::string& program) {
   constexpr std::string_view kInclude = "#include \"";
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::string_view line = take_until(text, '\n');
     if (!line.starts_with(kInclude)) {
       program.append(line).push_back('\n');
-      continue;
+    } else if (included.emplace(line).second) {
+      line.remove_prefix(kInclude.size());
+      const std::string_view file = shader_file(take_until(line, '"'));
+      paste(instantiate(std::string(file), line), included, program);
     }
-    const std::string_view path = line.substr(kInclude.size(), line.rfind('"') - kInclude.size());
-    if (std::find(included.begin(), included.end(), path) != included.end()) continue;
-    included.push_back(path);
-    paste(shader_file(path), included, program);
   }
 }
 
@@ -46,7 +65,7 @@ GpuProgramSource assemble(const Shader& shader, DeviceKind kind) {
   program += '\n';
   program += shader_file(is_vulkan ? "dialect/vulkan.shader" : "dialect/opencl.shader");
 
-  std::vector<std::string_view> included;
+  std::set<std::string> included;
   paste(shader.text, included, program);
   return {shader.name, std::move(program), bindings, shader.group_size};
 }

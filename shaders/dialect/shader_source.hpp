@@ -29,8 +29,6 @@ struct Shader {
   std::vector<std::string> buffers;  ///< Their names in the text, in binding order.
   std::uint32_t group_size = 64;
   std::uint32_t shared_words = 0;
-
-  friend bool operator==(const Shader&, const Shader&) = default;
 };
 
 /// Puts the prelude for `kind` in front, and pastes in the included files.

@@ -1,0 +1,182 @@
+#include "shaders/gpu_backend.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <variant>
+
+#include "core/fail.hpp"
+#include "shaders/families.hpp"
+
+namespace tercet {
+namespace {
+
+using shaders::Piece;
+using shaders::Plan;
+using shaders::Shader;
+
+const BufferPtr& buffer_in(const Bindings& bindings, shaders::Slot slot) {
+  if (slot == shaders::kOutputSlot) return bindings.output;
+  return slot == shaders::kWorkspaceSlot ? bindings.workspace : bindings.inputs[slot];
+}
+
+// Leaves out the name, so that operators that come to the same text share a program.
+std::string cache_key(const Shader& shader) {
+  std::string key = fmt::format("{} {}", shader.group_size, shader.shared_words);
+  for (const std::string& buffer : shader.buffers) key.append(" ").append(buffer);
+  return key.append("\n").append(shader.text);
+}
+
+class GpuBackend final : public Backend {
+ public:
+  explicit GpuBackend(std::unique_ptr<GpuDriver> driver)
+      : driver_(std::move(driver)), info_(driver_->info()), limits_(driver_->limits()) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  DeviceCounters counters() const override {
+    const std::scoped_lock lock(mutex_);
+    return counters_;
+  }
+
+  BufferPtr allocate(std::size_t bytes) override {
+    if (bytes > largest_buffer()) {
+      fail(ErrorCode::OutOfMemory, "{}: cannot allocate {} bytes; its largest buffer has {}",
+           info_.name, bytes, largest_buffer());
+    }
+    const std::size_t blocks = (bytes + kGpuBufferPadding - 1) / kGpuBufferPadding;
+    const std::scoped_lock lock(mutex_);
+    return driver_->allocate(std::max<std::size_t>(blocks, 1) * kGpuBufferPadding);
+  }
+
+  void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
+    if (from.empty()) return;
+    const std::scoped_lock lock(mutex_);
+    driver_->write(from, to, offset);
+    counters_.bytes_uploaded += std::ssize(from);
+  }
+
+  void download(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
+    if (to.empty()) return;
+    const std::scoped_lock lock(mutex_);
+    submit_job();
+    driver_->read(from, offset, to);
+    counters_.bytes_downloaded += std::ssize(to);
+  }
+
+  Status supports(const KernelSpec& spec) const override {
+    try {
+      plan(spec);
+      return {};
+    } catch (const Error& error) {
+      return {error.code(), error.what()};
+    }
+  }
+
+  Routine prepare(const KernelSpec& spec) override {
+    Plan planned = plan(spec);
+    Routine routine{{}, planned.workspace_bytes};
+    for (shaders::Pass& pass : planned.passes) {
+      routine.kernels.push_back(std::make_unique<GpuKernel>(*this, std::move(pass)));
+    }
+    return routine;
+  }
+
+  void finish() override {
+    const std::scoped_lock lock(mutex_);
+    job_seconds_ = 0;
+    driver_->finish();
+  }
+
+ private:
+  class GpuKernel final : public DeviceKernel {
+   public:
+    GpuKernel(GpuBackend& backend, shaders::Pass pass)
+        : DeviceKernel({.name = pass.shader.name}),
+          backend_(backend),
+          program_(backend.program_for(pass.shader)),
+          pieces_(std::move(pass.pieces)) {}
+
+    void run(const Bindings& bindings, Window /*window*/,
+             std::span<std::byte> /*scratch*/) const override {
+      backend_.dispatch(program_, pieces_, bindings);
+    }
+
+   private:
+    GpuBackend& backend_;
+    std::shared_ptr<GpuProgram> program_;
+    std::vector<Piece> pieces_;
+  };
+
+  std::uint64_t largest_buffer() const {
+    return limits_.max_buffer_bytes / kGpuBufferPadding * kGpuBufferPadding;
+  }
+
+  void check_fits_a_buffer(std::string_view what, std::uint64_t bytes) const {
+    if (bytes <= largest_buffer()) return;
+    fail(ErrorCode::Unsupported, "{} needs a buffer of {} bytes, but the largest on {} has {}", what,
+         bytes, info_.name, largest_buffer());
+  }
+
+  Plan plan(const KernelSpec& spec) const {
+    const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
+    for (const View& input : spec.inputs) check_fits_a_buffer("an input", reach(input));
+    check_fits_a_buffer("the output", reach(spec.output));
+    Plan planned = std::visit(
+        [&](const auto& family) { return shaders::prepare(family, spec, limits_); },
+        spec.primitive);
+    check_fits_a_buffer("the workspace", planned.workspace_bytes);
+    return planned;
+  }
+
+  std::shared_ptr<GpuProgram> program_for(const Shader& shader) {
+    std::string key = cache_key(shader);
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+    std::shared_ptr<GpuProgram> program = driver_->compile(shaders::assemble(shader, info_.kind));
+    ++counters_.compiles;
+    programs_.emplace(std::move(key), program);
+    return program;
+  }
+
+  void dispatch(const std::shared_ptr<GpuProgram>& program, std::span<const Piece> pieces,
+                const Bindings& buffers) {
+    std::vector<GpuBinding> bindings;
+    const std::scoped_lock lock(mutex_);
+    for (const Piece& piece : pieces) {
+      // A watchdog times the whole job, not each dispatch.
+      if (job_seconds_ + piece.seconds > shaders::kMaxJobSeconds) submit_job();
+      bindings.clear();
+      for (const auto& [slot, offset, bytes] : piece.bindings) {
+        bindings.push_back({buffer_in(buffers, slot), offset, bytes});
+      }
+      driver_->dispatch({program, bindings, piece.parameters, piece.group_count});
+      job_seconds_ += piece.seconds;
+      ++counters_.dispatches;
+    }
+  }
+
+  // The caller holds the mutex.
+  void submit_job() {
+    if (std::exchange(job_seconds_, 0) > 0) driver_->submit();
+  }
+
+  const std::unique_ptr<GpuDriver> driver_;
+  const DeviceInfo info_;
+  const GpuLimits limits_;
+
+  mutable std::mutex mutex_;  // Guards calls to the driver, and all below.
+  std::unordered_map<std::string, std::shared_ptr<GpuProgram>> programs_;
+  DeviceCounters counters_;
+  double job_seconds_ = 0;  // Estimated for the dispatches since the last submission.
+};
+
+}  // namespace
+
+BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver) {
+  return std::make_shared<GpuBackend>(std::move(driver));
+}
+
+}  // namespace tercet
