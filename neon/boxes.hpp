@@ -1,0 +1,61 @@
+// Cutting a range of elements in row-major order into boxes, and a box into tiles.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "tercet/dims.hpp"
+#include "tercet/kernel.hpp"
+
+namespace tercet::neon {
+
+/// The indices [start, start + extents) along each axis.
+struct Box {
+  Dims start;
+  Dims extents;
+};
+
+inline std::int64_t offset_of(const Dims& index, const Dims& strides) {
+  std::int64_t offset = 0;
+  for (int axis = 0; axis < index.size(); ++axis) offset += index[axis] * strides[axis];
+  return offset;
+}
+
+/// The largest box that starts at element `range.begin` of `shape` and holds only the next elements
+/// of `range`. Fewer than two per axis cover any range.
+inline Box leading_box(const Dims& shape, Window range) {
+  Box box{shape, shape};
+  std::int64_t position = range.begin;
+  std::int64_t room = range.size();
+  for (int axis = shape.size() - 1; axis >= 0; --axis) {
+    const std::int64_t extent = shape[axis];
+    box.start[axis] = axis == 0 ? position : position % extent;
+    box.extents[axis] = std::min(room, extent - box.start[axis]);
+    if (axis == 0) break;
+    position /= extent;
+    room = box.extents[axis] == extent ? room / extent : 1;
+  }
+  return box;
+}
+
+/// Calls `visit(piece)` for the pieces of `box`, which are at most `tile`, in row-major order.
+template <class Visit>
+void for_each_tile(const Box& box, const Dims& tile, const Visit& visit) {
+  Box piece = box;
+  const auto place = [&](int axis, std::int64_t done) {
+    piece.start[axis] = box.start[axis] + done;
+    piece.extents[axis] = std::min(tile[axis], box.extents[axis] - done);
+  };
+  for (int axis = 0; axis < tile.size(); ++axis) place(axis, 0);
+  for (int axis = 0; axis >= 0;) {
+    visit(piece);
+    for (axis = tile.size() - 1; axis >= 0; --axis) {
+      const std::int64_t done = piece.start[axis] - box.start[axis] + piece.extents[axis];
+      const bool wraps = done == box.extents[axis];
+      place(axis, wraps ? 0 : done);
+      if (!wraps) break;
+    }
+  }
+}
+
+}  // namespace tercet::neon

@@ -1,0 +1,171 @@
+#include "neon/convert.hpp"
+
+#include <cstring>
+#include <limits>
+
+#include "core/types.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "neon/convert.cpp"
+#include <hwy/foreach_target.h>
+
+#include "neon/vector/arithmetic-inl.hpp"
+#include "neon/vector/transform-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tercet::neon::HWY_NAMESPACE {
+namespace {
+
+// Floats to integers of the same size: truncates, saturates, and gives 0 for NaN.
+template <class To>
+HWY_INLINE Vector<To> truncate(Vector<hwy::MakeFloat<To>> value) {
+  const Tag<To> d;
+#if HWY_ARCH_ARM_A64
+  if constexpr (std::same_as<To, std::uint32_t>) {
+    return Vector<To>(vcvtq_u32_f32(value.raw));
+  } else if constexpr (std::same_as<To, std::uint64_t>) {
+    return Vector<To>(vcvtq_u64_f64(value.raw));
+  } else {
+    return hn::ConvertTo(d, value);
+  }
+#else
+  using Float = hwy::MakeFloat<To>;
+  if constexpr (std::is_signed_v<To>) {
+    return hn::ConvertTo(d, hn::IfThenElseZero(hn::Eq(value, value), value));
+  } else {
+    // The top bit is beyond the signed conversion, so it is taken out and put back.
+    constexpr To kTopBit = To{1} << (8 * sizeof(To) - 1);
+    const auto top = hn::Set(Tag<Float>(), static_cast<Float>(kTopBit));
+    const auto has_top = hn::Ge(value, top);
+    const auto positive = hn::IfThenElseZero(hn::Gt(value, hn::Zero(Tag<Float>())), value);
+    const auto rest = hn::Sub(positive, hn::IfThenElseZero(has_top, top));
+    return hn::Or(as<To>(hn::ConvertTo(Tag<SignedBits<To>>(), rest)),
+                  hn::IfThenElseZero(hn::RebindMask(d, has_top), hn::Set(d, kTopBit)));
+  }
+#endif
+}
+
+template <class To>
+HWY_INLINE Pack<To> floats_to_integers(const Pack<float>& floats) {
+  if constexpr (sizeof(To) == 8) {
+    return lanewise([](Vector<double> part) HWY_ATTR { return truncate<To>(part); }, widen(floats));
+  } else if constexpr (sizeof(To) == 4) {
+    return lanewise([](Vector<float> part) HWY_ATTR { return truncate<To>(part); }, floats);
+  } else {
+    const auto saturate = [](Vector<std::int32_t> part) HWY_ATTR {
+      const Tag<std::int32_t> d;
+      return hn::Clamp(part, hn::Set(d, std::numeric_limits<To>::min()),
+                       hn::Set(d, std::numeric_limits<To>::max()));
+    };
+    return resize<To>(lanewise(saturate, floats_to_integers<std::int32_t>(floats)));
+  }
+}
+
+// Clears the low kBits bits, and sets the one above them if any was set. Rounding this result to
+// at least two bits fewer gives the same as rounding the original.
+template <int kBits, class V>
+HWY_INLINE V round_to_odd(V value) {
+  const auto low = hn::Set(hn::DFromV<V>(), (1 << kBits) - 1);
+  return hn::AndNot(low, hn::Or(value, hn::Add(hn::And(value, low), low)));
+}
+
+// Integers to floats of the same size, rounded to odd where they do not fit.
+template <class T, class Float = hwy::MakeFloat<T>>
+HWY_INLINE Vector<Float> to_odd_float(Vector<T> value) {
+  constexpr int kDigits = std::numeric_limits<Float>::digits;
+  auto magnitude = value;
+  if constexpr (std::is_signed_v<T>) magnitude = hn::Abs(value);
+  const auto fits = hn::Eq(hn::ShiftRight<kDigits>(magnitude), hn::Zero(Tag<T>()));
+  const auto exact = hn::IfThenElse(fits, value, round_to_odd<8 * sizeof(T) - kDigits>(value));
+  return hn::ConvertTo(Tag<Float>(), exact);
+}
+
+// Floats whose rounding to To is the integers' only one. Float16 needs no care, since it overflows
+// long before float32 is inexact.
+template <class To, class From>
+HWY_INLINE Pack<float> integers_to_floats(const Pack<From>& integers) {
+  constexpr bool kRoundsAgain = std::same_as<To, BFloat16>;
+  if constexpr (sizeof(From) == 8) {
+    const auto to_float = [](Vector<From> part) HWY_ATTR {
+      constexpr int kLostBits = 53 - 24;
+      auto wide = to_odd_float<From>(part);
+      if constexpr (kRoundsAgain) wide = as<double>(round_to_odd<kLostBits>(as<Bits<From>>(wide)));
+      return hn::DemoteTo(hn::Half<Tag<float>>(), wide);
+    };
+    return narrow(integers, [to_float](Vector<From> low, Vector<From> high) HWY_ATTR {
+      return hn::Combine(Tag<float>(), to_float(high), to_float(low));
+    });
+  } else if constexpr (sizeof(From) == 4 && kRoundsAgain) {
+    return lanewise([](Vector<From> part) HWY_ATTR { return to_odd_float<From>(part); }, integers);
+  } else {
+    using Word = std::conditional_t<sizeof(From) == 4, From, std::int32_t>;
+    return lanewise([](Vector<Word> part) HWY_ATTR { return hn::ConvertTo(Tag<float>(), part); },
+                    resize<Word>(integers));
+  }
+}
+
+template <class To>
+struct CastTo {
+  template <class From>
+  HWY_INLINE Pack<Lane<To>> operator()(const Pack<From>& pack) const {
+    if constexpr (std::same_as<To, bool>) {
+      return to_bools([](Vector<From> part) HWY_ATTR { return is_nonzero<From>(part); }, pack);
+    } else if constexpr (AnyFloat<From> && AnyFloat<To>) {
+      return pack;
+    } else if constexpr (AnyFloat<From>) {
+      return floats_to_integers<To>(pack);
+    } else if constexpr (AnyFloat<To>) {
+      return integers_to_floats<To>(pack);
+    } else {
+      return resize<To>(pack);
+    }
+  }
+
+  template <class T>
+  static HWY_INLINE auto is_nonzero(Vector<T> part) {
+    return hn::Not(hn::Eq(part, hn::Zero(Tag<T>())));
+  }
+};
+
+template <std::size_t kSize>
+void copy_elements(const void* from, void* to, std::size_t count) {
+  std::memmove(to, from, count * kSize);
+}
+
+// Pairs of types that move the same bits share a function.
+template <class From, class To>
+ConvertFunction conversion() {
+  constexpr bool kIntegral = std::integral<From> && std::integral<To>;
+  constexpr bool kHasBool = std::same_as<From, bool> || std::same_as<To, bool>;
+  if constexpr (!kHasBool && sizeof(From) == sizeof(To) && (kIntegral || std::same_as<From, To>)) {
+    return &copy_elements<sizeof(To)>;
+  } else if constexpr (kIntegral) {
+    using Source = std::conditional_t<(sizeof(To) > sizeof(From)), From, Signless<From>>;
+    return &Transform<CastTo<Signless<To>>, Signless<To>, Source>::run;
+  } else {
+    return &Transform<CastTo<To>, To, From>::run;
+  }
+}
+
+}  // namespace
+
+ConvertFunction find_conversion(DataType from, DataType to) {
+  return visit_type(from, [to]<class From>(std::type_identity<From>) {
+    return visit_type(to, []<class To>(std::type_identity<To>) { return conversion<From, To>(); });
+  });
+}
+
+}  // namespace tercet::neon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tercet::neon {
+
+HWY_EXPORT(find_conversion);
+
+ConvertFunction convert_function(DataType from, DataType to) {
+  return HWY_DYNAMIC_DISPATCH(find_conversion)(from, to);
+}
+
+}  // namespace tercet::neon
+#endif

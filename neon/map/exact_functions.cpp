@@ -1,0 +1,210 @@
+#include "neon/map/exact_functions.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "neon/map/exact_functions.cpp"
+#include <hwy/foreach_target.h>
+
+#include "neon/map/divide-inl.hpp"
+#include "neon/vector/arithmetic-inl.hpp"
+#include "neon/vector/transform-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tercet::neon::HWY_NAMESPACE {
+namespace {
+
+using enum ElementOp;
+
+template <class V, class T = hn::TFromV<V>>
+HWY_INLINE V sign(V x) {
+  const Tag<T> d;
+  const V one = hn::Set(d, 1);
+  if constexpr (AnyFloat<T>) {
+    const V magnitude = hn::Abs(x);  // The result for a zero or a NaN.
+    return hn::IfThenElse(hn::Gt(magnitude, hn::Zero(d)), hn::CopySignToAbs(one, x), magnitude);
+  } else if constexpr (std::is_signed_v<T>) {
+    return hn::Clamp(x, hn::Set(d, -1), one);
+  } else {
+    return hn::Min(x, one);
+  }
+}
+
+template <class V>
+HWY_INLINE V negate(V x) {
+  if constexpr (AnyFloat<hn::TFromV<V>>) {
+    return hn::Neg(x);
+  } else {
+    return hn::Sub(hn::Zero(hn::DFromV<V>()), x);
+  }
+}
+
+template <class V>
+HWY_INLINE auto less_equal(V a, V b) {
+  if constexpr (AnyFloat<hn::TFromV<V>>) {
+    return hn::Le(a, b);
+  } else {
+    return hn::Not(hn::Lt(b, a));
+  }
+}
+
+// An operator on vectors. It gives a vector, or a mask if it is a test.
+template <ElementOp kOp>
+struct OnVectors {
+  template <class V>
+  HWY_INLINE auto operator()(V x) const {
+    if constexpr (kOp == Abs) return hn::Abs(x);
+    if constexpr (kOp == Neg) return negate(x);
+    if constexpr (kOp == Sign) return sign(x);
+    if constexpr (kOp == Ceil) return hn::Ceil(x);
+    if constexpr (kOp == Floor) return hn::Floor(x);
+    if constexpr (kOp == Round) return hn::Round(x);
+    if constexpr (kOp == Not) return hn::Xor(x, hn::Set(hn::DFromV<V>(), 1));
+    if constexpr (kOp == IsInf) return hn::IsInf(x);
+    if constexpr (kOp == IsNaN) return hn::IsNaN(x);
+  }
+
+  template <class V>
+  HWY_INLINE auto operator()(V a, V b) const {
+    if constexpr (kOp == Add) return hn::Add(a, b);
+    if constexpr (kOp == Subtract) return hn::Sub(a, b);
+    if constexpr (kOp == Multiply) return Times()(a, b);
+    if constexpr (kOp == Divide) return hn::Div(a, b);
+    if constexpr (kOp == Minimum) return Least()(a, b);
+    if constexpr (kOp == Maximum) return Greatest()(a, b);
+    if constexpr (kOp == And) return hn::And(a, b);
+    if constexpr (kOp == Or) return hn::Or(a, b);
+    if constexpr (kOp == Xor) return hn::Xor(a, b);
+    if constexpr (kOp == Equal) return hn::Eq(a, b);
+    if constexpr (kOp == NotEqual) return hn::Not(hn::Eq(a, b));
+    if constexpr (kOp == Less) return hn::Lt(a, b);
+    if constexpr (kOp == LessEqual) return less_equal(a, b);
+  }
+};
+
+template <ElementOp kOp>
+struct Compute {
+  template <class... T>
+  HWY_INLINE auto operator()(const Pack<T>&... operands) const {
+    return lanewise(OnVectors<kOp>(), operands...);
+  }
+};
+
+template <ElementOp kOp>
+struct Test {
+  template <class... T>
+  HWY_INLINE Pack<std::uint8_t> operator()(const Pack<T>&... operands) const {
+    return to_bools(OnVectors<kOp>(), operands...);
+  }
+};
+
+struct Choose {
+  template <class T>
+  HWY_INLINE Pack<T> operator()(const Pack<std::uint8_t>& condition, const Pack<T>& x,
+                                const Pack<T>& y) const {
+    const Tag<std::int8_t> d;
+    const auto is_false = hn::Eq(as<std::int8_t>(condition.parts[0]), hn::Zero(d));
+    const Pack<T> takes_y = resize<T>(Pack<std::int8_t>{{hn::VecFromMask(d, is_false)}});
+    const auto blend = [](Vector<T> mask, Vector<T> yes, Vector<T> no)
+                           HWY_ATTR { return hn::IfThenElse(hn::MaskFromVec(mask), yes, no); };
+    return lanewise(blend, takes_y, y, x);
+  }
+};
+
+template <ElementOp kOp, class T, class... Rest>
+constexpr auto kCompute = &Transform<Compute<kOp>, T, T, Rest...>::run;
+template <ElementOp kOp, class... T>
+constexpr auto kTest = &Transform<Test<kOp>, bool, T...>::run;
+
+template <class T>
+UnaryFunction unary_function_for(ElementOp op) {
+  if constexpr (std::same_as<T, bool>) {
+    if (op == Not) return kCompute<Not, T>;
+  } else {
+    if (op == Neg) return kCompute<Neg, Signless<T>>;
+    if (op == Sign) return kCompute<Sign, T>;
+  }
+  if constexpr (std::is_signed_v<Lane<T>>) {
+    if (op == Abs) return kCompute<Abs, T>;
+  }
+  if constexpr (AnyFloat<T>) {
+    if (op == Ceil) return kCompute<Ceil, T>;
+    if (op == Floor) return kCompute<Floor, T>;
+    if (op == Round) return kCompute<Round, T>;
+    if (op == IsInf) return kTest<IsInf, T>;
+    if (op == IsNaN) return kTest<IsNaN, T>;
+  }
+  return nullptr;
+}
+
+template <class T>
+BinaryFunction division_for() {
+  if constexpr (AnyFloat<T>) {
+    return kCompute<Divide, T, T>;
+  } else if constexpr (sizeof(T) == 8) {
+    return &divide_64_bit_integers<T>;
+  } else {
+    return &Transform<DivideIntegers, T, T, T>::run;
+  }
+}
+
+template <class T, class U = Signless<T>>
+BinaryFunction binary_function_for(ElementOp op) {
+  if (op == Equal) return kTest<Equal, U, U>;
+  if (op == NotEqual) return kTest<NotEqual, U, U>;
+  if (op == Less) return kTest<Less, T, T>;
+  if (op == LessEqual) return kTest<LessEqual, T, T>;
+  if constexpr (std::same_as<T, bool>) {
+    if (op == And) return kCompute<And, T, T>;
+    if (op == Or) return kCompute<Or, T, T>;
+    if (op == Xor) return kCompute<Xor, T, T>;
+  } else {
+    if (op == Add) return kCompute<Add, U, U>;
+    if (op == Subtract) return kCompute<Subtract, U, U>;
+    if (op == Multiply) return kCompute<Multiply, U, U>;
+    if (op == Divide) return division_for<T>();
+    if (op == Minimum) return kCompute<Minimum, T, T>;
+    if (op == Maximum) return kCompute<Maximum, T, T>;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+UnaryFunction find_unary(ElementOp op, DataType type) {
+  return visit_type(type,
+                    [op]<class T>(std::type_identity<T>) { return unary_function_for<T>(op); });
+}
+
+BinaryFunction find_binary(ElementOp op, DataType type) {
+  return visit_type(type,
+                    [op]<class T>(std::type_identity<T>) { return binary_function_for<T>(op); });
+}
+
+SelectFunction find_select(DataType type) {
+  return visit_type(type, []<class T>(std::type_identity<T>) -> SelectFunction {
+    using Moved = std::conditional_t<std::same_as<T, bool>, bool, Bits<T>>;
+    return &Transform<Choose, Moved, std::uint8_t, Moved, Moved>::run;
+  });
+}
+
+}  // namespace tercet::neon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tercet::neon {
+
+HWY_EXPORT(find_unary);
+HWY_EXPORT(find_binary);
+HWY_EXPORT(find_select);
+
+UnaryFunction unary_function(ElementOp op, DataType type) {
+  return HWY_DYNAMIC_DISPATCH(find_unary)(op, type);
+}
+
+BinaryFunction binary_function(ElementOp op, DataType type) {
+  return HWY_DYNAMIC_DISPATCH(find_binary)(op, type);
+}
+
+SelectFunction select_function(DataType type) { return HWY_DYNAMIC_DISPATCH(find_select)(type); }
+
+}  // namespace tercet::neon
+#endif

@@ -1,0 +1,66 @@
+// Turns a function of packs into a function of arrays. Included once per Highway target.
+#if defined(TERCET_NEON_VECTOR_TRANSFORM_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TERCET_NEON_VECTOR_TRANSFORM_INL
+#undef TERCET_NEON_VECTOR_TRANSFORM_INL
+#else
+#define TERCET_NEON_VECTOR_TRANSFORM_INL
+#endif
+
+#include <cstring>
+
+#include "neon/vector/pack-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tercet::neon::HWY_NAMESPACE {
+
+template <class>
+using Untyped = const void*;
+
+/// The first elements of a pack, followed by zeros.
+template <class T>
+struct PaddedPack {
+  PaddedPack(const T* from, std::size_t count) { std::memcpy(lanes, from, count * sizeof(T)); }
+
+  T lanes[kPackLanes] = {};
+};
+
+/// Depends on the element sizes alone, so that all operators share a few copies of it.
+template <class To, class... From>
+struct LastPack {
+  using ArrayFunction = void (*)(Untyped<From>..., void*, std::size_t);
+
+  /// Computes the elements after the last whole pack, by giving `function` one whole pack.
+  static HWY_NOINLINE void run(ArrayFunction function, Untyped<From>... from, void* to,
+                               std::size_t count) {
+    if (count > kPackLanes && ((from != to) && ...)) {
+      const std::size_t start = count - kPackLanes;  // Overlaps the pack before it.
+      function(static_cast<const From*>(from) + start..., static_cast<To*>(to) + start, kPackLanes);
+      return;
+    }
+    const std::size_t rest = count % kPackLanes;
+    const std::size_t start = count - rest;
+    To result[kPackLanes];
+    function(PaddedPack<From>(static_cast<const From*>(from) + start, rest).lanes..., result,
+             kPackLanes);
+    std::memcpy(static_cast<To*>(to) + start, result, rest * sizeof(To));
+  }
+};
+
+/// to[i] = Function()(from[i]...), a pack at a time. Touches nothing past `count`. `to` may equal
+/// an operand whose elements have the same size.
+template <class Function, class To, class... From>
+struct Transform {
+  static void run(Untyped<From>... from, void* to, std::size_t count) {
+    const std::size_t whole = count - count % kPackLanes;
+    for (std::size_t i = 0; i != whole; i += kPackLanes) {
+      store_pack(Function()(load_pack(static_cast<const From*>(from) + i)...),
+                 static_cast<To*>(to) + i);
+    }
+    if (whole != count) LastPack<Bits<To>, Bits<From>...>::run(&run, from..., to, count);
+  }
+};
+
+}  // namespace tercet::neon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
