@@ -64,29 +64,28 @@ HWY_INLINE Words multiply_high(Words a, Words b) {
                  BitCast(WordTag(), hn::ShiftRight<32>(MulEven(a, b))));
 }
 
-/// The first 96 bits of the fractional part of 2^exponent / (2 pi), for exponents in [-32, 127].
-/// Selects from the table, since NEON has no gather.
-HWY_INLINE std::array<Words, 3> turns_in_power_of_two(Ints exponent) {
-  // The integer part of 1 / (2 pi), then its fraction.
+/// Word `index + offset` of 1 / (2 pi), for an index up to 4. Word 0 is the integer part. Selects,
+/// since NEON has no gather.
+HWY_INLINE Words turns_word(Words index, std::uint32_t offset) {
   static constexpr std::array<std::uint32_t, 8> kTurnsPerRadian = {
       0x00000000, 0x28be60db, 0x9391054a, 0x7f09d5f4,
       0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
+  Words word = splat_word(kTurnsPerRadian[offset]);
+  HWY_UNROLL(4)
+  for (std::uint32_t i = 1; i <= 4; ++i) {
+    word = IfThenElse(index == splat_word(i), splat_word(kTurnsPerRadian[i + offset]), word);
+  }
+  return word;
+}
+
+/// Word `offset` of the fractional part of 2^exponent / (2 pi), for an exponent in [-32, 127].
+HWY_INLINE Words turns_in_power_of_two(Ints exponent, std::uint32_t offset) {
   const Words position = BitCast(WordTag(), exponent + splat_int(32));
-  std::array<Words, 4> words;
-  for (std::uint32_t i = 0; i < words.size(); ++i) {
-    words[i] = splat_word(kTurnsPerRadian[i]);
-    for (std::uint32_t skipped = 1; skipped + words.size() <= kTurnsPerRadian.size(); ++skipped) {
-      words[i] = IfThenElse(hn::ShiftRight<5>(position) == splat_word(skipped),
-                            splat_word(kTurnsPerRadian[skipped + i]), words[i]);
-    }
-  }
+  const Words index = hn::ShiftRight<5>(position);
   const Words shift = position & splat_word(31);
-  std::array<Words, 3> window;
-  for (std::size_t i = 0; i < window.size(); ++i) {
-    // Two steps to the right, because a shift by 32 differs between targets.
-    window[i] = (words[i] << shift) | (hn::ShiftRight<1>(words[i + 1]) >> (splat_word(31) - shift));
-  }
-  return window;
+  // Two steps to the right, because a shift by 32 differs between targets.
+  return (turns_word(index, offset) << shift) |
+         (hn::ShiftRight<1>(turns_word(index, offset + 1)) >> (splat_word(31) - shift));
 }
 
 /// A fraction of a turn in 64-bit fixed point: high 2^-32 + low 2^-64, both signed.
@@ -100,13 +99,16 @@ struct Turns {
 HWY_INLINE Turns to_turns(Floats x) {
   const Ints fraction = bits_of(x) & splat_int(kFractionMask);
   const Words significand = BitCast(WordTag(), fraction | splat_int(1 << kFractionBits));
-  const std::array<Words, 3> unit = turns_in_power_of_two(
-      hn::ShiftRight<kFractionBits>(bits_of(x)) - splat_int(kExponentBias + kFractionBits));
+  const Ints exponent =
+      hn::ShiftRight<kFractionBits>(bits_of(x)) - splat_int(kExponentBias + kFractionBits);
+  const Words first = turns_in_power_of_two(exponent, 0);
+  const Words second = turns_in_power_of_two(exponent, 1);
+  const Words third = turns_in_power_of_two(exponent, 2);
 
-  const Words middle = significand * unit[1];
-  const Words low = middle + multiply_high(significand, unit[2]);
+  const Words middle = significand * second;
+  const Words low = middle + multiply_high(significand, third);
   const Words carry = IfThenElseZero(low < middle, splat_word(1));
-  const Words high = significand * unit[0] + multiply_high(significand, unit[1]) + carry;
+  const Words high = significand * first + multiply_high(significand, second) + carry;
   return {BitCast(IntTag(), high + hn::ShiftRight<31>(low)), BitCast(IntTag(), low)};
 }
 

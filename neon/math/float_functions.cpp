@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/math/float_functions.cpp"
@@ -20,9 +22,6 @@ namespace {
 
 constexpr std::size_t kLanes = hn::MaxLanes(FloatTag());
 
-// Four independent vectors hide the latency of a multiply-add on an in-order core.
-constexpr std::size_t kBlock = 4 * kLanes;
-
 struct SquareRoot : NeverRare {
   static HWY_INLINE Floats common(Floats x) { return Sqrt(x); }
 };
@@ -31,30 +30,27 @@ struct Reciprocal : NeverRare {
   static HWY_INLINE Floats common(Floats x) { return splat(1) / x; }
 };
 
+template <class... Masks>
+HWY_INLINE Mask any_of(Mask first, Masks... others) {
+  ((first = Or(first, others)), ...);
+  return first;
+}
+
 // Stops before the first block that is partial or has a rare lane, and returns how many elements it
 // did. With no call in the loop, the constants stay in registers.
-template <class Function>
-std::size_t map_common_blocks(const float* from, float* to, std::size_t count) {
+template <class Function, std::size_t... kVector>
+std::size_t map_common_blocks(const float* from, float* to, std::size_t count,
+                              std::index_sequence<kVector...> /*vectors*/) {
+  constexpr std::size_t kBlock = sizeof...(kVector) * kLanes;
   const FloatTag d;
   std::size_t done = 0;
   for (; done + kBlock <= count; done += kBlock, from += kBlock, to += kBlock) {
-    const Floats x0 = LoadU(d, from);
-    const Floats x1 = LoadU(d, from + kLanes);
-    const Floats x2 = LoadU(d, from + 2 * kLanes);
-    const Floats x3 = LoadU(d, from + 3 * kLanes);
+    const Floats x[] = {LoadU(d, from + kVector * kLanes)...};
     if constexpr (!std::is_base_of_v<NeverRare, Function>) {
-      const Mask is_rare = Or(Or(Function::is_rare(x0), Function::is_rare(x1)),
-                              Or(Function::is_rare(x2), Function::is_rare(x3)));
-      if (HWY_UNLIKELY(!AllFalse(d, is_rare))) break;
+      if (HWY_UNLIKELY(!AllFalse(d, any_of(Function::is_rare(x[kVector])...)))) break;
     }
-    const Floats y0 = Function::common(x0);
-    const Floats y1 = Function::common(x1);
-    const Floats y2 = Function::common(x2);
-    const Floats y3 = Function::common(x3);
-    StoreU(y0, d, to);
-    StoreU(y1, d, to + kLanes);
-    StoreU(y2, d, to + 2 * kLanes);
-    StoreU(y3, d, to + 3 * kLanes);
+    const Floats y[] = {Function::common(x[kVector])...};
+    (StoreU(y[kVector], d, to + kVector * kLanes), ...);
   }
   return done;
 }
@@ -76,13 +72,16 @@ HWY_NOINLINE void map_tail(FloatFunction whole, const float* from, float* to, st
   std::copy_n(buffer.data(), count, to);
 }
 
-template <class Function>
+// Works on kVectors at once, to hide the latency of a multiply-add on an in-order core. Take the
+// most that leave the function's constants in NEON's registers.
+template <class Function, std::size_t kVectors>
 void map_array(const float* from, float* to, std::size_t count) {
   // Rare inputs come in runs, such as the masked part of a softmax row.
-  constexpr std::size_t kRareStretch = 4 * kBlock;
+  constexpr std::size_t kRareStretch = 16 * kLanes;
   const std::size_t whole = count - count % kLanes;
   for (std::size_t done = 0; done < whole;) {
-    done += map_common_blocks<Function>(from + done, to + done, whole - done);
+    done += map_common_blocks<Function>(from + done, to + done, whole - done,
+                                        std::make_index_sequence<kVectors>());
     const std::size_t stretch = std::min(kRareStretch, whole - done);
     if (stretch > 0) map_vectors<Function>(from + done, to + done, stretch);
     done += stretch;
@@ -98,24 +97,24 @@ namespace tercet::neon::HWY_NAMESPACE {
 FloatFunction choose_float_function(ElementOp op) {
   using math::map_array;
   switch (op) {
-    case ElementOp::Exp: return map_array<math::Exp>;
-    case ElementOp::Log: return map_array<math::Log>;
-    case ElementOp::Sqrt: return map_array<math::SquareRoot>;
-    case ElementOp::Recip: return map_array<math::Reciprocal>;
-    case ElementOp::Sin: return map_array<math::Sin>;
-    case ElementOp::Cos: return map_array<math::Cos>;
-    case ElementOp::Tan: return map_array<math::Tan>;
-    case ElementOp::Sinh: return map_array<math::Sinh>;
-    case ElementOp::Cosh: return map_array<math::Cosh>;
-    case ElementOp::Asin: return map_array<math::Asin>;
-    case ElementOp::Acos: return map_array<math::Acos>;
-    case ElementOp::Atan: return map_array<math::Atan>;
-    case ElementOp::Asinh: return map_array<math::Asinh>;
-    case ElementOp::Acosh: return map_array<math::Acosh>;
-    case ElementOp::Atanh: return map_array<math::Atanh>;
-    case ElementOp::Erf: return map_array<math::Erf>;
-    case ElementOp::Sigmoid: return map_array<math::Sigmoid>;
-    case ElementOp::Tanh: return map_array<math::Tanh>;
+    case ElementOp::Exp: return map_array<math::Exp, 4>;
+    case ElementOp::Log: return map_array<math::Log, 4>;
+    case ElementOp::Sqrt: return map_array<math::SquareRoot, 4>;
+    case ElementOp::Recip: return map_array<math::Reciprocal, 4>;
+    case ElementOp::Sin: return map_array<math::Sin, 4>;
+    case ElementOp::Cos: return map_array<math::Cos, 4>;
+    case ElementOp::Tan: return map_array<math::Tan, 3>;
+    case ElementOp::Sinh: return map_array<math::Sinh, 3>;
+    case ElementOp::Cosh: return map_array<math::Cosh, 3>;
+    case ElementOp::Asin: return map_array<math::Asin, 3>;
+    case ElementOp::Acos: return map_array<math::Acos, 3>;
+    case ElementOp::Atan: return map_array<math::Atan, 2>;
+    case ElementOp::Asinh: return map_array<math::Asinh, 2>;
+    case ElementOp::Acosh: return map_array<math::Acosh, 2>;
+    case ElementOp::Atanh: return map_array<math::Atanh, 3>;
+    case ElementOp::Erf: return map_array<math::Erf, 2>;
+    case ElementOp::Sigmoid: return map_array<math::Sigmoid, 4>;
+    case ElementOp::Tanh: return map_array<math::Tanh, 3>;
     default: return nullptr;
   }
 }
