@@ -1,0 +1,156 @@
+// The reference for the operators of the table, and for casts.
+#include <algorithm>
+#include <cmath>
+
+#include "conformance/reference/families.hpp"
+#include "core/fail.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+// An order in which -0 is below +0.
+bool is_below(double a, double b) {
+  return a < b || (a == b && std::signbit(a) && !std::signbit(b));
+}
+
+template <class Number>
+bool comparison(ElementOp op, Number a, Number b) {
+  switch (op) {
+    case ElementOp::Equal: return a == b;
+    case ElementOp::NotEqual: return a != b;
+    case ElementOp::Less: return a < b;
+    case ElementOp::LessEqual: return a <= b;
+    case ElementOp::Greater: return a > b;
+    case ElementOp::GreaterEqual: return a >= b;
+    default: fail(ErrorCode::Unsupported, "{} has no reference for this type", row_of(op).name);
+  }
+}
+
+bool is_zero_or_infinite(double x) { return x == 0 || std::isinf(x); }
+
+void allow_rounding_errors(const ElementOpRow& row, Expected& expected) {
+  expected.rule = Rule::Ulps;
+  expected.ulps = expected.values.type() == DataType::Float
+                      ? row.ulps
+                      : UlpBounds{std::min(row.ulps.cpu, 1), std::min(row.ulps.gpu, 1)};
+}
+
+// `a` and `b` have one shape. For a unary operator they are the same.
+Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
+  const DataType type = row.gives_bool ? DataType::Bool : a.type();
+  Expected expected{Array(TensorInfo{type, a.shape()})};
+  if (!kFloats.contains(a.type())) {
+    for (std::int64_t i = 0; i < a.size(); ++i) {
+      const Integer result = integer_reference(row.op, a.integer(i), b.integer(i));
+      expected.values.set(i, from_integer(type, result));
+    }
+    return expected;
+  }
+
+  if (row.ulps.cpu != 0 || row.ulps.gpu != 0) allow_rounding_errors(row, expected);
+  for (std::int64_t i = 0; i < a.size(); ++i) {
+    const double x = a.real(i);
+    const double result = real_reference(row.op, x, b.real(i));
+    expected.values.set(i, from_real(type, result));
+    if (expected.rule != Rule::Ulps) continue;
+    expected.unrounded.push_back(result);
+    // Annex F fixes values such as cos(0) and tanh(inf).
+    expected.pinned.push_back(is_zero_or_infinite(x) && result == expected.values.real(i));
+  }
+  return expected;
+}
+
+}  // namespace
+
+double real_reference(ElementOp op, double a, double b) {
+  using enum ElementOp;
+  switch (op) {
+    case Exp: return std::exp(a);
+    case Log: return std::log(a);
+    case Sqrt: return std::sqrt(a);
+    case Recip: return 1 / a;
+    case Abs: return std::abs(a);
+    case Neg: return -a;
+    case Sin: return std::sin(a);
+    case Cos: return std::cos(a);
+    case Tan: return std::tan(a);
+    case Sinh: return std::sinh(a);
+    case Cosh: return std::cosh(a);
+    case Asin: return std::asin(a);
+    case Acos: return std::acos(a);
+    case Atan: return std::atan(a);
+    case Asinh: return std::asinh(a);
+    case Acosh: return std::acosh(a);
+    case Atanh: return std::atanh(a);
+    case Ceil: return std::ceil(a);
+    case Floor: return std::floor(a);
+    case Erf: return std::erf(a);
+    case Sign: return std::isnan(a) ? a : a > 0 ? 1 : a < 0 ? -1 : 0;
+    case Round: return std::nearbyint(a);
+    case IsInf: return std::isinf(a) ? 1 : 0;
+    case IsNaN: return std::isnan(a) ? 1 : 0;
+    case Relu: return std::isnan(a) || a > 0 ? a : 0;
+    case Sigmoid: return 1 / (1 + std::exp(-a));
+    case Tanh: return std::tanh(a);
+    case Add: return a + b;
+    case Subtract: return a - b;
+    case Multiply: return a * b;
+    case Divide: return a / b;
+    case Minimum: return std::isnan(b) || is_below(b, a) ? b : a;
+    case Maximum: return std::isnan(b) || is_below(a, b) ? b : a;
+    default: return comparison(op, a, b) ? 1 : 0;
+  }
+}
+
+Integer integer_reference(ElementOp op, Integer a, Integer b) {
+  using enum ElementOp;
+  switch (op) {
+    case Abs: return a < 0 ? -a : a;
+    case Neg: return -a;
+    case Ceil:
+    case Floor:
+    case Round: return a;
+    case Not: return 1 - a;
+    case Sign: return std::clamp<Integer>(a, -1, 1);
+    case IsInf:
+    case IsNaN: return 0;
+    case Relu: return std::max<Integer>(a, 0);
+    case Add: return a + b;
+    case Subtract: return a - b;
+    // Modulo 2^64, since the product of two uint64 values overflows Integer.
+    case Multiply: return static_cast<Bits>(a) * static_cast<Bits>(b);
+    case Divide: return b == 0 ? 0 : a / b;
+    case Minimum: return std::min(a, b);
+    case Maximum: return std::max(a, b);
+    case And: return a & b;
+    case Or: return a | b;
+    case Xor: return a ^ b;
+    default: return comparison(op, a, b) ? 1 : 0;
+  }
+}
+
+Expected evaluate(const Unary& op, const Inputs& inputs) {
+  return evaluate_row(row_of(op.op), inputs[0], inputs[0]);
+}
+
+Expected evaluate(const Activation& op, const Inputs& inputs) {
+  return evaluate_row(row_of(op.op), inputs[0], inputs[0]);
+}
+
+Expected evaluate(const Binary& op, const Inputs& inputs) {
+  const Dims shape = common_shape(inputs[0].shape(), inputs[1].shape());
+  return evaluate_row(row_of(op.op), broadcast(inputs[0], shape), broadcast(inputs[1], shape));
+}
+
+Expected evaluate(const Cast& op, const Inputs& inputs) {
+  const Array& x = inputs[0];
+  if (op.to == x.type()) return moved(x);
+  Expected expected{Array(TensorInfo{op.to, x.shape()})};
+  for (std::int64_t i = 0; i < x.size(); ++i) {
+    expected.values.set(i, kFloats.contains(x.type()) ? from_real(op.to, x.real(i))
+                                                      : from_integer(op.to, x.integer(i)));
+  }
+  return expected;
+}
+
+}  // namespace tercet::conformance
