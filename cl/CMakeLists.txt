@@ -1,2 +1,6 @@
+# Only the headers: the library is opened at run time.
+find_path(TERCET_OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
 tercet_add_module(tercet_cl)
+target_include_directories(tercet_cl SYSTEM PRIVATE ${TERCET_OPENCL_INCLUDE_DIR})
 target_link_libraries(tercet_cl PUBLIC tercet_core PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,80 @@
+// The OpenCL functions that the driver calls, found at run time.
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tercet::opencl {
+
+#define TERCET_OPENCL_FUNCTIONS(X) \
+  X(clBuildProgram)                \
+  X(clCreateBuffer)                \
+  X(clCreateCommandQueue)          \
+  X(clCreateContext)               \
+  X(clCreateKernel)                \
+  X(clCreateProgramWithSource)     \
+  X(clCreateSubBuffer)             \
+  X(clEnqueueMapBuffer)            \
+  X(clEnqueueNDRangeKernel)        \
+  X(clEnqueueReadBuffer)           \
+  X(clEnqueueUnmapMemObject)       \
+  X(clEnqueueWriteBuffer)          \
+  X(clFinish)                      \
+  X(clFlush)                       \
+  X(clGetDeviceIDs)                \
+  X(clGetDeviceInfo)               \
+  X(clGetEventInfo)                \
+  X(clGetKernelWorkGroupInfo)      \
+  X(clGetPlatformIDs)              \
+  X(clGetPlatformInfo)             \
+  X(clGetProgramBuildInfo)         \
+  X(clReleaseCommandQueue)         \
+  X(clReleaseContext)              \
+  X(clReleaseEvent)                \
+  X(clReleaseKernel)               \
+  X(clReleaseMemObject)            \
+  X(clReleaseProgram)              \
+  X(clSetKernelArg)                \
+  X(clWaitForEvents)
+
+struct Api {
+#define TERCET_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-*): a name
+  TERCET_OPENCL_FUNCTIONS(TERCET_DECLARE)
+#undef TERCET_DECLARE
+};
+
+/// Where OpenCL may be, in the order to try. Null stands for the program itself.
+std::span<const char* const> library_names();
+
+/// Nothing if the library or one of the functions is missing. The library stays loaded for good.
+std::optional<Api> load_api(const char* library_name);
+
+/// Throws unless `status` is CL_SUCCESS.
+void check(cl_int status, std::string_view action);
+
+/// The text that a clGet...Info function gives for `subject`.
+template <class Query, class... Subject>
+std::string query_text(Query query, Subject... subject) {
+  std::size_t size = 0;
+  check(query(subject..., 0, nullptr, &size), "read a property");
+  std::string text(size, '\0');
+  check(query(subject..., size, text.data(), nullptr), "read a property");
+  text.erase(text.find_last_not_of(std::string_view(" \0", 2)) + 1);
+  return text;
+}
+
+/// The value that a clGet...Info function gives for `subject`.
+template <class T, class Query, class... Subject>
+T query_value(Query query, Subject... subject) {
+  T value{};
+  check(query(subject..., sizeof value, &value, nullptr), "read a property");
+  return value;
+}
+
+}  // namespace tercet::opencl

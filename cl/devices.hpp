@@ -1,0 +1,24 @@
+// Finding the OpenCL devices that can run Tercet's kernels.
+#pragma once
+
+#include <vector>
+
+#include "cl/api.hpp"
+#include "core/gpu_driver.hpp"
+
+namespace tercet::opencl {
+
+struct FoundDevice {
+  Api api;
+  cl_platform_id platform = nullptr;
+  cl_device_id id = nullptr;
+  DeviceInfo info;
+  GpuLimits limits;
+  std::size_t sub_buffer_alignment = 0;
+  bool shares_host_memory = false;
+};
+
+/// Those of the first library that has any, hardware first. Searches once.
+const std::vector<FoundDevice>& found_devices();
+
+}  // namespace tercet::opencl

@@ -1,0 +1,220 @@
+#include "core/driver/job_driver.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+#include <utility>
+
+#include "core/driver/checks.hpp"
+#include "core/driver/handle.hpp"
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+/// Allocation waits for the GPU while queued work holds more released memory than this.
+constexpr std::size_t kMaxBusyBytes = std::size_t{256} << 20;
+
+struct RunningDrivers {
+  std::mutex mutex;
+  std::set<JobDriver*> drivers;
+};
+
+/// Never destroyed, since a driver may be destroyed after any static.
+RunningDrivers& running_drivers() {
+  static auto* const running = new RunningDrivers;
+  return *running;
+}
+
+std::size_t slot_of(JobNumber job) { return job % kJobSlots; }
+
+/// The first line that reports an error, or else the first line.
+std::string_view first_error(std::string_view log) {
+  std::size_t at = std::min(log.find("error"), log.find("ERROR"));
+  if (at == std::string_view::npos) at = 0;
+  const std::size_t previous_end = log.substr(0, at).rfind('\n');
+  if (previous_end != std::string_view::npos) log.remove_prefix(previous_end + 1);
+  return log.substr(0, log.find('\n'));
+}
+
+}  // namespace
+
+JobDriver::JobDriver(DeviceInfo info, const GpuLimits& limits)
+    : info_(std::move(info)), limits_(limits) {
+  limits_.max_buffer_bytes -= limits_.max_buffer_bytes % kGpuBufferPadding;
+  limits_.max_binding_bytes = std::min(limits_.max_binding_bytes, limits_.max_buffer_bytes);
+  limits_.max_binding_bytes -= limits_.max_binding_bytes % limits_.binding_alignment;
+}
+
+void JobDriver::start() {
+  RunningDrivers& running = running_drivers();
+  const std::lock_guard lock(running.mutex);
+  running.drivers.insert(this);
+  // Exit handlers run last to first, so this one precedes those of the library just loaded.
+  std::atexit(drain_all_at_exit);
+}
+
+void JobDriver::stop() noexcept {
+  RunningDrivers& running = running_drivers();
+  {
+    const std::lock_guard lock(running.mutex);
+    running.drivers.erase(this);
+  }
+  if (!process_is_exiting()) drain();
+  pool_->close();
+}
+
+void JobDriver::drain_all_at_exit() {
+  if (process_is_exiting()) return;
+  RunningDrivers& running = running_drivers();
+  const std::lock_guard lock(running.mutex);
+  for (JobDriver* driver : running.drivers) {
+    // If a call is in progress, it may be the one that is exiting.
+    if (const std::unique_lock idle{driver->mutex_, std::try_to_lock}) driver->drain();
+  }
+  note_process_exit();
+}
+
+std::unique_lock<std::mutex> JobDriver::enter() {
+  std::unique_lock lock(mutex_);
+  if (failure_) {
+    fail(ErrorCode::DeviceFailure, "{} is unusable after an earlier failure: {}", info_.name,
+         failure_->what());
+  }
+  return lock;
+}
+
+template <class Action>
+void JobDriver::remembering_failure(const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    failure_ = error;
+    throw;
+  }
+}
+
+BufferPtr JobDriver::allocate(std::size_t bytes) {
+  const auto lock = enter();
+  if (bytes > limits_.max_buffer_bytes) {
+    fail(ErrorCode::OutOfMemory, "{}: cannot allocate {} bytes; its largest buffer is {} bytes",
+         info_.name, bytes, limits_.max_buffer_bytes);
+  }
+  check_allocation(bytes, limits_, info_.name);
+  const std::size_t capacity =
+      std::min<std::uint64_t>(BufferPool::capacity_for(bytes), limits_.max_buffer_bytes);
+  std::unique_ptr<GpuMemory> memory = reuse_memory(capacity);
+  if (!memory) memory = new_memory(capacity);
+  memory->capacity = capacity;
+  return pool_->make_buffer(std::move(memory), bytes);
+}
+
+std::unique_ptr<GpuMemory> JobDriver::reuse_memory(std::size_t capacity) {
+  if (auto memory = pool_->take(capacity)) return memory;
+  if (pool_->busy_bytes() == 0) return nullptr;
+  retire_finished_jobs();
+  while (pool_->busy_bytes() > kMaxBusyBytes) wait_for_job(finished_ + 1);
+  return pool_->take(capacity);
+}
+
+std::unique_ptr<GpuMemory> JobDriver::new_memory(std::size_t capacity) {
+  try {
+    return create_memory(capacity);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::OutOfMemory) throw;
+  }
+  submit_open_job();
+  wait_for_job(submitted_);
+  pool_->free_idle();
+  return create_memory(capacity);
+}
+
+void JobDriver::write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) {
+  const auto lock = enter();
+  GpuMemory& memory = memory_of(to);
+  check_range(*to, offset, from.size(), info_.name);
+  upload(from, memory, offset);
+}
+
+void JobDriver::read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) {
+  const auto lock = enter();
+  GpuMemory& memory = memory_of(from);
+  check_range(*from, offset, to.size(), info_.name);
+  download(memory, offset, to);
+}
+
+std::shared_ptr<GpuProgram> JobDriver::compile(const GpuProgramSource& source) {
+  const auto lock = enter();
+  check_program(source, limits_, info_.name);
+  std::shared_ptr<JobProgram> program = create_program(source);
+  program->binding_count = source.binding_count;
+  return program;
+}
+
+void JobDriver::fail_to_compile(const GpuProgramSource& source, std::string_view log) const {
+  fail(ErrorCode::DeviceFailure, "{}: cannot compile {}: {}", info_.name, source.name,
+       first_error(log));
+}
+
+void JobDriver::dispatch(const GpuDispatch& dispatch) {
+  const auto lock = enter();
+  check_dispatch(dispatch, limits_, info_.name);
+  const std::uint32_t expected = static_cast<const JobProgram&>(*dispatch.program).binding_count;
+  if (dispatch.bindings.size() != expected) {
+    fail(ErrorCode::DeviceFailure, "{}: a dispatch has {} bindings, but its program takes {}",
+         info_.name, dispatch.bindings.size(), expected);
+  }
+
+  const std::size_t slot = open_job();
+  for (const GpuBinding& binding : dispatch.bindings) use(memory_of(binding.buffer));
+  std::vector<std::shared_ptr<GpuProgram>>& programs = programs_[slot];
+  programs.push_back(dispatch.program);
+  remembering_failure([&] { record(slot, programs.size() - 1, dispatch); });
+  if (programs.size() == kDispatchesPerJob) submit_open_job();
+}
+
+void JobDriver::submit() {
+  const auto lock = enter();
+  submit_open_job();
+}
+
+void JobDriver::finish() {
+  const auto lock = enter();
+  submit_open_job();
+  wait_for_job(submitted_);
+}
+
+std::size_t JobDriver::open_job() {
+  const JobNumber job = submitted_ + 1;
+  if (!job_is_open_) {
+    while (job - finished_ > kJobSlots) retire_oldest_job();
+    begin_job(slot_of(job));
+    job_is_open_ = true;
+  }
+  return slot_of(job);
+}
+
+void JobDriver::submit_open_job() {
+  if (!job_is_open_) return;
+  remembering_failure([&] { submit_job(slot_of(submitted_ + 1)); });
+  ++submitted_;
+  job_is_open_ = false;
+}
+
+void JobDriver::wait_for_job(JobNumber job) {
+  if (job > submitted_) submit_open_job();
+  while (finished_ < job) retire_oldest_job();
+}
+
+void JobDriver::retire_finished_jobs() {
+  while (finished_ < submitted_ && has_finished(slot_of(finished_ + 1))) retire_oldest_job();
+}
+
+void JobDriver::retire_oldest_job() {
+  const std::size_t slot = slot_of(finished_ + 1);
+  remembering_failure([&] { wait_until_finished(slot); });
+  programs_[slot].clear();
+  pool_->note_finished(++finished_);
+}
+
+}  // namespace tercet

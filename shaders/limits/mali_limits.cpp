@@ -1,0 +1,106 @@
+#include "shaders/limits/mali_limits.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "core/driver/checks.hpp"
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+struct Mali {
+  std::string_view name;
+  std::uint32_t max_group_size;
+  std::uint32_t max_bindings;
+  std::uint32_t binding_alignment;
+  std::uint64_t max_binding_bytes;
+  bool has_vulkan;
+};
+
+constexpr std::uint64_t kMiB = 1 << 20;
+
+/// Of Mesa's PanVK. Arm's own driver allows more.
+constexpr std::uint32_t kMaxGroupCount = 65535;
+
+// The tightest figure that any driver of each GPU reports, in either API (vulkan.gpuinfo.org,
+// Mesa's src/panfrost/vulkan, and clinfo dumps). The T860's Vulkan driver binds only 4 buffers,
+// which is too few; its 63 here are what fits OpenCL's 1024 bytes of kernel arguments.
+constexpr std::array<Mali, 3> kMalis{{
+    {"mali-g610", 1024, 64, 128, 256 * kMiB, true},
+    {"mali-g52", 384, 35, 256, 256 * kMiB, true},
+    {"mali-t860", 256, 63, 256, 128 * kMiB, false},
+}};
+
+const Mali& find_mali(std::string_view name, DeviceKind kind) {
+  std::string names;
+  for (const Mali& mali : kMalis) {
+    if (kind == DeviceKind::Vulkan && !mali.has_vulkan) continue;
+    if (mali.name == name) return mali;
+    names += names.empty() ? "" : ", ";
+    names += mali.name;
+  }
+  reject("limits are {}; for {} they must be one of {}", quote(name),
+         kind == DeviceKind::Vulkan ? "Vulkan" : "OpenCL", names);
+}
+
+GpuLimits tighten(GpuLimits limits, const Mali& mali) {
+  limits.max_group_count = std::min(limits.max_group_count, kMaxGroupCount);
+  limits.max_group_size = std::min(limits.max_group_size, mali.max_group_size);
+  limits.max_bindings = std::min(limits.max_bindings, mali.max_bindings);
+  limits.binding_alignment = std::max(limits.binding_alignment, mali.binding_alignment);
+  limits.max_binding_bytes = std::min(limits.max_binding_bytes, mali.max_binding_bytes);
+  return limits;
+}
+
+class LimitedDriver final : public GpuDriver {
+ public:
+  LimitedDriver(std::unique_ptr<GpuDriver> driver, const Mali& mali)
+      : driver_(std::move(driver)),
+        info_(driver_->info()),
+        limits_(tighten(driver_->limits(), mali)),
+        label_(fmt::format("{} as {}", info_.name, mali.name)) {
+    info_.limits = mali.name;
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  const GpuLimits& limits() const override { return limits_; }
+
+  BufferPtr allocate(std::size_t bytes) override { return driver_->allocate(bytes); }
+  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
+    driver_->write(from, to, offset);
+  }
+  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
+    driver_->read(from, offset, to);
+  }
+
+  std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
+    check_program(source, limits_, label_);
+    return driver_->compile(source);
+  }
+  void dispatch(const GpuDispatch& dispatch) override {
+    check_dispatch(dispatch, limits_, label_);
+    driver_->dispatch(dispatch);
+  }
+
+  void submit() override { driver_->submit(); }
+  void finish() override { driver_->finish(); }
+
+ private:
+  std::unique_ptr<GpuDriver> driver_;
+  DeviceInfo info_;
+  GpuLimits limits_;
+  std::string label_;
+};
+
+}  // namespace
+
+std::unique_ptr<GpuDriver> with_mali_limits(std::unique_ptr<GpuDriver> driver,
+                                            std::string_view name) {
+  const Mali& mali = find_mali(name, driver->info().kind);
+  return std::make_unique<LimitedDriver>(std::move(driver), mali);
+}
+
+}  // namespace tercet

@@ -1,0 +1,48 @@
+// Tensors' memory. Small ones share blocks, since a device may allow only 4096 allocations.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/driver/buffer_pool.hpp"
+#include "vulkan/block.hpp"
+
+namespace tercet::vulkan {
+
+class Arena;
+
+/// A range of a block. It may be destroyed on any thread, and the block goes with its last range.
+class Memory final : public GpuMemory {
+ public:
+  Memory(std::shared_ptr<Arena> arena, std::size_t offset, std::size_t bytes);
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory() override;
+
+  const Block& block() const;
+  std::size_t offset() const { return offset_; }
+
+  /// How many barriers had been placed when a command last used this memory.
+  std::uint64_t barriers_before_use = 0;
+
+ private:
+  std::shared_ptr<Arena> arena_;
+  std::size_t offset_;
+  std::size_t bytes_;
+};
+
+class Allocator {
+ public:
+  Allocator(ContextPtr context, MemoryUse use) : context_(std::move(context)), use_(use) {}
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes);
+
+ private:
+  ContextPtr context_;
+  MemoryUse use_;
+  std::vector<std::weak_ptr<Arena>> arenas_;
+};
+
+}  // namespace tercet::vulkan

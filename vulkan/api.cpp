@@ -1,0 +1,99 @@
+#include "vulkan/api.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/fail.hpp"
+
+namespace tercet::vulkan {
+namespace {
+
+constexpr std::array kLibraryNames{
+    "libvulkan.so.1",
+    "libvulkan.so",
+    // Mali's driver itself, where no loader or manifest is installed.
+    "libMaliVulkan.so.1",
+    "libmali.so.1",
+    "libmali.so",
+};
+
+PFN_vkGetInstanceProcAddr find_entry_point(const char* library_name) {
+  // Never closed: drivers leave threads and exit handlers behind.
+  void* const library = dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) return nullptr;
+  void* entry = dlsym(library, "vkGetInstanceProcAddr");
+  if (entry == nullptr) entry = dlsym(library, "vk_icdGetInstanceProcAddr");
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
+}
+
+#define TERCET_FIND(instance, name) reinterpret_cast<PFN_##name>(find(instance, #name))
+
+bool offers_extension(PFN_vkGetInstanceProcAddr find, std::string_view name) {
+  const auto list = TERCET_FIND(nullptr, vkEnumerateInstanceExtensionProperties);
+  return list != nullptr && has_extension(enumerate<VkExtensionProperties>(list, nullptr), name);
+}
+
+VkInstance new_instance(PFN_vkGetInstanceProcAddr find, std::span<const char* const> extensions) {
+  auto application = structure<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
+  application.pEngineName = "Tercet";
+  application.apiVersion = VK_API_VERSION_1_0;
+  auto info = structure<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
+  info.pApplicationInfo = &application;
+  info.enabledExtensionCount = extensions.size();
+  info.ppEnabledExtensionNames = extensions.data();
+
+  const auto create = TERCET_FIND(nullptr, vkCreateInstance);
+  VkInstance instance = nullptr;
+  return create != nullptr && create(&info, nullptr, &instance) == VK_SUCCESS ? instance : nullptr;
+}
+
+}  // namespace
+
+std::span<const char* const> library_names() { return kLibraryNames; }
+
+std::shared_ptr<const Instance> create_instance(const char* library_name) {
+  const PFN_vkGetInstanceProcAddr find = find_entry_point(library_name);
+  if (find == nullptr) return nullptr;
+
+  const char* const properties2 = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
+  const bool has_properties2 = offers_extension(find, properties2);
+  VkInstance handle = new_instance(find, {&properties2, has_properties2 ? 1U : 0U});
+  if (handle == nullptr) return nullptr;
+
+  auto instance = std::make_shared<Instance>();
+#define TERCET_LOAD(name)                     \
+  instance->name = TERCET_FIND(handle, name); \
+  if (instance->name == nullptr) return nullptr;
+  TERCET_VULKAN_FUNCTIONS(TERCET_LOAD)
+#undef TERCET_LOAD
+  if (has_properties2) {
+    instance->vkGetPhysicalDeviceProperties2KHR =
+        TERCET_FIND(handle, vkGetPhysicalDeviceProperties2KHR);
+  }
+  instance->handle = Handle(
+      handle, [destroy = instance->vkDestroyInstance](VkInstance old) { destroy(old, nullptr); });
+  return instance;
+}
+
+void check(VkResult result, std::string_view action) {
+  const int code = result;
+  switch (result) {
+    case VK_SUCCESS: return;
+    case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_OUT_OF_DEVICE_MEMORY:
+    case VK_ERROR_TOO_MANY_OBJECTS:
+      fail(ErrorCode::OutOfMemory, "Vulkan has no memory to {} (error {})", action, code);
+    case VK_ERROR_DEVICE_LOST:
+      fail(ErrorCode::DeviceFailure, "Vulkan lost the device while trying to {}", action);
+    default: fail(ErrorCode::DeviceFailure, "Vulkan failed to {} (error {})", action, code);
+  }
+}
+
+bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name) {
+  return std::any_of(extensions.begin(), extensions.end(),
+                     [&](const auto& extension) { return extension.extensionName == name; });
+}
+
+}  // namespace tercet::vulkan

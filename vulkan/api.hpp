@@ -1,0 +1,108 @@
+// The Vulkan functions that the driver calls, found at run time.
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/driver/handle.hpp"
+
+namespace tercet::vulkan {
+
+#define TERCET_VULKAN_FUNCTIONS(X)            \
+  X(vkAllocateCommandBuffers)                 \
+  X(vkAllocateDescriptorSets)                 \
+  X(vkAllocateMemory)                         \
+  X(vkBeginCommandBuffer)                     \
+  X(vkBindBufferMemory)                       \
+  X(vkCmdBindDescriptorSets)                  \
+  X(vkCmdBindPipeline)                        \
+  X(vkCmdCopyBuffer)                          \
+  X(vkCmdDispatch)                            \
+  X(vkCmdPipelineBarrier)                     \
+  X(vkCreateBuffer)                           \
+  X(vkCreateCommandPool)                      \
+  X(vkCreateComputePipelines)                 \
+  X(vkCreateDescriptorPool)                   \
+  X(vkCreateDescriptorSetLayout)              \
+  X(vkCreateDevice)                           \
+  X(vkCreateFence)                            \
+  X(vkCreatePipelineLayout)                   \
+  X(vkCreateShaderModule)                     \
+  X(vkDestroyBuffer)                          \
+  X(vkDestroyCommandPool)                     \
+  X(vkDestroyDescriptorPool)                  \
+  X(vkDestroyDescriptorSetLayout)             \
+  X(vkDestroyDevice)                          \
+  X(vkDestroyFence)                           \
+  X(vkDestroyInstance)                        \
+  X(vkDestroyPipeline)                        \
+  X(vkDestroyPipelineLayout)                  \
+  X(vkDestroyShaderModule)                    \
+  X(vkEndCommandBuffer)                       \
+  X(vkEnumerateDeviceExtensionProperties)     \
+  X(vkEnumeratePhysicalDevices)               \
+  X(vkFlushMappedMemoryRanges)                \
+  X(vkFreeMemory)                             \
+  X(vkGetBufferMemoryRequirements)            \
+  X(vkGetDeviceQueue)                         \
+  X(vkGetFenceStatus)                         \
+  X(vkGetPhysicalDeviceMemoryProperties)      \
+  X(vkGetPhysicalDeviceProperties)            \
+  X(vkGetPhysicalDeviceQueueFamilyProperties) \
+  X(vkInvalidateMappedMemoryRanges)           \
+  X(vkMapMemory)                              \
+  X(vkQueueSubmit)                            \
+  X(vkQueueWaitIdle)                          \
+  X(vkResetCommandPool)                       \
+  X(vkResetDescriptorPool)                    \
+  X(vkResetFences)                            \
+  X(vkUpdateDescriptorSets)                   \
+  X(vkWaitForFences)
+
+/// A Vulkan 1.0 instance and its functions.
+struct Instance {
+#define TERCET_DECLARE(name) PFN_##name name = nullptr;  // NOLINT(bugprone-macro-*): a name
+  TERCET_VULKAN_FUNCTIONS(TERCET_DECLARE)
+#undef TERCET_DECLARE
+  /// Null without its extension.
+  PFN_vkGetPhysicalDeviceProperties2KHR vkGetPhysicalDeviceProperties2KHR = nullptr;
+  Handle<VkInstance> handle;
+};
+
+/// Where Vulkan may be, in the order to try.
+std::span<const char* const> library_names();
+
+/// Null if the library is missing or has no driver. The library stays loaded for good.
+std::shared_ptr<const Instance> create_instance(const char* library_name);
+
+/// Throws unless `result` is VK_SUCCESS.
+void check(VkResult result, std::string_view action);
+
+/// A Vulkan structure that is zero but for its type.
+template <class T>
+T structure(VkStructureType type) {
+  T value{};
+  value.sType = type;
+  return value;
+}
+
+/// The items that a vkEnumerate... or vkGet...Properties function gives for `subject`.
+template <class T, class Function, class... Subject>
+std::vector<T> enumerate(Function function, Subject... subject) {
+  std::uint32_t count = 0;
+  function(subject..., &count, nullptr);
+  std::vector<T> items(count);
+  if (count != 0) function(subject..., &count, items.data());
+  items.resize(count);
+  return items;
+}
+
+bool has_extension(std::span<const VkExtensionProperties> extensions, std::string_view name);
+
+}  // namespace tercet::vulkan

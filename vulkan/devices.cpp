@@ -1,0 +1,137 @@
+#include "vulkan/devices.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "core/driver/device_list.hpp"
+
+namespace tercet::vulkan {
+namespace {
+
+/// Descriptor pools are sized for this many, though newer Malis allow half a million.
+constexpr std::uint32_t kMaxBindings = 64;
+
+std::optional<std::uint32_t> compute_family(const Instance& vk, VkPhysicalDevice device) {
+  const auto families =
+      enumerate<VkQueueFamilyProperties>(vk.vkGetPhysicalDeviceQueueFamilyProperties, device);
+  for (std::uint32_t i = 0; i < families.size(); ++i) {
+    if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0) return i;
+  }
+  return std::nullopt;
+}
+
+/// The properties that `extension` adds. All zero if the device lacks it.
+template <class T>
+T extension_properties(const FoundDevice& device, std::string_view extension,
+                       VkStructureType type) {
+  const Instance& vk = *device.instance;
+  const auto extensions = enumerate<VkExtensionProperties>(vk.vkEnumerateDeviceExtensionProperties,
+                                                           device.handle, nullptr);
+  auto properties = structure<T>(type);
+  if (vk.vkGetPhysicalDeviceProperties2KHR != nullptr && has_extension(extensions, extension)) {
+    auto all =
+        structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+    all.pNext = &properties;
+    vk.vkGetPhysicalDeviceProperties2KHR(device.handle, &all);
+  }
+  return properties;
+}
+
+FloatControls float_controls_of(const FoundDevice& device) {
+  const auto offered = extension_properties<VkPhysicalDeviceFloatControlsProperties>(
+      device, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  return {.keeps_specials = offered.shaderSignedZeroInfNanPreserveFloat32 != VK_FALSE,
+          .keeps_subnormals = offered.shaderDenormPreserveFloat32 != VK_FALSE,
+          .rounds_to_even = offered.shaderRoundingModeRTEFloat32 != VK_FALSE};
+}
+
+std::string driver_name(const FoundDevice& device) {
+  const auto driver = extension_properties<VkPhysicalDeviceDriverProperties>(
+      device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+  if (driver.driverName[0] != '\0') {
+    return fmt::format("{} {}", driver.driverName, driver.driverInfo);
+  }
+  const std::uint32_t version = device.properties.driverVersion;
+  return fmt::format("Vulkan driver {}.{}.{}", VK_VERSION_MAJOR(version), VK_VERSION_MINOR(version),
+                     VK_VERSION_PATCH(version));
+}
+
+std::uint64_t largest_buffer(const FoundDevice& device) {
+  std::uint64_t largest_heap = 0;
+  for (const VkMemoryHeap& heap :
+       std::span(device.memory.memoryHeaps, device.memory.memoryHeapCount)) {
+    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) {
+      largest_heap = std::max<std::uint64_t>(largest_heap, heap.size);
+    }
+  }
+  const std::uint64_t largest_allocation =
+      extension_properties<VkPhysicalDeviceMaintenance3Properties>(
+          device, VK_KHR_MAINTENANCE3_EXTENSION_NAME,
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
+          .maxMemoryAllocationSize;
+  return largest_allocation == 0 ? largest_heap : std::min(largest_heap, largest_allocation);
+}
+
+GpuLimits limits_of(const FoundDevice& device) {
+  const VkPhysicalDeviceLimits& own = device.properties.limits;
+  GpuLimits limits;
+  limits.max_group_count = own.maxComputeWorkGroupCount[0];
+  limits.max_group_size =
+      std::min(own.maxComputeWorkGroupSize[0], own.maxComputeWorkGroupInvocations);
+  limits.max_bindings =
+      std::min({kMaxBindings, own.maxPerStageDescriptorStorageBuffers,
+                own.maxDescriptorSetStorageBuffers, own.maxPerStageResources - 1});
+  limits.binding_alignment =
+      std::max<VkDeviceSize>(kGpuBufferPadding, own.minStorageBufferOffsetAlignment);
+  limits.max_binding_bytes = own.maxStorageBufferRange;
+  limits.max_buffer_bytes = largest_buffer(device);
+  return limits;
+}
+
+std::optional<FoundDevice> examine(const std::shared_ptr<const Instance>& instance,
+                                   VkPhysicalDevice handle) {
+  const std::optional<std::uint32_t> family = compute_family(*instance, handle);
+  if (!family) return std::nullopt;
+
+  FoundDevice device;
+  device.instance = instance;
+  device.handle = handle;
+  device.queue_family = *family;
+  instance->vkGetPhysicalDeviceProperties(handle, &device.properties);
+  instance->vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
+  device.float_controls = float_controls_of(device);
+  device.limits = limits_of(device);
+  device.info.kind = DeviceKind::Vulkan;
+  device.info.hardware = device.properties.deviceName;
+  device.info.driver = driver_name(device);
+  device.info.is_software = device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  device.info.flushes_subnormals = !device.float_controls.keeps_subnormals;
+  return device;
+}
+
+std::vector<FoundDevice> search() {
+  std::vector<FoundDevice> devices;
+  for (const char* library_name : library_names()) {
+    const std::shared_ptr<const Instance> instance = create_instance(library_name);
+    if (!instance) continue;
+    for (VkPhysicalDevice handle : enumerate<VkPhysicalDevice>(instance->vkEnumeratePhysicalDevices,
+                                                               instance->handle.get())) {
+      if (auto device = examine(instance, handle)) devices.push_back(std::move(*device));
+    }
+    if (!devices.empty()) break;
+  }
+  number_devices(devices, "vulkan");
+  return devices;
+}
+
+}  // namespace
+
+const std::vector<FoundDevice>& found_devices() {
+  // Never destroyed, since a driver may be destroyed after any static.
+  static const auto* const devices = new std::vector<FoundDevice>(search());
+  return *devices;
+}
+
+}  // namespace tercet::vulkan

@@ -1,0 +1,27 @@
+// GLSL to SPIR-V, with the glslang library.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tercet::vulkan {
+
+/// The guarantees of VK_KHR_shader_float_controls, for float32.
+struct FloatControls {
+  bool keeps_specials = false;  ///< NaN, infinities and the sign of zero.
+  bool keeps_subnormals = false;
+  bool rounds_to_even = false;
+
+  bool any() const { return keeps_specials || keeps_subnormals || rounds_to_even; }
+};
+
+struct CompiledGlsl {
+  std::vector<std::uint32_t> spirv;  ///< Empty after an error.
+  std::string log;
+};
+
+/// Compiles a compute shader for Vulkan 1.0, and makes it ask for `controls`.
+CompiledGlsl compile_glsl(const std::string& text, const FloatControls& controls);
+
+}  // namespace tercet::vulkan

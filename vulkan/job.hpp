@@ -1,0 +1,56 @@
+// A command buffer with its descriptors, parameters and fence, recycled from one job to the next.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "vulkan/block.hpp"
+#include "vulkan/pipeline.hpp"
+
+namespace tercet::vulkan {
+
+class Job {
+ public:
+  static constexpr std::size_t kStagingBytes = std::size_t{8} << 20;
+
+  explicit Job(ContextPtr context);
+
+  /// The previous job must have finished.
+  void begin();
+  /// `position` counts the job's dispatches, and `tensors` are those of dispatch.bindings.
+  void dispatch(std::size_t position, const GpuDispatch& dispatch,
+                std::span<const VkDescriptorBufferInfo> tensors);
+  void copy(const Block& from, const Block& to, const VkBufferCopy& range) const;
+  /// Makes later commands wait for earlier ones, and see what they wrote.
+  void barrier() const;
+  /// Ends with a barrier that also covers the host and later jobs.
+  void submit() const;
+
+  bool has_finished() const;
+  void wait() const;
+
+  /// Memory for the job's copies, which is allocated on first use.
+  const Block& staging();
+  std::size_t staging_left() const { return kStagingBytes - staging_used_; }
+  /// The offset in staging() of `bytes` bytes, at most staging_left().
+  std::size_t take_staging(std::size_t bytes);
+
+ private:
+  VkDescriptorSet allocate_set(const Pipeline& pipeline) const;
+  void barrier(VkPipelineStageFlags later_stages, VkAccessFlags later_accesses) const;
+
+  ContextPtr context_;
+  const Instance& vk_;
+  Block parameters_;
+  std::optional<Block> staging_;
+  std::size_t staging_used_ = 0;
+  Handle<VkDescriptorPool> descriptor_pool_;
+  Handle<VkCommandPool> command_pool_;
+  VkCommandBuffer commands_ = nullptr;
+  Handle<VkFence> fence_;
+  std::vector<VkWriteDescriptorSet> writes_;
+};
+
+}  // namespace tercet::vulkan
