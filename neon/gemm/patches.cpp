@@ -1,0 +1,89 @@
+#include "neon/gemm/patches.hpp"
+
+#include "neon/gemm/copier.hpp"
+
+namespace tercet::neon::gemm {
+namespace {
+
+struct Point {
+  std::int64_t z;
+  std::int64_t y;
+  std::int64_t x;
+};
+
+Point unravel(std::int64_t index, std::int64_t height, std::int64_t width) {
+  const std::int64_t line = index / width;
+  return {line / height, line % height, index % width};
+}
+
+class PatchOperand final : public Operand {
+ public:
+  explicit PatchOperand(const Geometry& geometry)
+      : geometry_(geometry), copier_(size_of(geometry.type)) {}
+
+  // Tap by tap, because all the channels of a tap meet the padding in the same places.
+  void gather(const Bindings& bindings, const Block& block, const Target& to) const override {
+    const Geometry& g = geometry_;
+    const std::int64_t taps = g.taps();
+    const std::int64_t image = block.batch / g.groups;
+    const std::int64_t first_channel = block.batch % g.groups * g.group_inputs;
+    const Point first_pixel = unravel(block.columns.first, g.height.output, g.width.output);
+    for (std::int64_t i = 0; i < std::min(taps, block.rows.count); ++i) {
+      const std::int64_t row = block.rows.first + i;
+      const Tap tap{.point = unravel(row % taps, g.height.taps, g.width.taps),
+                    .input = g.channel(bindings, image, first_channel + row / taps),
+                    .channels = divide_up(block.rows.count - i, taps),
+                    .to = {to.address(i), to.row_step * taps, to.column_step}};
+      gather_tap(tap, first_pixel, block.columns.count);
+    }
+  }
+
+ private:
+  // The rows of a block that belong to one tap: one for each of `channels`, from `input` on.
+  struct Tap {
+    Point point;
+    const std::byte* input;
+    std::int64_t channels;
+    Target to;
+  };
+
+  void gather_tap(const Tap& tap, Point pixel, std::int64_t pixels) const {
+    for (std::int64_t done = 0; done < pixels;) {
+      const std::int64_t count = std::min(pixels - done, geometry_.width.output - pixel.x);
+      gather_line(tap, pixel, {done, count});
+      done += count;
+      pixel.x = 0;
+      if (++pixel.y == geometry_.height.output) pixel = {pixel.z + 1, 0, 0};
+    }
+  }
+
+  // For `columns` that are pixels of one line of the output, from `pixel` on.
+  void gather_line(const Tap& tap, const Point& pixel, Range columns) const {
+    const Geometry& g = geometry_;
+    const std::int64_t z = g.depth.position(pixel.z, tap.point.z);
+    const std::int64_t y = g.height.position(pixel.y, tap.point.y);
+    const std::int64_t x = g.width.position(pixel.x, tap.point.x);
+    const bool is_input = g.depth.contains(z) && g.height.contains(y);
+    const Range inside = is_input ? g.width.inside(x, columns.count) : Range{};
+
+    const Target to = tap.to.from(0, columns.first);
+    copier_.clear(to, tap.channels, inside.first);
+    copier_.clear(to.from(0, inside.end()), tap.channels, columns.count - inside.end());
+    if (inside.count == 0) return;
+    const std::int64_t offset =
+        z * g.depth.step + y * g.height.step + (x + inside.first * g.width.stride) * g.width.step;
+    copier_.copy({tap.input + offset, g.channel_step, g.width.stride_step()},
+                 to.from(0, inside.first), tap.channels, inside.count);
+  }
+
+  Geometry geometry_;
+  Copier copier_;
+};
+
+}  // namespace
+
+OperandPtr patch_operand(const Geometry& geometry) {
+  return std::make_unique<PatchOperand>(geometry);
+}
+
+}  // namespace tercet::neon::gemm

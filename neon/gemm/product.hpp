@@ -1,0 +1,24 @@
+// A batch of matrix products, to which matmul and convolution both come down.
+#pragma once
+
+#include <string_view>
+
+#include "neon/gemm/operand.hpp"
+
+namespace tercet::neon::gemm {
+
+/// output [batches, rows, columns] = bias [rows, 1] + left [rows, depth] * right [depth, columns].
+struct Product {
+  std::int64_t batches = 1;
+  std::int64_t rows = 1;
+  std::int64_t columns = 1;
+  std::int64_t depth = 1;
+  OperandPtr left{};
+  OperandPtr right{};
+  OperandPtr bias{};  ///< Optional.
+};
+
+/// One kernel, named for `family`, whose work items are tiles of the contiguous `output`.
+Routine prepare_product(std::string_view family, Product product, const View& output);
+
+}  // namespace tercet::neon::gemm
