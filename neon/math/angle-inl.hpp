@@ -13,7 +13,7 @@ namespace tercet::neon::HWY_NAMESPACE::math {
 
 /// The angle k step + r, with |r| at most 1% over half a step.
 struct Angle {
-  Ints k;  ///< Only the lowest bit is meaningful.
+  Words k;  ///< Only the lowest bit is meaningful.
   Sum r;
 };
 
@@ -50,11 +50,6 @@ HWY_INLINE Angle reduce_angle(Floats x) {
   return {bits_of(rounded), {r, splat(0)}};
 }
 
-using WordTag = hn::RebindToUnsigned<FloatTag>;
-using Words = hn::Vec<WordTag>;
-
-HWY_INLINE Words splat_word(std::uint32_t value) { return Set(WordTag(), value); }
-
 /// The upper halves of the 64-bit products.
 HWY_INLINE Words multiply_high(Words a, Words b) {
   const hn::RepartitionToWide<WordTag> wide;
@@ -79,8 +74,8 @@ HWY_INLINE Words turns_word(Words index, std::uint32_t offset) {
 }
 
 /// Word `offset` of the fractional part of 2^exponent / (2 pi), for an exponent in [-32, 127].
-HWY_INLINE Words turns_in_power_of_two(Ints exponent, std::uint32_t offset) {
-  const Words position = BitCast(WordTag(), exponent + splat_int(32));
+HWY_INLINE Words turns_in_power_of_two(Words exponent, std::uint32_t offset) {
+  const Words position = exponent + splat_word(32);
   const Words index = hn::ShiftRight<5>(position);
   const Words shift = position & splat_word(31);
   // Two steps to the right, because a shift by 32 differs between targets.
@@ -90,17 +85,17 @@ HWY_INLINE Words turns_in_power_of_two(Ints exponent, std::uint32_t offset) {
 
 /// A fraction of a turn in 64-bit fixed point: high 2^-32 + low 2^-64, both signed.
 struct Turns {
-  Ints high;
-  Ints low;
+  Words high;
+  Words low;
 };
 
 /// The fractional part of x / (2 pi), for x >= 1. No float lies within 2^-32 turns of a multiple of
 /// pi / 2, so 30 good bits survive the worst cancellation.
 HWY_INLINE Turns to_turns(Floats x) {
-  const Ints fraction = bits_of(x) & splat_int(kFractionMask);
-  const Words significand = BitCast(WordTag(), fraction | splat_int(1 << kFractionBits));
-  const Ints exponent =
-      hn::ShiftRight<kFractionBits>(bits_of(x)) - splat_int(kExponentBias + kFractionBits);
+  const Words fraction = bits_of(x) & splat_word(kFractionMask);
+  const Words significand = fraction | splat_word(1 << kFractionBits);
+  const Words exponent =
+      hn::ShiftRight<kFractionBits>(bits_of(x)) - splat_word(kExponentBias + kFractionBits);
   const Words first = turns_in_power_of_two(exponent, 0);
   const Words second = turns_in_power_of_two(exponent, 1);
   const Words third = turns_in_power_of_two(exponent, 2);
@@ -109,14 +104,15 @@ HWY_INLINE Turns to_turns(Floats x) {
   const Words low = middle + multiply_high(significand, third);
   const Words carry = IfThenElseZero(low < middle, splat_word(1));
   const Words high = significand * first + multiply_high(significand, second) + carry;
-  return {BitCast(IntTag(), high + hn::ShiftRight<31>(low)), BitCast(IntTag(), low)};
+  return {high + hn::ShiftRight<31>(low), low};
 }
 
 /// For at most a quarter turn either way.
 HWY_INLINE Sum to_radians(const Turns& turns) {
   constexpr float kWordScale = 1.0F / (std::uint64_t{1} << 32);
   const Floats high = to_floats(turns.high);
-  const Floats rounded_off = to_floats(turns.high - ConvertTo(IntTag(), high));
+  const Floats rounded_off =
+      to_floats(turns.high - BitCast(WordTag(), ConvertTo(SignedTag(), high)));
   const Floats low = MulAdd(to_floats(turns.low), splat(kWordScale), rounded_off);
 
   const Floats unit = splat(2 * kPi[0] * kWordScale);
@@ -129,10 +125,10 @@ HWY_INLINE Sum to_radians(const Turns& turns) {
 template <Grid kGrid>
 HWY_INLINE Angle reduce_huge_angle(Floats x) {
   constexpr int kStepBits = 32 - steps_per_half_turn(kGrid);
-  const Ints half_step = splat_int(1 << (kStepBits - 1));
+  const Words half_step = splat_word(1 << (kStepBits - 1));
   Turns turns = to_turns(x);
   if constexpr (kGrid == Grid::ShiftedHalfTurns) turns.high += half_step;
-  const Ints k = hn::ShiftRight<kStepBits>(turns.high + half_step);
+  const Words k = hn::ShiftRight<kStepBits>(turns.high + half_step);
   turns.high -= hn::ShiftLeft<kStepBits>(k);
   const Sum r = to_radians(turns);
   return {k, {IfThenElse(x < splat(kInfinity), r.high, splat(kNaN)), r.low}};

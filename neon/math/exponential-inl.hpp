@@ -30,8 +30,8 @@ HWY_INLINE ExpReduction reduce_by_ln2(Floats x) {
 }
 
 /// 2^n, for n in [-126, 127].
-HWY_INLINE Floats power_of_two(Ints n) {
-  return from_bits(hn::ShiftLeft<kFractionBits>(n + splat_int(kExponentBias)));
+HWY_INLINE Floats power_of_two(Words n) {
+  return from_bits(hn::ShiftLeft<kFractionBits>(n + splat_word(kExponentBias)));
 }
 
 /// e^r - 1 for a reduced r.
@@ -46,8 +46,8 @@ HWY_INLINE Floats expm1(Floats r) {
 template <int kOffset = 0>
 HWY_INLINE Floats full_range_exp(Floats x) {
   const ExpReduction reduced = reduce_by_ln2(Clamp(x, splat(-110), splat(110)));
-  const Ints n = bits_of(reduced.n + splat(kRounder + kOffset)) - bits_of(splat(kRounder));
-  const Ints half = hn::ShiftRight<1>(n);
+  const Words n = bits_of(reduced.n + splat(kRounder + kOffset)) - bits_of(splat(kRounder));
+  const Words half = shift_right_signed<1>(n);
   const Floats first = power_of_two(half);
   return MulAdd(expm1(reduced.r), first, first) * power_of_two(n - half);
 }

@@ -16,11 +16,12 @@ constexpr float kSmallestNormal = std::numeric_limits<float>::min();
 /// From here on, x^2 + 1 and x^2 - 1 are x^2 to far more than float32's precision.
 constexpr float kLargeArgument = 1 << 30;
 
-/// Whether x is NaN or outside [low, high], for positive bounds. One comparison: the bits are
-/// shifted so that `high` becomes the largest integer.
+/// Whether x is NaN or outside [low, high], for positive bounds. One signed comparison, which every
+/// target has: the bits are shifted so that `high` becomes the largest integer.
 HWY_INLINE Mask is_outside(Floats x, float low, float high) {
-  const Ints shift = splat_int(std::numeric_limits<std::int32_t>::max()) - bits_of(splat(high));
-  return RebindMask(FloatTag(), bits_of(x) + shift < bits_of(splat(low)) + shift);
+  const Words shift = splat_word(0x7FFFFFFF) - bits_of(splat(high));
+  return RebindMask(FloatTag(),
+                    as_signed(bits_of(x) + shift) < as_signed(bits_of(splat(low)) + shift));
 }
 
 /// x = 2^n (1 + r), with 1 + r in [sqrt(1/2), sqrt(2)). Exact for a positive normal x.
@@ -32,9 +33,9 @@ struct LogReduction {
 
 HWY_INLINE LogReduction reduce_to_fraction(Floats x) {
   constexpr float kSqrtHalf = 0x1.6a09e6p-1F;
-  const Ints offset = bits_of(x) - bits_of(splat(kSqrtHalf));
-  const Ints exponent = AndNot(splat_int(kFractionMask), offset);
-  return {to_floats(hn::ShiftRight<kFractionBits>(offset)),
+  const Words offset = bits_of(x) - bits_of(splat(kSqrtHalf));
+  const Words exponent = AndNot(splat_word(kFractionMask), offset);
+  return {to_floats(shift_right_signed<kFractionBits>(offset)),
           from_bits(bits_of(x) - exponent) - splat(1), from_bits(bits_of(splat(1)) - exponent)};
 }
 
@@ -128,9 +129,9 @@ struct Atanh {
     static constexpr Constants<5> kAtanh = {0x1.555632p-2F, 0x1.9936bp-3F, 0x1.2ba914p-3F,
                                             0x1.594d1ap-4F, 0x1.6da7d2p-3F};
     const Floats magnitude = Abs(x);
-    const Ints gap = bits_of(splat(1) - magnitude);
-    const Floats m = from_bits((gap & splat_int(kFractionMask)) | bits_of(splat(1)));
-    const Floats n = to_floats(splat_int(kExponentBias) - hn::ShiftRight<kFractionBits>(gap));
+    const Words gap = bits_of(splat(1) - magnitude);
+    const Floats m = from_bits((gap & splat_word(kFractionMask)) | bits_of(splat(1)));
+    const Floats n = to_floats(splat_word(kExponentBias) - hn::ShiftRight<kFractionBits>(gap));
     const Floats reduced = (magnitude - (m - splat(1))) / (magnitude + (m + splat(1)));
 
     const Mask is_reduced = magnitude > splat(0.5F);

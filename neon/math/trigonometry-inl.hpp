@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::HWY_NAMESPACE::math {
 
-HWY_INLINE Floats negate_if_odd(Floats x, Ints k) {
+HWY_INLINE Floats negate_if_odd(Floats x, Words k) {
   return Xor(x, from_bits(hn::ShiftLeft<31>(k)));
 }
 
@@ -35,7 +35,7 @@ HWY_INLINE Floats tangent(const Angle& angle) {
   const Floats square = r * r;
   const Floats above = r + MulAdd(square * r, splat(kTan[1]), r_low);
   const Floats below = MulAdd(square, MulAdd(square, splat(kTan[2]), splat(kTan[0])), splat(1));
-  const Mask is_odd = RebindMask(FloatTag(), TestBit(angle.k, splat_int(1)));
+  const Mask is_odd = RebindMask(FloatTag(), TestBit(angle.k, splat_word(1)));
   return IfThenElse(is_odd, Neg(below), above) / IfThenElse(is_odd, above, below);
 }
 

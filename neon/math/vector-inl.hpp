@@ -27,16 +27,18 @@ namespace tercet::neon::HWY_NAMESPACE::math {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using FloatTag = hn::ScalableTag<float>;
-using IntTag = hn::RebindToSigned<FloatTag>;
+using WordTag = hn::RebindToUnsigned<FloatTag>;
+using SignedTag = hn::RebindToSigned<FloatTag>;
 using Floats = hn::Vec<FloatTag>;
-using Ints = hn::Vec<IntTag>;
+/// Integers in two's complement. Unsigned, because signed NEON arithmetic must not wrap in GCC.
+using Words = hn::Vec<WordTag>;
 using Mask = hn::Mask<FloatTag>;
 
 template <std::size_t kCount>
 using Constants = std::array<float, kCount>;
 
 constexpr int kFractionBits = 23;
-constexpr std::int32_t kFractionMask = (1 << kFractionBits) - 1;
+constexpr std::uint32_t kFractionMask = (1 << kFractionBits) - 1;
 constexpr int kExponentBias = 127;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
@@ -49,10 +51,16 @@ constexpr Constants<3> kPi = {0x1.921fb6p+1F, -0x1.777a5cp-24F, -0x1.ee59dap-49F
 constexpr Constants<2> kLn2 = {0x1.62e43p-1F, -0x1.05c61p-29F};
 
 HWY_INLINE Floats splat(float value) { return Set(FloatTag(), value); }
-HWY_INLINE Ints splat_int(std::int32_t value) { return Set(IntTag(), value); }
-HWY_INLINE Ints bits_of(Floats x) { return BitCast(IntTag(), x); }
-HWY_INLINE Floats from_bits(Ints bits) { return BitCast(FloatTag(), bits); }
-HWY_INLINE Floats to_floats(Ints n) { return ConvertTo(FloatTag(), n); }
+HWY_INLINE Words splat_word(std::uint32_t value) { return Set(WordTag(), value); }
+HWY_INLINE Words bits_of(Floats x) { return BitCast(WordTag(), x); }
+HWY_INLINE Floats from_bits(Words bits) { return BitCast(FloatTag(), bits); }
+HWY_INLINE hn::Vec<SignedTag> as_signed(Words n) { return BitCast(SignedTag(), n); }
+HWY_INLINE Floats to_floats(Words n) { return ConvertTo(FloatTag(), as_signed(n)); }
+
+template <int kBits>
+HWY_INLINE Words shift_right_signed(Words n) {
+  return BitCast(WordTag(), hn::ShiftRight<kBits>(as_signed(n)));
+}
 
 /// An unevaluated sum, which holds about twice the precision of one float.
 struct Sum {
