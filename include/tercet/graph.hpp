@@ -25,6 +25,9 @@ struct ValueInfo {
   std::optional<Dims> shape{};  ///< Absent if even the rank is unknown. May hold kDynamic.
 };
 
+/// Its type and shape: "float32[?, 3]".
+std::string to_string(const ValueInfo& info);
+
 /// An input of a captured function. It is named "input_N" unless `name` is given.
 struct CaptureInput {
   /// `dynamic_axes` may have other extents when the graph runs. The function is called only once,

@@ -1,0 +1,19 @@
+#include "tercet/device.hpp"
+
+#include "api/backends.hpp"
+
+namespace tercet {
+
+Device::Device() : backend_(default_cpu()) {}
+
+Device Device::open(std::string_view name, const DeviceOptions& options) {
+  return Device(open_backend(name, options));
+}
+
+const DeviceInfo& Device::info() const { return backend_->info(); }
+DeviceCounters Device::counters() const { return backend_->counters(); }
+void Device::finish() const { backend_->finish(); }
+
+std::vector<DeviceInfo> devices() { return list_devices(); }
+
+}  // namespace tercet

@@ -1,0 +1,144 @@
+#include "tercet/functions.hpp"
+
+#include "api/scalars.hpp"
+#include "core/fail.hpp"
+#include "core/tape.hpp"
+#include "scheduler/direct.hpp"
+
+namespace tercet {
+namespace {
+
+using Either = const TensorOrScalar&;
+
+Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs) {
+  for (const Tensor& input : inputs) {
+    if (!input.defined()) continue;
+    if (const auto& tape = Internal::state(input).tape) return tape->record(op, inputs);
+  }
+  return execute(op, inputs);
+}
+
+// apply(), without a vector to allocate.
+Tensor call(const Operator& op, std::initializer_list<Tensor> inputs) {
+  return record_or_execute(op, {inputs.begin(), inputs.size()});
+}
+
+}  // namespace
+
+Tensor apply(const Operator& op, const std::vector<Tensor>& inputs) {
+  return record_or_execute(op, inputs);
+}
+
+void apply_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
+  if (!output.defined()) reject("{}: the output is undefined; use apply()", name_of(op));
+  bind_operator(op, inputs, output, HostScalars::Upload).run();
+}
+
+Tensor unary(UnaryOp op, const Tensor& x) { return call(Unary{op}, {x}); }
+Tensor exp(const Tensor& x) { return unary(UnaryOp::Exp, x); }
+Tensor log(const Tensor& x) { return unary(UnaryOp::Log, x); }
+Tensor sqrt(const Tensor& x) { return unary(UnaryOp::Sqrt, x); }
+Tensor recip(const Tensor& x) { return unary(UnaryOp::Recip, x); }
+Tensor abs(const Tensor& x) { return unary(UnaryOp::Abs, x); }
+Tensor neg(const Tensor& x) { return unary(UnaryOp::Neg, x); }
+Tensor sin(const Tensor& x) { return unary(UnaryOp::Sin, x); }
+Tensor cos(const Tensor& x) { return unary(UnaryOp::Cos, x); }
+Tensor tan(const Tensor& x) { return unary(UnaryOp::Tan, x); }
+Tensor sinh(const Tensor& x) { return unary(UnaryOp::Sinh, x); }
+Tensor cosh(const Tensor& x) { return unary(UnaryOp::Cosh, x); }
+Tensor asin(const Tensor& x) { return unary(UnaryOp::Asin, x); }
+Tensor acos(const Tensor& x) { return unary(UnaryOp::Acos, x); }
+Tensor atan(const Tensor& x) { return unary(UnaryOp::Atan, x); }
+Tensor asinh(const Tensor& x) { return unary(UnaryOp::Asinh, x); }
+Tensor acosh(const Tensor& x) { return unary(UnaryOp::Acosh, x); }
+Tensor atanh(const Tensor& x) { return unary(UnaryOp::Atanh, x); }
+Tensor ceil(const Tensor& x) { return unary(UnaryOp::Ceil, x); }
+Tensor floor(const Tensor& x) { return unary(UnaryOp::Floor, x); }
+Tensor erf(const Tensor& x) { return unary(UnaryOp::Erf, x); }
+Tensor logical_not(const Tensor& x) { return unary(UnaryOp::Not, x); }
+Tensor sign(const Tensor& x) { return unary(UnaryOp::Sign, x); }
+Tensor round(const Tensor& x) { return unary(UnaryOp::Round, x); }
+Tensor isinf(const Tensor& x) { return unary(UnaryOp::IsInf, x); }
+Tensor isnan(const Tensor& x) { return unary(UnaryOp::IsNaN, x); }
+
+Tensor relu(const Tensor& x) { return call(Activation{ActivationOp::Relu}, {x}); }
+Tensor sigmoid(const Tensor& x) { return call(Activation{ActivationOp::Sigmoid}, {x}); }
+Tensor tanh(const Tensor& x) { return call(Activation{ActivationOp::Tanh}, {x}); }
+
+Tensor binary(BinaryOp op, Either a, Either b) {
+  const auto [left, right] = as_tensors(name_of(Binary{op}), a, b);
+  return call(Binary{op}, {left, right});
+}
+Tensor add(Either a, Either b) { return binary(BinaryOp::Add, a, b); }
+Tensor subtract(Either a, Either b) { return binary(BinaryOp::Subtract, a, b); }
+Tensor multiply(Either a, Either b) { return binary(BinaryOp::Multiply, a, b); }
+Tensor divide(Either a, Either b) { return binary(BinaryOp::Divide, a, b); }
+Tensor minimum(Either a, Either b) { return binary(BinaryOp::Minimum, a, b); }
+Tensor maximum(Either a, Either b) { return binary(BinaryOp::Maximum, a, b); }
+Tensor equal(Either a, Either b) { return binary(BinaryOp::Equal, a, b); }
+Tensor not_equal(Either a, Either b) { return binary(BinaryOp::NotEqual, a, b); }
+Tensor less(Either a, Either b) { return binary(BinaryOp::Less, a, b); }
+Tensor less_equal(Either a, Either b) { return binary(BinaryOp::LessEqual, a, b); }
+Tensor greater(Either a, Either b) { return binary(BinaryOp::Greater, a, b); }
+Tensor greater_equal(Either a, Either b) { return binary(BinaryOp::GreaterEqual, a, b); }
+Tensor logical_and(Either a, Either b) { return binary(BinaryOp::And, a, b); }
+Tensor logical_or(Either a, Either b) { return binary(BinaryOp::Or, a, b); }
+Tensor logical_xor(Either a, Either b) { return binary(BinaryOp::Xor, a, b); }
+
+Tensor select(const Tensor& condition, const Tensor& x, const Tensor& y) {
+  return call(Select{}, {condition, x, y});
+}
+
+Tensor where(const Tensor& condition, Either x, Either y) {
+  const auto [if_true, if_false] = as_tensors("where", x, y);
+  return call(Where{}, {condition, if_true, if_false});
+}
+
+Tensor cast(const Tensor& x, DataType to) { return call(Cast{to}, {x}); }
+Tensor copy(const Tensor& x) { return call(Copy{}, {x}); }
+Tensor contiguous(const Tensor& x) { return x.is_contiguous() ? x : copy(x); }
+Tensor concat(const std::vector<Tensor>& parts, int axis) {
+  return record_or_execute(Concat{axis}, parts);
+}
+
+Tensor sum(const Tensor& x, const Dims& axes, bool keepdims) {
+  return call(Reduce{ReduceOp::Sum, axes, keepdims}, {x});
+}
+Tensor mean(const Tensor& x, const Dims& axes, bool keepdims) {
+  return call(Reduce{ReduceOp::Mean, axes, keepdims}, {x});
+}
+Tensor prod(const Tensor& x, const Dims& axes, bool keepdims) {
+  return call(Reduce{ReduceOp::Product, axes, keepdims}, {x});
+}
+Tensor min(const Tensor& x, const Dims& axes, bool keepdims) {
+  return call(Reduce{ReduceOp::Min, axes, keepdims}, {x});
+}
+Tensor max(const Tensor& x, const Dims& axes, bool keepdims) {
+  return call(Reduce{ReduceOp::Max, axes, keepdims}, {x});
+}
+
+Tensor arg_min_max(const Tensor& x, const ArgMinMaxDescriptor& descriptor) {
+  return call(descriptor, {x});
+}
+Tensor argmin(const Tensor& x, int axis) { return arg_min_max(x, {ArgMinMaxFunction::Min, axis}); }
+Tensor argmax(const Tensor& x, int axis) { return arg_min_max(x, {ArgMinMaxFunction::Max, axis}); }
+
+Tensor matmul(const Tensor& a, const Tensor& b) { return call(MatMul{}, {a, b}); }
+
+Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias,
+                   const Convolution& options) {
+  return bias.defined() ? call(options, {x, weights, bias}) : call(options, {x, weights});
+}
+
+Tensor reshape(const Tensor& x, const Dims& shape) { return call(Reshape{shape}, {x}); }
+Tensor transpose(const Tensor& x, const Dims& permutation) {
+  return call(Transpose{permutation}, {x});
+}
+Tensor slice(const Tensor& x, int axis, std::int64_t start, std::int64_t stop, std::int64_t step) {
+  return call(Slice{axis, start, stop, step}, {x});
+}
+Tensor expand(const Tensor& x, const Dims& shape) { return call(Expand{shape}, {x}); }
+Tensor squeeze(const Tensor& x, const Dims& axes) { return call(Squeeze{axes}, {x}); }
+Tensor unsqueeze(const Tensor& x, const Dims& axes) { return call(Unsqueeze{axes}, {x}); }
+
+}  // namespace tercet

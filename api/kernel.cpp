@@ -1,0 +1,102 @@
+#include "tercet/kernel.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "core/fail.hpp"
+#include "scheduler/direct.hpp"
+
+namespace tercet {
+
+struct Kernel::State {
+  struct Pass {
+    const DeviceKernel* kernel;
+    Bindings bindings;
+  };
+
+  State(const Operator& op, BoundOperator operation) : bound(std::move(operation)) {
+    const BufferPtr& output = Internal::state(bound.output).buffer;
+    for (const PreparedOperator::Part& part : bound.prepared.parts()) {
+      const Bindings bindings = bound.prepared.bind(part, bound.inputs, output);
+      for (const auto& kernel : part.routine.kernels) passes.push_back({kernel.get(), bindings});
+    }
+    if (passes.size() == 1) {
+      traits = passes[0].kernel->traits();
+      return;
+    }
+    // An empty output needs no pass. Several passes make one item, since each waits for the last.
+    traits.name = name_of(op);
+    traits.items = passes.empty() ? 0 : 1;
+    traits.is_parallelisable = passes.empty() && bound.prepared.backend().is_host();
+    for (const Pass& pass : passes) {
+      traits.scratch_bytes = std::max(traits.scratch_bytes, pass.kernel->traits().scratch_bytes);
+    }
+  }
+
+  BoundOperator bound;
+  std::vector<Pass> passes;
+  KernelTraits traits;
+};
+
+Kernel::Kernel(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Kernel::Kernel(Kernel&&) noexcept = default;
+Kernel& Kernel::operator=(Kernel&&) noexcept = default;
+Kernel::~Kernel() = default;
+
+const Kernel::State& Kernel::state() const {
+  if (!state_) reject("the kernel was moved from");
+  return *state_;
+}
+
+const std::string& Kernel::name() const { return state().traits.name; }
+Window Kernel::window() const { return {0, state().traits.items}; }
+bool Kernel::is_parallelisable() const { return state().traits.is_parallelisable; }
+
+std::size_t Kernel::scratch_bytes() const {
+  const std::size_t needed = state().traits.scratch_bytes;
+  return needed == 0 ? 0 : needed + kHostAlignment - 1;
+}
+
+void Kernel::run(Window window, std::span<std::byte> scratch) const {
+  const KernelTraits& traits = state().traits;
+  if (window.begin < 0 || window.end < window.begin || window.end > traits.items) {
+    reject("{}: window [{}, {}) is not within the kernel's, [0, {})", name(), window.begin,
+           window.end, traits.items);
+  }
+  if (!traits.is_parallelisable && window != this->window()) {
+    reject("{}: the kernel is not parallelisable, so the window must be [0, {}), not [{}, {})",
+           name(), traits.items, window.begin, window.end);
+  }
+  if (window.size() == 0) return;
+  if (scratch.size() < scratch_bytes()) {
+    reject("{}: scratch has {} bytes, but the kernel needs {}", name(), scratch.size(),
+           scratch_bytes());
+  }
+
+  void* start = scratch.data();
+  std::size_t space = scratch.size();
+  if (traits.scratch_bytes > 0) std::align(kHostAlignment, traits.scratch_bytes, start, space);
+  const std::span aligned(static_cast<std::byte*>(start), traits.scratch_bytes);
+  for (const auto& [kernel, bindings] : state_->passes) {
+    kernel->run(bindings, traits.is_parallelisable ? window : kernel->window(), aligned);
+  }
+}
+
+Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
+                const TensorInfo& output) noexcept {
+  try {
+    check_output(op, inputs, output);
+    return {};
+  } catch (const Error& error) {
+    return {error.code(), error.what()};
+  }
+}
+
+Kernel configure(const Operator& op, const std::vector<Tensor>& inputs, Tensor& output) {
+  auto state =
+      std::make_unique<Kernel::State>(op, bind_operator(op, inputs, output, HostScalars::Reject));
+  output = state->bound.output;
+  return Kernel(std::move(state));
+}
+
+}  // namespace tercet

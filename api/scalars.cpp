@@ -1,0 +1,63 @@
+#include "api/scalars.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "core/fail.hpp"
+#include "core/types.hpp"
+
+namespace tercet {
+namespace {
+
+using Value = TensorOrScalar::Value;
+
+// On both targets long double holds every 64-bit integer and every double exactly.
+long double number_in(const Value& value) {
+  static_assert(std::numeric_limits<long double>::digits >= 64);
+  return std::visit(
+      []<class T>(const T& number) -> long double {
+        if constexpr (std::is_arithmetic_v<T>) return number;
+        return 0;
+      },
+      value);
+}
+
+Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
+  return visit_type(type, [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::is_integral_v<T>) {
+      using Limits = std::numeric_limits<T>;
+      if (number != std::trunc(number) || number < Limits::min() || number > Limits::max()) {
+        reject("{}: the number {} does not fit the tensor's type, {}", op, number, type);
+      }
+    }
+    if constexpr (std::is_arithmetic_v<T>) {
+      return Tensor::from({static_cast<T>(number)}, {});
+    } else {
+      return Tensor::from({T::from(static_cast<double>(number))}, {});
+    }
+  });
+}
+
+DataType shared_type(const Value& a, const Value& b) {
+  if (const auto* tensor = std::get_if<Tensor>(&a)) return tensor->type();
+  if (const auto* tensor = std::get_if<Tensor>(&b)) return tensor->type();
+  if (std::holds_alternative<double>(a) || std::holds_alternative<double>(b))
+    return DataType::Float;
+  if (std::holds_alternative<bool>(a) && std::holds_alternative<bool>(b)) return DataType::Bool;
+  return DataType::Int64;
+}
+
+}  // namespace
+
+std::pair<Tensor, Tensor> as_tensors(std::string_view op, const TensorOrScalar& a,
+                                     const TensorOrScalar& b) {
+  const DataType type = shared_type(a.value(), b.value());
+  const auto as_tensor = [&](const Value& value) {
+    if (const auto* tensor = std::get_if<Tensor>(&value)) return *tensor;
+    // Beside an undefined tensor, leave it to the operator to complain.
+    return type == DataType::Undefined ? Tensor() : scalar_tensor(op, number_in(value), type);
+  };
+  return {as_tensor(a.value()), as_tensor(b.value())};
+}
+
+}  // namespace tercet

@@ -1,0 +1,97 @@
+#include "tercet/session.hpp"
+
+#include <algorithm>
+
+#include "api/backends.hpp"
+#include "core/fail.hpp"
+#include "scheduler/planner.hpp"
+#include "scheduler/planning/findings.hpp"
+
+namespace tercet {
+namespace {
+
+std::string input_names(const Graph& graph) {
+  std::string names;
+  for (const ValueInfo& input : graph.inputs()) {
+    names += (names.empty() ? "" : ", ") + quote(input.name);
+  }
+  return names.empty() ? "none" : names;
+}
+
+bool fits(const Dims& shape, const Dims& declared) {
+  return std::equal(shape.begin(), shape.end(), declared.begin(), declared.end(),
+                    [](std::int64_t a, std::int64_t b) { return a == b || b == kDynamic; });
+}
+
+void expect_as_declared(const Tensor& tensor, const ValueInfo& declared) {
+  if (!tensor.defined()) reject("input {} is missing", quote(declared.name));
+  if (Internal::state(tensor).tape) reject("a Session cannot run inside Graph::capture");
+  if (tensor.type() != declared.type ||
+      (declared.shape && !fits(tensor.shape(), *declared.shape))) {
+    reject("input {} is {}, but the graph takes {}", quote(declared.name), tensor.info(),
+           to_string(declared));
+  }
+}
+
+}  // namespace
+
+struct Session::State {
+  State(Graph source, const SessionOptions& options)
+      : graph(std::move(source)),
+        device(Device::open(options.device == "auto" ? "cpu" : options.device,
+                            {options.threads, options.limits})),
+        planner(Internal::state(graph),
+                {Internal::backend(device), open_backend("cpu", {options.threads})},
+                options.strict) {}
+
+  Graph graph;
+  Device device;
+  Planner planner;
+};
+
+Session::Session(const Graph& graph, const SessionOptions& options)
+    : state_(std::make_unique<State>(graph, options)) {}
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+Session::State& Session::state() const {
+  if (!state_) reject("the session was moved from");
+  return *state_;
+}
+
+const Graph& Session::graph() const { return state().graph; }
+const Device& Session::device() const { return state().device; }
+std::vector<NodeFinding> Session::fallbacks() const { return state().planner.fallbacks(); }
+
+std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
+  const std::vector<ValueInfo>& declared = graph().inputs();
+  if (inputs.size() != declared.size()) {
+    reject("the number of inputs is {}, but the graph takes {}: {}", inputs.size(), declared.size(),
+           input_names(graph()));
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) expect_as_declared(inputs[i], declared[i]);
+  return state().planner.plan_for(inputs)->run(inputs);
+}
+
+std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {
+  const std::vector<ValueInfo>& declared = graph().inputs();
+  std::vector<Tensor> ordered(declared.size());
+  for (const NamedTensor& input : inputs) {
+    const auto found = std::find_if(declared.begin(), declared.end(),
+                                    [&](const ValueInfo& info) { return info.name == input.name; });
+    if (found == declared.end()) {
+      reject("the graph has no input {}; it takes {}", quote(input.name), input_names(graph()));
+    }
+    Tensor& place = ordered[found - declared.begin()];
+    if (place.defined()) reject("input {} is given twice", quote(input.name));
+    place = input.tensor;
+  }
+  return run(ordered);
+}
+
+std::vector<NodeFinding> check(const Graph& graph, const Device& device) {
+  return survey(Internal::state(graph), *Internal::backend(device), default_cpu());
+}
+
+}  // namespace tercet

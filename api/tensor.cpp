@@ -1,0 +1,72 @@
+// The parts of Tensor that allocate, move or read memory.
+#include "tercet/tensor.hpp"
+
+#include <algorithm>
+
+#include "api/backends.hpp"
+#include "core/fail.hpp"
+#include "core/tape.hpp"
+#include "scheduler/direct.hpp"
+
+namespace tercet {
+
+Tensor Tensor::empty(const TensorInfo& info, const Device& device) {
+  check_info(info);
+  return allocate_tensor(info, Internal::backend(device));
+}
+
+Tensor Tensor::empty_for(std::size_t value_count, const TensorInfo& info) {
+  check_info(info);
+  if (static_cast<std::int64_t>(value_count) != info.shape.product()) {
+    reject("Tensor::from: there are {} values, but shape {} holds {}", value_count, info.shape,
+           info.shape.product());
+  }
+  return empty(info);
+}
+
+Tensor Tensor::from_bytes(std::span<const std::byte> bytes, const TensorInfo& info) {
+  check_info(info);
+  if (bytes.size() != byte_size(info)) {
+    reject("there are {} bytes of data, but {} takes {}", bytes.size(), info, byte_size(info));
+  }
+  Tensor tensor = empty(info);
+  std::copy(bytes.begin(), bytes.end(), tensor.bytes().begin());
+  return tensor;
+}
+
+Device Tensor::device() const {
+  const TensorState& state = Internal::state(*this);
+  return state.tape ? Device() : Internal::device(state.backend);
+}
+
+Tensor Tensor::to(const Device& device) const {
+  // In a captured function it is the session that places tensors.
+  return Internal::state(*this).tape ? *this : transfer(*this, Internal::backend(device));
+}
+
+std::span<std::byte> Tensor::bytes() const {
+  const TensorState& state = Internal::state(*this);
+  if (state.tape) reject("a tensor inside Graph::capture has no memory");
+  if (!state.backend->is_host()) {
+    reject("the tensor is on {}; use to_vector(), or move it to the CPU with to()",
+           state.backend->info().name);
+  }
+  if (!is_contiguous()) reject("the tensor is a strided view; use to_vector() or contiguous()");
+  if (size() == 0) return {};
+  return {state.buffer->host_data() + state.view.offset * size_of(type()), byte_size(info())};
+}
+
+std::span<std::byte> Tensor::bytes_of(DataType expected) const {
+  if (type() != expected) reject("the tensor has type {}, but was read as {}", type(), expected);
+  return bytes();
+}
+
+Tensor Tensor::readable() const {
+  const TensorState& state = Internal::state(*this);
+  if (state.tape) return state.tape->read(state.entry);
+  const Tensor host = state.backend->is_host() ? *this : transfer(*this, default_cpu());
+  // A copy turns every non-zero byte into 1, which is all that a C++ bool may hold.
+  return host.is_contiguous() && type() != DataType::Bool ? host : execute(Copy{}, {&host, 1});
+}
+
+}  // namespace tercet

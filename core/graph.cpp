@@ -1,0 +1,29 @@
+#include "core/graph.hpp"
+
+#include "core/fail.hpp"
+
+namespace tercet {
+
+std::string GraphState::name_of(int node) const {
+  return nodes[node].name.empty() ? fmt::format("#{}", node) : nodes[node].name;
+}
+
+std::string GraphState::describe(int node) const {
+  return fmt::format("node {} ({})", quote(name_of(node)), nodes[node].op);
+}
+
+std::string to_string(const ValueInfo& info) {
+  if (!info.shape) return fmt::format("{} of any shape", info.type);
+  std::string extents;
+  for (const std::int64_t extent : *info.shape) {
+    if (!extents.empty()) extents += ", ";
+    extents += extent == kDynamic ? "?" : std::to_string(extent);
+  }
+  return fmt::format("{}[{}]", info.type, extents);
+}
+
+const std::vector<ValueInfo>& Graph::inputs() const { return state_->inputs; }
+const std::vector<ValueInfo>& Graph::outputs() const { return state_->outputs; }
+std::size_t Graph::node_count() const { return state_->nodes.size(); }
+
+}  // namespace tercet

@@ -1,0 +1,41 @@
+#include "core/handles.hpp"
+
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr Dims kNoAxes;
+
+}  // namespace
+
+const TensorState& Internal::state(const Tensor& tensor) {
+  if (!tensor.defined()) reject("the tensor is undefined");
+  return *tensor.state_;
+}
+
+Tensor Internal::tensor(TensorState state) {
+  Tensor tensor;
+  tensor.state_ = std::make_shared<const TensorState>(std::move(state));
+  return tensor;
+}
+
+Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend) {
+  return Internal::tensor({View::dense(info), backend, backend->allocate(byte_size(info))});
+}
+
+std::vector<TensorInfo> infos_of(std::span<const Tensor> tensors) {
+  std::vector<TensorInfo> infos;
+  infos.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) infos.push_back(tensor.info());
+  return infos;
+}
+
+std::string to_string(const TensorInfo& info) { return fmt::format("{}{}", info.type, info.shape); }
+
+DataType Tensor::type() const { return defined() ? state_->view.type : DataType::Undefined; }
+const Dims& Tensor::shape() const { return defined() ? state_->view.shape : kNoAxes; }
+const Dims& Tensor::strides() const { return defined() ? state_->view.strides : kNoAxes; }
+bool Tensor::is_contiguous() const { return defined() && state_->view.is_contiguous(); }
+
+}  // namespace tercet

@@ -1,0 +1,44 @@
+// What lies behind the public handles.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "core/view.hpp"
+#include "tercet/graph.hpp"
+#include "tercet/tensor.hpp"
+
+namespace tercet {
+
+class Tape;
+
+/// A real tensor has a back end and a buffer. A symbolic one is an entry of a tape instead.
+struct TensorState {
+  View view;
+  BackendPtr backend{};
+  BufferPtr buffer{};
+  std::shared_ptr<Tape> tape{};
+  int entry = -1;
+};
+
+struct Internal {
+  /// Throws if the tensor is undefined.
+  static const TensorState& state(const Tensor& tensor);
+  static Tensor tensor(TensorState state);
+
+  static const BackendPtr& backend(const Device& device) { return device.backend_; }
+  static Device device(BackendPtr backend) { return Device(std::move(backend)); }
+
+  static const GraphState& state(const Graph& graph) { return *graph.state_; }
+  static Graph graph(std::shared_ptr<const GraphState> state) { return Graph(std::move(state)); }
+};
+
+/// A contiguous tensor whose values are not set.
+Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend);
+
+std::vector<TensorInfo> infos_of(std::span<const Tensor> tensors);
+
+}  // namespace tercet

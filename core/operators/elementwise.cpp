@@ -1,0 +1,177 @@
+// The operators that are one map.
+#include <array>
+#include <numeric>
+
+#include "core/fail.hpp"
+#include "core/operators/families.hpp"
+
+namespace tercet::operators {
+namespace {
+
+constexpr TypeSet kConditionTypes{DataType::Bool, DataType::Uint8};
+
+// Brings a map to its normal form. Input i of the expression reads operator input i.
+Launch map_launch(Expression expression, int result, Views inputs, const View& output) {
+  expression.finish(result);
+  std::vector<View> views;
+  views.reserve(inputs.size() + 1);
+  for (const View& input : inputs) views.push_back(broadcast_to(input, output.shape));
+  views.push_back(output);
+  if (coalesce(views, 0, output.rank()) == 0) {
+    for (View& view : views) view.shape = view.strides = {1};
+  }
+  const View coalesced_output = views.back();
+  views.pop_back();
+
+  std::vector<int> sources(inputs.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  return {{MapPrimitive{std::move(expression)}, std::move(views), coalesced_output},
+          std::move(sources)};
+}
+
+TensorInfo infer_unary(const ElementOpRow& row, Infos inputs) {
+  expect_input_count(inputs, 1);
+  expect_type("x", inputs[0], row.types);
+  return {row.gives_bool ? DataType::Bool : inputs[0].type, inputs[0].shape};
+}
+
+Launches lower_unary(const ElementOpRow& row, Views inputs, const View& output) {
+  Expression expression;
+  const int result = expression.unary(row.op, expression.input(0, inputs[0].type));
+  return only(map_launch(std::move(expression), result, inputs, output));
+}
+
+void expect_select_types(Infos inputs) {
+  expect_input_count(inputs, 3);
+  expect_type("condition", inputs[0], kConditionTypes);
+  expect_same_type("y", inputs[2], "x", inputs[1]);
+}
+
+// The one kernel of select and where, which differ only in how the condition broadcasts.
+Launches lower_select(View condition, const View& x, const View& y, const View& output) {
+  condition.type = DataType::Bool;
+  Expression expression;
+  const int picks = expression.input(0, condition.type);
+  const int if_true = expression.input(1, x.type);
+  const int if_false = expression.input(2, y.type);
+  const int result = expression.select(picks, if_true, if_false);
+  return only(map_launch(std::move(expression), result, std::array{condition, x, y}, output));
+}
+
+}  // namespace
+
+Launches only(Launch launch) {
+  Launches launches;
+  launches.push_back(std::move(launch));
+  return launches;
+}
+
+Launch copy_launch(const View& from, int source, const View& to) {
+  Expression expression;
+  const int result = expression.cast(expression.input(0, from.type), to.type);
+  Launch launch = map_launch(std::move(expression), result, {&from, 1}, to);
+  launch.sources[0] = source;
+  return launch;
+}
+
+Launch fill_launch(double value, const View& to) {
+  Expression expression;
+  const int result = expression.constant(to.type, element_bits(to.type, value));
+  return map_launch(std::move(expression), result, {}, to);
+}
+
+TensorInfo infer(const Unary& op, Infos inputs) { return infer_unary(row_of(op.op), inputs); }
+
+Launches lower(const Unary& op, Views inputs, const View& output) {
+  return lower_unary(row_of(op.op), inputs, output);
+}
+
+TensorInfo infer(const Activation& op, Infos inputs) { return infer_unary(row_of(op.op), inputs); }
+
+Launches lower(const Activation& op, Views inputs, const View& output) {
+  return lower_unary(row_of(op.op), inputs, output);
+}
+
+TensorInfo infer(const Binary& op, Infos inputs) {
+  const ElementOpRow& row = row_of(op.op);
+  expect_input_count(inputs, 2);
+  const TensorInfo& a = inputs[0];
+  const TensorInfo& b = inputs[1];
+  expect_type("a", a, row.types);
+  expect_same_type("b", b, "a", a);
+  const std::optional<Dims> shape = broadcast_shapes(a.shape, b.shape);
+  if (!shape) reject("a has shape {} and b has shape {}, which do not broadcast", a.shape, b.shape);
+  return {row.gives_bool ? DataType::Bool : a.type, *shape};
+}
+
+Launches lower(const Binary& op, Views inputs, const View& output) {
+  Expression expression;
+  const int a = expression.input(0, inputs[0].type);
+  const int b = expression.input(1, inputs[1].type);
+  const int result = expression.binary(row_of(op.op).op, a, b);
+  return only(map_launch(std::move(expression), result, inputs, output));
+}
+
+TensorInfo infer(const Cast& op, Infos inputs) {
+  expect_input_count(inputs, 1);
+  return {op.to, inputs[0].shape};
+}
+
+Launches lower(const Cast& /*op*/, Views inputs, const View& output) {
+  return only(copy_launch(inputs[0], 0, output));
+}
+
+TensorInfo infer(const Copy& /*op*/, Infos inputs) {
+  expect_input_count(inputs, 1);
+  return inputs[0];
+}
+
+Launches lower(const Copy& /*op*/, Views inputs, const View& output) {
+  return only(copy_launch(inputs[0], 0, output));
+}
+
+TensorInfo infer(const Select& /*op*/, Infos inputs) {
+  expect_select_types(inputs);
+  const Dims& condition = inputs[0].shape;
+  const Dims& shape = inputs[1].shape;
+  if (inputs[2].shape != shape) {
+    reject("y has shape {}, but x has shape {}; they must be equal, or use where", inputs[2].shape,
+           shape);
+  }
+  if (condition == shape) return inputs[1];
+  if (shape.empty())
+    reject("condition has shape {}, but x has shape []; they must be equal", condition);
+  if (condition != Dims{shape[0]}) {
+    reject(
+        "condition has shape {}, but x has shape {}; it must equal x's shape or have x's first "
+        "extent, {}",
+        condition, shape, shape[0]);
+  }
+  return inputs[1];
+}
+
+Launches lower(const Select& /*op*/, Views inputs, const View& output) {
+  View condition = inputs[0];
+  while (condition.rank() < output.rank()) {
+    condition.shape.push_back(1);
+    condition.strides.push_back(0);
+  }
+  return lower_select(condition, inputs[1], inputs[2], output);
+}
+
+TensorInfo infer(const Where& /*op*/, Infos inputs) {
+  expect_select_types(inputs);
+  std::optional<Dims> shape = broadcast_shapes(inputs[1].shape, inputs[2].shape);
+  if (shape) shape = broadcast_shapes(inputs[0].shape, *shape);
+  if (!shape) {
+    reject("condition, x and y have shapes {}, {} and {}, which do not broadcast", inputs[0].shape,
+           inputs[1].shape, inputs[2].shape);
+  }
+  return {inputs[1].type, *shape};
+}
+
+Launches lower(const Where& /*op*/, Views inputs, const View& output) {
+  return lower_select(inputs[0], inputs[1], inputs[2], output);
+}
+
+}  // namespace tercet::operators

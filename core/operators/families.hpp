@@ -1,0 +1,94 @@
+// The definition of each operator, behind definition.hpp. Errors here leave out the operator's
+// name, which the caller adds. lower() is given validated inputs and an output that is not empty.
+#pragma once
+
+#include <bitset>
+#include <initializer_list>
+#include <string_view>
+
+#include "core/operators/definition.hpp"
+#include "core/types.hpp"
+
+namespace tercet::operators {
+
+using Infos = std::span<const TensorInfo>;
+using Views = std::span<const View>;
+
+// checks.cpp
+void expect_input_count(Infos inputs, std::size_t least, std::size_t most);
+inline void expect_input_count(Infos inputs, std::size_t count) {
+  expect_input_count(inputs, count, count);
+}
+void expect_type(std::string_view name, const TensorInfo& input, TypeSet types);
+void expect_same_type(std::string_view name, const TensorInfo& input, std::string_view model_name,
+                      const TensorInfo& model);
+/// `axis` counted from the front.
+int resolve_axis(std::int64_t axis, int rank);
+/// Rejects an axis that is named twice.
+std::bitset<kMaxRank> resolve_axes(const Dims& axes, int rank);
+
+// elementwise.cpp
+TensorInfo infer(const Unary& op, Infos inputs);
+TensorInfo infer(const Activation& op, Infos inputs);
+TensorInfo infer(const Binary& op, Infos inputs);
+TensorInfo infer(const Cast& op, Infos inputs);
+TensorInfo infer(const Copy& op, Infos inputs);
+TensorInfo infer(const Select& op, Infos inputs);
+TensorInfo infer(const Where& op, Infos inputs);
+Launches lower(const Unary& op, Views inputs, const View& output);
+Launches lower(const Activation& op, Views inputs, const View& output);
+Launches lower(const Binary& op, Views inputs, const View& output);
+Launches lower(const Cast& op, Views inputs, const View& output);
+Launches lower(const Copy& op, Views inputs, const View& output);
+Launches lower(const Select& op, Views inputs, const View& output);
+Launches lower(const Where& op, Views inputs, const View& output);
+/// Broadcasts `from`, which lies in the buffer of operator input `source`, into `to`.
+Launch copy_launch(const View& from, int source, const View& to);
+Launch fill_launch(double value, const View& to);
+/// A braced list would copy the launch.
+Launches only(Launch launch);
+
+// reductions.cpp
+TensorInfo infer(const ArgMinMaxDescriptor& op, Infos inputs);
+TensorInfo infer(const Reduce& op, Infos inputs);
+Launches lower(const ArgMinMaxDescriptor& op, Views inputs, const View& output);
+Launches lower(const Reduce& op, Views inputs, const View& output);
+
+// matmul.cpp
+TensorInfo infer(const MatMul& op, Infos inputs);
+Launches lower(const MatMul& op, Views inputs, const View& output);
+
+// convolution.cpp
+TensorInfo infer(const Convolution& op, Infos inputs);
+Launches lower(const Convolution& op, Views inputs, const View& output);
+
+// concat.cpp
+TensorInfo infer(const Concat& op, Infos inputs);
+Launches lower(const Concat& op, Views inputs, const View& output);
+
+// views.cpp. Only Reshape can fail to be a view, and only of an input that is not contiguous.
+std::optional<View> view_of(const Reshape& op, const View& x);
+std::optional<View> view_of(const Transpose& op, const View& x);
+std::optional<View> view_of(const Slice& op, const View& x);
+std::optional<View> view_of(const Expand& op, const View& x);
+std::optional<View> view_of(const Squeeze& op, const View& x);
+std::optional<View> view_of(const Unsqueeze& op, const View& x);
+
+template <class Op>
+concept ViewOperator = requires(const Op& op, const View& x) {
+  view_of(op, x);
+};
+
+template <ViewOperator Op>
+TensorInfo infer(const Op& op, Infos inputs) {
+  expect_input_count(inputs, 1);
+  return view_of(op, View::dense(inputs[0]))->info();
+}
+
+template <ViewOperator Op>
+Launches lower(const Op& op, Views inputs, const View& output) {
+  if (const auto view = view_of(op, inputs[0])) return only(copy_launch(*view, 0, output));
+  return only(copy_launch(inputs[0], 0, *reshaped(output, inputs[0].shape)));
+}
+
+}  // namespace tercet::operators

@@ -1,0 +1,80 @@
+#include <array>
+
+#include "core/fail.hpp"
+#include "core/operators/families.hpp"
+
+namespace tercet::operators {
+namespace {
+
+// A vector is a row on the left and a column on the right.
+Dims as_left_matrix(const Dims& shape) { return shape.size() == 1 ? Dims{1, shape[0]} : shape; }
+Dims as_right_matrix(const Dims& shape) { return shape.size() == 1 ? Dims{shape[0], 1} : shape; }
+
+Dims batch_of(const Dims& matrices) { return matrices.slice(0, matrices.size() - 2); }
+std::int64_t rows_of(const Dims& matrices) { return matrices[matrices.size() - 2]; }
+
+Dims stack_of(Dims batch, std::int64_t rows, std::int64_t columns) {
+  batch.push_back(rows);
+  batch.push_back(columns);
+  return batch;
+}
+
+// Many matrices times one shared matrix is one taller product, if their rows are evenly spaced.
+void fold_batch_into_rows(View& a, View& b, View& output) {
+  const int last = a.rank() - 3;
+  if (last < 0 || b.strides[last] != 0) return;
+  const auto folded = [last](Dims shape) {
+    shape[last + 1] *= shape[last];
+    shape.erase(last);
+    return shape;
+  };
+  const std::optional<View> taller = reshaped(a, folded(a.shape));
+  if (!taller) return;
+  a = *taller;
+  output = *reshaped(output, folded(output.shape));
+  b.shape.erase(last);
+  b.strides.erase(last);
+}
+
+}  // namespace
+
+TensorInfo infer(const MatMul& /*op*/, Infos inputs) {
+  expect_input_count(inputs, 2);
+  const TensorInfo& a = inputs[0];
+  const TensorInfo& b = inputs[1];
+  expect_type("a", a, kNumbers);
+  expect_same_type("b", b, "a", a);
+  const auto reject_shapes = [&](std::string_view rule) {
+    reject("a has shape {} and b has shape {}; {}", a.shape, b.shape, rule);
+  };
+  if (a.shape.empty() || b.shape.empty()) reject_shapes("each needs rank 1 or more");
+
+  const Dims left = as_left_matrix(a.shape);
+  const Dims right = as_right_matrix(b.shape);
+  if (left.back() != rows_of(right)) reject_shapes("a must have as many columns as b has rows");
+  std::optional<Dims> shape = broadcast_shapes(batch_of(left), batch_of(right));
+  if (!shape) reject_shapes("their leading axes do not broadcast");
+  if (a.shape.size() > 1) shape->push_back(rows_of(left));
+  if (b.shape.size() > 1) shape->push_back(right.back());
+  return {a.type, *shape};
+}
+
+Launches lower(const MatMul& /*op*/, Views inputs, const View& output) {
+  const View left = *reshaped(inputs[0], as_left_matrix(inputs[0].shape));
+  const View right = *reshaped(inputs[1], as_right_matrix(inputs[1].shape));
+  const std::int64_t rows = rows_of(left.shape);
+  const std::int64_t depth = left.shape.back();
+  const std::int64_t columns = right.shape.back();
+  if (depth == 0) return only(fill_launch(0, output));
+
+  const Dims batch = *broadcast_shapes(batch_of(left.shape), batch_of(right.shape));
+  std::array views{broadcast_to(left, stack_of(batch, rows, depth)),
+                   broadcast_to(right, stack_of(batch, depth, columns)),
+                   *reshaped(output, stack_of(batch, rows, columns))};
+  coalesce(views, 0, batch.size());
+  auto& [a, b, product] = views;
+  fold_batch_into_rows(a, b, product);
+  return only({{MatMulPrimitive{}, {a, b}, product}, {0, 1}});
+}
+
+}  // namespace tercet::operators

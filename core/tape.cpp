@@ -1,0 +1,52 @@
+#include "core/tape.hpp"
+
+#include "core/fail.hpp"
+#include "core/operators/definition.hpp"
+
+namespace tercet {
+
+Tensor Tape::add_input(int number, const TensorInfo& info) {
+  check_info(info);
+  return append({info, TapeEntry::Input{number}});
+}
+
+Tensor Tape::record(const Operator& op, std::span<const Tensor> inputs) {
+  const TensorInfo output = infer_output(op, infos_of(inputs));
+  TapeEntry::Call call{op, {}, node_};
+  for (const Tensor& input : inputs) call.operands.push_back(entry_of(input));
+  return append({output, std::move(call)});
+}
+
+Tensor Tape::read(int entry) const {
+  expect_open();
+  return reader_(entries_, entry);
+}
+
+int Tape::entry_of(const Tensor& tensor) {
+  expect_open();
+  const TensorState& state = Internal::state(tensor);
+  if (state.tape.get() == this) return state.entry;
+  if (state.tape) reject("a tensor from one Graph::capture was used in another");
+  const auto [known, is_new] = constants_.try_emplace(&state, entries_.size());
+  if (is_new) entries_.push_back({tensor.info(), tensor});
+  return known->second;
+}
+
+std::vector<TapeEntry> Tape::close() {
+  is_open_ = false;
+  constants_.clear();
+  return std::move(entries_);
+}
+
+Tensor Tape::append(TapeEntry entry) {
+  entries_.push_back(std::move(entry));
+  return Internal::tensor({.view = View::dense(entries_.back().info),
+                           .tape = shared_from_this(),
+                           .entry = static_cast<int>(entries_.size()) - 1});
+}
+
+void Tape::expect_open() const {
+  if (!is_open_) reject("a tensor from inside Graph::capture was used after the capture ended");
+}
+
+}  // namespace tercet

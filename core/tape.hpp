@@ -1,0 +1,63 @@
+// Recording operators instead of running them, for Graph::capture and for planning.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "core/handles.hpp"
+#include "tercet/operators.hpp"
+
+namespace tercet {
+
+/// One value, with a concrete shape. It refers only to earlier entries.
+struct TapeEntry {
+  struct Input {
+    int number;
+  };
+  struct Call {
+    Operator op;
+    std::vector<int> operands;
+    int node;  ///< The graph node that was being lowered, if any.
+  };
+
+  TensorInfo info;
+  std::variant<Input, Tensor, Call> source;  ///< A Tensor is a constant.
+};
+
+/// An operator with a symbolic input is recorded on that input's tape, and gives a symbolic output.
+class Tape : public std::enable_shared_from_this<Tape> {
+ public:
+  /// Gives an entry's values as a contiguous CPU tensor, or throws.
+  using Reader = std::function<Tensor(std::span<const TapeEntry> entries, int entry)>;
+
+  explicit Tape(Reader reader) : reader_(std::move(reader)) {}
+
+  Tensor add_input(int number, const TensorInfo& info);
+  Tensor record(const Operator& op, std::span<const Tensor> inputs);
+  Tensor read(int entry) const;
+
+  /// The entry of a symbolic tensor, or of a real one, which becomes a constant.
+  int entry_of(const Tensor& tensor);
+
+  /// Labels the calls that follow.
+  void enter_node(int node) { node_ = node; }
+
+  /// Ends the recording. Using one of its symbolic tensors after this is an error.
+  std::vector<TapeEntry> close();
+
+ private:
+  Tensor append(TapeEntry entry);
+  void expect_open() const;
+
+  Reader reader_;
+  std::vector<TapeEntry> entries_;
+  std::unordered_map<const TensorState*, int> constants_;
+  int node_ = -1;
+  bool is_open_ = true;
+};
+
+}  // namespace tercet

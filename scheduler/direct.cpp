@@ -1,0 +1,148 @@
+#include "scheduler/direct.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+const TensorState& real_state(const Operator& op, const Tensor& tensor) {
+  const TensorState& state = Internal::state(tensor);
+  if (state.tape) reject("{}: a tensor inside Graph::capture has no memory to bind", name_of(op));
+  return state;
+}
+
+bool is_host_scalar(const TensorState& state) {
+  return state.view.rank() == 0 && state.backend->is_host();
+}
+
+const BackendPtr& home_of(const Operator& op, std::span<const Tensor> inputs,
+                          const Tensor& output) {
+  for (const Tensor& input : inputs) {
+    const TensorState& state = real_state(op, input);
+    if (!is_host_scalar(state)) return state.backend;
+  }
+  return real_state(op, output.defined() ? output : inputs[0]).backend;
+}
+
+void expect_on(const Backend& home, const Operator& op, std::string_view name,
+               const TensorState& state) {
+  if (share_memory(*state.backend, home)) return;
+  const auto label = [](const DeviceInfo& info) {
+    return info.limits.empty() ? info.name : fmt::format("{} as {}", info.name, info.limits);
+  };
+  reject("{}: {} is on {}, but the operator runs on {}; move it with to()", name_of(op), name,
+         label(state.backend->info()), label(home.info()));
+}
+
+void expect_writable(const Operator& op, const View& output) {
+  if (output.is_contiguous()) return;
+  if (!is_elementwise(op)) reject("{}: the output must be contiguous", name_of(op));
+  for (int axis = 0; axis < output.rank(); ++axis) {
+    if (output.shape[axis] > 1 && output.strides[axis] == 0) {
+      reject("{}: the output is broadcast along axis {}, so its elements overlap", name_of(op),
+             axis);
+    }
+  }
+}
+
+bool overlap(const View& a, const View& b) {
+  const auto bytes = [](const View& view) {
+    const auto width = static_cast<std::int64_t>(size_of(view.type));
+    return Footprint{footprint(view).begin * width, footprint(view).end * width};
+  };
+  return std::max(bytes(a).begin, bytes(b).begin) < std::min(bytes(a).end, bytes(b).end);
+}
+
+// In place is safe when each element is read just where it is written.
+void expect_no_hazard(const Operator& op, const Launches& launches,
+                      std::span<const BufferPtr> inputs, const TensorState& output) {
+  for (const auto& [spec, sources] : launches) {
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const View& read = spec.inputs[i];
+      if (inputs[sources[i]] != output.buffer || !overlap(read, output.view)) continue;
+      const bool in_place = is_elementwise(op) && size_of(read.type) == size_of(spec.output.type) &&
+                            read.offset == spec.output.offset &&
+                            read.strides == spec.output.strides;
+      if (!in_place) reject("{}: the output overlaps input {}", name_of(op), sources[i]);
+    }
+  }
+}
+
+}  // namespace
+
+BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs, Tensor output,
+                            HostScalars scalars) {
+  const TensorInfo result = check_output(op, infos_of(inputs), output.info());
+  BackendPtr home = home_of(op, inputs, output);
+  std::vector<View> views;
+  std::vector<BufferPtr> buffers;
+  views.reserve(inputs.size());
+  buffers.reserve(inputs.size());
+  for (const Tensor& given : inputs) {
+    const bool follows = is_host_scalar(real_state(op, given)) && scalars == HostScalars::Upload;
+    const Tensor input = follows && !home->is_host() ? transfer(given, home) : given;
+    const TensorState& state = Internal::state(input);
+    expect_on(*home, op, "an input", state);
+    views.push_back(state.view);
+    buffers.push_back(state.buffer);
+  }
+
+  if (!output.defined()) output = allocate_tensor(result, home);
+  const TensorState& target = real_state(op, output);
+  expect_on(*home, op, "the output", target);
+  expect_writable(op, target.view);
+  Launches launches = lower_operator(op, views, target.view);
+  expect_no_hazard(op, launches, buffers, target);
+  const auto prepare = [&] { return PreparedOperator(std::move(home), std::move(launches)); };
+  return {in_context([&] { return name_of(op); }, prepare), std::move(buffers), std::move(output)};
+}
+
+Tensor execute(const Operator& op, std::span<const Tensor> inputs) {
+  if (is_view_operator(op)) {
+    infer_output(op, infos_of(inputs));
+    const TensorState& x = real_state(op, inputs[0]);
+    if (const auto view = output_as_view(op, x.view)) {
+      return Internal::tensor({*view, x.backend, x.buffer});
+    }
+  }
+  BoundOperator bound = bind_operator(op, inputs, {}, HostScalars::Upload);
+  bound.run();
+  return std::move(bound.output);
+}
+
+bool share_memory(const Backend& a, const Backend& b) {
+  return &a == &b || (a.is_host() && b.is_host());
+}
+
+BufferPtr copy_across(Backend& from, const BufferPtr& buffer, std::size_t offset, std::size_t bytes,
+                      Backend& to) {
+  BufferPtr copy = to.allocate(bytes);
+  if (bytes == 0) return copy;
+  if (from.is_host()) {
+    to.upload({buffer->host_data() + offset, bytes}, copy, 0);
+  } else if (to.is_host()) {
+    from.download(buffer, offset, {copy->host_data(), bytes});
+  } else {
+    const BufferPtr staging = allocate_host(bytes);
+    from.download(buffer, offset, {staging->host_data(), bytes});
+    to.upload({staging->host_data(), bytes}, copy, 0);
+  }
+  return copy;
+}
+
+Tensor transfer(const Tensor& tensor, const BackendPtr& to) {
+  const TensorState& given = Internal::state(tensor);
+  if (given.backend == to) return tensor;
+  if (share_memory(*given.backend, *to)) return Internal::tensor({given.view, to, given.buffer});
+
+  const Tensor packed = tensor.is_contiguous() ? tensor : execute(Copy{}, {&tensor, 1});
+  const TensorState& from = Internal::state(packed);
+  const TensorInfo info = tensor.info();
+  const std::size_t offset = from.view.offset * size_of(info.type);
+  return Internal::tensor({View::dense(info), to,
+                           copy_across(*from.backend, from.buffer, offset, byte_size(info), *to)});
+}
+
+}  // namespace tercet

@@ -1,0 +1,19 @@
+// Saying which nodes do not run on a device, and why.
+#pragma once
+
+#include <vector>
+
+#include "scheduler/planning/schedule.hpp"
+#include "tercet/session.hpp"
+
+namespace tercet {
+
+/// One finding for each node with a task that runs on the CPU instead of the device.
+std::vector<NodeFinding> fallbacks_of(const GraphState& graph, const Schedule& schedule);
+
+/// What check() returns: a trial planning from the declared input shapes, which goes on past
+/// errors.
+std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
+                                const BackendPtr& cpu);
+
+}  // namespace tercet

@@ -1,0 +1,46 @@
+#include "scheduler/prepared_operator.hpp"
+
+#include "core/fail.hpp"
+#include "scheduler/threads/thread_pool.hpp"
+
+namespace tercet {
+
+Status supports_all(const Backend& backend, const Launches& launches) {
+  for (const Launch& launch : launches) {
+    if (Status status = backend.supports(launch.spec); !status) return status;
+  }
+  return {};
+}
+
+PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches)
+    : backend_(std::move(backend)) {
+  if (const Status status = supports_all(*backend_, launches); !status) {
+    fail(status.code(), "{}", status.message());
+  }
+  parts_.reserve(launches.size());
+  for (Launch& launch : launches) {
+    parts_.push_back({backend_->prepare(launch.spec), std::move(launch.sources)});
+  }
+}
+
+Bindings PreparedOperator::bind(const Part& part, std::span<const BufferPtr> inputs,
+                                const BufferPtr& output) const {
+  Bindings bindings{{}, output, nullptr};
+  bindings.inputs.reserve(part.sources.size());
+  for (const int source : part.sources) bindings.inputs.push_back(inputs[source]);
+  if (part.routine.workspace_bytes > 0) {
+    bindings.workspace = backend_->allocate(part.routine.workspace_bytes);
+  }
+  return bindings;
+}
+
+void PreparedOperator::run(std::span<const BufferPtr> inputs, const BufferPtr& output) const {
+  for (const Part& part : parts_) {
+    const Bindings bindings = bind(part, inputs, output);
+    for (const auto& kernel : part.routine.kernels) {
+      run_kernel(*kernel, bindings, backend_->info().threads);
+    }
+  }
+}
+
+}  // namespace tercet

@@ -1,0 +1,142 @@
+#include "scheduler/threads/thread_pool.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "scheduler/threads/cores.hpp"
+
+namespace tercet {
+namespace {
+
+// Enough that a slow or late thread leaves little for the others to wait for.
+constexpr std::int64_t kChunksPerThread = 8;
+// Waking a sleeping thread takes about as long as this, and a model's next kernel comes sooner.
+constexpr std::chrono::microseconds kSpinTime{100};
+
+std::span<std::byte> thread_scratch(std::size_t bytes) {
+  if (bytes == 0) return {};
+  thread_local BufferPtr scratch;
+  if (!scratch || scratch->size() < bytes) scratch = allocate_host(bytes);
+  return {scratch->host_data(), bytes};
+}
+
+struct Job {
+  const DeviceKernel& kernel;
+  const Bindings& bindings;
+  int helpers;
+  std::int64_t chunk;
+  std::atomic<std::int64_t> next{0};
+
+  void work(std::span<std::byte> scratch) {
+    const std::int64_t items = kernel.traits().items;
+    for (std::int64_t begin = next.fetch_add(chunk); begin < items; begin = next.fetch_add(chunk)) {
+      kernel.run(bindings, {begin, std::min(begin + chunk, items)}, scratch);
+    }
+  }
+};
+
+std::int64_t chunk_size(const KernelTraits& traits, int threads) {
+  constexpr std::int64_t kWholeVectors = 64;  // Also keeps threads off each other's cache lines.
+  const std::int64_t chunk = std::max(traits.grain, traits.items / (threads * kChunksPerThread));
+  return chunk < 8 * kWholeVectors ? chunk : chunk / kWholeVectors * kWholeVectors;
+}
+
+// Left alone, Linux often wakes a worker on a little core.
+void keep_on_big_cores(int worker) {
+  const Cores& cores = usable_cores();
+  if (!cores.has_little || worker + 1 >= std::ssize(cores.big)) return;
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const int id : cores.big) CPU_SET(id, &set);
+  sched_setaffinity(0, sizeof set, &set);
+}
+
+class ThreadPool {
+ public:
+  // Never destroyed, so that kernels may run during exit. A forked child has none of the workers,
+  // and starts anew.
+  static ThreadPool& shared() {
+    static ThreadPool* pool = [] {
+      pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool(); });
+      return new ThreadPool();
+    }();
+    return *pool;
+  }
+
+  bool try_run(Job& job, std::span<std::byte> scratch) {
+    const std::unique_lock lock(owner_, std::try_to_lock);
+    if (!lock) return false;
+    grow_to(job.helpers);
+    job_ = &job;
+    ++generation_;
+    generation_.notify_all();
+    job.work(scratch);
+    job_ = nullptr;
+    while (visitors_ != 0) std::this_thread::yield();
+    return true;
+  }
+
+ private:
+  void grow_to(int workers) {
+    try {
+      for (; workers_ < workers; ++workers_) {
+        std::thread(&ThreadPool::serve, this, workers_, generation_.load()).detach();
+      }
+    } catch (const std::system_error&) {
+      return;  // The system allows no more threads; those that there are do the work.
+    }
+  }
+
+  void serve(int worker, std::uint32_t seen) {
+    keep_on_big_cores(worker);
+    while (true) {
+      const auto give_up = std::chrono::steady_clock::now() + kSpinTime;
+      while (generation_ == seen && std::chrono::steady_clock::now() < give_up) {
+        std::this_thread::yield();
+      }
+      generation_.wait(seen);
+      seen = generation_;
+      ++visitors_;
+      if (Job* job = job_; job != nullptr && worker < job->helpers) help(*job);
+      --visitors_;
+    }
+  }
+
+  static void help(Job& job) {
+    try {
+      job.work(thread_scratch(job.kernel.traits().scratch_bytes));
+    } catch (const std::exception&) {
+      return;  // No memory for scratch. No chunk was taken, so the others do them all.
+    }
+  }
+
+  std::mutex owner_;
+  int workers_ = 0;
+  std::atomic<Job*> job_{nullptr};
+  std::atomic<std::uint32_t> generation_{0};
+  std::atomic<int> visitors_{0};  // Workers that may hold a pointer to the job.
+};
+
+}  // namespace
+
+void run_kernel(const DeviceKernel& kernel, const Bindings& bindings, int threads) {
+  const KernelTraits& traits = kernel.traits();
+  const std::span<std::byte> scratch = thread_scratch(traits.scratch_bytes);
+  if (traits.is_parallelisable) {
+    threads = static_cast<int>(std::min<std::int64_t>(threads, traits.items / traits.grain));
+    if (threads > 1) {
+      Job job{kernel, bindings, threads - 1, chunk_size(traits, threads)};
+      if (ThreadPool::shared().try_run(job, scratch)) return;
+    }
+  }
+  kernel.run(bindings, kernel.window(), scratch);
+}
+
+}  // namespace tercet
