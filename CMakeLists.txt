@@ -38,5 +38,6 @@ add_subdirectory(cli)
 
 if(TERCET_TESTS)
   enable_testing()
+  add_subdirectory(benchmarks/sweep)
   add_subdirectory(tests)
 endif()
