@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "tercet/dims.hpp"
 #include "tercet/kernel.hpp"
@@ -15,6 +16,17 @@ struct Box {
   Dims extents;
 };
 
+/// The strides of a row-major box.
+inline Dims dense_strides(const Dims& extents) {
+  Dims strides = extents;
+  std::int64_t stride = 1;
+  for (int axis = extents.size() - 1; axis >= 0; --axis) {
+    strides[axis] = stride;
+    stride *= extents[axis];
+  }
+  return strides;
+}
+
 inline std::int64_t offset_of(const Dims& index, const Dims& strides) {
   std::int64_t offset = 0;
   for (int axis = 0; axis < index.size(); ++axis) offset += index[axis] * strides[axis];
@@ -23,20 +35,11 @@ inline std::int64_t offset_of(const Dims& index, const Dims& strides) {
 
 /// The largest box that starts at element `range.begin` of `shape` and holds only the next elements
 /// of `range`. Fewer than two per axis cover any range.
-inline Box leading_box(const Dims& shape, Window range) {
-  Box box{shape, shape};
-  std::int64_t position = range.begin;
-  std::int64_t room = range.size();
-  for (int axis = shape.size() - 1; axis >= 0; --axis) {
-    const std::int64_t extent = shape[axis];
-    box.start[axis] = axis == 0 ? position : position % extent;
-    box.extents[axis] = std::min(room, extent - box.start[axis]);
-    if (axis == 0) break;
-    position /= extent;
-    room = box.extents[axis] == extent ? room / extent : 1;
-  }
-  return box;
-}
+Box leading_box(const Dims& shape, Window range);
+
+/// A tile of at most `capacity` elements, which is a row-major run. With a `transposed` axis it is
+/// nearly square in that and the last, so that views contiguous along either use whole cache lines.
+Dims choose_tile(const Dims& shape, std::int64_t capacity, std::optional<int> transposed = {});
 
 /// Calls `visit(piece)` for the pieces of `box`, which are at most `tile`, in row-major order.
 template <class Visit>

@@ -13,15 +13,4 @@ namespace tercet::neon {
 void copy_strided(const std::byte* from, const Dims& from_strides, std::byte* to,
                   const Dims& to_strides, const Dims& extents, std::size_t element_size);
 
-/// The strides of a row-major box.
-inline Dims dense_strides(const Dims& extents) {
-  Dims strides = extents;
-  std::int64_t stride = 1;
-  for (int axis = extents.size() - 1; axis >= 0; --axis) {
-    strides[axis] = stride;
-    stride *= extents[axis];
-  }
-  return strides;
-}
-
 }  // namespace tercet::neon

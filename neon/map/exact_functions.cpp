@@ -81,14 +81,6 @@ struct OnVectors {
 };
 
 template <ElementOp kOp>
-struct Compute {
-  template <class... T>
-  HWY_INLINE auto operator()(const Pack<T>&... operands) const {
-    return lanewise(OnVectors<kOp>(), operands...);
-  }
-};
-
-template <ElementOp kOp>
 struct Test {
   template <class... T>
   HWY_INLINE Pack<std::uint8_t> operator()(const Pack<T>&... operands) const {
@@ -110,7 +102,7 @@ struct Choose {
 };
 
 template <ElementOp kOp, class T, class... Rest>
-constexpr auto kCompute = &Transform<Compute<kOp>, T, T, Rest...>::run;
+constexpr auto kCompute = &Transform<Lanewise<OnVectors<kOp>>, T, T, Rest...>::run;
 template <ElementOp kOp, class... T>
 constexpr auto kTest = &Transform<Test<kOp>, bool, T...>::run;
 

@@ -1,12 +1,13 @@
 // The map kernel runs a Program over one tile after another. Tiles are small enough for all the
 // values in between to stay in L1. What is contiguous within a tile is used where it lies.
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 #include "neon/boxes.hpp"
 #include "neon/families.hpp"
 #include "neon/map/program.hpp"
-#include "neon/map/tiling.hpp"
+#include "neon/scratch.hpp"
 #include "neon/strided_copy.hpp"
 
 namespace tercet::neon {
@@ -19,9 +20,20 @@ constexpr std::int64_t kSmallestTile = 256;
 // Some ten microseconds of work, in bytes times Program::cost.
 constexpr std::int64_t kGrainWork = 1 << 19;
 
-std::int64_t aligned(std::int64_t bytes) {
-  constexpr auto kAlignment = static_cast<std::int64_t>(kHostAlignment);
-  return (bytes + kAlignment - 1) / kAlignment * kAlignment;
+std::optional<int> contiguous_outer_axis(const View& view) {
+  if (std::abs(view.strides.back()) <= 1) return std::nullopt;
+  for (int axis = view.rank() - 2; axis >= 0; --axis) {
+    if (std::abs(view.strides[axis]) == 1) return axis;
+  }
+  return std::nullopt;
+}
+
+// If some view strides along the last axis but is contiguous along another, that other axis.
+std::optional<int> transposed_axis(const KernelSpec& spec) {
+  for (const View& input : spec.inputs) {
+    if (const std::optional<int> axis = contiguous_outer_axis(input)) return axis;
+  }
+  return contiguous_outer_axis(spec.output);
 }
 
 /// The state of a Step during one run.
@@ -36,8 +48,8 @@ struct Plan {
       : transposed(transposed_axis(spec)),
         program(compile(expression, spec, !transposed)),
         output(spec.output),
-        tile(choose_tile(output.shape, transposed, tile_capacity())),
-        slot_bytes(aligned(tile.product() * program.widest_element)) {}
+        tile(choose_tile(output.shape, tile_capacity(), transposed)),
+        slot_bytes(aligned_size(tile.product() * program.widest_element)) {}
 
   std::int64_t tile_capacity() const {
     if (program.slot_count == 0) {

@@ -64,6 +64,15 @@ HWY_INLINE auto lanewise(Function function, const Pack<T>&... packs) {
   return result;
 }
 
+/// lanewise() as a function object.
+template <class Function>
+struct Lanewise {
+  template <class... T>
+  HWY_INLINE auto operator()(const Pack<T>&... packs) const {
+    return lanewise(Function(), packs...);
+  }
+};
+
 template <class To, class From>
 HWY_INLINE Pack<To> as(const Pack<From>& pack) {
   return lanewise([](Vector<From> part) HWY_ATTR { return as<To>(part); }, pack);

@@ -1,8 +1,7 @@
-#include "neon/map/tiling.hpp"
+#include "neon/boxes.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <numeric>
 
 namespace tercet::neon {
@@ -11,24 +10,24 @@ namespace {
 // A multiple of the elements that any target's array functions take at a time.
 constexpr std::int64_t kWholePacks = 64;
 
-std::optional<int> contiguous_outer_axis(const View& view) {
-  if (std::abs(view.strides.back()) <= 1) return std::nullopt;
-  for (int axis = view.rank() - 2; axis >= 0; --axis) {
-    if (std::abs(view.strides[axis]) == 1) return axis;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<int> transposed_axis(const KernelSpec& spec) {
-  for (const View& input : spec.inputs) {
-    if (const std::optional<int> axis = contiguous_outer_axis(input)) return axis;
+Box leading_box(const Dims& shape, Window range) {
+  Box box{shape, shape};
+  std::int64_t position = range.begin;
+  std::int64_t room = range.size();
+  for (int axis = shape.size() - 1; axis >= 0; --axis) {
+    const std::int64_t extent = shape[axis];
+    box.start[axis] = axis == 0 ? position : position % extent;
+    box.extents[axis] = std::min(room, extent - box.start[axis]);
+    if (axis == 0) break;
+    position /= extent;
+    room = box.extents[axis] == extent ? room / extent : 1;
   }
-  return contiguous_outer_axis(spec.output);
+  return box;
 }
 
-Dims choose_tile(const Dims& shape, std::optional<int> transposed, std::int64_t capacity) {
+Dims choose_tile(const Dims& shape, std::int64_t capacity, std::optional<int> transposed) {
   Dims tile = shape;
   std::int64_t size = 1;
   if (transposed) {

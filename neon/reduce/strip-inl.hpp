@@ -1,0 +1,106 @@
+// Strips: accumulators that span the same number of bytes on every target. Included once per
+// Highway target.
+#if defined(TERCET_NEON_REDUCE_STRIP_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TERCET_NEON_REDUCE_STRIP_INL
+#undef TERCET_NEON_REDUCE_STRIP_INL
+#else
+#define TERCET_NEON_REDUCE_STRIP_INL
+#endif
+
+#include <algorithm>
+
+#include "neon/reduce/reducer.hpp"
+#include "neon/vector/pack-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace tercet::neon::HWY_NAMESPACE {
+
+/// Folds `vector` in halves, starting at a distance of kBytes, and gives lane 0.
+template <std::size_t kBytes, class Op, class V, class T = hn::TFromV<V>>
+HWY_INLINE T fold_lanes(Op op, V vector) {
+  if constexpr (kBytes < sizeof(T)) {
+    return hn::GetLane(vector);
+  } else if constexpr (kBytes == 32) {
+    return fold_lanes<16>(op, op(vector, hn::ConcatUpperUpper(Tag<T>(), vector, vector)));
+  } else if constexpr (kBytes == 16) {
+    return fold_lanes<8>(op, op(vector, hn::SwapAdjacentBlocks(vector)));
+  } else {
+    const V upper = hn::CombineShiftRightBytes<kBytes>(Tag<T>(), vector, vector);
+    return fold_lanes<kBytes / 2>(op, op(vector, upper));
+  }
+}
+
+/// kBytes of the lanes in which elements of type T are computed on.
+template <class T, std::int64_t kBytes>
+struct Strip {
+  static constexpr std::int64_t kLanes = kBytes / sizeof(Lane<T>);
+  static constexpr std::int64_t kParts = kBytes / HWY_MAX_BYTES;
+  static constexpr std::int64_t kPartLanes = kLanes / kParts;
+
+  /// Calls `action(k)` for each part, unrolled so that the parts stay in registers.
+  template <class Action>
+  static HWY_INLINE void for_each_part(Action action) {
+#pragma GCC unroll 8
+    for (std::int64_t k = 0; k < kParts; ++k) action(k);
+  }
+
+  /// Calls `action(start)` for strips that cover `count` lanes, at least one strip's. The last may
+  /// overlap the one before it.
+  template <class Action>
+  static HWY_INLINE void cover(std::int64_t count, Action action) {
+    for (std::int64_t start = 0; start < count; start += kLanes) {
+      action(std::min(start, count - kLanes));
+    }
+  }
+
+  static HWY_INLINE Strip load(const T* from) {
+    Strip strip;
+    for_each_part([&](std::int64_t k)
+                      HWY_ATTR { strip.parts[k] = load_vector(from + k * kPartLanes); });
+    return strip;
+  }
+
+  HWY_INLINE void store(Lane<T>* to) const {
+    for_each_part([&](std::int64_t k)
+                      HWY_ATTR { hn::StoreU(parts[k], Tag<Lane<T>>(), to + k * kPartLanes); });
+  }
+
+  template <class Op>
+  HWY_INLINE void absorb(Op op, const Strip& next) {
+    for_each_part([&](std::int64_t k) HWY_ATTR { parts[k] = op(parts[k], next.parts[k]); });
+  }
+
+  template <class Op>
+  HWY_INLINE Vector<Lane<T>> join_parts(Op op) const {
+    return fold_parts<1>(op, 0);
+  }
+
+  /// Joins all lanes, in an order that does not depend on the vector length.
+  template <class Op>
+  HWY_INLINE Lane<T> fold(Op op) const {
+    return fold_lanes<HWY_MAX_BYTES / 2>(op, join_parts(op));
+  }
+
+  Vector<Lane<T>> parts[kParts];
+
+ private:
+  // Joins the parts first, first + kStep, first + 2 * kStep, ...
+  template <std::int64_t kStep, class Op>
+  HWY_INLINE Vector<Lane<T>> fold_parts(Op op, std::int64_t first) const {
+    if constexpr (kStep == kParts) {
+      return parts[first];
+    } else {
+      return op(fold_parts<2 * kStep>(op, first), fold_parts<2 * kStep>(op, first + kStep));
+    }
+  }
+};
+
+template <class T>
+using RowStrip = Strip<T, kRowStripBytes>;
+template <class T>
+using ColumnStrip = Strip<T, kColumnStripBytes>;
+
+}  // namespace tercet::neon::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
