@@ -1,0 +1,48 @@
+#include "conformance/case.hpp"
+
+#include <utility>
+
+#include "conformance/cases/case_list.hpp"
+#include "conformance/reference/families.hpp"
+
+namespace tercet::conformance {
+
+std::vector<TensorInfo> Case::input_infos() const {
+  std::vector<TensorInfo> infos;
+  infos.reserve(inputs.size());
+  for (const Input& input : inputs) infos.push_back(input.info);
+  return infos;
+}
+
+std::vector<Array> Case::make_inputs() const {
+  Random random(name);
+  std::vector<Array> arrays;
+  for (const Input& input : inputs) {
+    const Dims& shape = input.info.shape;
+    const bool repeats = input.layout == Layout::Broadcast;
+    Array values(TensorInfo{input.info.type, repeats ? before_broadcast(shape) : shape});
+    input.fill(values, random);
+    arrays.push_back(repeats ? broadcast(values, shape) : std::move(values));
+  }
+  return arrays;
+}
+
+const std::vector<Case>& all_cases() {
+  static const std::vector<Case> cases = [] {
+    CaseList list;
+    add_elementwise_cases(list);
+    add_layout_cases(list);
+    add_move_cases(list);
+    add_reduction_cases(list);
+    add_product_cases(list);
+    return std::move(list).take();
+  }();
+  return cases;
+}
+
+Dims before_broadcast(Dims shape) {
+  for (int axis = 0; axis < shape.size(); axis += 2) shape[axis] = 1;
+  return shape;
+}
+
+}  // namespace tercet::conformance

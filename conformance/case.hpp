@@ -1,0 +1,54 @@
+// The list of conformance cases. A case is a recipe: its values are made on demand, from its name,
+// and are the same on every machine.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "conformance/array.hpp"
+#include "conformance/random.hpp"
+#include "tercet/operators.hpp"
+
+namespace tercet::conformance {
+
+/// How a tensor lies in device memory. All but Dense start at an unaligned address.
+enum class Layout {
+  Dense,         ///< Contiguous and aligned.
+  Offset,        ///< Contiguous.
+  Padded,        ///< With a gap after each row.
+  Strided,       ///< Every second element of each row.
+  Reversed,      ///< Every stride is negative.
+  Transposed,    ///< The first axis is innermost, and the last outermost.
+  ChannelsLast,  ///< Axis 1 is innermost.
+  Broadcast,     ///< Inputs only: stride 0 on the first axis, the third, and so on.
+  InPlace,       ///< Outputs only: the memory of the first input.
+};
+
+/// Sets every element of an array.
+using Fill = std::function<void(Array&, Random&)>;
+
+struct Input {
+  TensorInfo info;
+  Fill fill;
+  Layout layout = Layout::Dense;
+};
+
+struct Case {
+  std::string name;  ///< "operator/type/what it tries": "sin/float32/huge_angles".
+  Operator op;
+  std::vector<Input> inputs;
+  Layout output_layout = Layout::Offset;
+
+  /// The type of the operands, as opposed to that of a condition.
+  DataType type() const { return inputs.back().info.type; }
+  std::vector<TensorInfo> input_infos() const;
+  std::vector<Array> make_inputs() const;
+};
+
+const std::vector<Case>& all_cases();
+
+/// `shape` with extent 1 on the axes that Layout::Broadcast repeats along.
+Dims before_broadcast(Dims shape);
+
+}  // namespace tercet::conformance

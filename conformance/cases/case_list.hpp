@@ -1,0 +1,52 @@
+// Building the case list. Each operator on each type is a shader for a GPU to compile, and every
+// case also runs under an emulator: try values on every type, but shapes on only a few.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "conformance/case.hpp"
+#include "conformance/cases/fills.hpp"
+#include "core/fail.hpp"
+#include "core/types.hpp"
+
+namespace tercet::conformance {
+
+class CaseList {
+ public:
+  /// `label` ends the case's name.
+  void add(const Operator& op, std::string_view label, std::vector<Input> inputs,
+           Layout output_layout = Layout::Offset);
+
+  std::vector<Case> take() && { return std::move(cases_); }
+
+ private:
+  std::vector<Case> cases_;
+};
+
+void add_elementwise_cases(CaseList& list);
+void add_layout_cases(CaseList& list);
+void add_move_cases(CaseList& list);
+void add_reduction_cases(CaseList& list);
+void add_product_cases(CaseList& list);
+
+/// The types for which validate() accepts inputs of these shapes, all of that type.
+std::vector<DataType> accepted_types(const Operator& op, const std::vector<Dims>& shapes);
+
+/// "2x3", or "scalar".
+std::string label_of(const Dims& shape);
+std::string_view label_of(Layout layout);
+
+/// A type for each size of element.
+inline constexpr std::array kEachWidth{DataType::Uint8, DataType::Float16, DataType::Float,
+                                       DataType::Int64};
+
+/// The layouts of an input other than Dense.
+inline constexpr std::array kViewLayouts{Layout::Offset,   Layout::Padded,     Layout::Strided,
+                                         Layout::Reversed, Layout::Transposed, Layout::ChannelsLast,
+                                         Layout::Broadcast};
+
+}  // namespace tercet::conformance

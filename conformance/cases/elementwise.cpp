@@ -1,0 +1,138 @@
+// Values for every operator of the table and every cast, on every type.
+#include <numbers>
+
+#include "conformance/cases/case_list.hpp"
+#include "conformance/cases/special_values.hpp"
+#include "core/element_op.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+// The most elements that a kernel is expected to handle in one step.
+constexpr std::int64_t kLanes = 64;
+constexpr std::int64_t kRandomCount = 4099;
+constexpr std::int64_t kDenseRandomCount = 30011;
+
+// Adds cases of one operator on vectors of one type. They share an output layout, and so a shader;
+// neighbours in the operator x type matrix take aligned and unaligned outputs in turn.
+class VectorCases {
+ public:
+  VectorCases(CaseList& list, const Operator& op, DataType type, int row)
+      : list_(list),
+        op_(op),
+        type_(type),
+        layout_((row + static_cast<int>(type)) % 2 == 0 ? Layout::Dense : Layout::Offset) {}
+
+  void add(std::string_view label, std::int64_t size, const std::vector<Fill>& fills) const {
+    std::vector<Input> inputs;
+    inputs.reserve(fills.size());
+    for (const Fill& fill : fills) inputs.push_back({{type_, {size}}, fill});
+    list_.add(op_, label, std::move(inputs), layout_);
+  }
+
+  /// The size that holds each bit pattern of a narrow type, and a tail.
+  std::int64_t every_value_size() const { return (std::int64_t{1} << 8 * size_of(type_)) + 3; }
+
+ private:
+  CaseList& list_;
+  Operator op_;
+  DataType type_;
+  Layout layout_;
+};
+
+Bits huge_angle(DataType type, Random& random) {
+  const Bits first = from_real(type, 128);
+  const Bits sign = random.bits() & format_of(type).sign();
+  return sign | (first + random.bits() % (format_of(type).infinity() - first));
+}
+
+Bits near_right_angle(DataType type, Random& random) {
+  const std::int64_t limit = std::int64_t{2} << random.below(24);
+  return from_real(type, static_cast<double>(random.below(limit)) * (std::numbers::pi / 2));
+}
+
+Bits near_one(DataType type, Random& random) {
+  const std::int64_t reach = std::int64_t{2} << random.below(21);
+  const Bits one = from_real(type, random.one_in(2) ? 1 : -1);
+  return one + random.below(2 * reach) - reach;
+}
+
+void add_float32_cases(const VectorCases& cases, ElementOp op) {
+  const std::vector<Bits> edges = function_edges();
+  cases.add("edges", std::ssize(edges), {cycle(edges)});
+  cases.add("near_one", kRandomCount, {each(near_one)});
+  cases.add("unit_interval", kRandomCount, {between(-1, 1)});
+  if (op == ElementOp::Sin || op == ElementOp::Cos || op == ElementOp::Tan) {
+    cases.add("huge_angles", kDenseRandomCount, {each(huge_angle)});
+    cases.add("near_right_angles", kDenseRandomCount, {each(near_right_angle)});
+  }
+}
+
+void add_unary_cases(const VectorCases& cases, ElementOp op, DataType type) {
+  const std::vector<Bits> specials = special_values(type);
+  if (size_of(type) <= 2) {
+    cases.add("every_value", cases.every_value_size(), {counting()});
+  } else {
+    const std::int64_t count = type == DataType::Float ? kDenseRandomCount : kRandomCount;
+    cases.add("any_bits", count, {any_bits()});
+    cases.add("any_magnitude", count, {any_magnitude()});
+  }
+  cases.add("specials_in_every_lane", std::ssize(specials) * kLanes + 1, {cycle(specials)});
+  if (!kFloats.contains(type)) return;
+
+  // One odd lane must neither be missed by a fast path, nor spoil its neighbours.
+  const FloatFormat format = format_of(type);
+  const std::vector<Bits> loners{format.quiet_nan(), format.infinity(), format.infinity() - 1,
+                                 format.sign(), 1};
+  const Fill ordinary = op == ElementOp::Acosh ? between(1, 4) : between(0.01, 0.9);
+  cases.add("lone_special_in_every_lane", std::ssize(loners) * kLanes * (kLanes + 1),
+            {sprinkled(ordinary, loners, kLanes + 1)});
+  if (type == DataType::Float) add_float32_cases(cases, op);
+}
+
+void add_binary_cases(const VectorCases& cases, DataType type) {
+  if (size_of(type) == 1) {
+    std::vector<Bits> bytes(256);
+    for (Bits byte = 0; byte < bytes.size(); ++byte) bytes[byte] = byte;
+    cases.add("every_pair", 256 * 256 + 3, {cycle(bytes, 256), counting()});
+    return;
+  }
+  const std::vector<Bits> specials = special_values(type);
+  const std::int64_t count = std::ssize(specials);
+  cases.add("special_pairs", count * count, {cycle(specials, count), cycle(specials)});
+  cases.add("any_bits", kRandomCount, {any_bits(), any_bits()});
+  cases.add("any_magnitude", kRandomCount, {any_magnitude(), any_magnitude()});
+}
+
+void add_cast_cases(CaseList& list, DataType from, DataType to) {
+  const VectorCases cases(list, Cast{to}, from, static_cast<int>(to));
+  const auto label = [&](std::string_view values) { return fmt::format("to_{}_{}", to, values); };
+  if (size_of(from) <= 2) {
+    cases.add(label("every_value"), cases.every_value_size(), {counting()});
+    return;
+  }
+  const std::vector<Bits> edges = cast_edges(from, to);
+  cases.add(label("edges"), std::ssize(edges), {cycle(edges)});
+  cases.add(label("any_bits"), kRandomCount, {any_bits()});
+  cases.add(label("any_magnitude"), kRandomCount, {any_magnitude()});
+}
+
+}  // namespace
+
+void add_elementwise_cases(CaseList& list) {
+  for (const ElementOpRow& row : element_ops()) {
+    for (const DataType type : row.types.members()) {
+      const VectorCases cases(list, row.descriptor, type, static_cast<int>(row.op));
+      if (row.arity() == 1) {
+        add_unary_cases(cases, row.op, type);
+      } else {
+        add_binary_cases(cases, type);
+      }
+    }
+  }
+  for (const DataType from : kAllTypes.members()) {
+    for (const DataType to : kAllTypes.members()) add_cast_cases(list, from, to);
+  }
+}
+
+}  // namespace tercet::conformance

@@ -1,0 +1,167 @@
+#include "conformance/staging.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/fail.hpp"
+#include "tercet/functions.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+// In elements. A multiple of any alignment that a kernel could prefer.
+constexpr std::int64_t kGuard = 256;
+constexpr std::int64_t kRowGap = 3;
+
+// A dense block of memory, and the views that turn it into a tensor of some layout. The placement
+// is worked out here, so that the library's views are checked along with its kernels.
+struct Arrangement {
+  Dims block;
+  Placement placement;
+  std::vector<Operator> views{};
+};
+
+Arrangement with_gaps(const Dims& shape, std::int64_t step) {
+  Dims block = shape;
+  block.back() = shape.back() * step + kRowGap;
+  Placement placement{shape, Placement::dense(block).strides};
+  placement.strides.back() = step;
+  return {block, placement, {Slice{-1, 0, shape.back() * step, step}}};
+}
+
+Arrangement reversed(const Dims& shape) {
+  Arrangement result{shape, Placement::dense(shape)};
+  result.placement.offset = shape.product() - 1;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    result.placement.strides[axis] *= -1;
+    result.views.emplace_back(Slice{axis, -1, std::numeric_limits<std::int64_t>::min(), -1});
+  }
+  return result;
+}
+
+// Axis i of the tensor is axis permutation[i] of the block.
+Arrangement permuted(const Dims& shape, const Dims& permutation) {
+  Arrangement result{shape, {shape, shape}, {Transpose{permutation}}};
+  for (int axis = 0; axis < shape.size(); ++axis) result.block[permutation[axis]] = shape[axis];
+  const Dims strides = Placement::dense(result.block).strides;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    result.placement.strides[axis] = strides[permutation[axis]];
+  }
+  return result;
+}
+
+Arrangement repeated(const Dims& shape) {
+  const Dims block = before_broadcast(shape);
+  Placement placement{shape, Placement::dense(block).strides};
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (block[axis] == 1) placement.strides[axis] = 0;
+  }
+  return {block, placement, {Expand{shape}}};
+}
+
+Arrangement arrange(const Dims& shape, Layout layout) {
+  const int rank = shape.size();
+  Dims permutation;
+  switch (rank == 0 ? Layout::Dense : layout) {
+    case Layout::Padded: return with_gaps(shape, 1);
+    case Layout::Strided: return with_gaps(shape, 2);
+    case Layout::Reversed: return reversed(shape);
+    case Layout::Broadcast: return repeated(shape);
+    case Layout::Transposed:
+      for (int axis = 0; axis < rank; ++axis) permutation.insert(0, axis);
+      return permuted(shape, permutation);
+    case Layout::ChannelsLast:
+      for (int axis = 0; axis < rank - 1; ++axis) permutation.push_back(axis);
+      permutation.insert(std::min(1, rank - 1), rank - 1);
+      return permuted(shape, permutation);
+    default: return {shape, Placement::dense(shape)};
+  }
+}
+
+std::vector<GuardedTensor> stage_inputs(const Case& staged, const std::vector<Array>& inputs,
+                                        const Device& device) {
+  std::vector<GuardedTensor> tensors;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    tensors.push_back(GuardedTensor::holding(inputs[i], staged.inputs[i].layout, device));
+  }
+  return tensors;
+}
+
+}  // namespace
+
+GuardedTensor GuardedTensor::holding(const Array& values, Layout layout, const Device& device) {
+  return {values.info(), layout, device, &values};
+}
+
+GuardedTensor GuardedTensor::blank(const TensorInfo& info, Layout layout, const Device& device) {
+  return {info, layout, device, nullptr};
+}
+
+GuardedTensor::GuardedTensor(const TensorInfo& info, Layout layout, const Device& device,
+                             const Array* values) {
+  const Arrangement arrangement = arrange(info.shape, layout);
+  const std::int64_t size = arrangement.block.product();
+  // A dense input fills its buffer, so that a sanitizer sees a read beyond either end.
+  const std::int64_t guard = layout == Layout::Dense && values != nullptr ? 0 : kGuard;
+  const std::int64_t start = guard + (layout == Layout::Dense ? 0 : 1 + size % 3);
+  placement_ = arrangement.placement;
+  placement_.offset += start;
+
+  initial_ = Array(TensorInfo{info.type, {start + size + guard}});
+  if (values != nullptr) {
+    std::fill(initial_.bytes().begin(), initial_.bytes().end(), std::byte{0xFF});
+    initial_.scatter(*values, placement_);
+  } else {
+    unsigned count = 0;
+    for (std::byte& byte : initial_.bytes()) byte = static_cast<std::byte>(0x42 + count++ % 53);
+  }
+
+  buffer_ = initial_.to_tensor(device);
+  view_ = reshape(slice(buffer_, 0, start, start + size), arrangement.block);
+  for (const Operator& view : arrangement.views) view_ = tercet::apply(view, {view_});
+}
+
+Outcome GuardedTensor::read() const {
+  const Array now(buffer_);
+  Outcome outcome{now.gather(placement_)};
+  Array allowed = initial_;
+  allowed.scatter(outcome.values, placement_);
+  if (now == allowed) return outcome;
+
+  std::int64_t position = 0;
+  while (now.bits(position) == allowed.bits(position)) ++position;
+  outcome.stray_write =
+      fmt::format("{} was written outside the output, {} elements from its first",
+                  describe(now.type(), now.bits(position)), position - placement_.offset);
+  return outcome;
+}
+
+StagedCase::StagedCase(const Case& staged, const std::vector<Array>& inputs,
+                       const TensorInfo& result, const Device& device)
+    : op_(staged.op),
+      is_in_place_(staged.output_layout == Layout::InPlace),
+      inputs_(stage_inputs(staged, inputs, device)),
+      output_(is_in_place_ ? inputs_[0]
+                           : GuardedTensor::blank(result, staged.output_layout, device)) {}
+
+std::vector<Tensor> StagedCase::inputs() const {
+  std::vector<Tensor> views;
+  views.reserve(inputs_.size());
+  for (const GuardedTensor& input : inputs_) views.push_back(input.view());
+  return views;
+}
+
+Outcome StagedCase::run() const {
+  apply_into(op_, inputs(), output());
+  return read();
+}
+
+Outcome StagedCase::read() const {
+  Outcome outcome = output_.read();
+  for (std::size_t i = is_in_place_ ? 1 : 0; i < inputs_.size(); ++i) {
+    if (!inputs_[i].is_unchanged()) outcome.stray_write = fmt::format("input {} was changed", i);
+  }
+  return outcome;
+}
+
+}  // namespace tercet::conformance

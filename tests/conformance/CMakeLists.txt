@@ -1,0 +1,31 @@
+find_package(hwy CONFIG REQUIRED)
+tercet_add_tests(tercet_conformance hwy::hwy)
+
+# NEON outputs carry a digest of the sources that made them, so that stale ones are refused.
+set(patterns include api core scheduler neon conformance)
+list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*")
+file(GLOB_RECURSE digested CONFIGURE_DEPENDS ${patterns})
+add_custom_command(OUTPUT source_digest.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${digested}" -DOUTPUT=source_digest.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/source_digest.cmake
+  DEPENDS source_digest.cmake ${digested}
+  VERBATIM)
+target_sources(tercet_conformance_tests PRIVATE source_digest.cpp)
+
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TERCET_EMULATOR=\"${emulator}\";TERCET_NEON_OUTPUTS=\"${PROJECT_SOURCE_DIR}/build/neon-outputs\"")
+if(CMAKE_CROSSCOMPILING)
+  target_compile_definitions(tercet_conformance_tests PRIVATE TERCET_EMULATED)
+endif()
+
+# Each GPU API is a CTest test of its own, so that they run side by side.
+set_tests_properties(conformance PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/opencl*:*/vulkan*")
+foreach(api opencl vulkan)
+  string(TOUPPER ${api} option)
+  if(TERCET_${option})
+    add_test(NAME conformance_${api}
+             COMMAND tercet_conformance_tests --gtest_brief=1 --gtest_filter=*/${api}*)
+    set_tests_properties(conformance_${api} PROPERTIES COST 1000)  # The longest start first.
+  endif()
+endforeach()
