@@ -1,0 +1,149 @@
+// However a case is run, in parts, on more threads or from a graph, its result has the same bits.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "conformance/staging.hpp"
+#include "harness.hpp"
+#include "support/every_device.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+constexpr int kParts = 3;
+
+// A case with its values, and its result on one CPU thread.
+struct Baseline {
+  explicit Baseline(const Case& tested) : tested(tested), inputs(tested.make_inputs()) {
+    const Device one_thread = Device::open("cpu", {.threads = 1});
+    std::vector<Tensor> tensors;
+    for (const TensorInfo& input : tested.input_infos()) tensors.push_back(Tensor::empty(input));
+    Tensor output;
+    configure(tested.op, tensors, output);
+    result = StagedCase(tested, inputs, output.info(), one_thread).run().values;
+  }
+
+  StagedCase stage(const Device& device = {}) const {
+    return {tested, inputs, result.info(), device};
+  }
+
+  const Case& tested;
+  std::vector<Array> inputs;
+  Array result;
+};
+
+Kernel kernel_of(const Case& tested, const StagedCase& staged) {
+  Tensor output = staged.output();
+  return configure(tested.op, staged.inputs(), output);
+}
+
+// Some parts may be empty.
+std::vector<Window> split_at_random(Window window, Random& random) {
+  std::vector<std::int64_t> cuts{window.begin, window.end};
+  while (cuts.size() <= kParts) cuts.push_back(window.begin + random.below(window.size() + 1));
+  std::sort(cuts.begin(), cuts.end());
+  std::vector<Window> parts(kParts);
+  for (int part = 0; part < kParts; ++part) parts[part] = {cuts[part], cuts[part + 1]};
+  return parts;
+}
+
+// The scratch is misaligned and holds NaNs, neither of which may matter.
+void run_part(const Kernel& kernel, Window part) {
+  std::vector<std::byte> scratch(kernel.scratch_bytes() + 1, std::byte{0xFF});
+  kernel.run(part, std::span(scratch).subspan(1));
+}
+
+void expect_result(const Outcome& outcome, const Baseline& baseline, std::string_view how) {
+  EXPECT_EQ(outcome.stray_write, "") << how;
+  EXPECT_TRUE(outcome.values == baseline.result) << how << ", the result has other bits";
+}
+
+void check_parts_together(const Baseline& baseline, const std::vector<Window>& parts) {
+  const StagedCase staged = baseline.stage();
+  const Kernel kernel = kernel_of(baseline.tested, staged);
+  std::vector<std::future<void>> threads;
+  threads.reserve(parts.size());
+  for (const Window part : parts) {
+    threads.push_back(std::async(std::launch::async, run_part, std::cref(kernel), part));
+  }
+  for (std::future<void>& thread : threads) thread.get();
+  expect_result(staged.read(), baseline, "in parts from several threads");
+}
+
+// A tile's elements are the kernel's own affair, but no two parts may share one.
+void check_parts_alone(const Baseline& baseline, const std::vector<Window>& parts) {
+  const Operator& op = baseline.tested.op;
+  const bool has_tiles = std::holds_alternative<MatMul>(op) ||
+                         std::holds_alternative<Convolution>(op) ||
+                         std::holds_alternative<Concat>(op);
+  const Array blank = baseline.stage().read().values;
+  std::vector<bool> written(blank.size());
+  for (const Window part : parts) {
+    const StagedCase staged = baseline.stage();
+    run_part(kernel_of(baseline.tested, staged), part);
+    const Outcome outcome = staged.read();
+    EXPECT_EQ(outcome.stray_write, "");
+    for (std::int64_t i = 0; i < blank.size(); ++i) {
+      if (outcome.values.bits(i) == blank.bits(i)) continue;
+      const bool is_its_own = has_tiles ? !written[i] : part.begin <= i && i < part.end;
+      if (!is_its_own || outcome.values.bits(i) != baseline.result.bits(i)) {
+        FAIL() << "part [" << part.begin << ", " << part.end << ") wrongly wrote element " << i;
+      }
+      written[i] = true;
+    }
+  }
+}
+
+using KernelContract = ::testing::TestWithParam<std::string>;
+
+TEST_P(KernelContract, HoldsForAnySplitAndThreadCount) {
+  const Device three_threads = Device::open("cpu", {.threads = 3});
+  for_each_case(GetParam(), [&](const Case& tested) {
+    const Baseline baseline(tested);
+    const StagedCase staged = baseline.stage(three_threads);
+    expect_result(staged.run(), baseline, "on three threads");
+
+    const Kernel kernel = kernel_of(tested, staged);
+    if (!kernel.is_parallelisable()) return;
+    Random random(tested.name);
+    check_parts_together(baseline, split_at_random(kernel.window(), random));
+    check_parts_alone(baseline, split_at_random(kernel.window(), random));
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, KernelContract, ::testing::ValuesIn(operator_names()),
+                         [](const auto& test) { return "cpu_" + test.param; });
+
+// The first float32 or bool case of each operator and one in eight of the rest, so that a GPU has
+// few shaders to compile.
+bool is_sampled(const Case& candidate, bool& is_first) {
+  if (candidate.type() != DataType::Float && candidate.type() != DataType::Bool) return false;
+  return std::exchange(is_first, false) || Random(candidate.name).one_in(8);
+}
+
+TERCET_DEVICE_SUITE(CapturedCase, testing::test_devices());
+
+TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
+  for (const std::string& name : operator_names()) {
+    bool is_first = true;
+    for_each_case(name, [&](const Case& tested) {
+      if (!is_sampled(tested, is_first)) return;
+      const std::vector<TensorInfo> infos = tested.input_infos();
+      const Graph graph = Graph::capture_list(
+          [&](const std::vector<Tensor>& inputs) {
+            return std::vector{tercet::apply(tested.op, inputs)};
+          },
+          {infos.begin(), infos.end()});
+
+      const Baseline baseline(tested);
+      const StagedCase staged = baseline.stage(device());
+      const Array from_graph(Session(graph, strict_options()).run(staged.inputs()).at(0));
+      EXPECT_TRUE(from_graph == staged.run().values);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace tercet::conformance

@@ -1,0 +1,152 @@
+// The checks can fail: each kind of wrong result is planted, and must be caught.
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "arrays.hpp"
+#include "conformance/cases/fills.hpp"
+#include "conformance/judge.hpp"
+#include "conformance/staging.hpp"
+#include "neon_outputs.hpp"
+#include "support/errors.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+using enum DataType;
+using ::testing::HasSubstr;
+
+DeviceInfo device_of(DeviceKind kind, bool flushes_subnormals = false) {
+  DeviceInfo info;
+  info.kind = kind;
+  info.flushes_subnormals = flushes_subnormals;
+  return info;
+}
+
+const DeviceInfo kCpu = device_of(DeviceKind::Cpu);
+const DeviceInfo kGpu = device_of(DeviceKind::Vulkan);
+const DeviceInfo kFlushingGpu = device_of(DeviceKind::Vulkan, true);
+
+// The right result, with the bits of its last element moved on by `steps`.
+Array nudged(const Judge& judge, int steps) {
+  Array values = judge.expected().values;
+  values.set(values.size() - 1, values.bits(values.size() - 1) + steps);
+  return values;
+}
+
+bool passes(const Operator& op, DataType type, double x, double got, const DeviceInfo& device) {
+  const Judge judge(op, {array_of(type, {x})});
+  return judge.against_reference(array_of(judge.expected().values.type(), {got}), device).ok();
+}
+
+TEST(PlantedFault, ErrorBeyondTheDevicesBound) {
+  const Judge exp(Unary{UnaryOp::Exp}, {array_of(Float, {1, 2, 3})});
+  EXPECT_TRUE(exp.against_reference(nudged(exp, 1), kCpu).ok());
+  EXPECT_THAT(exp.against_reference(nudged(exp, 3), kCpu).failure,
+              HasSubstr("1 of 3 elements are wrong:\n  [2] got"));
+  EXPECT_NEAR(exp.against_reference(nudged(exp, 3), kGpu).worst_ulps, 3, 0.5);
+  EXPECT_FALSE(exp.against_reference(nudged(exp, -5), kGpu).ok());
+
+  const Judge half(Unary{UnaryOp::Exp}, {array_of(Float16, {3})});
+  EXPECT_FALSE(half.against_reference(nudged(half, 2), kGpu).ok());
+  const Judge sqrt(Unary{UnaryOp::Sqrt}, {array_of(Float, {3})});
+  EXPECT_FALSE(sqrt.against_reference(nudged(sqrt, 1), kCpu).ok());
+  EXPECT_TRUE(sqrt.against_reference(nudged(sqrt, 1), kGpu).ok());
+}
+
+TEST(PlantedFault, WrongSpecialValue) {
+  EXPECT_FALSE(passes(Unary{UnaryOp::Sin}, Float, -0.0, 0.0, kGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Ceil}, Float, -0.5, 0.0, kGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Erf}, Float, kNaN, 1, kGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Cos}, Float, 0, 1 - 0x1p-24, kGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Cosh}, Float, 89, kInfinity, kGpu));
+}
+
+TEST(PlantedFault, NanPayloadOnlyWhereBitsAreMoved) {
+  const Judge copy(Copy{}, {array_of(Float, {kNaN})});
+  EXPECT_FALSE(copy.against_reference(nudged(copy, 1), kCpu).ok());
+  const Judge floor(Unary{UnaryOp::Floor}, {array_of(Float, {kNaN})});
+  EXPECT_TRUE(floor.against_reference(nudged(floor, 1), kCpu).ok());
+}
+
+TEST(PlantedFault, WrongTieBoolOrShape) {
+  const Judge arg(ArgMinMaxDescriptor{}, {array_of(Float, {1, 1})});
+  EXPECT_FALSE(arg.against_reference(nudged(arg, 1), kGpu).ok());
+  EXPECT_THAT(arg.against_reference(array_of(Int32, {0}), kGpu).failure, HasSubstr("int32[1]"));
+  const Judge isnan(Unary{UnaryOp::IsNaN}, {array_of(Float, {kNaN})});
+  EXPECT_FALSE(isnan.against_reference(nudged(isnan, 254), kGpu).ok());
+}
+
+TEST(PlantedFault, SumBeyondItsMargin) {
+  // The margin is 4 * sqrt(4) * eps * 4, which is 8 steps above 4.
+  const Judge sum(Reduce{}, {array_of(Float, {1, 1, 1, 1})});
+  EXPECT_TRUE(sum.against_reference(nudged(sum, 8), kGpu).ok());
+  EXPECT_FALSE(sum.against_reference(nudged(sum, 9), kGpu).ok());
+  EXPECT_FALSE(sum.against_reference(array_of(Float, {kNaN}).reshaped({}), kGpu).ok());
+  EXPECT_FALSE(sum.against_neon(nudged(sum, 20), nudged(sum, 0), kGpu).ok());
+}
+
+TEST(PlantedFault, FlushingThatIsNotAllowed) {
+  constexpr double kSubnormal = 0x1p-130;
+  EXPECT_FALSE(passes(Unary{UnaryOp::Sin}, Float, kSubnormal, 0, kGpu));
+  EXPECT_TRUE(passes(Unary{UnaryOp::Sin}, Float, kSubnormal, 0, kFlushingGpu));
+  EXPECT_TRUE(passes(Unary{UnaryOp::Log}, Float, kSubnormal, -kInfinity, kFlushingGpu));
+  EXPECT_TRUE(passes(Unary{UnaryOp::Exp}, Float, -90, 0, kFlushingGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Exp}, Float, -87, 0, kFlushingGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Sin}, Float16, 0x1p-20, 0, kFlushingGpu));
+  EXPECT_FALSE(passes(Copy{}, Float, kSubnormal, 0, kFlushingGpu));
+  EXPECT_FALSE(passes(Cast{BFloat16}, Float, kSubnormal, 0, kFlushingGpu));
+}
+
+TEST(PlantedFault, DisagreementWithNeon) {
+  const Judge exp(Unary{UnaryOp::Exp}, {array_of(Float, {3})});
+  const Array neon = nudged(exp, 0);
+  EXPECT_FALSE(exp.against_neon(nudged(exp, 1), neon, kCpu).ok());
+  EXPECT_TRUE(exp.against_neon(nudged(exp, 3), neon, kGpu).ok());
+  EXPECT_FALSE(exp.against_neon(nudged(exp, 7), neon, kGpu).ok());
+  EXPECT_FALSE(exp.against_neon(neon, nudged(exp, -7), kFlushingGpu).ok());
+}
+
+Case negation() {
+  return {"neg/int8/planted", Unary{UnaryOp::Neg}, {{{Int8, {5}}, counting(), Layout::Offset}}};
+}
+
+TEST(PlantedFault, StrayOrMissingWrite) {
+  const Case tested = negation();
+  const std::vector<Array> inputs = tested.make_inputs();
+  const auto stage = [&] { return StagedCase(tested, inputs, inputs[0].info(), Device()); };
+  EXPECT_EQ(stage().run().stray_write, "");
+  EXPECT_FALSE(Judge(tested.op, inputs).against_reference(stage().read().values, kCpu).ok());
+
+  for (const int position : {-1, 5}) {
+    const StagedCase staged = stage();
+    *(staged.output().bytes().data() + position) = std::byte{0};  // Within the guard region.
+    EXPECT_THAT(staged.run().stray_write, HasSubstr(std::to_string(position) + " elements from"));
+  }
+  const StagedCase staged = stage();
+  staged.inputs()[0].bytes()[0] = std::byte{9};
+  EXPECT_EQ(staged.run().stray_write, "input 0 was changed");
+}
+
+TEST(PlantedFault, MissingOrStaleNeonOutput) {
+  const std::filesystem::path folder =
+      ::testing::TempDir() + "tercet-neon-" + std::to_string(getpid());
+  const Case saved = negation();
+  const Array x = array_of(Int8, {1, 2});
+  const NeonOutput output(folder, saved, {x});
+  const auto refuses = [](const std::string& why) {
+    return testing::Fails(ErrorCode::InvalidFile, why);
+  };
+  EXPECT_THAT([&] { output.read(x.info()); }, refuses("missing"));
+
+  output.write(x);
+  EXPECT_TRUE(output.read(x.info()) == x);
+  EXPECT_THAT([&] { output.read({Int8, {3}}); }, refuses("cut short"));
+  const NeonOutput of_other_sources(folder, saved, {x}, "other");
+  EXPECT_THAT([&] { of_other_sources.read(x.info()); }, refuses("stale"));
+  const NeonOutput of_other_inputs(folder, saved, {array_of(Int8, {1, 3})});
+  EXPECT_THAT([&] { of_other_inputs.read(x.info()); }, refuses("stale"));
+  std::filesystem::remove_all(folder);
+}
+
+}  // namespace
+}  // namespace tercet::conformance
