@@ -1,0 +1,71 @@
+"""Runs clang-tidy on each source, unless it passed before with the same command and headers."""
+
+import argparse
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def fingerprint(build: Path, source: Path, command: str) -> str | None:
+    """Of all that the verdict depends on, or None if the build has no current record of that."""
+    words = shlex.split(command)
+    record = output_of("ninja", "-C", build, "-t", "deps", words[words.index("-o") + 1])
+    if "(VALID)" not in record:
+        return None
+    digest = hashlib.sha256(command.encode())
+    digest.update(output_of("clang-tidy", "--version").encode())
+    digest.update(output_of("clang-tidy", "-p", build, "--dump-config", source).encode())
+    for line in record.splitlines():
+        if line.startswith(" "):
+            digest.update((build / line.strip()).read_bytes())
+    return digest.hexdigest()
+
+
+def passes(build: Path, cache: Path, source: Path, command: str | None) -> bool:
+    key = fingerprint(build, source, command) if command else None
+    if key and (cache / key).exists():
+        return True
+    result = subprocess.run(
+        ["clang-tidy", "-p", str(build), "--quiet", str(source)],
+        check=False,
+        capture_output=True,
+        text=True,
+    )
+    if result.returncode != 0:
+        print(result.stdout, result.stderr, flush=True)
+    elif key:
+        (cache / key).touch()
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="an up-to-date Ninja build folder")
+    parser.add_argument("cache", type=Path, help="where passes are remembered")
+    parser.add_argument("sources", type=Path, nargs="+")
+    args = parser.parse_args()
+
+    args.cache.mkdir(parents=True, exist_ok=True)
+    entries = json.loads((args.build / "compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+
+    def check(source: Path) -> bool:
+        return passes(args.build, args.cache, source, commands.get(source.resolve()))
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failures = list(pool.map(check, args.sources)).count(False)
+    print(f"{failures} of {len(args.sources)} files failed")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,74 @@
+# Installing and building on Debian 12. Sourced by the other scripts; moves to the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(
+  g++ cmake ninja-build ccache
+  libfmt-dev libhwy-dev libprotozero-dev libcli11-dev nlohmann-json3-dev
+  opencl-c-headers libvulkan-dev glslang-dev spirv-tools
+)
+# The loaders, and a software driver for each API.
+driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
+arm64_packages=(
+  libfmt-dev libfmt9 libhwy-dev libhwy1 libprotozero-dev libcli11-dev nlohmann-json3-dev
+  libgtest-dev libgmock-dev
+)
+
+cache_folder=${XDG_CACHE_HOME:-$HOME/.cache}/tercet
+# PoCL takes half a second or more to compile each kernel.
+export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$cache_folder/pocl}
+
+step() { printf '\n== %s\n' "$*"; }
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# Installs those of the named packages that are missing.
+install_packages() {
+  command -v apt-get >/dev/null || die "this script needs apt; install the equivalents of: $*"
+  local package missing=()
+  for package in "$@"; do
+    dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  step "Installing ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "run as root, or with sudo installed, to add the packages above"
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+# Unpacks the arm64 libraries for cmake/aarch64-linux-gnu.cmake. They are not installed, because
+# some arm64 packages remove the host's compilers.
+unpack_arm64_sysroot() {
+  local sysroot=$PWD/build/arm64-sysroot
+  [[ $(cat "$sysroot/packages" 2>/dev/null) != "${arm64_packages[*]}" ]] || return 0
+
+  step "Unpacking the arm64 libraries"
+  rm -rf "$sysroot"
+  local state=$sysroot/apt deb
+  mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+  local apt=(
+    apt-get -q -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null
+  )
+  "${apt[@]}" update
+  (cd "$state" && "${apt[@]}" download "${arm64_packages[@]}")
+  for deb in "$state"/*.deb; do dpkg -x "$deb" "$sysroot"; done
+  rm -rf "$state"
+  echo "${arm64_packages[*]}" >"$sysroot/packages"
+}
+
+# build PRESET [CMAKE_OPTION...]
+build() {
+  step "Building $1"
+  cmake --preset "$@" --log-level=WARNING
+  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs every test. docs/testing.md says what they check.
+source "$(dirname "$0")/setup.sh"
+
+# These would quietly leave tests out.
+unset GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX
+
+packages=(
+  "${build_packages[@]}" "${driver_packages[@]}"
+  libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers
+)
+case $(uname -m) in
+  x86_64) emulate_neon=true packages+=(g++-aarch64-linux-gnu qemu-user) ;;
+  aarch64) emulate_neon=false ;;
+  *) die "the processor is $(uname -m), but Tercet runs on x86_64 and aarch64" ;;
+esac
+install_packages "${packages[@]}"
+build release -DTERCET_TESTS=ON
+
+if $emulate_neon; then
+  unpack_arm64_sysroot
+  build aarch64
+  step "Testing NEON under qemu, and saving its outputs"
+  rm -rf build/neon-outputs
+  ctest --preset aarch64
+fi
+
+step "Testing"
+ctest --preset release
