@@ -26,6 +26,14 @@ RunningDrivers& running_drivers() {
   return *running;
 }
 
+/// Exit destroys the main thread's locals before any static. An exit handler is too late for a
+/// driver that compiles as it runs, like PoCL: the statics that it makes then are destroyed first.
+struct DrainWhenThreadEnds {
+  ~DrainWhenThreadEnds() { JobDriver::drain_all(); }
+};
+thread_local const DrainWhenThreadEnds drain_when_thread_ends;
+[[maybe_unused]] const void* const volatile made_on_main_thread = &drain_when_thread_ends;
+
 std::size_t slot_of(JobNumber job) { return job % kJobSlots; }
 
 /// The first line that reports an error, or else the first line.
@@ -51,7 +59,10 @@ void JobDriver::start() {
   const std::lock_guard lock(running.mutex);
   running.drivers.insert(this);
   // Exit handlers run last to first, so this one precedes those of the library just loaded.
-  std::atexit(drain_all_at_exit);
+  std::atexit([] {
+ drain_all();
+ note_process_exit();
+});
 }
 
 void JobDriver::stop() noexcept {
@@ -64,7 +75,7 @@ void JobDriver::stop() noexcept {
   pool_->close();
 }
 
-void JobDriver::drain_all_at_exit() {
+void JobDriver::drain_all() noexcept {
   if (process_is_exiting()) return;
   RunningDrivers& running = running_drivers();
   const std::lock_guard lock(running.mutex);
@@ -72,7 +83,6 @@ void JobDriver::drain_all_at_exit() {
     // If a call is in progress, it may be the one that is exiting.
     if (const std::unique_lock idle{driver->mutex_, std::try_to_lock}) driver->drain();
   }
-  note_process_exit();
 }
 
 std::unique_lock<std::mutex> JobDriver::enter() {

@@ -43,6 +43,9 @@ class JobDriver : public GpuDriver {
   void submit() final;
   void finish() final;
 
+  /// Waits for the submitted jobs of every driver, so that none runs while the process exits.
+  static void drain_all() noexcept;
+
  protected:
   JobDriver(DeviceInfo info, const GpuLimits& limits);
 
@@ -85,7 +88,6 @@ class JobDriver : public GpuDriver {
   void wait_for_job(JobNumber job);
   void retire_finished_jobs();
   void retire_oldest_job();
-  static void drain_all_at_exit();
 
   DeviceInfo info_;
   GpuLimits limits_;
