@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders {
 namespace {
@@ -17,8 +18,6 @@ constexpr double kSecondsPerDispatch = 50e-6;
 
 // Shaders hold byte offsets and invocation numbers in 31 bits.
 constexpr std::uint64_t kIndexRange = std::uint64_t{1} << 31;
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 double estimate_seconds(const Launch& launch) {
   return kSecondsPerDispatch +

@@ -1,0 +1,27 @@
+// An Expression as a function in the dialect, for any kernel to paste in.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/expression.hpp"
+#include "shaders/launch/parameters.hpp"
+
+namespace tercet::shaders {
+
+/// The numbers of the inputs that `expression` reads, in the order of first use.
+std::vector<int> inputs_read(const Expression& expression);
+
+/// Defines `uint2 <function>(Context c, uint2, ...)`, with an argument for each of inputs_read().
+/// Arguments and result are elements as in elements/packet.shader. The text is the same for any
+/// values of the constants, and for types that the operators treat alike.
+std::string expression_code(const Expression& expression, std::string_view function);
+
+/// Adds the constants that the function reads.
+void add_constants(Parameters& parameters, const Expression& expression, std::string_view function);
+
+/// "f32", "f16" or "bf16", as in the names of elements/floats.shader.
+std::string_view float_suffix(DataType type);
+
+}  // namespace tercet::shaders

@@ -1,0 +1,108 @@
+// The elementwise kernel. There is one program for each expression; shapes, strides and alignment
+// choose among its paths at run time.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "shaders/expression/expression_code.hpp"
+#include "shaders/families.hpp"
+#include "shaders/launch/layout.hpp"
+
+namespace tercet::shaders {
+namespace {
+
+constexpr std::string_view kFunction = "evaluate";
+
+std::string input_name(std::size_t position) { return fmt::format("x{}", position); }
+
+// The inputs that are read, then the output, arranged so that the output's addresses ascend.
+std::vector<Operand> arranged_operands(const Expression& expression, const KernelSpec& spec) {
+  std::vector<Operand> operands;
+  for (const int number : inputs_read(expression)) operands.push_back({number, spec.inputs[number]});
+  operands.push_back({kOutputSlot, spec.output});
+
+  const Dims order = axes_by_stride(spec.output);
+  for (Operand& operand : operands) {
+    for (int axis = 0; axis < spec.output.rank(); ++axis) {
+      const std::int64_t extent = spec.output.shape[axis];
+      if (spec.output.strides[axis] >= 0) continue;
+      operand.view = sliced(operand.view, axis, extent - 1, extent, -1);
+    }
+    operand.view = permuted(operand.view, order);
+  }
+  return operands;
+}
+
+// 128 bits of the widest operand, but at least 4, which fill a word of any output.
+int lanes_for(std::span<const Operand> operands) {
+  std::size_t widest = 1;
+  for (const Operand& operand : operands) widest = std::max(widest, size_of(operand.view.type));
+  return std::max(static_cast<int>(kQuadBytes / widest), 4);
+}
+
+Shader map_shader(const Expression& expression, std::span<const Operand> operands, int lanes) {
+  Shader shader{fmt::format("{}_{}", expression.name(), to_string(expression.result_type())),
+                expression_code(expression, kFunction),
+                {}};
+  std::string input_list = "#define FOR_EACH_INPUT(DO)";
+  for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
+    const std::string& name = shader.buffers.emplace_back(input_name(i));
+    const std::size_t bytes = size_of(operands[i].view.type);
+    shader.text += fmt::format("#include \"map/input.shader\" name={} bytes={} lanes={}\n", name,
+                               bytes, lanes);
+    input_list += fmt::format(" DO({}, {}u)", name, bytes);
+  }
+  shader.buffers.emplace_back("result");
+  shader.text += fmt::format("{}\n#include \"map/map.shader\" bytes={} lanes={}\n", input_list,
+                             size_of(expression.result_type()), lanes);
+  return shader;
+}
+
+// A generous count of the instructions for one element.
+double operations_per_element(const Expression& expression, int rank) {
+  double operations = 0;
+  for (const Instruction& instruction : expression.instructions()) {
+    const bool has_row = instruction.op < ElementOp::Input;
+    if (instruction.op == ElementOp::Divide && size_of(instruction.type) == 8) {
+      operations += 1000;
+    } else if (has_row && row_of(instruction.op).ulps.gpu > 0) {
+      operations += 100;
+    } else {
+      operations += instruction.op == ElementOp::Input ? 4 * rank : 10;
+    }
+  }
+  return operations;
+}
+
+}  // namespace
+
+Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits) {
+  const std::vector<Operand> operands = arranged_operands(map.expression, spec);
+  const int lanes = lanes_for(operands);
+  const double operations = operations_per_element(map.expression, spec.output.rank());
+
+  const auto describe = [&](const Box& box) {
+    Launch launch;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const View part = within(operands[i].view, box);
+      const std::string name = i + 1 < operands.size() ? input_name(i) : "result";
+      launch.operands.push_back({operands[i].slot, part});
+      launch.parameters.add_axes(name + "_axes", part);
+      launch.bytes += memory_traffic(part);
+    }
+    const View& result = launch.operands.back().view;
+    const auto per_quad = static_cast<std::int64_t>(kQuadBytes / size_of(result.type));
+    const std::int64_t skew = result.offset % std::min<std::int64_t>(lanes, per_quad);
+    launch.parameters.add("count", result.size());
+    launch.parameters.add("skew", skew);
+    add_constants(launch.parameters, map.expression, kFunction);
+    launch.invocations = divide_up(skew + result.size(), lanes);
+    launch.operations = operations * result.size();
+    return launch;
+  };
+  return {{make_pass(map_shader(map.expression, operands, lanes),
+                     work_axes(operands.back().view.shape), describe, limits)}};
+}
+
+}  // namespace tercet::shaders
