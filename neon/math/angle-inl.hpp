@@ -22,8 +22,10 @@ enum class Grid { HalfTurns, ShiftedHalfTurns, QuarterTurns };
 
 constexpr int steps_per_half_turn(Grid grid) { return grid == Grid::QuarterTurns ? 2 : 1; }
 
-/// Whether reduce_angle would lose accuracy. NaN is not huge.
-HWY_INLINE Mask is_huge_angle(Floats x) { return Abs(x) > splat(1 << 17); }
+/// Whether x is NaN, or so large that reduce_angle would lose accuracy.
+HWY_INLINE Mask is_huge_angle(Floats x) {
+  return RebindMask(FloatTag(), as_signed(bits_of(Abs(x))) > as_signed(bits_of(splat(1 << 17))));
+}
 
 /// Cody and Waite's reduction, by pi in three parts. The first subtraction is exact.
 template <Grid kGrid>
@@ -121,7 +123,7 @@ HWY_INLINE Sum to_radians(const Turns& turns) {
   return exact_sum(product, MulAdd(low, unit, error));
 }
 
-/// Payne and Hanek's reduction, for x >= 1. Infinity gives NaN.
+/// Payne and Hanek's reduction, for a finite x >= 1.
 template <Grid kGrid>
 HWY_INLINE Angle reduce_huge_angle(Floats x) {
   constexpr int kStepBits = 32 - steps_per_half_turn(kGrid);
@@ -130,8 +132,7 @@ HWY_INLINE Angle reduce_huge_angle(Floats x) {
   if constexpr (kGrid == Grid::ShiftedHalfTurns) turns.high += half_step;
   const Words k = hn::ShiftRight<kStepBits>(turns.high + half_step);
   turns.high -= hn::ShiftLeft<kStepBits>(k);
-  const Sum r = to_radians(turns);
-  return {k, {IfThenElse(x < splat(kInfinity), r.high, splat(kNaN)), r.low}};
+  return {k, to_radians(turns)};
 }
 
 }  // namespace tercet::neon::HWY_NAMESPACE::math

@@ -20,11 +20,15 @@ HWY_INLINE Floats times_sign_of(Floats value, Floats x) {
   return Xor(value, And(x, SignBit(FloatTag())));
 }
 
-/// sin(k pi + r).
+HWY_INLINE Floats nan_unless_finite(Floats value, Floats x) {
+  return IfThenElse(Abs(x) < splat(kInfinity), value, splat(kNaN));
+}
+
+/// sin(k pi + r). Near its peak the polynomial may round to just above 1.
 HWY_INLINE Floats sine(const Angle& angle) {
   static constexpr Constants<4> kSin = {-0x1.55554ap-3F, 0x1.110e8p-7F, -0x1.9f5fd2p-13F,
                                         0x1.5cd208p-19F};
-  return negate_if_odd(odd_polynomial(angle.r.high, kSin), angle.k);
+  return negate_if_odd(Clamp(odd_polynomial(angle.r.high, kSin), splat(-1), splat(1)), angle.k);
 }
 
 /// tan(k pi / 2 + r). tan r is a ratio of polynomials, which an odd k turns over, so either case
@@ -49,7 +53,7 @@ struct Sin : Periodic {
     return times_sign_of(sine(reduce_angle<Grid::HalfTurns>(Abs(x))), x);
   }
   static HWY_INLINE Floats rare(Floats x) {
-    return times_sign_of(sine(reduce_huge_angle<Grid::HalfTurns>(Abs(x))), x);
+    return nan_unless_finite(times_sign_of(sine(reduce_huge_angle<Grid::HalfTurns>(Abs(x))), x), x);
   }
 };
 
@@ -59,7 +63,7 @@ struct Cos : Periodic {
     return sine(reduce_angle<Grid::ShiftedHalfTurns>(Abs(x)));
   }
   static HWY_INLINE Floats rare(Floats x) {
-    return sine(reduce_huge_angle<Grid::ShiftedHalfTurns>(Abs(x)));
+    return nan_unless_finite(sine(reduce_huge_angle<Grid::ShiftedHalfTurns>(Abs(x))), x);
   }
 };
 
@@ -69,7 +73,8 @@ struct Tan : Periodic {
     return times_sign_of(tangent(reduce_angle<Grid::QuarterTurns>(Abs(x))), x);
   }
   static HWY_INLINE Floats rare(Floats x) {
-    return times_sign_of(tangent(reduce_huge_angle<Grid::QuarterTurns>(Abs(x))), x);
+    return nan_unless_finite(
+        times_sign_of(tangent(reduce_huge_angle<Grid::QuarterTurns>(Abs(x))), x), x);
   }
 };
 
