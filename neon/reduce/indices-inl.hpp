@@ -172,7 +172,7 @@ struct IndexReducer {
   /// them, so the rare strip that has one is read again.
   static HWY_INLINE RowNumbers best_rows(const T* top, std::int64_t stride, std::int64_t length,
                                          Columns& best) {
-    RowNumbers numbers;
+    RowNumbers numbers{};
     RowNumbers::for_each_part([&](std::int64_t k)
                                   HWY_ATTR { numbers.parts[k] = hn::Zero(Tag<RowNumber>()); });
     best = Columns::load(top);
@@ -201,7 +201,7 @@ struct IndexReducer {
     const std::int64_t stride = terms.select_last_index ? -terms.stride : terms.stride;
     const T* const top = static_cast<const T*>(terms.data) + first_row * terms.stride;
     Columns::cover(terms.outputs, [&](std::int64_t start) HWY_ATTR {
-      Columns best;
+      Columns best{};
       RowNumbers numbers = best_rows(top + start, stride, terms.length, best);
       best.store(reinterpret_cast<Value*>(to.values) + start);
       RowNumbers::for_each_part([&](std::int64_t k) HWY_ATTR {

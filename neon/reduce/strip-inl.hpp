@@ -54,7 +54,7 @@ struct Strip {
   }
 
   static HWY_INLINE Strip load(const T* from) {
-    Strip strip;
+    Strip strip{};
     for_each_part([&](std::int64_t k)
                       HWY_ATTR { strip.parts[k] = load_vector(from + k * kPartLanes); });
     return strip;

@@ -43,7 +43,8 @@ using Bits = hwy::UnsignedFromSize<sizeof(T)>;
 template <class T>
 using SignedBits = hwy::SignedFromSize<sizeof(T)>;
 
-/// kPackLanes lanes of type T.
+/// kPackLanes lanes of type T. Declare one with braces: on Arm, GCC compiles the implicit
+/// constructor for another target, and then cannot inline those of the vectors.
 template <class T>
 struct Pack {
   Vector<T> parts[sizeof(T)];
@@ -58,7 +59,7 @@ HWY_INLINE Vector<T> as(V vector) {
 template <class Function, class... T>
 HWY_INLINE auto lanewise(Function function, const Pack<T>&... packs) {
   using Result = hn::TFromV<decltype(function(packs.parts[0]...))>;
-  Pack<Result> result;
+  Pack<Result> result{};
 #pragma GCC unroll 8
   for (std::size_t k = 0; k < sizeof(Result); ++k) result.parts[k] = function(packs.parts[k]...);
   return result;
@@ -82,7 +83,7 @@ HWY_INLINE Pack<To> as(const Pack<From>& pack) {
 template <class T, class Wide = hwy::MakeWide<T>>
 HWY_INLINE Pack<Wide> widen(const Pack<T>& pack) {
   const hn::Half<Tag<T>> half;
-  Pack<Wide> wide;
+  Pack<Wide> wide{};
 #pragma GCC unroll 8
   for (std::size_t k = 0; k < sizeof(T); ++k) {
     wide.parts[2 * k] = hn::PromoteTo(Tag<Wide>(), hn::LowerHalf(half, pack.parts[k]));
@@ -95,7 +96,7 @@ HWY_INLINE Pack<Wide> widen(const Pack<T>& pack) {
 template <class T, class Join>
 HWY_INLINE auto narrow(const Pack<T>& pack, Join join) {
   using Narrow = hn::TFromV<decltype(join(pack.parts[0], pack.parts[1]))>;
-  Pack<Narrow> result;
+  Pack<Narrow> result{};
 #pragma GCC unroll 8
   for (std::size_t k = 0; k < sizeof(Narrow); ++k) {
     result.parts[k] = join(pack.parts[2 * k], pack.parts[2 * k + 1]);
@@ -171,7 +172,7 @@ HWY_INLINE Vector<Lane<T>> load_vector(const T* from) {
 
 template <class T>
 HWY_INLINE Pack<Lane<T>> load_pack(const T* from) {
-  Pack<Lane<T>> pack;
+  Pack<Lane<T>> pack{};
 #pragma GCC unroll 8
   for (std::size_t k = 0; k < sizeof(Lane<T>); ++k) {
     pack.parts[k] = load_vector(from + k * kVectorLanes<Lane<T>>);
