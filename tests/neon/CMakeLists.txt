@@ -1,0 +1,3 @@
+find_package(hwy CONFIG REQUIRED)
+
+tercet_add_tests(tercet_neon tercet_conformance hwy::hwy)

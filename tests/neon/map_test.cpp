@@ -1,0 +1,208 @@
+#include <string>
+#include <vector>
+
+#include "conformance/judge.hpp"
+#include "harness.hpp"
+
+namespace tercet::testing {
+namespace {
+
+class CpuMap : public EveryVectorUnit {};
+INSTANTIATE_TEST_SUITE_P(, CpuMap, ::testing::ValuesIn(vector_units()), vector_unit_name);
+
+int append(Expression& expression, const Operator& op, const std::vector<int>& x) {
+  if (const auto* cast = std::get_if<Cast>(&op)) return expression.cast(x[0], cast->to);
+  if (const auto* unary = std::get_if<Unary>(&op))
+    return expression.unary(row_of(unary->op).op, x[0]);
+  if (const auto* activation = std::get_if<Activation>(&op)) {
+    return expression.unary(row_of(activation->op).op, x[0]);
+  }
+  if (const auto* binary = std::get_if<Binary>(&op)) {
+    return expression.binary(row_of(binary->op).op, x[0], x[1]);
+  }
+  return std::holds_alternative<Where>(op) ? expression.select(x[0], x[1], x[2]) : x[0];
+}
+
+// One operator on contiguous operands, which must agree with the scalar reference.
+Array run_alone(const Operator& op, const std::vector<Array>& arrays, Random& random) {
+  Expression expression;
+  std::vector<int> values;
+  std::vector<Operand> inputs;
+  for (const Array& array : arrays) {
+    values.push_back(expression.input(static_cast<int>(inputs.size()), array.type()));
+    inputs.emplace_back(View::dense(array.info()), array, random);
+  }
+  expression.finish(append(expression, op, values));
+  Array result = run_whole(MapPrimitive{expression}, inputs,
+                           {expression.result_type(), arrays[0].shape()}, random);
+  EXPECT_EQ(conformance::Judge(op, arrays).against_reference(result, {}).failure, "")
+      << expression.name() << " of " << to_string(arrays.back().type()) << " to "
+      << to_string(result.type());
+  return result;
+}
+
+// Grows a random expression, and computes each of its values alone as it goes.
+class Chain {
+ public:
+  Chain(const Dims& shape, Random& random) : shape_(shape), random_(random) {
+    add_source(random.pick(kAllTypes.members()));
+  }
+
+  void grow() {
+    const Value& x = values_.back();
+    const DataType type = x.array.type();
+    const std::size_t last = values_.size() - 1;
+    if (random_.one_in(5)) {
+      apply(Cast{random_.pick(kAllTypes.members())}, {last});
+    } else if (random_.one_in(5)) {
+      apply(Where{}, {find(DataType::Bool), last, find(type)});
+    } else if (const ElementOpRow& row = random_row(type); row.arity() == 2) {
+      apply(row.descriptor, {find(type), last});
+    } else {
+      apply(row.descriptor, {last});
+    }
+  }
+
+  MapPrimitive finish() {
+    apply(Copy{}, {values_.size() - 1});
+    expression_.finish(values_.back().number);
+    return {expression_};
+  }
+
+  const std::vector<Operand>& inputs() const { return inputs_; }
+  const Array& result() const { return values_.back().array; }
+
+ private:
+  struct Value {
+    int number;
+    Array array;
+  };
+
+  const ElementOpRow& random_row(DataType type) {
+    while (true) {
+      const ElementOpRow& row = element_ops()[random_.below(std::ssize(element_ops()))];
+      if (row.types.contains(type)) return row;
+    }
+  }
+
+  // An earlier value of `type`, or a new one.
+  std::size_t find(DataType type) {
+    for (std::size_t index = 0; index < values_.size(); ++index) {
+      if (values_[index].array.type() == type && random_.one_in(3)) return index;
+    }
+    add_source(type);
+    return values_.size() - 1;
+  }
+
+  void add_source(DataType type) {
+    const TensorInfo info{type, shape_};
+    if (type != DataType::Bool && random_.one_in(6)) {
+      const Array scalar = random_.values({type, {1}});
+      values_.push_back({expression_.constant(type, scalar.bits(0)),
+                         scalar.gather({shape_, Dims::filled(shape_.size(), 0)})});
+      return;
+    }
+    const int number = expression_.input(static_cast<int>(inputs_.size()), type);
+    inputs_.emplace_back(random_.layout(info, true), random_.values(info), random_);
+    values_.push_back({number, inputs_.back().read()});
+  }
+
+  void apply(const Operator& op, const std::vector<std::size_t>& operands) {
+    std::vector<int> numbers;
+    std::vector<Array> arrays;
+    for (const std::size_t operand : operands) {
+      numbers.push_back(values_[operand].number);
+      arrays.push_back(values_[operand].array);
+    }
+    values_.push_back({append(expression_, op, numbers), run_alone(op, arrays, random_)});
+  }
+
+  Dims shape_;
+  Random& random_;
+  Expression expression_;
+  std::vector<Operand> inputs_;
+  std::vector<Value> values_;
+};
+
+void expect_chain_equals_its_steps(int seed, int operators, std::int64_t max_elements) {
+  SCOPED_TRACE("seed " + std::to_string(seed));
+  Random random(seed);
+  Chain chain(random.shape(max_elements), random);
+  for (int k = 0; k < operators; ++k) chain.grow();
+  const MapPrimitive map = chain.finish();
+  const TensorInfo info = chain.result().info();
+  const Operand output(random.layout(info, false), random.values(info), random);
+  run_in_windows(map, chain.inputs(), output, random);
+  EXPECT_TRUE(output.read() == chain.result()) << map.expression.name() << " " << to_string(info);
+}
+
+TEST_P(CpuMap, EveryOperatorIsRightAroundEveryVectorLength) {
+  Random random(1);
+  for (const ElementOpRow& row : element_ops()) {
+    for (const DataType type : row.types.members()) {
+      for (const std::int64_t count : {1, 15, 16, 33, 64, 1027}) {
+        std::vector<Array> operands(row.arity());
+        for (Array& operand : operands) operand = random.values({type, {count}});
+        run_alone(row.descriptor, operands, random);
+      }
+    }
+  }
+}
+
+TEST_P(CpuMap, EveryCastRoundsOnceSaturatesOrWraps) {
+  Random random(2);
+  for (const DataType from : kAllTypes.members()) {
+    const Array values = random.values({from, {5003}});
+    for (const DataType to : kAllTypes.members()) run_alone(Cast{to}, {values}, random);
+  }
+}
+
+TEST_P(CpuMap, DividesAllPairsOfBytes) {
+  Random random(3);
+  for (const DataType type : {DataType::Int8, DataType::Uint8}) {
+    Array dividends({type, {65536}});
+    Array divisors = dividends;
+    for (std::int64_t pair = 0; pair < dividends.size(); ++pair) {
+      dividends.set(pair, pair >> 8);
+      divisors.set(pair, pair);
+    }
+    run_alone(Binary{BinaryOp::Divide}, {dividends, divisors}, random);
+  }
+}
+
+TEST_P(CpuMap, CopiesBetweenAnyLayoutsInAnyWindows) {
+  for (int seed = 0; seed < 600 && !HasFailure(); ++seed) {
+    expect_chain_equals_its_steps(seed, 0, 8000);
+  }
+}
+
+TEST_P(CpuMap, ChainEqualsItsOperatorsRunOneByOne) {
+  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) {
+    expect_chain_equals_its_steps(seed, 1 + seed % 8, 6000);
+  }
+}
+
+TEST_P(CpuMap, LongChainsReuseTheirWorkingMemorySafely) {
+  for (int seed = 0; seed < 10 && !HasFailure(); ++seed) {
+    expect_chain_equals_its_steps(seed, 60, 2000);
+  }
+}
+
+TEST_P(CpuMap, WorksInPlace) {
+  for (int seed = 0; seed < 200 && !HasFailure(); ++seed) {
+    Random random(seed);
+    const TensorInfo info{random.pick(kNumbers.members()), random.shape(4000)};
+    const Operand x(random.layout(info, false), random.values(info), random);
+    const Operand y(random.layout(info, true), random.values(info), random);
+    const Array expected = run_alone(Binary{BinaryOp::Subtract}, {x.read(), y.read()}, random);
+
+    Expression expression;
+    const int minuend = expression.input(0, info.type);
+    expression.binary(ElementOp::Subtract, minuend, expression.input(1, info.type));
+    run_in_windows(MapPrimitive{expression}, {x, y}, x, random);
+    EXPECT_TRUE(x.read() == expected) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace tercet::testing

@@ -1,0 +1,135 @@
+#include <hwy/targets.h>
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "conformance/judge.hpp"
+#include "harness.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using conformance::from_real;
+using enum Reduction;
+
+class CpuReduce : public EveryVectorUnit {};
+INSTANTIATE_TEST_SUITE_P(, CpuReduce, ::testing::ValuesIn(vector_units()), vector_unit_name);
+
+bool gives_index(Reduction reduction) { return reduction == ArgMin || reduction == ArgMax; }
+
+// The public operator that reduces the last axes.
+Operator operator_of(const ReducePrimitive& reduce, DataType output_type) {
+  if (gives_index(reduce.reduction)) {
+    return ArgMinMaxDescriptor{
+        .function = reduce.reduction == ArgMin ? ArgMinMaxFunction::Min : ArgMinMaxFunction::Max,
+        .output_type = output_type,
+        .select_last_index = reduce.select_last_index};
+  }
+  Reduce op{static_cast<ReduceOp>(reduce.reduction)};
+  for (int k = reduce.reduced_rank; k > 0; --k) op.axes.push_back(-k);
+  return op;
+}
+
+// Many ties, and rare extremes and NaNs. Float products stay exact, and integer ones are not 0.
+Array terms_for(Reduction reduction, const TensorInfo& info, std::int64_t length, Random& random) {
+  const bool is_float = kFloats.contains(info.type);
+  const bool is_arithmetic = reduction == Sum || reduction == Mean || reduction == Product;
+  Array terms(info);
+  const Array odd_ones = random.values({info.type, {256}});
+  const double floor = random.pick<double>({-2, -1, 0, 60});
+  for (std::int64_t i = 0; i < terms.size(); ++i) {
+    const bool is_rare = random.one_in(length / 3 + 1);
+    if (reduction == Product && is_float) {
+      terms.set(i, from_real(info.type, is_rare ? 2 : random.one_in(2) ? -1 : 1));
+    } else if (reduction == Product) {
+      terms.set(i, odd_ones.bits(random.below(256)) | 1);
+    } else if (is_rare && !(is_arithmetic && is_float)) {
+      terms.set(i, odd_ones.bits(random.below(256)));
+    } else {
+      const double value = floor + static_cast<double>(random.below(3)) * (is_arithmetic ? 1.1 : 1);
+      terms.set(i, from_real(info.type, value == 0 && random.one_in(2) ? -0.0 : value));
+    }
+  }
+  return terms;
+}
+
+// The result is right, and has the same bits in any windows and on the narrowest vector unit.
+void check(const ReducePrimitive& reduce, const Operand& input, Random& random) {
+  const DataType index_type = random.one_in(2) ? DataType::Int32 : DataType::Int64;
+  const TensorInfo info{gives_index(reduce.reduction) ? index_type : input.view.type,
+                        input.view.shape.slice(0, input.view.rank() - reduce.reduced_rank)};
+  const Operator op = operator_of(reduce, info.type);
+  SCOPED_TRACE(std::string(name_of(op)) + " of " + to_string(input.view.info()) + " with strides " +
+               to_string(input.view.strides) + " to " + to_string(info));
+
+  const Operand output(View::dense(info), random.values(info), random);
+  run_in_windows(reduce, {input}, output, random);
+  const Array result = output.read();
+  EXPECT_EQ(conformance::Judge(op, {input.read()}).against_reference(result, {}).failure, "");
+
+  const std::int64_t unit = hwy::SupportedTargets();
+  hwy::SetSupportedTargetsForTest(vector_units().front());
+  const Array whole = run_whole(reduce, {input}, info, random);
+  hwy::SetSupportedTargetsForTest(unit);
+  for (std::int64_t i = 0; i < whole.size(); ++i) {
+    if (conformance::is_nan(info.type, whole.bits(i))) {
+      ASSERT_TRUE(conformance::is_nan(info.type, result.bits(i))) << "output " << i;
+    } else {
+      ASSERT_EQ(result.bits(i), whole.bits(i)) << "output " << i;
+    }
+  }
+}
+
+void check_random_case(int seed, const Dims& shape) {
+  SCOPED_TRACE("seed " + std::to_string(seed));
+  Random random(seed);
+  ReducePrimitive reduce{static_cast<Reduction>(seed % 7), 1, random.one_in(2)};
+  if (!gives_index(reduce.reduction))
+    reduce.reduced_rank += static_cast<int>(random.below(shape.size()));
+  const TypeSet types = reduce.reduction == Mean || random.one_in(4)             ? kFloats
+                        : reduce.reduction == Sum || reduce.reduction == Product ? kNumbers
+                                                                                 : kAllTypes;
+  const TensorInfo info{random.pick(types.members()), shape};
+  const std::int64_t length =
+      shape.slice(shape.size() - reduce.reduced_rank, shape.size()).product();
+  const Array terms = terms_for(reduce.reduction, info, length, random);
+  check(reduce, Operand(random.layout(info, reduce.reduction != Product), terms, random), random);
+}
+
+TEST_P(CpuReduce, IsRightForAnyLayoutAndWindows) {
+  for (int seed = 0; seed < 2100 && !HasFailure(); ++seed) {
+    check_random_case(seed, Random(~seed).shape(12000));
+  }
+}
+
+TEST_P(CpuReduce, MergesTheChunksOfLongReductions) {
+  const std::vector<Dims> shapes{{131075}, {3, 70001}, {2, 2, 65537}, {300, 500}, {40, 9000}};
+  for (int seed = 0; seed < 35 && !HasFailure(); ++seed) check_random_case(seed, shapes[seed % 5]);
+}
+
+// Adding equal terms one after another has an error that grows with n, not with its square root.
+TEST_P(CpuReduce, SumsOfEqualTermsStayWithinTheBound) {
+  Random random(1);
+  Array tenth({DataType::Float, {1}});
+  tenth.set(0, from_real(DataType::Float, 0.1));
+  for (const View& view : {View::dense({DataType::Float, {1000000}}),
+                           permuted(View::dense({DataType::Float, {70000, 16}}), {1, 0})}) {
+    const Array terms = tenth.gather({view.shape, Dims::filled(view.rank(), 0)});
+    check({Sum}, Operand(view, terms, random), random);
+  }
+}
+
+TEST_P(CpuReduce, SumOfNegativeZerosIsNegative) {
+  Random random(2);
+  for (const std::int64_t length : {1, 31, 33, 16385}) {
+    Array zeros({DataType::Float, {length}});
+    for (std::int64_t i = 0; i < length; ++i) zeros.set(i, from_real(DataType::Float, -0.0));
+    const Operand input(View::dense(zeros.info()), zeros, random);
+    const Array sum = run_whole(ReducePrimitive{Sum}, {input}, {DataType::Float, {}}, random);
+    EXPECT_TRUE(std::signbit(sum.real(0))) << length;
+  }
+}
+
+}  // namespace
+}  // namespace tercet::testing
