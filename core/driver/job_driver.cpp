@@ -60,9 +60,9 @@ void JobDriver::start() {
   running.drivers.insert(this);
   // Exit handlers run last to first, so this one precedes those of the library just loaded.
   std::atexit([] {
- drain_all();
- note_process_exit();
-});
+    drain_all();
+    note_process_exit();
+  });
 }
 
 void JobDriver::stop() noexcept {

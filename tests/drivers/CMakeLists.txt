@@ -1,0 +1,16 @@
+if(NOT TERCET_OPENCL AND NOT TERCET_VULKAN)
+  return()
+endif()
+
+tercet_add_tests(tercet_conformance tercet_shaders
+                 $<TARGET_NAME_IF_EXISTS:tercet_cl> $<TARGET_NAME_IF_EXISTS:tercet_vulkan>)
+
+# weakest_gpu.cpp compiles the shaders' functions as C++. Shaders have no include guards, so each
+# is reached through a header that adds one.
+set(guarded ${CMAKE_CURRENT_BINARY_DIR}/guarded)
+file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/math/*.shader)
+foreach(shader ${shaders})
+  cmake_path(GET shader FILENAME name)
+  file(CONFIGURE OUTPUT ${guarded}/math/${name} CONTENT "#pragma once\n#include \"${shader}\"\n")
+endforeach()
+target_include_directories(tercet_drivers_tests PRIVATE ${guarded})
