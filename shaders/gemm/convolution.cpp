@@ -1,0 +1,224 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "shaders/gemm/product.hpp"
+
+namespace tercet::shaders {
+namespace {
+
+using gemm::Access;
+
+// The axes of the work. The output has the first six.
+enum WorkIndex : std::uint8_t { kImage, kGroup, kRow, kZ, kY, kX, kChannel, kTapZ, kTapY, kTapX };
+
+// Where the spatial axes start, in views that have been split into groups.
+constexpr int kInputSpatial = 3;   // [image, group, channel, z, y, x], and likewise the output.
+constexpr int kWeightSpatial = 4;  // [image, group, row, channel, z, y, x]
+
+// A tap takes about a dozen loop iterations besides those for its terms.
+constexpr std::int64_t kMaxTaps = 2048;
+// Positions are 32-bit, and those in the padding before the input must wrap to above its extent.
+constexpr std::int64_t kMaxSpan = std::int64_t{1} << 31;
+
+View split_into_groups(const View& view, int axis, std::int64_t groups) {
+  Dims shape = view.shape;
+  shape[axis] /= groups;
+  shape.insert(axis, groups);
+  return reshaped(view, shape).value_or(view);  // Splitting an axis always succeeds.
+}
+
+// The weights or the bias, the same for each image.
+View per_image(const View& view, std::int64_t images, std::int64_t groups) {
+  const View grouped = split_into_groups(view, 0, groups);
+  Dims shape = grouped.shape;
+  shape.insert(0, images);
+  return broadcast_to(grouped, shape);
+}
+
+class ConvolutionPlanner {
+ public:
+  ConvolutionPlanner(const ConvolutionPrimitive& options, const KernelSpec& spec,
+                     const GpuLimits& limits)
+      : options_(options),
+        limits_(limits),
+        input_(split_into_groups(spec.inputs[0], 1, options.groups)),
+        weights_(per_image(spec.inputs[1], input_.shape[0], options.groups)),
+        output_(split_into_groups(spec.output, 1, options.groups)) {
+    if (spec.inputs.size() > 2) bias_ = per_image(spec.inputs[2], input_.shape[0], options.groups);
+    flatten_if_pointwise();
+    for (int axis = 0; axis < 3; ++axis) check_span(axis);
+    choose_axes();
+    choose_variant();
+  }
+
+  Plan plan() const {
+    Shader shader = gemm::product_shader("convolution", variant_);
+    shader.buffers.emplace_back("bias");
+    const auto describe = [this](const Box& box) { return launch_of(box); };
+    return gemm::product_plan(make_pass(std::move(shader), axes_, describe, limits_), output_);
+  }
+
+ private:
+  // The input positions of one axis that a box meets, and the first of all its positions, which may
+  // be padding, relative to those.
+  struct Reach {
+    Range inside;
+    std::int64_t origin;
+  };
+
+  std::int64_t outputs(int axis) const { return output_.shape[kInputSpatial + axis]; }
+  std::int64_t taps(int axis) const { return weights_.shape[kWeightSpatial + axis]; }
+
+  bool is_pointwise(int axis) const {
+    return taps(axis) == 1 && options_.strides[axis] == 1 && options_.pads_begin[axis] == 0 &&
+           outputs(axis) == input_.shape[kInputSpatial + axis];
+  }
+
+  // One long line fills tiles, and stays aligned, whatever the image's width.
+  void flatten_if_pointwise() {
+    if (!is_pointwise(0) || !is_pointwise(1) || !is_pointwise(2)) return;
+    const auto flattened = [pixels = outputs(0) * outputs(1) * outputs(2)](const View& view) {
+      return reshaped(view, {view.shape[0], view.shape[1], view.shape[2], 1, 1, pixels});
+    };
+    const std::optional<View> input = flattened(input_);
+    const std::optional<View> output = flattened(output_);
+    if (!input || !output) return;
+    input_ = *input;
+    output_ = *output;
+  }
+
+  void check_span(int axis) const {
+    const std::int64_t span = (outputs(axis) - 1) * options_.strides[axis] +
+                              (taps(axis) - 1) * options_.dilations[axis] + 1;
+    if (span <= kMaxSpan) return;
+    fail(ErrorCode::Unsupported, "a convolution spans {} positions along an axis; a GPU takes {}",
+         span, kMaxSpan);
+  }
+
+  void choose_axes() {
+    const auto granule = [this](std::initializer_list<std::int64_t> strides) {
+      return gemm::granule(strides, output_.type, limits_);
+    };
+    for (int axis = kImage; axis <= kX; ++axis) axes_[axis].extent = output_.shape[axis];
+    axes_[kRow].granule =
+        granule({output_.strides[kRow], weights_.strides[kRow], bias_ ? bias_->strides[kRow] : 0});
+    const std::int64_t x_stride = std::min(options_.strides[2], input_.shape.back());
+    axes_[kX].granule = granule({input_.strides.back() * x_stride});
+
+    std::int64_t taps_at_once = 1;
+    for (int axis = 2; axis >= 0; --axis) {
+      axes_[kTapZ + axis] = {taps(axis), 1, std::min(taps(axis), kMaxTaps / taps_at_once)};
+      taps_at_once *= axes_[kTapZ + axis].max_count;
+    }
+    axes_[kChannel] = {input_.shape[2], granule({input_.strides[2], weights_.strides[3]}),
+                       gemm::kMaxTerms / taps_at_once};
+  }
+
+  void choose_variant() {
+    variant_.type = output_.type;
+    if (output_.shape[kRow] == 1) {  // Depthwise, usually.
+      variant_.tile_rows = 1;
+      return;
+    }
+    if (gemm::has_vectors(weights_, 3, axes_[kChannel])) {
+      variant_.left = Access::AlongDepth;
+    } else if (gemm::has_vectors(weights_, kRow, axes_[kRow])) {
+      variant_.left = Access::AcrossLines;
+    }
+    if (gemm::has_vectors(input_, 2, axes_[kChannel])) {
+      variant_.right = Access::AlongDepth;
+    } else if (is_pointwise(2) && gemm::has_vectors(input_, kX, axes_[kX])) {
+      variant_.right = Access::AcrossLines;
+    }
+  }
+
+  Reach reach_of(const Box& box, int axis) const {
+    const auto position = [&](std::int64_t output, std::int64_t tap) {
+      return output * options_.strides[axis] + tap * options_.dilations[axis] -
+             options_.pads_begin[axis];
+    };
+    const Range& output = box[kZ + axis];
+    const Range& tap = box[kTapZ + axis];
+    const std::int64_t first = position(output.begin, tap.begin);
+    const std::int64_t last = position(output.begin + output.count - 1, tap.begin + tap.count - 1);
+    const std::int64_t begin = std::max<std::int64_t>(first, 0);
+    const std::int64_t end = std::min(last + 1, input_.shape[kInputSpatial + axis]);
+    return begin < end ? Reach{{begin, end - begin}, first - begin} : Reach{{0, 0}, 0};
+  }
+
+  // A box that meets only padding still binds one position.
+  View input_part(const Box& box) const {
+    Box ranges{box[kImage], box[kGroup], box[kChannel]};
+    for (int axis = 0; axis < 3; ++axis) {
+      const Range inside = reach_of(box, axis).inside;
+      ranges.push_back({inside.begin, std::max<std::int64_t>(inside.count, 1)});
+    }
+    return within(input_, ranges);
+  }
+
+  gemm::ProductPart part_of(const Box& box) const {
+    const std::array weight_ranges{box[kImage], box[kGroup], box[kRow], box[kChannel],
+                                   box[kTapZ],  box[kTapY],  box[kTapX]};
+    gemm::ProductPart part{.left = {1, within(weights_, weight_ranges)},
+                           .right = {0, input_part(box)},
+                           .result = within(output_, std::span(box).first(kChannel)),
+                           .batch_rank = kRow,
+                           .terms = 1,
+                           .is_first = true,
+                           .is_last = true};
+    for (int axis = kChannel; axis <= kTapX; ++axis) {
+      part.terms *= box[axis].count;
+      part.is_first = part.is_first && box[axis].begin == 0;
+      part.is_last = part.is_last && box[axis].begin + box[axis].count == axes_[axis].extent;
+    }
+    return part;
+  }
+
+  void add_spatial_axis(Parameters& parameters, const Box& box, int axis) const {
+    const std::string name(1, "zyx"[axis]);
+    const Reach reach = reach_of(box, axis);
+    parameters.add(name + "_origin", reach.origin);
+    parameters.add(name + "_extent", reach.inside.count);
+    parameters.add(name + "_taps", box[kTapZ + axis].count);
+    parameters.add(name + "_stride", options_.strides[axis]);
+    parameters.add(name + "_dilation", options_.dilations[axis]);
+    parameters.add(name + "_input_stride", input_.strides[kInputSpatial + axis]);
+    parameters.add(name + "_weight_stride", weights_.strides[kWeightSpatial + axis]);
+  }
+
+  Launch launch_of(const Box& box) const {
+    const gemm::ProductPart part = part_of(box);
+    Launch launch = gemm::product_launch(part, output_, variant_);
+    for (int axis = 0; axis < 3; ++axis) add_spatial_axis(launch.parameters, box, axis);
+    gemm::add_count(launch.parameters, "height", box[kY].count);
+
+    // Without a bias, the weights are bound in its place and not read.
+    const Operand bias = bias_ ? Operand{2, within(*bias_, std::span(box).first(kZ))} : part.left;
+    launch.operands.push_back(bias);
+    launch.parameters.add("has_bias", bias_ ? 1 : 0);
+    launch.parameters.add_axes("bias_batch_axes", gemm::axes_between(bias.view, 0, kRow));
+    launch.parameters.add("bias_row_stride", bias.view.strides[kRow]);
+    return launch;
+  }
+
+  ConvolutionPrimitive options_;
+  GpuLimits limits_;
+  View input_;
+  View weights_;
+  View output_;
+  std::optional<View> bias_;
+  std::array<WorkAxis, kTapX + 1> axes_{};
+  gemm::Variant variant_;
+};
+
+}  // namespace
+
+Plan prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
+             const GpuLimits& limits) {
+  return ConvolutionPlanner(convolution, spec, limits).plan();
+}
+
+}  // namespace tercet::shaders

@@ -1,0 +1,155 @@
+#include "shaders/gemm/product.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/types.hpp"
+
+namespace tercet::shaders::gemm {
+namespace {
+
+constexpr std::int64_t kTileColumns = 4;
+constexpr std::int64_t kMaxBandTiles = 4;
+constexpr std::uint32_t kGroupSize = 64;
+
+std::int64_t parts_of(std::int64_t total, std::int64_t size) { return (total + size - 1) / size; }
+
+// A type as large as a sum of `type`.
+DataType sum_type(DataType type) {
+  return size_of(type) == 8 ? DataType::Uint64 : DataType::Uint32;
+}
+
+std::string_view macro_of(Access access) {
+  if (access == Access::Scalars) return "SCALARS";
+  return access == Access::AlongDepth ? "ALONG_DEPTH" : "ACROSS_LINES";
+}
+
+// Integers have none: the low bits of a wrapping sum do not depend on the sign.
+std::string float_macros(DataType type) {
+  if (!kFloats.contains(type)) return "";
+  const char* name = type == DataType::Float ? "f32" : type == DataType::Float16 ? "f16" : "bf16";
+  return fmt::format("#define FROM_FLOAT_BITS from_{0}\n#define TO_FLOAT_BITS to_{0}\n", name);
+}
+
+// Scalar instructions for one step of a tile: 16 multiply-adds, and 8 elements to read and widen.
+double operations_per_term(DataType type) {
+  if (size_of(type) == 4) return 48;
+  return size_of(type) == 8 || type == DataType::Float16 ? 176 : 80;
+}
+
+// A box that has whole sums never touches `partial`, but something must be bound there.
+Operand partial_operand(const ProductPart& part, const View& output) {
+  if (part.is_first && part.is_last) return part.left;
+  View view = part.result;
+  view.type = sum_type(output.type);
+  view.offset -= output.offset;
+  return {kWorkspaceSlot, view};
+}
+
+// Adds what place_of() reads, and returns the number of invocations.
+std::int64_t add_tiling(Parameters& parameters, const ProductPart& part, int tile_rows) {
+  const Dims& shape = part.result.shape;
+  const std::int64_t batches = shape.slice(0, part.batch_rank).product();
+  const std::int64_t rows = shape[part.batch_rank];
+  const std::int64_t lines = shape.slice(part.batch_rank + 1, shape.size() - 1).product();
+  const std::int64_t column_tiles = parts_of(shape.back(), kTileColumns);
+  const std::int64_t row_tiles = parts_of(rows, tile_rows);
+  const std::int64_t bands = parts_of(row_tiles, kMaxBandTiles);
+  const std::int64_t band_tiles = parts_of(row_tiles, bands);
+
+  parameters.add("batches", batches);
+  parameters.add("rows", rows);
+  parameters.add("columns", shape.back());
+  add_count(parameters, "lines", lines);
+  add_count(parameters, "column_tiles", column_tiles);
+  add_count(parameters, "bands", bands);
+  add_count(parameters, "band_tiles", band_tiles);
+  return batches * bands * lines * column_tiles * band_tiles;
+}
+
+void add_strides(Parameters& parameters, const ProductPart& part) {
+  const int row = part.batch_rank;
+  const View& left = part.left.view;
+  const View& right = part.right.view;
+  parameters.add_axes("left_batch_axes", axes_between(left, 0, row));
+  parameters.add("left_row_stride", left.strides[row]);
+  parameters.add("left_depth_stride", left.strides[row + 1]);
+  parameters.add_axes("right_batch_axes", axes_between(right, 0, row));
+  parameters.add("right_depth_stride", right.strides[row]);
+  parameters.add_axes("result_batch_axes", axes_between(part.result, 0, row));
+  parameters.add("result_row_stride", part.result.strides[row]);
+  parameters.add_axes("result_line_axes",
+                      axes_between(part.result, row + 1, part.result.rank() - 1));
+}
+
+}  // namespace
+
+std::int64_t granule(std::initializer_list<std::int64_t> strides, DataType type,
+                     const GpuLimits& limits) {
+  const auto widest =
+      static_cast<std::int64_t>(binding_range(limits) / size_of(sum_type(type)) / 16);
+  const auto is_near = [widest](std::int64_t stride) { return std::abs(stride) <= widest; };
+  return std::all_of(strides.begin(), strides.end(), is_near) ? 4 : 1;
+}
+
+bool has_vectors(const View& view, int axis, const WorkAxis& work) {
+  if (size_of(view.type) != 4 || work.granule != 4 || view.offset % 4 != 0) return false;
+  for (int other = 0; other < view.rank(); ++other) {
+    if (other != axis && view.shape[other] > 1 && view.strides[other] % 4 != 0) return false;
+  }
+  return view.strides[axis] == 1 && view.shape[axis] >= 4;
+}
+
+Shader product_shader(std::string_view family, const Variant& variant) {
+  return {
+      .name = fmt::format("{}_{}", family, to_string(variant.type)),
+      .text = fmt::format(
+          "#define TILE_ROWS {0}\n{1}"
+          "#include \"gemm/product.shader\" bytes={2} sum_bytes={3} left={4} right={5}\n"
+          "#include \"gemm/{6}.shader\" bytes={2}\n",
+          variant.tile_rows, float_macros(variant.type), size_of(variant.type),
+          size_of(sum_type(variant.type)), macro_of(variant.left), macro_of(variant.right), family),
+      .buffers = {"left", "right", "result", "partial"},
+      .group_size = kGroupSize};
+}
+
+// A count too large for a divisor belongs to a box that will be cut further.
+void add_count(Parameters& parameters, const std::string& name, std::int64_t count) {
+  parameters.add(name, count);
+  parameters.add_divisor(name + "_divisor", std::min(count, std::int64_t{1} << 31));
+}
+
+Launch product_launch(const ProductPart& part, const View& output, const Variant& variant) {
+  Launch launch;
+  launch.operands = {
+      part.left, part.right, {kOutputSlot, part.result}, partial_operand(part, output)};
+  launch.invocations = add_tiling(launch.parameters, part, variant.tile_rows);
+  add_strides(launch.parameters, part);
+  launch.parameters.add("depth", part.right.view.shape[part.batch_rank]);
+  launch.parameters.add("is_first", part.is_first ? 1 : 0);
+  launch.parameters.add("is_last", part.is_last ? 1 : 0);
+
+  // A group takes as long however few of its invocations have work. Placing and storing a tile
+  // cost about as much as 8 terms, and the cache saves three of four loads.
+  const double steps = static_cast<double>(std::max<std::int64_t>(launch.invocations, kGroupSize)) *
+                       static_cast<double>(part.terms + 8);
+  launch.operations = steps * operations_per_term(variant.type);
+  launch.bytes = steps * 2 * static_cast<double>(size_of(variant.type));
+  return launch;
+}
+
+Plan product_plan(Pass pass, const View& output) {
+  Plan plan;
+  for (const Piece& piece : pass.pieces) {
+    for (const BoundRange& binding : piece.bindings) {
+      if (binding.slot != kWorkspaceSlot) continue;
+      plan.workspace_bytes = output.size() * size_of(sum_type(output.type));
+    }
+  }
+  plan.passes.push_back(std::move(pass));
+  return plan;
+}
+
+}  // namespace tercet::shaders::gemm
