@@ -1,0 +1,155 @@
+// The CPU's methods, blocks and tiles, on each vector target that this machine has.
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <cmath>
+
+#include "conformance/cases/fills.hpp"
+#include "conformance/judge.hpp"
+#include "conformance/staging.hpp"
+#include "products.hpp"
+#include "tercet/tercet.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using conformance::Array;
+using enum DataType;
+
+// Highway chooses the best of the targets that it believes are supported.
+class VectorTarget {
+ public:
+  explicit VectorTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
+  VectorTarget(const VectorTarget&) = delete;
+  VectorTarget& operator=(const VectorTarget&) = delete;
+  ~VectorTarget() { hwy::SetSupportedTargetsForTest(0); }
+};
+
+template <class Action>
+void on_each_target(const Action& action) {
+  action();
+#if HWY_ARCH_X86
+  if ((hwy::SupportedTargets() & HWY_AVX3) == 0) return;
+  SCOPED_TRACE("on AVX2");
+  const VectorTarget narrower(HWY_AVX2);
+  action();
+#endif
+}
+
+void expect_exact_everywhere(const Case& tested) {
+  on_each_target([&] { expect_exact(tested, {}); });
+}
+
+Case inexact(Case tested) {
+  for (conformance::Input& input : tested.inputs) input.fill = conformance::between(-1, 1);
+  return tested;
+}
+
+TEST(CpuProducts, EveryRegisterTileIsExact) {
+  for (std::int64_t rows = 1; rows <= 18; ++rows) {
+    for (const std::int64_t columns : {5, 8, 11, 16, 29, 48, 64}) {
+      for (const DataType type : {Float, Int32, Uint64}) {
+        expect_exact_everywhere(matmul_case(factor(type, {rows, 7}), factor(type, {7, columns})));
+      }
+    }
+  }
+}
+
+TEST(CpuProducts, RandomCasesAreExact) {
+  Random random("cpu");
+  for (const DataType type : {Float, Float16, Uint8, Int32, Int64}) {
+    for (int i = 0; i < 30; ++i) expect_exact_everywhere(random_matmul(random, type, 70));
+  }
+  for (const DataType type : {Float, BFloat16}) {
+    for (int i = 0; i < 80; ++i) {
+      expect_exact_everywhere(random_convolution(random, type, i % 2 == 0 ? 1 : 12));
+    }
+  }
+}
+
+TEST(CpuProducts, MatMulsOfSeveralTilesAndBlocksAreExact) {
+  struct Shape {
+    std::int64_t rows, depth, columns;
+  };
+  for (const DataType type : {Float, Float16}) {
+    for (const auto [rows, depth, columns] :
+         {Shape{390, 259, 17}, {13, 259, 273}, {3, 67, 1041}, {1, 1043, 70}, {70, 1043, 1}}) {
+      for (const Layout layout : {Layout::Dense, Layout::Transposed}) {
+        expect_exact_everywhere(matmul_case(factor(type, {rows, depth}, layout),
+                                            factor(type, {depth, columns}, layout)));
+      }
+    }
+  }
+}
+
+// Blocks of depth begin amid a channel's taps, and tiles amid a line of pixels.
+TEST(CpuProducts, ConvolutionsOfSeveralTilesAndBlocksAreExact) {
+  for (const Layout layout : {Layout::Dense, Layout::ChannelsLast}) {
+    expect_exact_everywhere(convolution_case(
+        {.pads_begin = {1, 1}, .pads_end = {1, 1}},
+        {factor(Float, {1, 31, 13, 23}, layout), factor(Float, {7, 31, 3, 3}, layout)}));
+    expect_exact_everywhere(convolution_case(
+        {},
+        {factor(Float, {1, 211, 6}, layout), factor(Float, {37, 211, 5}), factor(Float, {37})}));
+  }
+  for (const std::int64_t stride : {1, 2}) {
+    for (const Dims& x : {Dims{1, 2, 75, 71}, Dims{1, 2, 7, 2101}}) {
+      expect_exact_everywhere(
+          convolution_case({{stride, stride}, {1, 1}, {1, 1}, {1, 1}, 2},
+                           {factor(Float, x), factor(Float, {2, 1, 3, 3}), factor(Float, {2})}));
+    }
+  }
+}
+
+TEST(CpuProducts, ASumIsOneChainOfFusedMultiplyAdds) {
+  constexpr std::int64_t kDepth = 300;
+  constexpr std::int64_t kColumns = 21;
+  for (const std::int64_t rows : {1, 14}) {
+    const std::vector<Array> inputs =
+        inexact(matmul_case(factor(Float, {rows, kDepth}), factor(Float, {kDepth, kColumns})))
+            .make_inputs();
+    const Tensor a = inputs[0].to_tensor();
+    const Tensor b = inputs[1].to_tensor();
+    std::vector<float> chains(rows * kColumns);
+    for (std::int64_t i = 0; i < std::ssize(chains); ++i) {
+      for (std::int64_t k = 0; k < kDepth; ++k) {
+        chains[i] = std::fma(a.data<float>()[i / kColumns * kDepth + k],
+                             b.data<float>()[k * kColumns + i % kColumns], chains[i]);
+      }
+    }
+    on_each_target([&] { EXPECT_EQ(matmul(a, b).to_vector<float>(), chains); });
+  }
+}
+
+TEST(CpuProducts, InexactSumsHaveTheSameBitsOnEachTarget) {
+  Random random("targets");
+  for (int i = 0; i < 40; ++i) {
+    const Case tested = inexact(i % 2 == 0 ? random_matmul(random, Float, 70)
+                                           : random_convolution(random, Float, 1 + i % 8 / 2));
+    SCOPED_TRACE(tested.name);
+    const std::vector<Array> inputs = tested.make_inputs();
+    const conformance::Judge judge(tested.op, inputs);
+    const conformance::StagedCase staged(tested, inputs, judge.expected().values.info(), {});
+    const Array first = staged.run().values;
+    EXPECT_EQ(judge.against_reference(first, Device().info()).failure, "");
+    on_each_target([&] { EXPECT_TRUE(staged.run().values == first); });
+  }
+}
+
+TEST(CpuProducts, MidSizedProblemsHaveATileForEachOfEightThreads) {
+  const auto tiles = [](const Operator& op, const Dims& first, const Dims& second) {
+    Tensor output;
+    return configure(op, {Tensor::empty({Float, first}), Tensor::empty({Float, second})}, output)
+        .window()
+        .size();
+  };
+  on_each_target([&] {
+    EXPECT_GE(tiles(MatMul{}, {192, 192}, {192, 192}), 8);
+    EXPECT_GE(tiles(MatMul{}, {1, 1024}, {1024, 1000}), 8);
+    EXPECT_GE(tiles(MatMul{}, {1000, 1024}, {1024}), 8);
+    EXPECT_GE(tiles(Convolution{}, {1, 256, 9, 9}, {512, 256, 3, 3}), 8);
+  });
+}
+
+}  // namespace
+}  // namespace tercet::testing

@@ -1,0 +1,147 @@
+#include "products.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "conformance/cases/case_list.hpp"
+#include "conformance/reference/reference.hpp"
+#include "conformance/staging.hpp"
+#include "tercet/functions.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using conformance::Array;
+using conformance::Input;
+
+std::string describe(const std::vector<Input>& inputs) {
+  std::string text;
+  for (const Input& input : inputs) {
+    text += fmt::format(" {} {}", conformance::label_of(input.layout), to_string(input.info));
+  }
+  return text;
+}
+
+// Dense and transposed ones most often, as those have paths of their own.
+Layout random_layout(Random& random) {
+  if (random.one_in(3)) return Layout::Dense;
+  if (random.one_in(3)) return Layout::Transposed;
+  return conformance::kViewLayouts[random.below(std::ssize(conformance::kViewLayouts))];
+}
+
+// Often very small, and often a multiple of four.
+std::int64_t random_extent(Random& random, std::int64_t most) {
+  if (random.one_in(4)) return 1 + random.below(5);
+  return random.one_in(3) ? 4 + 4 * random.below(most / 4) : 1 + random.below(most);
+}
+
+Tensor in_vectors(const Array& values, int axis, const Device& device) {
+  const int last = values.rank() - 1;
+  Dims swap;
+  for (int i = 0; i <= last; ++i) swap.push_back(i == axis ? last : i == last ? axis : i);
+  Dims block = values.shape();
+  std::swap(block[axis], block[last]);
+  block[last] += 4 - block[last] % 4;
+
+  Dims strides = conformance::Placement::dense(block).strides;
+  std::swap(strides[axis], strides[last]);
+  Array memory(TensorInfo{values.type(), block});
+  std::fill(memory.bytes().begin(), memory.bytes().end(), std::byte{0xFF});
+  memory.scatter(values, {values.shape(), strides});
+  return transpose(slice(memory.to_tensor(device), last, 0, values.shape()[axis]), swap);
+}
+
+void expect_same(const Case& tested, const Array& got, const Array& wanted) {
+  const bool is_float = kFloats.contains(wanted.type());
+  for (std::int64_t i = 0; i < wanted.size(); ++i) {
+    if (got.bits(i) == wanted.bits(i)) continue;
+    if (is_float && std::isnan(got.real(i)) && std::isnan(wanted.real(i))) continue;
+    FAIL() << tested.name << ": element " << i << " is "
+           << conformance::describe(got.type(), got.bits(i)) << ", not "
+           << conformance::describe(wanted.type(), wanted.bits(i));
+  }
+}
+
+}  // namespace
+
+Input factor(DataType type, const Dims& shape, Layout layout) {
+  if (!kFloats.contains(type)) return {{type, shape}, conformance::any_bits(), layout};
+  return {{type, shape},
+          conformance::one_of(conformance::bits_of(type, {-3, -2, -1, 1, 2, 5})),
+          layout};
+}
+
+Case matmul_case(const Input& a, const Input& b) {
+  return {"matmul" + describe({a, b}), MatMul{}, {a, b}};
+}
+
+Case convolution_case(const Convolution& options, const std::vector<Input>& inputs) {
+  return {fmt::format("convolution{}, strides {}, dilations {}, pads {} and {}, groups {}",
+                      describe(inputs), to_string(options.strides), to_string(options.dilations),
+                      to_string(options.pads_begin), to_string(options.pads_end), options.groups),
+          options, inputs};
+}
+
+Case random_matmul(Random& random, DataType type, std::int64_t most) {
+  const std::int64_t depth = random_extent(random, most);
+  Dims a{random_extent(random, most), depth};
+  Dims b{depth, random_extent(random, most)};
+  for (int axis = 0; axis < 3 && random.one_in(3); ++axis) {
+    a.insert(0, random.one_in(3) ? 1 : 2);
+    b.insert(0, random.one_in(3) ? 1 : 2);
+  }
+  const Input left = factor(type, a, random_layout(random));
+  Case result = matmul_case(left, factor(type, b, random_layout(random)));
+  if (random.one_in(2)) result.output_layout = Layout::Dense;
+  return result;
+}
+
+Case random_convolution(Random& random, DataType type, std::int64_t most_channels) {
+  Convolution options{.groups = 1 + random.below(3)};
+  const std::int64_t channels = 1 + random.below(most_channels);
+  Dims x{1 + random.below(2), channels * options.groups};
+  Dims weights{(1 + random.below(most_channels == 1 ? 4 : 13)) * options.groups, channels};
+  const std::int64_t rank = 1 + random.below(3);
+  for (std::int64_t axis = 0; axis < rank; ++axis) {
+    options.strides.push_back(random.one_in(2) ? 1 : 1 + random.below(4));
+    options.dilations.push_back(random.one_in(2) ? 1 : 1 + random.below(3));
+    options.pads_begin.push_back(random.one_in(2) ? 0 : random.below(5));
+    options.pads_end.push_back(random.one_in(2) ? 0 : random.below(5));
+    weights.push_back(1 + random.below(rank == 3 ? 3 : 4));
+    const std::int64_t span = (weights.back() - 1) * options.dilations.back() + 1;
+    const std::int64_t least = span - options.pads_begin.back() - options.pads_end.back();
+    const std::int64_t spare = axis + 1 < rank ? 5 : random.one_in(3) ? 4 : 80 / rank;
+    x.push_back(std::max<std::int64_t>(least, 1) + random.below(spare));
+  }
+  std::vector inputs{factor(type, x, random_layout(random)),
+                     factor(type, weights, random_layout(random))};
+  if (random.one_in(2)) inputs.push_back(factor(type, {weights[0]}, random_layout(random)));
+  return convolution_case(options, inputs);
+}
+
+void expect_exact(const Case& tested, const Device& device) {
+  const std::vector<Array> inputs = tested.make_inputs();
+  const Array wanted = conformance::reference(tested.op, inputs).values;
+  const auto [got, stray_write] =
+      conformance::StagedCase(tested, inputs, wanted.info(), device).run();
+  EXPECT_EQ(stray_write, "") << tested.name;
+  expect_same(tested, got, wanted);
+}
+
+void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermost,
+                             const Device& device) {
+  SCOPED_TRACE("innermost axes " + ::testing::PrintToString(innermost));
+  const std::vector<Array> inputs = tested.make_inputs();
+  std::vector<Tensor> tensors;
+  tensors.reserve(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    tensors.push_back(in_vectors(inputs[i], innermost[i], device));
+  }
+  expect_same(tested, Array(tercet::apply(tested.op, tensors)),
+              conformance::reference(tested.op, inputs).values);
+}
+
+}  // namespace tercet::testing

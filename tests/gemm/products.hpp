@@ -1,0 +1,36 @@
+// Making and checking the cases of these tests. Values are small integers, whose float32 sums are
+// exact in any order: one term too few or too many shows, as does a second rounding.
+#pragma once
+
+#include <vector>
+
+#include "conformance/case.hpp"
+#include "tercet/device.hpp"
+
+namespace tercet::testing {
+
+using conformance::Case;
+using conformance::Layout;
+using conformance::Random;
+
+/// Integers take any bits, so that their sums wrap.
+conformance::Input factor(DataType type, const Dims& shape, Layout layout = Layout::Dense);
+
+Case matmul_case(const conformance::Input& a, const conformance::Input& b);
+/// With a bias, if `inputs` has three.
+Case convolution_case(const Convolution& options, const std::vector<conformance::Input>& inputs);
+
+/// With any layouts, and extents up to `most`.
+Case random_matmul(Random& random, DataType type, std::int64_t most);
+/// With any layouts, rank and options, and up to `most_channels` input channels in a group.
+Case random_convolution(Random& random, DataType type, std::int64_t most_channels);
+
+/// That `device` gives exactly the reference's values, and writes nothing else.
+void expect_exact(const Case& tested, const Device& device);
+
+/// The same, but each input is aligned, has its axis of `innermost` dense, and has a gap of NaNs
+/// that pads that axis to a multiple of four: the layouts in which a GPU loads 128 bits at a time.
+void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermost,
+                             const Device& device);
+
+}  // namespace tercet::testing
