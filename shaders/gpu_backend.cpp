@@ -116,17 +116,17 @@ class GpuBackend final : public Backend {
 
   void check_fits_a_buffer(std::string_view what, std::uint64_t bytes) const {
     if (bytes <= largest_buffer()) return;
-    fail(ErrorCode::Unsupported, "{} needs a buffer of {} bytes, but the largest on {} has {}", what,
-         bytes, info_.name, largest_buffer());
+    fail(ErrorCode::Unsupported, "{} needs a buffer of {} bytes, but the largest on {} has {}",
+         what, bytes, info_.name, largest_buffer());
   }
 
   Plan plan(const KernelSpec& spec) const {
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
     for (const View& input : spec.inputs) check_fits_a_buffer("an input", reach(input));
     check_fits_a_buffer("the output", reach(spec.output));
-    Plan planned = std::visit(
-        [&](const auto& family) { return shaders::prepare(family, spec, limits_); },
-        spec.primitive);
+    Plan planned =
+        std::visit([&](const auto& family) { return shaders::prepare(family, spec, limits_); },
+                   spec.primitive);
     check_fits_a_buffer("the workspace", planned.workspace_bytes);
     return planned;
   }

@@ -1,5 +1,6 @@
 // Each instruction becomes a variable that holds the zero-extended bits of its result: a uint2 for
-// the 64-bit types, otherwise a uint. So every result is rounded to its type, and none is contracted.
+// the 64-bit types, otherwise a uint. So every result is rounded to its type, and none is
+// contracted.
 #include "shaders/expression/expression_code.hpp"
 
 #include <algorithm>

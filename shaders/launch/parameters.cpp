@@ -59,8 +59,8 @@ std::string Parameters::declarations() const {
     switch (kind) {
       case Kind::Word: text += fmt::format("PARAMETER(c, {})\n", position); break;
       case Kind::Pair:
-        text += fmt::format("make_uint2(PARAMETER(c, {}), PARAMETER(c, {}))\n", position,
-                            position + 1);
+        text +=
+            fmt::format("make_uint2(PARAMETER(c, {}), PARAMETER(c, {}))\n", position, position + 1);
         break;
       case Kind::Axes: text += fmt::format("axes_at(c, {}u)\n", position); break;
     }

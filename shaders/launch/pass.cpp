@@ -107,7 +107,8 @@ class Splitter {
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
       if (!can_cut(box, axis)) continue;
       const auto [lower, upper] = halves(box, axis);
-      const std::pair outcome{excess_bytes(describe_(lower)) + excess_bytes(describe_(upper)), axis};
+      const std::pair outcome{excess_bytes(describe_(lower)) + excess_bytes(describe_(upper)),
+                              axis};
       if (!best || outcome < *best) best = outcome;
     }
     if (best) return best->second;

@@ -19,7 +19,8 @@ std::string input_name(std::size_t position) { return fmt::format("x{}", positio
 // The inputs that are read, then the output, arranged so that the output's addresses ascend.
 std::vector<Operand> arranged_operands(const Expression& expression, const KernelSpec& spec) {
   std::vector<Operand> operands;
-  for (const int number : inputs_read(expression)) operands.push_back({number, spec.inputs[number]});
+  for (const int number : inputs_read(expression))
+    operands.push_back({number, spec.inputs[number]});
   operands.push_back({kOutputSlot, spec.output});
 
   const Dims order = axes_by_stride(spec.output);

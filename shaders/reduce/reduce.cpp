@@ -1,6 +1,6 @@
 // Reductions, as passes that each shrink one axis: a pass folds every chunk of that axis into one
-// value in the workspace, until only the results are left. So no invocation loops for long, one long
-// row keeps the whole GPU busy, and the order of the arithmetic is fixed.
+// value in the workspace, until only the results are left. So no invocation loops for long, one
+// long row keeps the whole GPU busy, and the order of the arithmetic is fixed.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -83,9 +83,9 @@ Shader stage_shader(const Stage& stage, const ReduceRule& rule) {
   Shader shader{rule.name(), "#include \"reduce/items.shader\"\n", {"x", "result"}};
   if (rule.finds_index()) shader.buffers.insert(shader.buffers.end(), {"earlier", "extremes"});
   shader.text += rule.code(source.type, stage.result.view.type);
-  shader.text += fmt::format("#include \"reduce/{}.shader\" bytes={} lanes={}\n",
-                             stage.along_rows ? "rows" : "columns", size_of(source.type),
-                             row_lanes(source));
+  shader.text +=
+      fmt::format("#include \"reduce/{}.shader\" bytes={} lanes={}\n",
+                  stage.along_rows ? "rows" : "columns", size_of(source.type), row_lanes(source));
   if (stage.along_rows) shader.shared_words = kMaxStateWords * shader.group_size;
   return shader;
 }
@@ -122,7 +122,8 @@ Launch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
   parameters.add("team_shift", team_shift(stage));
   rule.add_parameters(parameters, stage.is_first, stage.is_last);
 
-  launch.invocations = stage.along_rows ? item_count << team_shift(stage) : divide_up(item_count, 4);
+  launch.invocations =
+      stage.along_rows ? item_count << team_shift(stage) : divide_up(item_count, 4);
   launch.operations = kOperationsPerElement * static_cast<double>(source.view.size() + item_count);
   launch.bytes = memory_traffic(permuted(source.view, axes_by_stride(source.view))) +
                  memory_traffic(result.view);

@@ -45,15 +45,17 @@ std::string ReduceRule::code(DataType from, DataType to) const {
     return fmt::format("{}#include \"reduce/arg.shader\" bytes={} index_bytes={}\n", keys,
                        size_of(from), size_of(to));
   }
-  return fmt::format("{}#include \"reduce/extreme.shader\" bytes={}\n{}", keys, size_of(from), store);
+  return fmt::format("{}#include \"reduce/extreme.shader\" bytes={}\n{}", keys, size_of(from),
+                     store);
 }
 
 std::string ReduceRule::total_code(DataType from, DataType to) const {
   const int identity = reduce_.reduction == Product ? 1 : 0;
   const std::string_view operation = reduce_.reduction == Product ? "multiply" : "add";
   if (!kFloats.contains(from)) {
-    return fmt::format("#include \"reduce/integer_total.shader\" bytes={} combine={} identity={}u\n",
-                       size_of(from), operation, identity);
+    return fmt::format(
+        "#include \"reduce/integer_total.shader\" bytes={} combine={} identity={}u\n",
+        size_of(from), operation, identity);
   }
   // A bfloat16 subnormal is a float32 subnormal, and must not be flushed.
   const bool keeps_subnormals = type_ == DataType::BFloat16;

@@ -1,0 +1,230 @@
+#include "harness.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "core/driver/checks.hpp"
+#include "core/fail.hpp"
+#include "neon/cpu_backend.hpp"
+#include "shaders/gpu_backend.hpp"
+#if TERCET_OPENCL
+#include "cl/opencl_driver.hpp"
+#endif
+#if TERCET_VULKAN
+#include "vulkan/vulkan_driver.hpp"
+#endif
+
+namespace tercet::testing {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+
+constexpr std::int64_t kGuardElements = 40;
+
+class TinyDriver final : public GpuDriver {
+ public:
+  explicit TinyDriver(std::unique_ptr<GpuDriver> driver)
+      : driver_(std::move(driver)), limits_(driver_->limits()) {
+    limits_.max_group_count = 3;
+    limits_.max_binding_bytes = 4096;
+    limits_.binding_alignment = std::max(limits_.binding_alignment, 256U);
+  }
+
+  const DeviceInfo& info() const override { return driver_->info(); }
+  const GpuLimits& limits() const override { return limits_; }
+  BufferPtr allocate(std::size_t bytes) override { return driver_->allocate(bytes); }
+  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
+    driver_->write(from, to, offset);
+  }
+  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
+    driver_->read(from, offset, to);
+  }
+  std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
+    return driver_->compile(source);
+  }
+  void dispatch(const GpuDispatch& dispatch) override {
+    check_dispatch(dispatch, limits_, "tiny");
+    driver_->dispatch(dispatch);
+  }
+  void submit() override { driver_->submit(); }
+  void finish() override { driver_->finish(); }
+
+ private:
+  std::unique_ptr<GpuDriver> driver_;
+  GpuLimits limits_;
+};
+
+std::unique_ptr<GpuDriver> open_driver(const std::string& api) {
+#if TERCET_OPENCL
+  if (api == "opencl") return open_opencl_driver(0);
+#endif
+#if TERCET_VULKAN
+  if (api == "vulkan") return open_vulkan_driver(0);
+#endif
+  reject("there is no GPU API called {}", api);
+}
+
+Backend& open_backend(const std::string& api, bool is_tiny) {
+  // Never destroyed: a driver library may already be unloading when static destructors run.
+  static auto& opened = *new std::map<std::pair<std::string, bool>, BackendPtr>();
+  BackendPtr& backend = opened[{api, is_tiny}];
+  if (!backend) {
+    backend = make_gpu_backend(is_tiny ? std::make_unique<TinyDriver>(open_driver(api))
+                                       : open_driver(api));
+  }
+  return *backend;
+}
+
+Bytes random_buffer(const View& view, const Values& values, Random& random) {
+  const std::size_t size = size_of(view.type);
+  Bytes bytes((footprint(view).end + kGuardElements) * size);
+  for (std::size_t at = 0; at < bytes.size(); at += size) {
+    const std::uint64_t bits = values(view.type, random);
+    std::memcpy(&bytes[at], &bits, size);
+  }
+  return bytes;
+}
+
+Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Bytes>& inputs,
+                Bytes output, bool in_place) {
+  const auto upload = [&](const Bytes& bytes) {
+    BufferPtr buffer = backend.allocate(bytes.size());
+    backend.upload(bytes, buffer, 0);
+    return buffer;
+  };
+  Bindings bindings;
+  for (const Bytes& input : inputs) bindings.inputs.push_back(upload(input));
+  bindings.output = in_place ? bindings.inputs[0] : upload(output);
+  run(backend, spec, bindings);
+  backend.download(bindings.output, 0, output);
+  return output;
+}
+
+bool is_nan(DataType type, std::uint64_t bits) {
+  if (!kFloats.contains(type)) return false;
+  return (bits & (element_bits(type, -0.0) - 1)) > element_bits(type, INFINITY);
+}
+
+std::string describe(const KernelSpec& spec) {
+  std::vector<View> views = spec.inputs;
+  views.push_back(spec.output);
+  std::string text;
+  for (const View& view : views) {
+    text += fmt::format("\n  {} by {} from {}", view.info(), view.strides, view.offset);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::uint64_t awkward_bits(DataType type, Random& random) {
+  const int width = 8 * static_cast<int>(size_of(type));
+  const std::uint64_t sign = random() % 2 << (width - 1);
+  const std::uint64_t nudge = random() % 3 - 1;
+  switch (random() % 6) {
+    case 0: return sign + nudge;
+    case 1: return sign ^ (element_bits(type, INFINITY) + nudge);
+    case 2: return sign ^ (random() >> (64 - width) >> random() % width);
+    case 3: return sign ^ (element_bits(type, std::ldexp(random() % 8, random() % 66 - 2)) + nudge);
+    default: return random();
+  }
+}
+
+std::uint64_t small_whole_numbers(DataType type, Random& random) {
+  return element_bits(type, static_cast<double>(random() % 3) - 1);
+}
+
+View strided(DataType type, const Dims& shape, const Dims& strides, std::int64_t gap) {
+  View view{type, shape, strides};
+  view.offset = gap - footprint(view).begin;
+  return view;
+}
+
+View dense(DataType type, const Dims& shape, std::int64_t gap) {
+  return strided(type, shape, View::dense({type, shape}).strides, gap);
+}
+
+View random_view(DataType type, const Dims& shape, Random& random, bool may_repeat) {
+  const auto one_in = [&](unsigned n) { return random() % n == 0; };
+  std::vector<int> inner_first(shape.size());
+  std::iota(inner_first.rbegin(), inner_first.rend(), 0);
+  if (one_in(3)) std::shuffle(inner_first.begin(), inner_first.end(), random);
+
+  Dims strides = Dims::filled(shape.size(), 0);
+  std::int64_t stride = 1;
+  for (const int axis : inner_first) {
+    if (may_repeat && one_in(5)) continue;
+    if (one_in(4)) stride += 1 + static_cast<std::int64_t>(random() % 3);
+    strides[axis] = one_in(6) ? -stride : stride;
+    stride *= shape[axis];
+  }
+  return strided(type, shape, strides, one_in(2) ? 0 : static_cast<std::int64_t>(random() % 300));
+}
+
+KernelSpec binary_spec(ElementOp op, const View& a, const View& b, const View& output) {
+  Expression e;
+  const int first = e.input(0, a.type);
+  e.finish(e.binary(op, first, e.input(1, b.type)));
+  return {MapPrimitive{e}, {a, b}, output};
+}
+
+KernelSpec cast_spec(const View& x, const View& output) {
+  Expression e;
+  e.finish(e.cast(e.input(0, x.type), output.type));
+  return {MapPrimitive{e}, {x}, output};
+}
+
+KernelSpec reduce_spec(const ReducePrimitive& reduce, const View& x, DataType output_type,
+                       std::int64_t output_gap) {
+  const Dims kept = x.shape.slice(0, x.rank() - reduce.reduced_rank);
+  return {reduce, {x}, dense(output_type, kept, output_gap)};
+}
+
+void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings) {
+  const Routine routine = backend.prepare(spec);
+  const Bindings all{bindings.inputs, bindings.output, backend.allocate(routine.workspace_bytes)};
+  for (const auto& kernel : routine.kernels) {
+    const BufferPtr scratch = allocate_host(kernel->traits().scratch_bytes);
+    kernel->run(all, kernel->window(), {scratch->host_data(), scratch->size()});
+  }
+}
+
+Backend& GpuTest::gpu() { return open_backend(GetParam(), false); }
+Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), true); }
+
+::testing::AssertionResult GpuTest::agrees_with_cpu(Backend& backend, const KernelSpec& spec,
+                                                    const Values& values, bool in_place) {
+  std::vector<Bytes> inputs(spec.inputs.size());
+  std::transform(spec.inputs.begin(), spec.inputs.end(), inputs.begin(),
+                 [&](const View& view) { return random_buffer(view, values, random_); });
+  const Bytes before = random_buffer(spec.output, awkward_bits, random_);
+  const Bytes wanted = output_on(*make_cpu_backend(1), spec, inputs, before, in_place);
+  const Bytes got = output_on(backend, spec, inputs, before, in_place);
+
+  const DataType type = spec.output.type;
+  const std::size_t size = size_of(type);
+  for (std::size_t at = 0; at < got.size(); at += size) {
+    std::uint64_t a = 0;
+    std::uint64_t b = 0;
+    std::memcpy(&a, &got[at], size);
+    std::memcpy(&b, &wanted[at], size);
+    if (a == b || (is_nan(type, a) && is_nan(type, b))) continue;
+    return ::testing::AssertionFailure()
+           << fmt::format("element {} of the buffer is {:#x}, but {:#x} on the CPU, for:{}",
+                          at / size, a, b, describe(spec));
+  }
+  return ::testing::AssertionSuccess();
+}
+
+std::vector<std::string> gpu_apis() {
+  std::vector<std::string> apis;
+  if (TERCET_OPENCL) apis.emplace_back("opencl");
+  if (TERCET_VULKAN) apis.emplace_back("vulkan");
+  return apis;
+}
+
+}  // namespace tercet::testing

@@ -1,0 +1,67 @@
+// Running one KernelSpec on a GPU back end and on the CPU's, and comparing whole buffers.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "core/gpu_driver.hpp"
+
+namespace tercet::testing {
+
+using Random = std::mt19937_64;
+
+/// Draws the bits of one element.
+using Values = std::function<std::uint64_t(DataType, Random&)>;
+
+/// Any bits, with extremes, NaN, subnormals and near neighbours all common.
+std::uint64_t awkward_bits(DataType type, Random& random);
+/// -1, 0 or 1, whose sums are exact in any order.
+std::uint64_t small_whole_numbers(DataType type, Random& random);
+
+/// The view of `shape` with these strides that starts `gap` elements into its buffer.
+View strided(DataType type, const Dims& shape, const Dims& strides, std::int64_t gap = 0);
+View dense(DataType type, const Dims& shape, std::int64_t gap = 0);
+/// Axes in any order, direction and spacing; with `may_repeat`, some with stride 0.
+View random_view(DataType type, const Dims& shape, Random& random, bool may_repeat);
+
+KernelSpec binary_spec(ElementOp op, const View& a, const View& b, const View& output);
+KernelSpec cast_spec(const View& x, const View& output);
+KernelSpec reduce_spec(const ReducePrimitive& reduce, const View& x, DataType output_type,
+                       std::int64_t output_gap = 0);
+
+void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings);
+
+/// Each test runs once for each GPU API that was built; the parameter is its name.
+class GpuTest : public ::testing::TestWithParam<std::string> {
+ protected:
+  /// The real driver, with the limits that it has.
+  static Backend& gpu();
+  /// The real driver, which reports and enforces a binding range of 4 KiB and 3 groups.
+  static Backend& tiny_gpu();
+
+  /// Whether the output's whole buffer ends up as it does on the CPU, NaN payloads aside. With
+  /// `in_place`, that buffer is also the first input's.
+  ::testing::AssertionResult agrees_with_cpu(Backend& backend, const KernelSpec& spec,
+                                             const Values& values = awkward_bits,
+                                             bool in_place = false);
+
+  Random& random() { return random_; }
+
+ private:
+  Random random_{1};
+};
+
+std::vector<std::string> gpu_apis();
+
+#define TERCET_GPU_SUITE(suite)                                      \
+  using suite = ::tercet::testing::GpuTest; /* NOLINT(bugprone-*) */ \
+  INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(gpu_apis()), \
+                           [](const auto& test) { return test.param; })
+
+}  // namespace tercet::testing
