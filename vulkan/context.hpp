@@ -28,7 +28,8 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Calls a vkCreate... function, and owns the result.
   template <class T, class Info, class Destroy>
   Handle<T> create(std::string_view action,
-                   VkResult (*function)(VkDevice, const Info*, const VkAllocationCallbacks*, T*),
+                   VkResult(VKAPI_PTR* function)(VkDevice, const Info*,
+                                                 const VkAllocationCallbacks*, T*),
                    Destroy destroy, const Info& info) const {
     T object{};
     check(function(device(), &info, nullptr, &object), action);

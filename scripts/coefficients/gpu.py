@@ -67,6 +67,15 @@ def fits() -> dict[str, Fit]:
     }
 
 
+def split_at(value: Real, places: list[int]) -> list[float]:
+    """Floats that sum to `value`. All but the last end at the given binary places."""
+    parts: list[float] = []
+    for place in places:
+        parts.append(float(mp.ldexp(mp.nint(mp.ldexp(value, place)), -place)))
+        value = value - parts[-1]
+    return parts + split(value, 1)
+
+
 def float_literals(values: list[float]) -> list[str]:
     """The shortest decimals that read back exactly: GLSL has no hexadecimal floats."""
     return [f"{np.float32(value)!s}f" for value in values]
@@ -82,7 +91,7 @@ def reduction_constants() -> dict[str, list[str]]:
         "kLog2E": float_literals(split(1 / mp.log(2), 1)),
         "kSqrtHalf": float_literals(split(mp.sqrt(0.5), 1)),
         "kHalfPi": float_literals(split(mp.pi / 2, 2)),
-        "kHalfPiParts": float_literals(split(mp.pi / 2, 4, bits=12)),
+        "kHalfPiParts": float_literals(split_at(mp.pi / 2, [11, 24, 36])),
         "kTwoOverPi": float_literals(split(2 / mp.pi, 1)),
         "kTurnsPerRadian": word_literals(fraction_words(2**-12 / (2 * mp.pi), 7)),
         "kQuarterPiWord": word_literals(fraction_words(mp.pi / 4, 1)),

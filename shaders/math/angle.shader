@@ -1,8 +1,8 @@
 #include "math/bits.shader"
 
 constant float kTwoOverPi = 0.63661975f;
-// Parts of pi / 2. All but the last have 12 bits, so their products with a quadrant are exact.
-constant float kHalfPiParts[4] = {1.5708008f, -4.4535846e-06f, -8.706138e-10f, 6.223372e-14f};
+// Parts of pi / 2, cut at 2^-11, 2^-24 and 2^-36. All but the last multiply a quadrant exactly.
+constant float kHalfPiParts[4] = {1.5708008f, -4.4703484e-06f, 1.5890691e-08f, 2.563344e-12f};
 // The first 224 bits after the point of 2^-12 / (2 pi).
 constant uint kTurnsPerRadian[7] = {0x00028be6u, 0x0db93910u, 0x54a7f09du, 0x5f47d4d3u, 0x77036d8au,
                                     0x5664f10eu, 0x4107f945u};

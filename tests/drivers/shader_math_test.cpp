@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <random>
 #include <vector>
 
@@ -47,9 +48,12 @@ float random_bits(std::mt19937& random) {
   return std::bit_cast<float>(static_cast<std::uint32_t>(random()));
 }
 
-/// The edges, floats of any size, and floats of the sizes where the errors are largest.
+/// The edges, angles next to an axis, floats of any size, and the sizes with the largest errors.
 std::vector<float> sample_values() {
   std::vector<float> values = edge_values();
+  for (int quadrant = 1; quadrant < 3000; ++quadrant) {
+    values.push_back(static_cast<float>(quadrant * std::numbers::pi / 2));
+  }
   std::mt19937 random(1);
   std::uniform_real_distribution<float> exponent(-5, 7);
   for (int i = 0; i < 10000; ++i) {
@@ -59,9 +63,7 @@ std::vector<float> sample_values() {
   return values;
 }
 
-double ulps(float got, double exact) {
-  return conformance::ulp_error(DataType::Float, got, exact);
-}
+double ulps(float got, double exact) { return conformance::ulp_error(DataType::Float, got, exact); }
 
 std::string describe(const WeakArithmetic& arithmetic) {
   return fmt::format("fuses: {}, bias: {}", arithmetic.fuses, arithmetic.bias);
