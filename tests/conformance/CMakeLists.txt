@@ -19,13 +19,18 @@ if(CMAKE_CROSSCOMPILING)
   target_compile_definitions(tercet_conformance_tests PRIVATE TERCET_EMULATED)
 endif()
 
-# Each GPU API is a CTest test of its own, so that they run side by side.
-set_tests_properties(conformance PROPERTIES ENVIRONMENT "GTEST_FILTER=-*/opencl*:*/vulkan*")
-foreach(api opencl vulkan)
-  string(TOUPPER ${api} option)
-  if(TERCET_${option})
-    add_test(NAME conformance_${api}
-             COMMAND tercet_conformance_tests --gtest_brief=1 --gtest_filter=*/${api}*)
-    set_tests_properties(conformance_${api} PROPERTIES COST 1000)  # The longest start first.
-  endif()
-endforeach()
+# The slow parts are CTest tests of their own, so that they run side by side.
+set_tests_properties(conformance PROPERTIES
+  ENVIRONMENT "GTEST_FILTER=-KernelContract.*:*/opencl*:*/vulkan*")
+function(tercet_add_conformance_part name filter)
+  add_test(NAME conformance_${name}
+           COMMAND tercet_conformance_tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(conformance_${name} PROPERTIES COST 1000)  # The longest start first.
+endfunction()
+if(TERCET_OPENCL)
+  tercet_add_conformance_part(opencl */opencl*)
+endif()
+if(TERCET_VULKAN)
+  tercet_add_conformance_part(vulkan */vulkan*)
+endif()
+tercet_add_conformance_part(contract KernelContract.*)

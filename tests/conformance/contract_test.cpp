@@ -13,6 +13,8 @@ namespace tercet::conformance {
 namespace {
 
 constexpr int kParts = 3;
+// Staging a larger result once per part takes seconds, and tries no other code.
+constexpr std::int64_t kHugeResult = 1 << 20;
 
 // A case with its values, and its result on one CPU thread.
 struct Baseline {
@@ -109,6 +111,7 @@ TEST_P(KernelContract, HoldsForAnySplitAndThreadCount) {
     if (!kernel.is_parallelisable()) return;
     Random random(tested.name);
     check_parts_together(baseline, split_at_random(kernel.window(), random));
+    if (baseline.result.size() > kHugeResult) return;
     check_parts_alone(baseline, split_at_random(kernel.window(), random));
   });
 }
@@ -137,10 +140,11 @@ TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
           },
           {infos.begin(), infos.end()});
 
-      const Baseline baseline(tested);
-      const StagedCase staged = baseline.stage(device());
-      const Array from_graph(Session(graph, strict_options()).run(staged.inputs()).at(0));
-      EXPECT_TRUE(from_graph == staged.run().values);
+      // Dense inputs, since a Session packs its own, and the order of a sum follows the layout.
+      std::vector<Tensor> inputs;
+      for (const Array& input : tested.make_inputs()) inputs.push_back(input.to_tensor(device()));
+      const Array direct(tercet::apply(tested.op, inputs));
+      EXPECT_TRUE(Array(Session(graph, strict_options()).run(inputs).at(0)) == direct);
     });
   }
 }
