@@ -60,7 +60,15 @@ HWY_INLINE hn::Vec<D> reversed(D d, hn::Vec<D> vector) {
   }
 }
 
-// Writes contiguous rows of at least one vector of D, from a source that steps by 1, 0 or -1.
+// The two loads share an element, so that neither reads past the last one wanted.
+template <class D, class T>
+HWY_INLINE hn::Vec<D> load_every_other(D d, const T* from) {
+  const auto lower = hn::LoadU(d, from);
+  const auto upper = hn::LoadU(d, from + hn::Lanes(d) - 1);
+  return hn::ConcatUpperLower(d, hn::ConcatOdd(d, upper, upper), hn::ConcatEven(d, lower, lower));
+}
+
+// Writes contiguous rows of at least one vector of D, from a source that steps by -1, 0, 1 or 2.
 template <class D, class T>
 void copy_rows(D d, const T* from, T* to, Axis rows, Axis columns) {
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
@@ -76,6 +84,10 @@ void copy_rows(D d, const T* from, T* to, Axis rows, Axis columns) {
     } else if (columns.from == -1) {
       for_each_run<kLanes>(columns.extent, [=](std::int64_t j) HWY_ATTR {
         hn::StoreU(reversed(d, hn::LoadU(d, from - j - (kLanes - 1))), d, to + j);
+      });
+    } else if (columns.from == 2) {
+      for_each_run<kLanes>(columns.extent, [=](std::int64_t j) HWY_ATTR {
+        hn::StoreU(load_every_other(d, from + 2 * j), d, to + j);
       });
     } else if (row_bytes >= kBytesWorthACall) {
       std::memcpy(to, from, row_bytes);
@@ -109,6 +121,24 @@ HWY_INLINE void transpose_square(const T* from, std::int64_t from_stride, T* to,
   }
 #pragma GCC unroll 16
   for (std::int64_t k = 0; k < kSide; ++k) hn::StoreU(lines[k], d, to + k * to_stride);
+}
+
+// The inner loop runs along the side whose lines lie further apart. Those tend to share a cache
+// set, so each should be used up while it is there.
+template <class T>
+void transpose_squares(const T* from, T* to, Axis rows, Axis columns) {
+  constexpr std::int64_t kSide = kShortLanes<T>;
+  const bool follows_source = std::abs(columns.from) > rows.to;
+  const Axis outer = follows_source ? columns : rows;
+  const Axis inner = follows_source ? rows : columns;
+  for (std::int64_t outer_done = 0; outer_done < outer.extent; outer_done += kSide) {
+    const std::int64_t i = std::min(outer_done, outer.extent - kSide);
+    for (std::int64_t inner_done = 0; inner_done < inner.extent; inner_done += kSide) {
+      const std::int64_t j = std::min(inner_done, inner.extent - kSide);
+      transpose_square(from + i * outer.from + j * inner.from, columns.from,
+                       to + i * outer.to + j * inner.to, rows.to);
+    }
+  }
 }
 
 // Splits pixels of 2 to 4 channels into a row per channel.
@@ -160,13 +190,7 @@ void transpose(const T* from, T* to, Axis rows, Axis columns) {
   } else if (rows.extent >= kSide && are_channels(columns.extent, rows.to)) {
     interleave(from, to, rows, columns);
   } else if (rows.extent >= kSide && columns.extent >= kSide) {
-    for (std::int64_t row = 0; row < rows.extent; row += kSide) {
-      const std::int64_t i = std::min(row, rows.extent - kSide);
-      for (std::int64_t column = 0; column < columns.extent; column += kSide) {
-        const std::int64_t j = std::min(column, columns.extent - kSide);
-        transpose_square(from + i + j * columns.from, columns.from, to + i * rows.to + j, rows.to);
-      }
-    }
+    transpose_squares(from, to, rows, columns);
   } else {
     copy_elements(from, to, rows, columns);
   }
@@ -174,8 +198,8 @@ void transpose(const T* from, T* to, Axis rows, Axis columns) {
 
 template <class T>
 void copy_plane(const T* from, T* to, Axis rows, Axis columns) {
-  const bool rows_are_vectors = std::abs(columns.from) <= 1 && columns.extent >= kShortLanes<T>;
-  if (columns.to == 1 && rows_are_vectors) {
+  const bool has_small_step = columns.from >= -1 && columns.from <= (rows.from == 1 ? 1 : 2);
+  if (columns.to == 1 && has_small_step && columns.extent >= kShortLanes<T>) {
     if (columns.extent * sizeof(T) >= HWY_MAX_BYTES) {
       copy_rows(Tag<T>(), from, to, rows, columns);
     } else {

@@ -95,9 +95,7 @@ struct Choose {
     const Tag<std::int8_t> d;
     const auto is_false = hn::Eq(as<std::int8_t>(condition.parts[0]), hn::Zero(d));
     const Pack<T> takes_y = resize<T>(Pack<std::int8_t>{{hn::VecFromMask(d, is_false)}});
-    const auto blend = [](Vector<T> mask, Vector<T> yes, Vector<T> no)
-                           HWY_ATTR { return hn::IfThenElse(hn::MaskFromVec(mask), yes, no); };
-    return lanewise(blend, takes_y, y, x);
+    return blend(takes_y, y, x);
   }
 };
 

@@ -16,6 +16,8 @@ namespace {
 // Slots take at most half of the smallest L1, and leave the rest to the tensors that stream by.
 constexpr std::int64_t kAllSlotsBytes = 16384;
 constexpr std::int64_t kSlotBytes = 4096;
+// A square tile touches memory in short runs, which costs more than spilling from L1 does.
+constexpr std::int64_t kTransposedTileFactor = 4;
 constexpr std::int64_t kSmallestTile = 256;
 // Some ten microseconds of work, in bytes times Program::cost.
 constexpr std::int64_t kGrainWork = 1 << 19;
@@ -52,10 +54,9 @@ struct Plan {
         slot_bytes(aligned_size(tile.product() * program.widest_element)) {}
 
   std::int64_t tile_capacity() const {
-    if (program.slot_count == 0) {
-      return transposed ? kAllSlotsBytes / program.widest_element : kMaxElements;
-    }
-    const std::int64_t bytes = std::min(kSlotBytes, kAllSlotsBytes / program.slot_count);
+    if (program.slot_count == 0 && !transposed) return kMaxElements;
+    std::int64_t bytes = std::min(kSlotBytes, kAllSlotsBytes / std::max(program.slot_count, 1));
+    if (transposed) bytes *= kTransposedTileFactor;
     return std::max(bytes / program.widest_element, kSmallestTile);
   }
 

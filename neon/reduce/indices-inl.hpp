@@ -53,6 +53,24 @@ struct Ranking {
   }
 };
 
+/// The index that goes with the better value. A tie goes to the favoured one.
+template <class Rank>
+struct ChooseIndex {
+  using Indices = Pack<std::int64_t>;
+
+  template <class T>
+  HWY_INLINE Indices operator()(const Pack<T>& favoured, const Pack<T>& other,
+                                const Indices& favoured_index, const Indices& other_index) const {
+    const auto other_wins = [](Vector<T> a, Vector<T> b) HWY_ATTR {
+      auto wins = Rank::lanes_beat(b, a);
+      if constexpr (AnyFloat<T>) wins = hn::Or(wins, hn::AndNot(hn::IsNaN(a), hn::IsNaN(b)));
+      return as<SignedBits<T>>(hn::VecFromMask(Tag<T>(), wins));
+    };
+    return blend(resize<std::int64_t>(lanewise(other_wins, favoured, other)), other_index,
+                 favoured_index);
+  }
+};
+
 /// The position of the first or last of `length` elements, a strip or more, where `matches` holds.
 /// There is one.
 template <class T, class Matches>
@@ -177,7 +195,7 @@ struct IndexReducer {
                                   HWY_ATTR { numbers.parts[k] = hn::Zero(Tag<RowNumber>()); });
     best = Columns::load(top);
     for (std::int64_t row = 1; row < length; ++row) {
-      const Columns next = Columns::load(top + row * stride);
+      const Columns next = Columns::load_and_prefetch(top + row * stride);
       Columns::for_each_part([&](std::int64_t k) HWY_ATTR {
         mark(numbers, k, Rank::lanes_beat(next.parts[k], best.parts[k]), row);
       });
@@ -200,7 +218,8 @@ struct IndexReducer {
     const std::int64_t first_row = terms.select_last_index ? terms.length - 1 : 0;
     const std::int64_t stride = terms.select_last_index ? -terms.stride : terms.stride;
     const T* const top = static_cast<const T*>(terms.data) + first_row * terms.stride;
-    Columns::cover(terms.outputs, [&](std::int64_t start) HWY_ATTR {
+    for (std::int64_t done = 0; done < terms.outputs; done += Columns::kLanes) {
+      const std::int64_t start = std::min(done, terms.outputs - Columns::kLanes);  // May overlap.
       Columns best{};
       RowNumbers numbers = best_rows(top + start, stride, terms.length, best);
       best.store(reinterpret_cast<Value*>(to.values) + start);
@@ -210,17 +229,14 @@ struct IndexReducer {
             terms.select_last_index ? hn::Sub(origin, numbers.parts[k]) : numbers.parts[k];
         store_indices(row, terms.first_index, to.indices + start + k * RowNumbers::kPartLanes);
       });
-    });
+    }
   }
 
   static void merge(Partials into, Partials next, std::int64_t count, bool select_last_index) {
-    auto* const HWY_RESTRICT values = reinterpret_cast<Value*>(into.values);
-    const auto* const HWY_RESTRICT later = reinterpret_cast<const Value*>(next.values);
-    for (std::int64_t i = 0; i < count; ++i) {
-      // A mask rather than a branch, which would be unpredictable.
-      const bool replaces = Rank::replaces(later[i], values[i], select_last_index);
-      into.indices[i] ^= (into.indices[i] ^ next.indices[i]) & -static_cast<std::int64_t>(replaces);
-    }
+    const Partials favoured = select_last_index ? next : into;
+    const Partials other = select_last_index ? into : next;
+    Transform<ChooseIndex<Rank>, std::int64_t, Value, Value, std::int64_t, std::int64_t>::run(
+        favoured.values, other.values, favoured.indices, other.indices, into.indices, count);
     ValueReducer<typename Rank::Best, Value>::merge(into, next, count, select_last_index);
   }
 

@@ -119,8 +119,8 @@ void ReducePlan::tile_by_rows() {
 }
 
 void ReducePlan::tile_by_columns() {
-  // Wide tiles read few rows at once, since a prefetcher follows only so many streams. Indices are
-  // dearer to merge than values, and so take more.
+  // Wide tiles take few rows, so that the lines in flight fit L1 even if they share a set. Indices
+  // are dearer to merge than values, and so take more.
   const std::int64_t fewest_rows = gives_indices() ? 32 : 16;
   kept.tile = tile_along_last_axis(kept, kMaxTileOutputs);
   const std::int64_t row_bytes = kept.tile.product() * element_size;

@@ -7,8 +7,6 @@
 #define TERCET_NEON_REDUCE_STRIP_INL
 #endif
 
-#include <algorithm>
-
 #include "neon/reduce/reducer.hpp"
 #include "neon/vector/pack-inl.hpp"
 
@@ -44,20 +42,18 @@ struct Strip {
     for (std::int64_t k = 0; k < kParts; ++k) action(k);
   }
 
-  /// Calls `action(start)` for strips that cover `count` lanes, at least one strip's. The last may
-  /// overlap the one before it.
-  template <class Action>
-  static HWY_INLINE void cover(std::int64_t count, Action action) {
-    for (std::int64_t start = 0; start < count; start += kLanes) {
-      action(std::min(start, count - kLanes));
-    }
-  }
-
   static HWY_INLINE Strip load(const T* from) {
     Strip strip{};
     for_each_part([&](std::int64_t k)
                       HWY_ATTR { strip.parts[k] = load_vector(from + k * kPartLanes); });
     return strip;
+  }
+
+  /// For one of more rows than the hardware's prefetcher follows.
+  static HWY_INLINE Strip load_and_prefetch(const T* from) {
+    constexpr std::int64_t kBytesAhead = 256;
+    __builtin_prefetch(from + kBytesAhead / sizeof(T));
+    return load(from);
   }
 
   HWY_INLINE void store(Lane<T>* to) const {

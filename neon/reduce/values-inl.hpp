@@ -74,15 +74,16 @@ struct ValueReducer {
   static void columns(const Terms& given, Partials to) {
     using Columns = ColumnStrip<T>;
     const Terms terms = given;
-    Columns::cover(terms.outputs, [&](std::int64_t start) HWY_ATTR {
+    for (std::int64_t done = 0; done < terms.outputs; done += Columns::kLanes) {
+      const std::int64_t start = std::min(done, terms.outputs - Columns::kLanes);  // May overlap.
       const T* top = static_cast<const T*>(terms.data) + start;
       Columns total = Columns::load(top);
 #pragma GCC unroll 2
       for (std::int64_t row = 1; row < terms.length; ++row) {
-        total.absorb(Op(), Columns::load(top + row * terms.stride));
+        total.absorb(Op(), Columns::load_and_prefetch(top + row * terms.stride));
       }
       total.store(reinterpret_cast<Value*>(to.values) + start);
-    });
+    }
   }
 
   static void merge(Partials into, Partials next, std::int64_t count, bool /*select_last_index*/) {

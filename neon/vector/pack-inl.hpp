@@ -79,6 +79,14 @@ HWY_INLINE Pack<To> as(const Pack<From>& pack) {
   return lanewise([](Vector<From> part) HWY_ATTR { return as<To>(part); }, pack);
 }
 
+/// `yes` in the lanes where `mask` has all bits set, and `no` where it has none.
+template <class T>
+HWY_INLINE Pack<T> blend(const Pack<T>& mask, const Pack<T>& yes, const Pack<T>& no) {
+  const auto choose = [](Vector<T> bits, Vector<T> a, Vector<T> b)
+                          HWY_ATTR { return hn::IfThenElse(hn::MaskFromVec(bits), a, b); };
+  return lanewise(choose, mask, yes, no);
+}
+
 /// The same values in lanes of twice the size.
 template <class T, class Wide = hwy::MakeWide<T>>
 HWY_INLINE Pack<Wide> widen(const Pack<T>& pack) {
