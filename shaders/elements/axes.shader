@@ -1,5 +1,5 @@
-// From an element's number to its place in a strided view, with no hardware division. Parameters, in
-// launch/parameters.hpp, makes the operands.
+// From an element's number to its place in a strided view, with no hardware division. Parameters,
+// in launch/parameters.hpp, makes the operands.
 
 // For n below 2^31.
 uint quotient(uint n, uint2 divisor) { return (mul_hi(n, divisor.x) + n) >> divisor.y; }

@@ -37,8 +37,8 @@ float subtract_f32(float x, float y) { return add_f32(x, bits_float(float_bits(y
 
 // Of a finite magnitude above zero: the significand, shifted to the top, and the biased exponent.
 uint2 split_magnitude(uint magnitude) {
-  if (magnitude >= 0x00800000u) return make_uint2((magnitude << 8u) | 0x80000000u, magnitude >> 23u);
-  return make_uint2(magnitude << clz(magnitude), 9u - clz(magnitude));
+  if (magnitude < 0x00800000u) return make_uint2(magnitude << clz(magnitude), 9u - clz(magnitude));
+  return make_uint2((magnitude << 8u) | 0x80000000u, magnitude >> 23u);
 }
 
 uint multiply_magnitudes(uint smaller, uint larger) {

@@ -1,5 +1,5 @@
-// Template: the rule for ArgMin and ArgMax of ${bytes}-byte elements, after reduce/keys.shader, with
-// ${index_bytes}-byte indices. A pass before the last also writes each chunk's extreme to
+// Template: the rule for ArgMin and ArgMax of ${bytes}-byte elements, after reduce/keys.shader,
+// with ${index_bytes}-byte indices. A pass before the last also writes each chunk's extreme to
 // `extremes`. The next pass reduces those, and looks up the winner's index in `earlier`, which is
 // laid out as they are.
 #include "elements/load.shader" name=earlier bytes=${index_bytes} lanes=4

@@ -4,7 +4,7 @@
 //   identity()                        the state of no elements
 //   lift(c, element, position)        the state of one element, at a position within its chunk
 //   merge(a, b)                       the state of both
-//   store_states(c, first, states)    writes out four consecutive items, of which the last may not exist
+//   store_states(c, first, states)    writes out four consecutive items, or those that exist
 #include "elements/axes.shader"
 
 uint chunk_of(Context c, uint item) { return quotient(item, items_per_chunk(c)); }

@@ -23,7 +23,9 @@ uint4 fold_share(Context c, uint item, uint member, uint team_size) {
 }
 
 void publish(Context c, uint slot, uint4 state) {
-  for (uint k = 0u; k < STATE_WORDS; ++k) SHARED_WORD(c, k * GROUP_SIZE + slot) = component(state, k);
+  for (uint k = 0u; k < STATE_WORDS; ++k) {
+    SHARED_WORD(c, k * GROUP_SIZE + slot) = component(state, k);
+  }
 }
 
 uint4 published(Context c, uint slot) {
@@ -44,7 +46,7 @@ void run(Context c, uint invocation) {
   group_barrier();
 
   if (member == 0u) {
-    for (uint other = 1u; other < team_size; ++other) state = merge(state, published(c, slot + other));
+    for (uint k = 1u; k < team_size; ++k) state = merge(state, published(c, slot + k));
     publish(c, slot, state);
   }
   group_barrier();
