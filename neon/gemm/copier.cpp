@@ -72,14 +72,16 @@ template <class T>
 HWY_INLINE void transpose_square(Source from, Target to) {
   constexpr int kSide = kSquareSide<T>;
   constexpr hn::Full128<T> kTag;
-  std::array<hn::Vec128<T>, kSide> lines;
+  hn::Vec128<T> lines[kSide];
 #pragma GCC unroll 16
   for (int i = 0; i < kSide; ++i) {
     lines[i] = hn::LoadU(kTag, reinterpret_cast<const T*>(from.address(0, i)));
   }
 #pragma GCC unroll 4
   for (int width = 1; width < kSide; width *= 2) {
-    const auto before = lines;
+    hn::Vec128<T> before[kSide];
+#pragma GCC unroll 16
+    for (int i = 0; i < kSide; ++i) before[i] = lines[i];
 #pragma GCC unroll 8
     for (int i = 0; i < kSide / 2; ++i) {
       lines[2 * i] = hn::InterleaveLower(kTag, before[i], before[i + kSide / 2]);

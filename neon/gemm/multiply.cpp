@@ -1,3 +1,8 @@
+// GCC's scheduler moves loads up before it allocates registers, and then spills the sums on NEON.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-schedule-insns")
+#endif
+
 #include "neon/gemm/multiply.hpp"
 
 #include <array>
@@ -57,14 +62,15 @@ class RegisterTile {
       if (start.column_step == 0) {
         TERCET_UNROLLED for (auto& sum : sums_[row]) sum = hn::Set(kTag, *values);
       } else {
-        sums_[row] = load(values);
+        load(values, sums_[row]);
       }
     }
   }
 
   /// Adds the outer product of the left's column `k` and the right's row `k`.
   HWY_INLINE void add_step(const Source& left, const Source& right, std::int64_t k) {
-    const Row terms = load(row_of<T>(right, k));
+    Row terms;
+    load(row_of<T>(right, k), terms);
     TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
       add_scaled(row, hn::Set(kTag, row_of<T>(left, row)[k]), terms);
     }
@@ -92,16 +98,15 @@ class RegisterTile {
   }
 
  private:
-  using Row = std::array<Vector<T>, kVectors>;
-  using Column = std::array<Vector<T>, kRows>;
+  // Not std::array, whose constructor is compiled without the vector target.
+  using Row = Vector<T>[kVectors];
+  using Column = Vector<T>[kRows];
   static constexpr Tag<T> kTag{};
 
-  static HWY_INLINE Row load(const T* values) {
-    Row row;
+  static HWY_INLINE void load(const T* values, Row& row) {
     TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
       row[i] = hn::LoadU(kTag, values + i * kLanes<T>);
     }
-    return row;
   }
 
   HWY_INLINE void add_scaled(int row, Vector<T> factor, const Row& terms) {
@@ -112,13 +117,14 @@ class RegisterTile {
 
   template <int kLane>
   HWY_INLINE void add_lane(const Column& factors, const T* right_row) {
-    const Row terms = load(right_row);
+    Row terms;
+    load(right_row, terms);
     TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
       add_scaled(row, hn::Broadcast<kLane>(factors[row]), terms);
     }
   }
 
-  std::array<Row, kRows> sums_;
+  Row sums_[kRows];
 };
 
 template <class T, int kRows, int kVectors>
@@ -141,7 +147,7 @@ constexpr auto tile_functions(std::integer_sequence<int, kIndex...> /*indices*/)
   return std::array{&multiply_tile<T, kIndex % kStripRows<T> + 1, kIndex / kStripRows<T> + 1>...};
 }
 
-// A panel of the right stays in the first-level cache while strips of the left pass by.
+// A panel of the right stays in the cache while strips of the left pass by.
 template <class T>
 void multiply_by_panels(const Multiplication& block) {
   constexpr std::int64_t kRows = kStripRows<T>;
@@ -162,7 +168,7 @@ constexpr int kDotChains = 64 / sizeof(T);
 template <class T>
 constexpr int kDotVectors = kDotChains<T> / kLanes<T>;
 template <class T>
-using DotChains = std::array<Vector<T>, kDotVectors<T>>;
+using DotChains = Vector<T>[kDotVectors<T>];
 
 // Adds the chains in an order that does not depend on the width of a vector.
 template <class T>
@@ -190,7 +196,7 @@ void multiply_dots(const Multiplication& block, std::int64_t first_row, std::int
   const T* right = row_of<T>(block.right.transposed(), column);
   const std::int64_t whole = block.depth / kDotChains<T> * kDotChains<T>;
 
-  std::array<DotChains<T>, kRows> chains;
+  DotChains<T> chains[kRows];
   TERCET_UNROLLED for (auto& row : chains) {
     TERCET_UNROLLED for (auto& chain : row) chain = hn::Zero(kTag);
   }
