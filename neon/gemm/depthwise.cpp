@@ -99,12 +99,13 @@ class TileFilter {
             .is_parallelisable = true};
   }
 
-  Tile tile(std::int64_t index) const {
+  Tile take_tile(Window& window) const {
+    std::int64_t index = window.begin++;
     const auto take = [&index](std::int64_t extent) {
       return extent == 1 ? 0 : std::exchange(index, index / extent) % extent;
     };
-    const Range columns = part(take(column_tiles()), tile_width_, geometry_.width.output);
-    const Range rows = part(take(row_tiles()), tile_height_, geometry_.height.output);
+    const Range columns = parts(take(column_tiles()), 1, tile_width_, geometry_.width.output);
+    const Range rows = parts(take(row_tiles()), 1, tile_height_, geometry_.height.output);
     const std::int64_t z = take(geometry_.depth.output);
     const std::int64_t channel = take(channels());
     return {index, channel, z, rows, columns};

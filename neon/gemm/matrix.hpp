@@ -28,9 +28,10 @@ struct Range {
   std::int64_t end() const { return first + count; }
 };
 
-/// Part number `index`, when [0, total) is cut into parts of `size`.
-constexpr Range part(std::int64_t index, std::int64_t size, std::int64_t total) {
-  return {index * size, std::min(size, total - index * size)};
+/// `count` parts from number `first` on, when [0, total) is cut into parts of `size`.
+constexpr Range parts(std::int64_t first, std::int64_t count, std::int64_t size,
+                      std::int64_t total) {
+  return {first * size, std::min(count * size, total - first * size)};
 }
 
 /// A rectangle of one matrix of a batch.

@@ -42,13 +42,13 @@ class TileComputer {
 
   KernelTraits traits() const {
     return {.name = name_,
-            .items = tiling_.tile_count(),
+            .items = tiling_.item_count(),
             .grain = tiling_.grain(),
             .scratch_bytes = layout_.bytes(),
             .is_parallelisable = true};
   }
 
-  Block tile(std::int64_t index) const { return tiling_.tile(index); }
+  Block take_tile(Window& window) const { return tiling_.take_tile(window); }
 
   void compute(const Bindings& bindings, const Block& tile, std::byte* scratch) const {
     const Target sums{scratch + sums_at_, sums_pitch_, sum_size_};

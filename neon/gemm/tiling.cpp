@@ -7,8 +7,8 @@ constexpr std::int64_t kFewLines = 4;
 constexpr std::int64_t kMinDotDepth = 16;
 constexpr std::int64_t kMaxStreamedRows = 12;
 
-// A tile's extent along one axis is a multiple of `unit`, and starts from about `most`. To make
-// work for more threads it is halved while it is above `least`.
+// Along one axis, a tile's extent is a multiple of `unit` and about `most` at most. A work item's
+// is that, halved while there are too few items and it is above `least`.
 struct Extents {
   std::int64_t unit;
   std::int64_t least;
@@ -39,10 +39,9 @@ Blocking blocking_for(Method method, const Multiplier& multiplier) {
   if (method == Method::Dots) return {{4, 8, 32}, {4, 8, 32}, 1024};
   // Few long rows at a time, which the hardware prefetcher can follow.
   if (method == Method::Streamed)
-    return {{1, kMaxStreamedRows, kMaxStreamedRows}, {panel, 128, 512}, 32};
-  // A panel of the right fits the first-level cache, and all three blocks fit the second: 1 MB
-  // beside AVX-512, and 512 KB on a Cortex-A76.
-  if (multiplier.lanes > 8) return {{strip, 48, 384}, {panel, 64, 256}, 160};
+    return {{1, kMaxStreamedRows, kMaxStreamedRows}, {panel, 128, 2048}, 16};
+  // All three blocks fit the second-level cache: 1 MB beside AVX-512, 512 KB on a Cortex-A76.
+  if (multiplier.lanes > 8) return {{strip, 48, 384}, {panel, 64, 256}, 256};
   return {{strip, 48, 180}, {panel, 32, 128}, 256};
 }
 
@@ -63,29 +62,42 @@ Tiling::Tiling(const Product& product, DataType type, const Multiplier& multipli
   block_depth = std::min(depth_, even_part(depth_, blocking.depth, kMinDotDepth));
 
   const auto halve = [this](std::int64_t& extent, const Extents& extents, std::int64_t tiles) {
-    while (tile_count() < tiles && extent > extents.least && tile_work() > kThreadWork) {
+    while (item_count() < tiles && extent > extents.least && item_work() > kThreadWork) {
       extent = round_up(divide_up(extent, 2), extents.unit);
     }
   };
-  // Narrower tiles cost little. Shorter ones pack the right more often, so they come second.
-  halve(tile_columns, blocking.columns, 16);
-  halve(tile_rows, blocking.rows, 8);
+  // Narrower items cost little. Shorter ones pack the right more often, so they come second.
+  item_rows_ = tile_rows;
+  item_columns_ = tile_columns;
+  halve(item_columns_, blocking.columns, 16);
+  halve(item_rows_, blocking.rows, 8);
+  tile_rows = round_up(tile_rows, item_rows_);
+  tile_columns = round_up(tile_columns, item_columns_);
 }
 
-Block Tiling::tile(std::int64_t index) const {
-  const std::int64_t across = column_tiles();
-  const std::int64_t down = row_tiles();
-  const std::int64_t band = index / across;
-  const std::int64_t column = index % across;
-  const Range columns = column * tile_columns < body_columns_
-                            ? part(column, tile_columns, body_columns_)
-                            : Range{body_columns_, columns_ - body_columns_};
-  return {band / down, part(band % down, tile_rows, rows_), columns};
+Block Tiling::take_tile(Window& window) const {
+  const std::int64_t across = items_across();
+  const std::int64_t batch = window.begin / across / items_down();
+  const std::int64_t band = window.begin / across % items_down();
+  const std::int64_t item = window.begin % across;
+  if (item == body_items()) {
+    ++window.begin;
+    return {batch, parts(band, 1, item_rows_, rows_), {body_columns_, columns_ - body_columns_}};
+  }
+  const std::int64_t items =
+      std::min({window.size(), body_items() - item, tile_columns / item_columns_});
+  const std::int64_t bands =
+      items < across
+          ? 1
+          : std::min({window.size() / across, items_down() - band, tile_rows / item_rows_});
+  window.begin += bands * items;
+  return {batch, parts(band, bands, item_rows_, rows_),
+          parts(item, items, item_columns_, body_columns_)};
 }
 
 // Loading an operand's element from memory takes about as long as several multiply-adds.
-std::int64_t Tiling::tile_work() const {
-  return (tile_rows * tile_columns + 4 * (tile_rows + tile_columns)) * depth_;
+std::int64_t Tiling::item_work() const {
+  return (item_rows_ * item_columns_ + 4 * (item_rows_ + item_columns_)) * depth_;
 }
 
 }  // namespace tercet::neon::gemm

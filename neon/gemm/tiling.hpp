@@ -13,33 +13,37 @@ enum class Method : std::uint8_t {
   Dots,      ///< Too few columns to fill vectors, or few rows and a right that lies by columns.
 };
 
+/// Work items are small enough to keep several threads busy. A thread that gets neighbouring items
+/// computes them as one larger tile, which packs less and suits the caches better.
 struct Tiling {
   Tiling(const Product& product, DataType type, const Multiplier& multiplier);
 
-  std::int64_t tile_count() const { return batches_ * row_tiles() * column_tiles(); }
-  /// The fewest tiles that are worth handing to another thread.
-  std::int64_t grain() const { return divide_up(kThreadWork, tile_work()); }
-  Block tile(std::int64_t index) const;
+  std::int64_t item_count() const { return batches_ * items_down() * items_across(); }
+  /// The fewest items that are worth handing to another thread.
+  std::int64_t grain() const { return divide_up(kThreadWork, item_work()); }
+  /// Removes the items of one tile from the start of `window`.
+  Block take_tile(Window& window) const;
 
   Method method;
-  std::int64_t tile_rows = 0;
+  std::int64_t tile_rows = 0;  ///< At most, like the next two.
   std::int64_t tile_columns = 0;
   std::int64_t block_depth = 0;
 
  private:
-  std::int64_t row_tiles() const { return divide_up(rows_, tile_rows); }
-  std::int64_t column_tiles() const {
-    return divide_up(body_columns_, tile_columns) + (body_columns_ < columns_ ? 1 : 0);
-  }
-  std::int64_t tile_work() const;
+  std::int64_t items_down() const { return divide_up(rows_, item_rows_); }
+  std::int64_t body_items() const { return divide_up(body_columns_, item_columns_); }
+  std::int64_t items_across() const { return body_items() + (body_columns_ < columns_ ? 1 : 0); }
+  std::int64_t item_work() const;
 
   std::int64_t batches_;
   std::int64_t rows_;
   std::int64_t columns_;
   std::int64_t depth_;
-  // When streaming, the columns after the last whole vector are a tile of their own, which is
+  // When streaming, the columns after the last whole vector are an item of their own, which is
   // packed so that no load passes the end of a row.
   std::int64_t body_columns_;
+  std::int64_t item_rows_ = 0;
+  std::int64_t item_columns_ = 0;
 };
 
 }  // namespace tercet::neon::gemm

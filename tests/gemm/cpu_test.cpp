@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "conformance/cases/fills.hpp"
 #include "conformance/judge.hpp"
@@ -73,7 +75,7 @@ TEST(CpuProducts, MatMulsOfSeveralTilesAndBlocksAreExact) {
   };
   for (const DataType type : {Float, Float16}) {
     for (const auto [rows, depth, columns] :
-         {Shape{390, 259, 17}, {13, 259, 273}, {3, 67, 1041}, {1, 1043, 70}, {70, 1043, 1}}) {
+         {Shape{390, 259, 17}, {13, 259, 273}, {3, 37, 2141}, {1, 1043, 70}, {70, 1043, 1}}) {
       for (const Layout layout : {Layout::Dense, Layout::Transposed}) {
         expect_exact_everywhere(matmul_case(factor(type, {rows, depth}, layout),
                                             factor(type, {depth, columns}, layout)));
@@ -133,6 +135,34 @@ TEST(CpuProducts, InexactSumsHaveTheSameBitsOnEachTarget) {
     const Array first = staged.run().values;
     EXPECT_EQ(judge.against_reference(first, Device().info()).failure, "");
     on_each_target([&] { EXPECT_TRUE(staged.run().values == first); });
+  }
+}
+
+// Neighbouring items of a window merge into one tile, in either direction.
+TEST(CpuProducts, EachWindowWritesItsOwnItemsAndNoOthers) {
+  for (const auto& [a, b] : {std::pair<Dims, Dims>{{2, 200, 70}, {2, 70, 40}},
+                             {{100, 70}, {70, 200}},
+                             {{2, 300}, {300, 601}}}) {
+    const Case tested = inexact(matmul_case(factor(Float, a), factor(Float, b)));
+    const std::vector<Array> inputs = tested.make_inputs();
+    const std::vector tensors{inputs[0].to_tensor(), inputs[1].to_tensor()};
+    Tensor output;
+    const Kernel kernel = configure(MatMul{}, tensors, output);
+    std::vector<std::byte> scratch(kernel.scratch_bytes());
+    const auto run_in_windows = [&](Window whole, std::int64_t items) {
+      std::ranges::fill(output.data<float>(), 1e9F);
+      for (std::int64_t begin = whole.begin; begin < whole.end; begin += items) {
+        kernel.run({begin, std::min(begin + items, whole.end)}, scratch);
+      }
+      return output.to_vector<float>();
+    };
+    const std::int64_t count = kernel.window().end;
+    ASSERT_GE(count, 4) << tested.name;
+    for (std::int64_t cut = 1; cut < count; ++cut) {
+      for (const Window window : {Window{0, cut}, Window{cut, count}}) {
+        EXPECT_TRUE(run_in_windows(window, count) == run_in_windows(window, 1)) << tested.name;
+      }
+    }
   }
 }
 
