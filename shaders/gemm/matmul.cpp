@@ -1,4 +1,5 @@
 #include "shaders/gemm/product.hpp"
+#include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders {
 namespace {
@@ -33,8 +34,7 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
   const WorkAxis depth{a.shape[second],
                        gemm::granule({a.strides[second], b.strides[first]}, y.type, limits),
                        gemm::kMaxTerms};
-  std::vector<WorkAxis> axes;
-  for (const std::int64_t extent : y.shape.slice(0, first)) axes.push_back({extent});
+  std::vector<WorkAxis> axes = work_axes(y.shape.slice(0, first));
   axes.insert(axes.end(), {rows, columns, depth});
 
   const gemm::Variant variant{.type = y.type,

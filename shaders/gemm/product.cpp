@@ -6,6 +6,8 @@
 
 #include "core/fail.hpp"
 #include "core/types.hpp"
+#include "shaders/expression/expression_code.hpp"
+#include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders::gemm {
 namespace {
@@ -13,8 +15,6 @@ namespace {
 constexpr std::int64_t kTileColumns = 4;
 constexpr std::int64_t kMaxBandTiles = 4;
 constexpr std::uint32_t kGroupSize = 64;
-
-std::int64_t parts_of(std::int64_t total, std::int64_t size) { return (total + size - 1) / size; }
 
 // A type as large as a sum of `type`.
 DataType sum_type(DataType type) {
@@ -29,8 +29,8 @@ std::string_view macro_of(Access access) {
 // Integers have none: the low bits of a wrapping sum do not depend on the sign.
 std::string float_macros(DataType type) {
   if (!kFloats.contains(type)) return "";
-  const char* name = type == DataType::Float ? "f32" : type == DataType::Float16 ? "f16" : "bf16";
-  return fmt::format("#define FROM_FLOAT_BITS from_{0}\n#define TO_FLOAT_BITS to_{0}\n", name);
+  return fmt::format("#define FROM_FLOAT_BITS from_{0}\n#define TO_FLOAT_BITS to_{0}\n",
+                     float_suffix(type));
 }
 
 // Scalar instructions for one step of a tile: 16 multiply-adds, and 8 elements to read and widen.
@@ -54,10 +54,10 @@ std::int64_t add_tiling(Parameters& parameters, const ProductPart& part, int til
   const std::int64_t batches = shape.slice(0, part.batch_rank).product();
   const std::int64_t rows = shape[part.batch_rank];
   const std::int64_t lines = shape.slice(part.batch_rank + 1, shape.size() - 1).product();
-  const std::int64_t column_tiles = parts_of(shape.back(), kTileColumns);
-  const std::int64_t row_tiles = parts_of(rows, tile_rows);
-  const std::int64_t bands = parts_of(row_tiles, kMaxBandTiles);
-  const std::int64_t band_tiles = parts_of(row_tiles, bands);
+  const std::int64_t column_tiles = divide_up(shape.back(), kTileColumns);
+  const std::int64_t row_tiles = divide_up(rows, tile_rows);
+  const std::int64_t bands = divide_up(row_tiles, kMaxBandTiles);
+  const std::int64_t band_tiles = divide_up(row_tiles, bands);
 
   parameters.add("batches", batches);
   parameters.add("rows", rows);

@@ -1,0 +1,78 @@
+// Matmul and convolution, cut along every axis by tiny limits. tests/gemm has the rest.
+#include "core/types.hpp"
+#include "harness.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using enum DataType;
+
+TERCET_GPU_SUITE(GpuProduct);
+
+std::int64_t up_to(std::int64_t most, Random& random) { return 1 + random() % most; }
+
+KernelSpec random_convolution(DataType type, Random& random) {
+  ConvolutionPrimitive options{.groups = up_to(2, random)};
+  const std::int64_t channels = up_to(12, random);
+  Dims x{up_to(2, random), options.groups * channels};
+  Dims weights{options.groups * up_to(6, random), channels};
+  Dims output{x[0], weights[0]};
+  for (int axis = 0; axis < 3; ++axis) {
+    options.strides[axis] = up_to(2, random);
+    options.dilations[axis] = up_to(2, random);
+    options.pads_begin[axis] = up_to(4, random) - 1;
+    x.push_back(up_to(3 + 4 * axis, random));
+    weights.push_back(up_to(3, random));
+    output.push_back(up_to(2 + 3 * axis, random));
+  }
+  KernelSpec spec{options, {}, dense(type, output, 1)};
+  for (const Dims& shape : {x, weights, Dims{weights[0]}}) {
+    spec.inputs.push_back(random_view(type, shape, random, true));
+  }
+  return spec;
+}
+
+TEST_P(GpuProduct, MatMulIsCutToFitTinyLimits) {
+  for (const DataType type : {Float, Float16, Int8, Int64}) {
+    const Values values = kFloats.contains(type) ? small_whole_numbers : awkward_bits;
+    for (int i = 0; i < 4; ++i) {
+      const std::int64_t rows = up_to(40, random());
+      const std::int64_t depth = up_to(200, random());
+      const std::int64_t columns = up_to(40, random());
+      const KernelSpec spec{MatMulPrimitive{},
+                            {random_view(type, {2, rows, depth}, random(), true),
+                             random_view(type, {2, depth, columns}, random(), true)},
+                            dense(type, {2, rows, columns}, i)};
+      EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, values));
+    }
+  }
+}
+
+TEST_P(GpuProduct, CutsKeepVectorLoadsAligned) {
+  const KernelSpec matmul{MatMulPrimitive{},
+                          {strided(Float, {37, 58}, {60, 1}), strided(Float, {58, 55}, {56, 1})},
+                          dense(Float, {37, 55})};
+  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), matmul, small_whole_numbers));
+
+  const KernelSpec pointwise{ConvolutionPrimitive{},
+                             {dense(Float, {2, 44, 1, 6, 10}), dense(Float, {43, 44, 1, 1, 1})},
+                             dense(Float, {2, 43, 1, 6, 10})};
+  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), pointwise, small_whole_numbers));
+}
+
+TEST_P(GpuProduct, RowsFurtherApartThanABindingAreTakenOneByOne) {
+  const KernelSpec spec{MatMulPrimitive{},
+                        {strided(Float, {5, 6}, {2000, 1}), strided(Float, {6, 7}, {2000, 1})},
+                        dense(Float, {5, 7})};
+  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
+}
+
+TEST_P(GpuProduct, ConvolutionIsCutToFitTinyLimits) {
+  for (int i = 0; i < 16; ++i) {
+    const KernelSpec spec = random_convolution(i % 4 == 0 ? Float16 : Float, random());
+    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
+  }
+}
+
+}  // namespace
+}  // namespace tercet::testing
