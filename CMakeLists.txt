@@ -33,6 +33,7 @@ if(TERCET_VULKAN)
 endif()
 add_subdirectory(api)
 add_subdirectory(onnx)
+add_subdirectory(files)
 add_subdirectory(conformance)
 add_subdirectory(cli)
 

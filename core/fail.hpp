@@ -36,6 +36,9 @@ decltype(auto) in_context(const Context& context, const Action& action) {
 /// A user's text in quotes, with control characters escaped, so that a message stays one line.
 std::string quote(std::string_view text);
 
+/// quote() without the quotes.
+std::string escape(std::string_view text);
+
 template <class T>
 struct ToStringFormatter : fmt::formatter<fmt::string_view> {
   auto format(const T& value, fmt::format_context& context) const {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iosfwd>
 #include <memory>
 #include <span>
 #include <string>
@@ -95,5 +96,9 @@ class Tensor {
 
   std::shared_ptr<const TensorState> state_;
 };
+
+/// Its type, shape and values: "int8[2, 2] [[1, 2], [3, 4]]". A large one shows each axis's ends.
+std::string to_string(const Tensor& tensor);
+std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 
 }  // namespace tercet

@@ -1,0 +1,2 @@
+tercet_add_module(tercet_files)
+target_link_libraries(tercet_files PUBLIC tercet_core PRIVATE tercet_onnx)

@@ -1,0 +1,117 @@
+#include "onnx/operators/node_reader.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "core/fail.hpp"
+#include "onnx/tensor_proto.hpp"
+
+namespace tercet::onnx {
+namespace {
+
+using Type = AttributeProto::Type;
+
+template <class T>
+std::optional<T> member(const AttributeProto* attribute, T AttributeProto::*value) {
+  return attribute != nullptr ? std::optional(attribute->*value) : std::nullopt;
+}
+
+}  // namespace
+
+const AttributeProto* NodeReader::find(std::string_view name, Type type) {
+  for (std::size_t i = 0; i < node_.attributes.size(); ++i) {
+    const AttributeProto& attribute = node_.attributes[i];
+    if (attribute.name != name) continue;
+    if (type != Type::Undefined && attribute.type != type) {
+      fail(ErrorCode::InvalidFile, "attribute {} has the wrong type", name);
+    }
+    was_read_[i] = true;
+    return &attribute;
+  }
+  return nullptr;
+}
+
+std::optional<std::int64_t> NodeReader::integer(std::string_view name) {
+  return member(find(name, Type::Int), &AttributeProto::integer);
+}
+
+std::optional<float> NodeReader::real(std::string_view name) {
+  return member(find(name, Type::Float), &AttributeProto::real);
+}
+
+std::optional<std::string_view> NodeReader::text(std::string_view name) {
+  return member(find(name, Type::String), &AttributeProto::text);
+}
+
+std::optional<Tensor> NodeReader::tensor(std::string_view name) {
+  const AttributeProto* attribute = find(name, Type::Tensor);
+  if (attribute == nullptr) return std::nullopt;
+  return decode_tensor(attribute->tensor).tensor;
+}
+
+std::optional<std::vector<std::int64_t>> NodeReader::integers(std::string_view name) {
+  return member(find(name, Type::Ints), &AttributeProto::integers);
+}
+
+std::optional<std::vector<float>> NodeReader::reals(std::string_view name) {
+  return member(find(name, Type::Floats), &AttributeProto::reals);
+}
+
+bool NodeReader::flag(std::string_view name, bool fallback) {
+  return integer(name).value_or(fallback ? 1 : 0) != 0;
+}
+
+Dims NodeReader::dims(std::string_view name) {
+  const auto values = integers(name);
+  return values ? Dims(*values) : Dims();
+}
+
+void NodeReader::ignore(std::string_view name) { find(name, Type::Undefined); }
+
+void NodeReader::expect_all_read() const {
+  for (std::size_t i = 0; i < was_read_.size(); ++i) {
+    if (was_read_[i]) continue;
+    fail(ErrorCode::Unsupported, "attribute {} is not supported at opset {}",
+         quote(node_.attributes[i].name), opset_);
+  }
+}
+
+void reject_missing_attribute(std::string_view name) {
+  fail(ErrorCode::InvalidFile, "attribute {} is missing", name);
+}
+
+Lowering one_output(std::function<Tensor(const Inputs&)> compute) {
+  return [compute = std::move(compute)](const Inputs& inputs) { return Inputs{compute(inputs)}; };
+}
+
+Tensor optional_input(const Inputs& inputs, std::size_t index) {
+  return index < inputs.size() ? inputs[index] : Tensor();
+}
+
+Dims read_dims(const Tensor& list, std::string_view name) {
+  if (!list.defined()) return {};
+  if (list.rank() > 1 || (list.type() != DataType::Int64 && list.type() != DataType::Int32)) {
+    reject("{} is {}; it must be a list of int64 or int32", name, list.info());
+  }
+  if (list.size() > kMaxRank) {
+    fail(ErrorCode::Unsupported, "{} has {} values, above the rank limit, {}", name, list.size(),
+         kMaxRank);
+  }
+  return Dims(cast(list, DataType::Int64).to_vector<std::int64_t>());
+}
+
+int as_axis(std::int64_t axis) {
+  return static_cast<int>(std::clamp<std::int64_t>(axis, INT_MIN, INT_MAX));
+}
+
+std::function<Dims(const Inputs&)> axes_source(NodeReader& node, std::int64_t input_since) {
+  if (node.opset() >= input_since) {
+    return [](const Inputs& inputs) { return read_dims(optional_input(inputs, 1), "axes"); };
+  }
+  return [axes = node.dims("axes"), input_since](const Inputs& inputs) {
+    if (inputs.size() > 1) reject("axes is an input only from opset {}", input_since);
+    return axes;
+  };
+}
+
+}  // namespace tercet::onnx

@@ -1,0 +1,75 @@
+// What an operator's importer is given, and the tools that its lowering uses.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/graph.hpp"
+#include "onnx/wire/model_proto.hpp"
+#include "tercet/functions.hpp"
+
+namespace tercet::onnx {
+
+using Inputs = std::vector<Tensor>;
+
+/// A node's attributes. It notes which were asked for, since ignoring one could give a wrong
+/// result.
+class NodeReader {
+ public:
+  NodeReader(const NodeProto& node, std::int64_t opset)
+      : node_(node), opset_(opset), was_read_(node.attributes.size()) {}
+
+  std::int64_t opset() const { return opset_; }
+
+  std::optional<std::int64_t> integer(std::string_view name);
+  std::optional<float> real(std::string_view name);
+  std::optional<std::string_view> text(std::string_view name);
+  std::optional<Tensor> tensor(std::string_view name);
+  std::optional<std::vector<std::int64_t>> integers(std::string_view name);
+  std::optional<std::vector<float>> reals(std::string_view name);
+
+  bool flag(std::string_view name, bool fallback);
+  /// Empty if absent.
+  Dims dims(std::string_view name);
+
+  /// For an attribute that cannot affect the result.
+  void ignore(std::string_view name);
+
+  /// Throws Unsupported if an attribute was never asked for.
+  void expect_all_read() const;
+
+ private:
+  const AttributeProto* find(std::string_view name, AttributeProto::Type type);
+
+  const NodeProto& node_;
+  std::int64_t opset_;
+  std::vector<bool> was_read_;
+};
+
+[[noreturn]] void reject_missing_attribute(std::string_view name);
+
+template <class T>
+T required(std::optional<T> value, std::string_view name) {
+  if (!value) reject_missing_attribute(name);
+  return *std::move(value);
+}
+
+/// The lowering of an operator with one output.
+Lowering one_output(std::function<Tensor(const Inputs&)> compute);
+
+/// Input `index`, which is undefined if it was left out.
+Tensor optional_input(const Inputs& inputs, std::size_t index);
+
+/// The values of a shape, axes or the like, read on the host. Empty if `list` is undefined.
+Dims read_dims(const Tensor& list, std::string_view name);
+
+/// Narrows an axis, keeping it out of range if it was.
+int as_axis(std::int64_t axis);
+
+/// `axes` as an attribute before opset `input_since`, and as input 1 from then on.
+std::function<Dims(const Inputs&)> axes_source(NodeReader& node, std::int64_t input_since);
+
+}  // namespace tercet::onnx

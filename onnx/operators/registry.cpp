@@ -1,0 +1,59 @@
+#include "onnx/operators/registry.hpp"
+
+#include <unordered_map>
+
+#include "core/fail.hpp"
+
+namespace tercet::onnx {
+namespace {
+
+using Registry = std::unordered_map<std::string_view, OnnxOperator>;
+
+Registry build_registry() {
+  Registry registry;
+  for (const auto family :
+       {elementwise_operators, reduction_operators, shape_operators, linear_operators}) {
+    for (OnnxOperator& op : family()) registry.emplace(op.name, std::move(op));
+  }
+  return registry;
+}
+
+void expect_inputs(const NodeProto& node, InputCount count) {
+  const auto given = std::ssize(node.inputs);
+  if (given > count.most) {
+    fail(ErrorCode::InvalidFile, "it has {} inputs, but takes at most {}", given, count.most);
+  }
+  const auto needed = count.most == InputCount::kAny
+                          ? std::max<std::ptrdiff_t>(given, count.required)
+                          : count.required;
+  for (int i = 0; i < needed; ++i) {
+    if (i >= given || node.inputs[i].empty())
+      fail(ErrorCode::InvalidFile, "input {} is missing", i);
+  }
+}
+
+}  // namespace
+
+Lowering lowering_of(const NodeProto& node, std::int64_t opset) {
+  static const Registry registry = build_registry();
+  if (!is_default_domain(node.domain)) {
+    fail(ErrorCode::Unsupported, "operators of domain {} are not supported", quote(node.domain));
+  }
+  if (opset == 0) fail(ErrorCode::InvalidFile, "the model imports no opset of the default domain");
+  const auto found = registry.find(node.op_type);
+  if (found == registry.end()) fail(ErrorCode::Unsupported, "this operator is not supported");
+  const OnnxOperator& op = found->second;
+  if (opset < op.since_opset) {
+    fail(ErrorCode::Unsupported, "it is supported from opset {}, but the model has opset {}",
+         op.since_opset, opset);
+  }
+  expect_inputs(node, op.inputs);
+
+  NodeReader reader(node, opset);
+  reader.ignore("consumed_inputs");  // A hint for memory reuse, before opset 6.
+  Lowering lowering = op.import(reader);
+  reader.expect_all_read();
+  return lowering;
+}
+
+}  // namespace tercet::onnx

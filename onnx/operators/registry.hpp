@@ -1,0 +1,38 @@
+// The ONNX operators that Tercet imports. Each is lowered onto the public operator functions.
+#pragma once
+
+#include <climits>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "onnx/operators/node_reader.hpp"
+
+namespace tercet::onnx {
+
+struct InputCount {
+  static constexpr int kAny = INT_MAX;
+
+  int required;  ///< With kAny, every input that is listed is required.
+  int most;
+};
+
+struct OnnxOperator {
+  std::string_view name;
+  int since_opset;  ///< Before this the operator was absent, or meant something else.
+  InputCount inputs;
+  /// Reads the attributes. The lowering must not refer to the node or the file.
+  std::function<Lowering(NodeReader&)> import;
+};
+
+using OperatorList = std::vector<OnnxOperator>;
+
+OperatorList elementwise_operators();
+OperatorList reduction_operators();
+OperatorList shape_operators();
+OperatorList linear_operators();
+
+/// Throws Unsupported for an operator, opset or attribute that Tercet lacks.
+Lowering lowering_of(const NodeProto& node, std::int64_t opset);
+
+}  // namespace tercet::onnx

@@ -1,0 +1,130 @@
+// Constants, shapes, and the operators that rearrange a tensor.
+
+#include "core/fail.hpp"
+#include "onnx/operators/registry.hpp"
+
+namespace tercet::onnx {
+namespace {
+
+template <class Range>
+Tensor list_of(const Range& values) {
+  return Tensor::from(values, {std::ssize(values)});
+}
+
+Tensor constant_value(NodeReader& node) {
+  if (const auto value = node.tensor("value")) return *value;
+  if (const auto value = node.real("value_float")) return Tensor::from({*value}, {});
+  if (const auto value = node.integer("value_int")) return Tensor::from({*value}, {});
+  if (const auto values = node.reals("value_floats")) return list_of(*values);
+  if (const auto values = node.integers("value_ints")) return list_of(*values);
+  node.expect_all_read();
+  reject_missing_attribute("value");
+}
+
+Lowering import_constant(NodeReader& node) {
+  return one_output([value = constant_value(node)](const Inputs&) { return value; });
+}
+
+Lowering import_identity(NodeReader& /*node*/) {
+  return [](const Inputs& inputs) { return inputs; };
+}
+
+Lowering import_shape(NodeReader& node) {
+  const std::int64_t start = node.integer("start").value_or(0);
+  const std::int64_t end = node.integer("end").value_or(kMaxRank);
+  return one_output([=](const Inputs& inputs) {
+    const Dims& shape = inputs[0].shape();
+    return slice(list_of(std::span(shape.begin(), shape.end())), 0, start, end);
+  });
+}
+
+Lowering import_reshape(NodeReader& node) {
+  const bool zero_copies_extent = !node.flag("allowzero", false);
+  return one_output([=](const Inputs& inputs) {
+    const Tensor& x = inputs[0];
+    Dims shape = read_dims(inputs[1], "shape");
+    for (int axis = 0; zero_copies_extent && axis < shape.size(); ++axis) {
+      if (shape[axis] != 0) continue;
+      if (axis >= x.rank())
+        reject("shape {} copies axis {}, but x has rank {}", shape, axis, x.rank());
+      shape[axis] = x.shape()[axis];
+    }
+    return reshape(x, shape);
+  });
+}
+
+Lowering import_expand(NodeReader& /*node*/) {
+  return one_output(
+      [](const Inputs& inputs) { return expand(inputs[0], read_dims(inputs[1], "shape")); });
+}
+
+Lowering import_transpose(NodeReader& node) {
+  return one_output(
+      [order = node.dims("perm")](const Inputs& inputs) { return transpose(inputs[0], order); });
+}
+
+Lowering import_squeeze(NodeReader& node) {
+  return one_output([axes_of = axes_source(node, 13)](const Inputs& inputs) {
+    const Dims axes = axes_of(inputs);
+    const bool names_no_axis = axes.empty() && optional_input(inputs, 1).defined();
+    return names_no_axis ? inputs[0] : squeeze(inputs[0], axes);
+  });
+}
+
+Lowering import_unsqueeze(NodeReader& node) {
+  return one_output([axes_of = axes_source(node, 13)](const Inputs& inputs) {
+    return unsqueeze(inputs[0], axes_of(inputs));
+  });
+}
+
+Tensor slice_axes(Tensor x, const Dims& starts, const Dims& ends, const Dims& axes,
+                  const Dims& steps) {
+  const auto matches = [&](const Dims& list) {
+    return list.empty() || list.size() == starts.size();
+  };
+  if (ends.size() != starts.size() || !matches(axes) || !matches(steps)) {
+    reject("starts {}, ends {}, axes {} and steps {} differ in length", starts, ends, axes, steps);
+  }
+  for (int i = 0; i < starts.size(); ++i) {
+    x = slice(x, axes.empty() ? i : as_axis(axes[i]), starts[i], ends[i],
+              steps.empty() ? 1 : steps[i]);
+  }
+  return x;
+}
+
+Lowering import_slice(NodeReader& node) {
+  if (node.opset() < 10) {
+    const Dims starts(required(node.integers("starts"), "starts"));
+    const Dims ends(required(node.integers("ends"), "ends"));
+    return one_output([=, axes = node.dims("axes")](const Inputs& inputs) {
+      return slice_axes(inputs[0], starts, ends, axes, {});
+    });
+  }
+  return one_output([](const Inputs& inputs) {
+    const auto list = [&](std::size_t index, std::string_view name) {
+      return read_dims(optional_input(inputs, index), name);
+    };
+    if (inputs.size() < 3) reject("the inputs starts and ends are required");
+    return slice_axes(inputs[0], list(1, "starts"), list(2, "ends"), list(3, "axes"),
+                      list(4, "steps"));
+  });
+}
+
+Lowering import_concat(NodeReader& node) {
+  const int axis = as_axis(required(node.integer("axis"), "axis"));
+  return one_output([axis](const Inputs& inputs) { return concat(inputs, axis); });
+}
+
+}  // namespace
+
+OperatorList shape_operators() {
+  return {
+      {"Constant", 1, {0, 0}, import_constant}, {"Identity", 1, {1, 1}, import_identity},
+      {"Shape", 1, {1, 1}, import_shape},       {"Reshape", 5, {2, 2}, import_reshape},
+      {"Expand", 8, {2, 2}, import_expand},     {"Transpose", 1, {1, 1}, import_transpose},
+      {"Squeeze", 1, {1, 2}, import_squeeze},   {"Unsqueeze", 1, {1, 2}, import_unsqueeze},
+      {"Slice", 1, {1, 5}, import_slice},       {"Concat", 4, {1, InputCount::kAny}, import_concat},
+  };
+}
+
+}  // namespace tercet::onnx

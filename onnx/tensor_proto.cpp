@@ -1,0 +1,128 @@
+#include "onnx/tensor_proto.hpp"
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <optional>
+#include <protozero/pbf_writer.hpp>
+
+#include "core/types.hpp"
+#include "core/view.hpp"
+#include "onnx/wire/fields.hpp"
+
+namespace tercet::onnx {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
+
+enum TensorField : std::uint32_t {
+  kDims = 1,
+  kDataType = 2,
+  kFloatData = 4,
+  kInt32Data = 5,
+  kInt64Data = 7,
+  kName = 8,
+  kRawData = 9,
+  kUint64Data = 11,
+  kDataLocation = 14,
+};
+
+struct TensorProto {
+  std::string_view name;
+  std::vector<std::int64_t> dims;
+  std::int64_t type = 0;
+  std::optional<std::string_view> raw;
+  std::vector<float> reals;
+  std::vector<std::int64_t> integers;  // Also bools, and the bits of 16-bit floats.
+  bool is_external = false;
+};
+
+TensorProto parse_tensor(std::string_view bytes) {
+  TensorProto proto;
+  for_each_field(bytes, [&](Field& field) {
+    switch (field.number()) {
+      case kDims: field.append_to(proto.dims); break;
+      case kDataType: proto.type = field.integer(); break;
+      case kFloatData: field.append_to(proto.reals); break;
+      case kInt32Data:
+      case kInt64Data:
+      case kUint64Data: field.append_to(proto.integers); break;
+      case kName: proto.name = field.bytes(); break;
+      case kRawData: proto.raw = field.bytes(); break;
+      case kDataLocation: proto.is_external = field.integer() == 1; break;
+    }
+  });
+  return proto;
+}
+
+void expect_count(std::size_t count, std::size_t expected, std::string_view unit,
+                  const TensorInfo& info) {
+  if (count == expected) return;
+  fail(ErrorCode::InvalidFile, "it has {} {} of data, but {} takes {}", count, unit, info,
+       expected);
+}
+
+Tensor values_of(const TensorProto& proto) {
+  if (proto.is_external) fail(ErrorCode::Unsupported, "external data is not supported");
+  const TensorInfo info{data_type_from(proto.type), Dims(proto.dims)};
+  check_info(info);
+  if (proto.raw) {
+    expect_count(proto.raw->size(), byte_size(info), "bytes", info);
+    return Tensor::from_bytes(std::as_bytes(std::span(*proto.raw)), info);
+  }
+  if (info.type == DataType::Float) {
+    expect_count(proto.reals.size(), info.shape.product(), "values", info);
+    return Tensor::from(proto.reals, info.shape);
+  }
+  expect_count(proto.integers.size(), info.shape.product(), "values", info);
+  Tensor tensor = Tensor::empty(info);
+  const std::size_t width = size_of(info.type);
+  std::byte* next = tensor.bytes().data();
+  for (std::int64_t value : proto.integers) {
+    if (info.type == DataType::Bool) value = value != 0 ? 1 : 0;
+    std::memcpy(next, &value, width);
+    next += width;
+  }
+  return tensor;
+}
+
+}  // namespace
+
+DataType data_type_from(std::int64_t number) {
+  constexpr std::array kNames{
+      "UNDEFINED",      "FLOAT",      "UINT8",          "INT8",       "UINT16",   "INT16",
+      "INT32",          "INT64",      "STRING",         "BOOL",       "FLOAT16",  "DOUBLE",
+      "UINT32",         "UINT64",     "COMPLEX64",      "COMPLEX128", "BFLOAT16", "FLOAT8E4M3FN",
+      "FLOAT8E4M3FNUZ", "FLOAT8E5M2", "FLOAT8E5M2FNUZ", "UINT4",      "INT4",     "FLOAT4E2M1"};
+  if (number <= 0) fail(ErrorCode::InvalidFile, "the element type is missing or undefined");
+  if (number >= std::ssize(kNames)) {
+    fail(ErrorCode::Unsupported, "element type number {} is not supported", number);
+  }
+  const auto type = static_cast<DataType>(number);
+  if (!kAllTypes.contains(type)) {
+    fail(ErrorCode::Unsupported, "element type {} is not supported", kNames[number]);
+  }
+  return type;
+}
+
+NamedTensor decode_tensor(std::string_view bytes) {
+  const TensorProto proto = parse_tensor(bytes);
+  return {std::string(proto.name),
+          in_context([&] { return proto.name.empty() ? "tensor" : "tensor " + quote(proto.name); },
+                     [&] { return values_of(proto); })};
+}
+
+std::string encode_tensor(const Tensor& tensor) {
+  const std::span<const std::byte> data = tensor.bytes();
+  if (data.size() > INT32_MAX) {
+    fail(ErrorCode::Unsupported, "{} is above protobuf's limit of 2 GiB; use .npy", tensor.info());
+  }
+  std::string bytes;
+  protozero::pbf_writer writer(bytes);
+  for (const std::int64_t extent : tensor.shape()) writer.add_int64(kDims, extent);
+  writer.add_int32(kDataType, static_cast<int>(tensor.type()));
+  writer.add_bytes(kRawData, reinterpret_cast<const char*>(data.data()), data.size());
+  return bytes;
+}
+
+}  // namespace tercet::onnx
