@@ -36,6 +36,7 @@ add_subdirectory(onnx)
 add_subdirectory(files)
 add_subdirectory(conformance)
 add_subdirectory(cli)
+add_subdirectory(examples)
 
 if(TERCET_TESTS)
   enable_testing()

@@ -113,7 +113,7 @@ BackendPtr open_backend(std::string_view name, const DeviceOptions& options) {
     reject("threads is {}; it must be from 1 to {}, or 0 for the default", options.threads,
            kMaxThreads);
   }
-  if (name == "cpu") {
+  if (name == "cpu" || name == "auto") {
     const bool is_default =
         options.threads == 0 || options.threads == default_cpu()->info().threads;
     return is_default ? default_cpu() : make_cpu_backend(options.threads);
@@ -121,7 +121,7 @@ BackendPtr open_backend(std::string_view name, const DeviceOptions& options) {
   for (const GpuApi& api : kGpuApis) {
     if (const auto index = index_in(name, api.name)) return open_gpu(api, *index, options.limits);
   }
-  reject("{} is not a device name; use cpu, opencl[:N] or vulkan[:N]", quote(name));
+  reject("{} is not a device name; use auto, cpu, opencl[:N] or vulkan[:N]", quote(name));
 }
 
 }  // namespace tercet

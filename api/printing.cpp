@@ -12,6 +12,7 @@ namespace tercet {
 namespace {
 
 constexpr std::int64_t kMostShownWhole = 64;
+constexpr std::size_t kMostCharacters = 2000;  // Many short axes leave nothing to elide.
 constexpr std::int64_t kShownAtEachEnd = 3;
 
 // The shortest decimal that reads back as the same 16-bit value.
@@ -47,6 +48,10 @@ void append_values(const Tensor& tensor, bool elide, std::string& text) {
   text += '[';
   for (std::int64_t index = 0; index < extent; ++index) {
     if (index > 0) text += ", ";
+    if (elide && text.size() > kMostCharacters) {
+      text += "...";
+      break;
+    }
     if (elide && index == kShownAtEachEnd && extent > 2 * kShownAtEachEnd) {
       text += "..., ";
       index = extent - kShownAtEachEnd;

@@ -38,8 +38,7 @@ void expect_as_declared(const Tensor& tensor, const ValueInfo& declared) {
 struct Session::State {
   State(Graph source, const SessionOptions& options)
       : graph(std::move(source)),
-        device(Device::open(options.device == "auto" ? "cpu" : options.device,
-                            {options.threads, options.limits})),
+        device(Device::open(options.device, {options.threads, options.limits})),
         planner(Internal::state(graph),
                 {Internal::backend(device), open_backend("cpu", {options.threads})},
                 options.strict) {}

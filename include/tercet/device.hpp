@@ -47,7 +47,8 @@ class Device {
   Device();
 
   /// Opens "cpu", "opencl[:N]" or "vulkan[:N]". Without N, hardware comes before software drivers.
-  /// While a GPU is open, opening it again with the same limits gives the same device.
+  /// "auto" opens the CPU. While a GPU is open, opening it again with the same limits gives the
+  /// same device.
   static Device open(std::string_view name, const DeviceOptions& options = {});
 
   const DeviceInfo& info() const;

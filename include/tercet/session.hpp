@@ -12,7 +12,7 @@
 namespace tercet {
 
 struct SessionOptions {
-  /// A name that Device::open takes, or "auto", which is the CPU.
+  /// A name that Device::open takes.
   std::string device = "auto";
   /// Makes it an error for a node to run on the CPU when a GPU was named.
   bool strict = false;

@@ -1,0 +1,33 @@
+// The commands of the tercet program. Each returns its exit status, or throws.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "conformance/onnx_cases.hpp"
+#include "tercet/tercet.hpp"
+
+namespace tercet::cli {
+
+enum class Exit { Fine = 0, ResultsDiffer = 1, BadInput = 2, DeviceFailure = 3 };
+
+struct RunOptions {
+  std::string model;
+  std::vector<std::string> inputs;  ///< NAME=FILE.
+  std::string data_folder;
+  std::string output_folder;
+  std::string output_format = "npy";
+};
+
+struct ConformOptions {
+  std::string onnx_folder;
+  std::vector<std::string> filters;
+  conformance::Tolerance tolerance;
+};
+
+Exit show_devices(const SessionOptions& common, bool as_json);
+Exit check_model(const SessionOptions& common, const std::string& model);
+Exit run_model(const SessionOptions& common, const RunOptions& options);
+Exit conform(const SessionOptions& common, const ConformOptions& options);
+
+}  // namespace tercet::cli

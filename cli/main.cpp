@@ -1,0 +1,121 @@
+// The command line's grammar, and how errors become exit statuses.
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <functional>
+
+#include "cli/commands.hpp"
+
+namespace tercet::cli {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "tercet " TERCET_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Exit status: 0 fine, 1 results differ, 2 bad usage or input, 3 device failure.");
+
+    add_command("devices", "List the devices", [this] {
+      return show_devices(common_, as_json_);
+    }).add_flag("--json", as_json_, "Print JSON");
+
+    add_command("check", "List the nodes of a model that cannot run, per device",
+                [this] { return check_model(common_, run_.model); })
+        .add_option("MODEL", run_.model, "An .onnx file")
+        ->required();
+
+    add_run();
+    add_conform();
+  }
+
+  Exit execute(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      app_.exit(help);
+      return Exit::Fine;
+    }
+    if (!command_) throw CLI::RequiredError("A command (devices, check, run or conform)");
+    return command_();
+  }
+
+ private:
+  CLI::App& add_command(const char* name, const char* summary,
+                        const std::function<Exit()>& action) {
+    CLI::App& command = *app_.add_subcommand(name, summary);
+    command.callback([this, action] { command_ = action; });
+    command.add_option("--device", common_.device, "auto, cpu, opencl[:N] or vulkan[:N]");
+    command.add_flag("--strict", common_.strict, "Fail rather than run a node on the CPU instead");
+    command.add_option("--threads", common_.threads, "CPU threads (default: one per big core)");
+    command.add_option("--limits", common_.limits, "Hold a GPU to the limits of this Mali")
+        ->check(CLI::IsMember({"mali-g610", "mali-g52", "mali-t860"}));
+    return command;
+  }
+
+  void add_run() {
+    CLI::App& run = add_command("run", "Run a model", [this] { return run_model(common_, run_); });
+    run.add_option("MODEL", run_.model, "An .onnx file")->required();
+    run.add_option("--input", run_.inputs, "An input, from an .npy or .pb file; may be repeated")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
+    run.add_option("--data", run_.data_folder, "Read the other inputs from DIR/input_N.pb")
+        ->type_name("DIR");
+    run.add_option("--output-dir", run_.output_folder, "Write the outputs as DIR/output_N.npy")
+        ->type_name("DIR");
+    run.add_option("--output-format", run_.output_format, "Default: npy")
+        ->check(CLI::IsMember({"npy", "pb"}));
+  }
+
+  void add_conform() {
+    CLI::App& command = add_command("conform", "Compare a device's results with expected ones",
+                                    [this] { return conform(common_, conform_); });
+    command.add_option("--onnx", conform_.onnx_folder, "Cases laid out as ONNX's back-end tests")
+        ->type_name("DIR")
+        ->required();
+    command
+        .add_option("--filter", conform_.filters, "Only cases with such a name; may be repeated")
+        ->type_name("GLOB");
+    command.add_option("--rtol", conform_.tolerance.relative, "Relative tolerance (default 1e-3)")
+        ->check(CLI::NonNegativeNumber);
+    command.add_option("--atol", conform_.tolerance.absolute, "Absolute tolerance (default 1e-7)")
+        ->check(CLI::NonNegativeNumber);
+  }
+
+  CLI::App app_{"Runs ONNX models on Arm Mali GPUs and on the CPU.", "tercet"};
+  std::function<Exit()> command_;
+  SessionOptions common_;
+  bool as_json_ = false;
+  RunOptions run_;
+  ConformOptions conform_;
+};
+
+Exit exit_for(ErrorCode code) {
+  const bool is_the_device = code == ErrorCode::DeviceNotFound ||
+                             code == ErrorCode::DeviceFailure || code == ErrorCode::OutOfMemory;
+  return is_the_device ? Exit::DeviceFailure : Exit::BadInput;
+}
+
+int complain(const char* message, Exit status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "tercet: %s\n", message);
+  return static_cast<int>(status);
+}
+
+}  // namespace
+}  // namespace tercet::cli
+
+int main(int argc, char** argv) {
+  using namespace tercet::cli;
+  try {
+    const Exit status = CommandLine().execute(argc, argv);
+    if (std::fflush(stdout) != 0)
+      return complain("cannot write to standard output", Exit::BadInput);
+    return static_cast<int>(status);
+  } catch (const tercet::Error& error) {
+    return complain(error.what(), exit_for(error.code()));
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", Exit::DeviceFailure);
+  } catch (const std::exception& error) {
+    return complain(error.what(), Exit::BadInput);
+  }
+}

@@ -1,0 +1,18 @@
+// Writing a run's outputs: all of them, or none.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "tercet/tensor.hpp"
+
+namespace tercet::cli {
+
+/// Writes `folder`/output_N.`extension`, creating the folder if need be, and returns the paths.
+/// After a failure the folder is as it was.
+std::vector<std::filesystem::path> write_outputs(const std::vector<Tensor>& outputs,
+                                                 const std::filesystem::path& folder,
+                                                 std::string_view extension);
+
+}  // namespace tercet::cli

@@ -1,0 +1,130 @@
+#include "conformance/onnx_cases.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "conformance/array.hpp"
+#include "core/fail.hpp"
+#include "core/types.hpp"
+#include "tercet/files.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+namespace fs = std::filesystem;
+using Outcome = OnnxResult::Outcome;
+
+bool is_close(double got, double expected, Tolerance tolerance) {
+  if (std::isnan(expected)) return std::isnan(got);
+  if (got == expected) return std::signbit(got) == std::signbit(expected);
+  return std::isfinite(expected) &&
+         std::abs(got - expected) <= tolerance.absolute + tolerance.relative * std::abs(expected);
+}
+
+std::vector<fs::path> data_sets_of(const fs::path& folder) {
+  std::vector<fs::path> sets;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with("test_data_set_"))
+      sets.push_back(entry.path());
+  }
+  if (sets.empty()) fail(ErrorCode::InvalidFile, "it has no test_data_set_N folder");
+  std::sort(sets.begin(), sets.end());
+  return sets;
+}
+
+std::string check_data_set(const Session& session, const fs::path& set, Tolerance tolerance) {
+  const std::vector<Tensor> expected = load_numbered(set, "output");
+  const std::vector<ValueInfo>& outputs = session.graph().outputs();
+  if (expected.size() != outputs.size()) {
+    fail(ErrorCode::InvalidFile, "{} has {} outputs, but the model has {}",
+         escape(set.filename().string()), expected.size(), outputs.size());
+  }
+  const std::vector<Tensor> got = session.run(load_numbered(set, "input"));
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const std::string difference = describe_difference(got[i], expected[i], tolerance);
+    if (difference.empty()) continue;
+    return fmt::format("{}, output {}: {}", escape(set.filename().string()), quote(outputs[i].name),
+                       difference);
+  }
+  return {};
+}
+
+OnnxResult run_data_sets(const fs::path& folder, const SessionOptions& options,
+                         Tolerance tolerance) {
+  const Session session(load_onnx(folder / "model.onnx"), options);
+  const std::int64_t dispatches_before = session.device().counters().dispatches;
+  for (const fs::path& set : data_sets_of(folder)) {
+    std::string difference = check_data_set(session, set, tolerance);
+    if (!difference.empty()) return {Outcome::Failed, std::move(difference)};
+  }
+  const std::int64_t dispatches = session.device().counters().dispatches - dispatches_before;
+  const std::vector<NodeFinding> fallbacks = session.fallbacks();
+  if (fallbacks.empty()) return {Outcome::Passed, "", dispatches};
+  return {Outcome::FellBack, fmt::format("{}: {}", fallbacks[0].op, fallbacks[0].reason),
+          dispatches};
+}
+
+Outcome outcome_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::Unsupported: return Outcome::Unsupported;
+    case ErrorCode::InvalidArgument:
+    case ErrorCode::InvalidFile: return Outcome::BadFile;
+    default: return Outcome::DeviceFailed;
+  }
+}
+
+}  // namespace
+
+std::vector<OnnxCase> find_onnx_cases(const fs::path& root) {
+  if (!fs::is_directory(root))
+    fail(ErrorCode::InvalidFile, "{} is not a folder", quote(root.string()));
+  if (fs::exists(root / "model.onnx")) return {{fs::canonical(root).filename().string(), root}};
+  std::vector<OnnxCase> cases;
+  for (fs::recursive_directory_iterator entry(root), end; entry != end; ++entry) {
+    if (!entry->is_directory() || !fs::exists(entry->path() / "model.onnx")) continue;
+    cases.push_back({entry->path().lexically_relative(root).string(), entry->path()});
+    entry.disable_recursion_pending();
+  }
+  std::sort(cases.begin(), cases.end(),
+            [](const auto& a, const auto& b) { return a.name < b.name; });
+  return cases;
+}
+
+std::vector<Tensor> load_numbered(const fs::path& folder, std::string_view stem) {
+  std::vector<Tensor> tensors;
+  while (true) {
+    const fs::path file = folder / fmt::format("{}_{}.pb", stem, tensors.size());
+    if (!fs::exists(file)) return tensors;
+    tensors.push_back(load_tensor(file));
+  }
+}
+
+std::string describe_difference(const Tensor& got, const Tensor& expected, Tolerance tolerance) {
+  if (got.info() != expected.info())
+    return fmt::format("got {}, expected {}", got.info(), expected.info());
+  const Array ours(got);
+  const Array theirs(expected);
+  std::int64_t misses = 0;
+  std::int64_t first = 0;
+  for (std::int64_t i = 0; i < ours.size(); ++i) {
+    const bool agrees = kFloats.contains(ours.type())
+                            ? is_close(ours.real(i), theirs.real(i), tolerance)
+                            : ours.integer(i) == theirs.integer(i);
+    if (!agrees && misses++ == 0) first = i;
+  }
+  if (misses == 0) return {};
+  return fmt::format("{} of {} elements differ; element {} is {}, expected {}", misses, ours.size(),
+                     first, describe(ours.type(), ours.bits(first)),
+                     describe(ours.type(), theirs.bits(first)));
+}
+
+OnnxResult run_onnx_case(const OnnxCase& onnx_case, const SessionOptions& options,
+                         Tolerance tolerance) {
+  try {
+    return run_data_sets(onnx_case.folder, options, tolerance);
+  } catch (const Error& error) {
+    return {outcome_of(error.code()), error.what()};
+  }
+}
+
+}  // namespace tercet::conformance

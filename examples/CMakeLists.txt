@@ -1,0 +1,3 @@
+add_executable(tercet_quickstart quickstart.cpp)
+tercet_configure_target(tercet_quickstart)
+target_link_libraries(tercet_quickstart PRIVATE tercet::tercet)
