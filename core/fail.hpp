@@ -39,10 +39,12 @@ std::string quote(std::string_view text);
 /// quote() without the quotes.
 std::string escape(std::string_view text);
 
+/// Takes no format specification, and so needs only fmt's light header.
 template <class T>
-struct ToStringFormatter : fmt::formatter<fmt::string_view> {
+struct ToStringFormatter {
+  constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(to_string(value), context);
+    return fmt::format_to(context.out(), "{}", to_string(value));
   }
 };
 
