@@ -1,7 +1,6 @@
 #include "neon/boxes.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 namespace tercet::neon {
@@ -31,7 +30,8 @@ Dims choose_tile(const Dims& shape, std::int64_t capacity, std::optional<int> tr
   Dims tile = shape;
   std::int64_t size = 1;
   if (transposed) {
-    const std::int64_t side = std::int64_t{1} << (std::bit_width<std::uint64_t>(capacity) - 1) / 2;
+    std::int64_t side = 1;
+    while (4 * side * side <= capacity) side *= 2;
     size = tile[*transposed] =
         std::min(shape[*transposed], std::max(side, capacity / shape.back()));
   }

@@ -24,7 +24,7 @@ class GuardedBuffer final : public Buffer {
   /// Ends at a page that faults, or else starts after one.
   static BufferPtr make(std::size_t bytes, bool guards_end) {
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    const std::size_t usable = (bytes + page - 1) / page * page;
+    const std::size_t usable = (bytes / page + 1) * page;  // qemu refuses to protect 0 bytes.
     void* mapped = mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const std::span pages(static_cast<std::byte*>(mapped), usable + 2 * page);
     if (mapped == MAP_FAILED || mprotect(&pages[page], usable, PROT_READ | PROT_WRITE) != 0) {
