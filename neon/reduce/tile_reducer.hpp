@@ -32,7 +32,7 @@ class TileReducer {
   void write_total(const Box& outputs) { write(outputs, total_); }
 
  private:
-  void reduce_tile(const Box& outputs, const Box& terms, Partials to);
+  void reduce_tile(const Box& outputs, const Box& box, Partials to);
   void stage(const Box& outputs, const Box& box, Terms& terms);
   void merge(Partials into, Partials next, std::int64_t count) const;
   void write(const Box& outputs, Partials results);
