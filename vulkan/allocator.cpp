@@ -72,15 +72,15 @@ const Block& Memory::block() const { return arena_->block(); }
 std::unique_ptr<Memory> Allocator::allocate(std::size_t bytes) {
   const bool shares = bytes <= kMaxSharedBytes;
   if (shares) bytes = (bytes + kBlockAlignment - 1) / kBlockAlignment * kBlockAlignment;
-  const auto take_from = [&](const std::shared_ptr<Arena>& arena) -> std::unique_ptr<Memory> {
-    const std::optional<std::size_t> offset = arena ? arena->take(bytes) : std::nullopt;
-    return offset ? std::make_unique<Memory>(arena, *offset, bytes) : nullptr;
-  };
 
   std::erase_if(arenas_, [](const std::weak_ptr<Arena>& arena) { return arena.expired(); });
   if (shares) {
-    for (const std::weak_ptr<Arena>& arena : arenas_) {
-      if (auto memory = take_from(arena.lock())) return memory;
+    for (const std::weak_ptr<Arena>& weak : arenas_) {
+      const std::shared_ptr<Arena> arena = weak.lock();
+      if (!arena) continue;
+      if (const auto offset = arena->take(bytes)) {
+        return std::make_unique<Memory>(arena, *offset, bytes);
+      }
     }
   }
 
@@ -92,7 +92,7 @@ std::unique_ptr<Memory> Allocator::allocate(std::size_t bytes) {
   }
   const auto arena = std::make_shared<Arena>(context_, shares ? kSharedBlockBytes : bytes, use_);
   arenas_.push_back(arena);
-  return take_from(arena);
+  return std::make_unique<Memory>(arena, arena->take(bytes).value(), bytes);
 }
 
 }  // namespace tercet::vulkan

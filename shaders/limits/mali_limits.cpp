@@ -57,12 +57,12 @@ GpuLimits tighten(GpuLimits limits, const Mali& mali) {
 
 class LimitedDriver final : public GpuDriver {
  public:
-  LimitedDriver(std::unique_ptr<GpuDriver> driver, const Mali& mali)
+  LimitedDriver(std::unique_ptr<GpuDriver> driver, const GpuLimits& limits, std::string_view name)
       : driver_(std::move(driver)),
         info_(driver_->info()),
-        limits_(tighten(driver_->limits(), mali)),
-        label_(fmt::format("{} as {}", info_.name, mali.name)) {
-    info_.limits = mali.name;
+        limits_(limits),
+        label_(fmt::format("{} as {}", info_.name, name)) {
+    info_.limits = name;
   }
 
   const DeviceInfo& info() const override { return info_; }
@@ -97,10 +97,16 @@ class LimitedDriver final : public GpuDriver {
 
 }  // namespace
 
+std::unique_ptr<GpuDriver> with_limits(std::unique_ptr<GpuDriver> driver, const GpuLimits& limits,
+                                       std::string_view name) {
+  return std::make_unique<LimitedDriver>(std::move(driver), limits, name);
+}
+
 std::unique_ptr<GpuDriver> with_mali_limits(std::unique_ptr<GpuDriver> driver,
                                             std::string_view name) {
   const Mali& mali = find_mali(name, driver->info().kind);
-  return std::make_unique<LimitedDriver>(std::move(driver), mali);
+  const GpuLimits limits = tighten(driver->limits(), mali);
+  return with_limits(std::move(driver), limits, name);
 }
 
 }  // namespace tercet

@@ -8,6 +8,10 @@
 
 namespace tercet {
 
+/// Wraps `driver` so that it reports `limits`, under `name`, and throws on a breach of them.
+std::unique_ptr<GpuDriver> with_limits(std::unique_ptr<GpuDriver> driver, const GpuLimits& limits,
+                                       std::string_view name);
+
 /// Wraps `driver` so that it reports the tighter of its own limits and those of the Mali called
 /// `name`, and throws on a breach. Throws if there is no such Mali for the driver's API.
 std::unique_ptr<GpuDriver> with_mali_limits(std::unique_ptr<GpuDriver> driver,
