@@ -14,9 +14,9 @@ arm64_packages=(
   libgtest-dev libgmock-dev
 )
 
-cache_folder=${XDG_CACHE_HOME:-$HOME/.cache}/tercet
-# PoCL takes half a second or more to compile each kernel.
-export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$cache_folder/pocl}
+user_cache=${XDG_CACHE_HOME:-$HOME/.cache}
+# PoCL takes half a second or more to compile each kernel, so its cache outlives the build folder.
+export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$user_cache/pocl/kcache}
 
 step() { printf '\n== %s\n' "$*"; }
 
