@@ -5,7 +5,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   g++ cmake ninja-build ccache
   libfmt-dev libhwy-dev libprotozero-dev libcli11-dev nlohmann-json3-dev
-  opencl-c-headers libvulkan-dev glslang-dev spirv-tools
+  opencl-c-headers libvulkan-dev glslang-dev
+  glslang-tools spirv-tools # glslang's CMake package fails to load without these.
 )
 # The loaders, and a software driver for each API.
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
