@@ -5,8 +5,9 @@
 // value picks its path, so its result never depends on its neighbours.
 //
 // Results are bit-identical on all targets, NaN payloads aside, because the functions use only
-// operations that IEEE 754 defines: no estimates, and no Min, Max or float-to-integer conversion of
-// a value that may be NaN. scripts/coefficients/cpu.py derives the hexadecimal float constants.
+// operations that IEEE 754 defines: no estimates, and a lane that gives Min or Max a NaN is rare
+// and gets its result elsewhere. scripts/coefficients/cpu.py derives the hexadecimal float
+// constants.
 #if defined(TERCET_NEON_MATH_VECTOR_INL_HPP) == defined(HWY_TARGET_TOGGLE)
 #ifdef TERCET_NEON_MATH_VECTOR_INL_HPP
 #undef TERCET_NEON_MATH_VECTOR_INL_HPP

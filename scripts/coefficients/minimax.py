@@ -49,8 +49,10 @@ def fit_basis(
     """
     grid = _chebyshev_nodes(*interval)
     weights = [weight(x) for x in grid]
-    matrix = np.array([[float(w * term(x)) for term in basis] for x, w in zip(grid, weights)])
-    residual = np.array([float(w * target(x)) for x, w in zip(grid, weights)])
+    matrix = np.array(
+        [[float(w * term(x)) for term in basis] for x, w in zip(grid, weights, strict=True)]
+    )
+    residual = np.array([float(w * target(x)) for x, w in zip(grid, weights, strict=True)])
     coefficients: list[float] = []
     for i in range(len(basis)):
         coefficients.append(to_float32(_solve_minimax(matrix[:, i:], residual)[0]))
