@@ -3,12 +3,12 @@
 With --write it replaces those that differ; run clang-format afterwards.
 """
 
-import argparse
 import re
 import sys
 from pathlib import Path
 
 import mpmath as mp  # type: ignore[import-untyped]
+from command import check_sources
 from minimax import Fit, fit_basis, fit_odd, fit_polynomial, fraction_words, split, ulp
 
 SOURCES = Path(__file__).resolve().parents[2] / "neon" / "math"
@@ -84,7 +84,7 @@ def reduction_constants() -> dict[str, list[str]]:
     }
 
 
-def check(name: str, literals: list[str], write: bool) -> bool:
+def is_current(name: str, literals: list[str], write: bool) -> bool:
     """Whether the sources now define `name` as `literals`."""
     wanted = literals[0] if len(literals) == 1 else "{" + ", ".join(literals) + "}"
     for path in sorted(SOURCES.glob("*.hpp")):
@@ -100,17 +100,5 @@ def check(name: str, literals: list[str], write: bool) -> bool:
     return False
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="update the sources")
-    write = parser.parse_args().write
-    constants = reduction_constants()
-    for name, fit in fits().items():
-        print(f"{name}: {len(fit.coefficients)} terms, {fit.error:.2f} ULP before rounding errors")
-        constants[name] = float_literals(fit.coefficients)
-    stale = [name for name, literals in constants.items() if not check(name, literals, write)]
-    return 1 if stale else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(check_sources(__doc__, fits, reduction_constants(), float_literals, is_current))

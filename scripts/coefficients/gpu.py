@@ -3,7 +3,6 @@
 With --write it replaces those that differ.
 """
 
-import argparse
 import re
 import sys
 import textwrap
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import mpmath as mp  # type: ignore[import-untyped]
 import numpy as np
+from command import check_sources
 from minimax import Fit, Function, Real, fit_odd, fit_polynomial, fraction_words, split, ulp
 
 SOURCES = Path(__file__).resolve().parents[2] / "shaders" / "math"
@@ -121,17 +121,5 @@ def is_current(name: str, literals: list[str], write: bool) -> bool:
     return False
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="update the shaders")
-    write = parser.parse_args().write
-    constants = reduction_constants()
-    for name, fit in fits().items():
-        print(f"{name}: {fit.error:.2f} ULP before rounding errors")
-        constants[name] = float_literals(fit.coefficients)
-    current = [is_current(name, literals, write) for name, literals in constants.items()]
-    return 0 if all(current) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(check_sources(__doc__, fits, reduction_constants(), float_literals, is_current))
