@@ -16,7 +16,8 @@ namespace tercet::neon::HWY_NAMESPACE {
 /// Folds `vector` in halves, starting at a distance of kBytes, and gives lane 0.
 template <std::size_t kBytes, class Op, class V, class T = hn::TFromV<V>>
 HWY_INLINE T fold_lanes(Op op, V vector) {
-  if constexpr (kBytes < sizeof(T)) {
+  constexpr std::size_t kLanesApart = kBytes / sizeof(T);
+  if constexpr (kLanesApart == 0) {
     return hn::GetLane(vector);
   } else if constexpr (kBytes == 32) {
     return fold_lanes<16>(op, op(vector, hn::ConcatUpperUpper(Tag<T>(), vector, vector)));
