@@ -7,10 +7,10 @@
 #include <numeric>
 #include <utility>
 
-#include "core/driver/checks.hpp"
 #include "core/fail.hpp"
 #include "neon/cpu_backend.hpp"
 #include "shaders/gpu_backend.hpp"
+#include "shaders/limits/mali_limits.hpp"
 #if TERCET_OPENCL
 #include "cl/opencl_driver.hpp"
 #endif
@@ -25,38 +25,13 @@ using Bytes = std::vector<std::byte>;
 
 constexpr std::int64_t kGuardElements = 40;
 
-class TinyDriver final : public GpuDriver {
- public:
-  explicit TinyDriver(std::unique_ptr<GpuDriver> driver)
-      : driver_(std::move(driver)), limits_(driver_->limits()) {
-    limits_.max_group_count = 3;
-    limits_.max_binding_bytes = 4096;
-    limits_.binding_alignment = std::max(limits_.binding_alignment, 256U);
-  }
-
-  const DeviceInfo& info() const override { return driver_->info(); }
-  const GpuLimits& limits() const override { return limits_; }
-  BufferPtr allocate(std::size_t bytes) override { return driver_->allocate(bytes); }
-  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
-    driver_->write(from, to, offset);
-  }
-  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
-    driver_->read(from, offset, to);
-  }
-  std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
-    return driver_->compile(source);
-  }
-  void dispatch(const GpuDispatch& dispatch) override {
-    check_dispatch(dispatch, limits_, "tiny");
-    driver_->dispatch(dispatch);
-  }
-  void submit() override { driver_->submit(); }
-  void finish() override { driver_->finish(); }
-
- private:
-  std::unique_ptr<GpuDriver> driver_;
-  GpuLimits limits_;
-};
+std::unique_ptr<GpuDriver> with_tiny_limits(std::unique_ptr<GpuDriver> driver) {
+  GpuLimits limits = driver->limits();
+  limits.max_group_count = 3;
+  limits.max_binding_bytes = 4096;
+  limits.binding_alignment = std::max(limits.binding_alignment, 256U);
+  return with_limits(std::move(driver), limits, "tiny");
+}
 
 std::unique_ptr<GpuDriver> open_driver(const std::string& api) {
 #if TERCET_OPENCL
@@ -73,8 +48,7 @@ Backend& open_backend(const std::string& api, bool is_tiny) {
   static auto& opened = *new std::map<std::pair<std::string, bool>, BackendPtr>();
   BackendPtr& backend = opened[{api, is_tiny}];
   if (!backend) {
-    backend = make_gpu_backend(is_tiny ? std::make_unique<TinyDriver>(open_driver(api))
-                                       : open_driver(api));
+    backend = make_gpu_backend(is_tiny ? with_tiny_limits(open_driver(api)) : open_driver(api));
   }
   return *backend;
 }
