@@ -12,7 +12,9 @@ add_custom_command(OUTPUT source_digest.cpp
   VERBATIM)
 target_sources(tercet_conformance_tests PRIVATE source_digest.cpp)
 
-list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+# A failure's command starts with the emulator's words, if there is one.
+list(TRANSFORM CMAKE_CROSSCOMPILING_EMULATOR APPEND " " OUTPUT_VARIABLE emulator)
+list(JOIN emulator "" emulator)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
   "TERCET_EMULATOR=\"${emulator}\";TERCET_NEON_OUTPUTS=\"${PROJECT_SOURCE_DIR}/build/neon-outputs\"")
 if(CMAKE_CROSSCOMPILING)

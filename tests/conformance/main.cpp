@@ -24,9 +24,7 @@ std::string repeat_command(const Case& failed) {
 }
 
 void parse_options(const std::vector<std::string>& arguments) {
-  const std::string_view emulator = TERCET_EMULATOR;
-  parsed_options.command =
-      emulator.empty() ? arguments[0] : fmt::format("{} {}", emulator, arguments[0]);
+  parsed_options.command = TERCET_EMULATOR + arguments[0];
   parsed_options.neon_outputs = TERCET_NEON_OUTPUTS;
 
   constexpr std::string_view kCaseFlag = "--case=";

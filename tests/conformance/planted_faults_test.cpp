@@ -1,6 +1,5 @@
 // The checks can fail: each kind of wrong result is planted, and must be caught.
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include "arrays.hpp"
 #include "conformance/cases/fills.hpp"
@@ -8,6 +7,7 @@
 #include "conformance/staging.hpp"
 #include "neon_outputs.hpp"
 #include "support/errors.hpp"
+#include "support/scratch_folder.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -128,8 +128,8 @@ TEST(PlantedFault, StrayOrMissingWrite) {
 }
 
 TEST(PlantedFault, MissingOrStaleNeonOutput) {
-  const std::filesystem::path folder =
-      ::testing::TempDir() + "tercet-neon-" + std::to_string(getpid());
+  const testing::ScratchFolder scratch;
+  const std::filesystem::path& folder = scratch.path();
   const Case saved = negation();
   const Array x = array_of(Int8, {1, 2});
   const NeonOutput output(folder, saved, {x});
@@ -145,7 +145,6 @@ TEST(PlantedFault, MissingOrStaleNeonOutput) {
   EXPECT_THAT([&] { of_other_sources.read(x.info()); }, refuses("stale"));
   const NeonOutput of_other_inputs(folder, saved, {array_of(Int8, {1, 3})});
   EXPECT_THAT([&] { of_other_inputs.read(x.info()); }, refuses("stale"));
-  std::filesystem::remove_all(folder);
 }
 
 }  // namespace
