@@ -46,6 +46,17 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+# Installs the pinned Python tools and peers into $venv.
+venv=build/venv
+install_python_packages() {
+  ! cmp -s scripts/requirements.txt $venv/requirements.txt || return 0
+  install_packages python3-venv
+  step "Installing the Python packages"
+  python3 -m venv --clear $venv
+  $venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
+  cp scripts/requirements.txt $venv/
+}
+
 # Unpacks the arm64 libraries for cmake/aarch64-linux-gnu.cmake. They are not installed, because
 # some arm64 packages remove the host's compilers.
 unpack_arm64_sysroot() {

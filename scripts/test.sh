@@ -15,7 +15,7 @@ case $(uname -m) in
   *) die "the processor is $(uname -m), but Tercet runs on x86_64 and aarch64" ;;
 esac
 install_packages "${packages[@]}"
-build release -DTERCET_TESTS=ON
+build release -DTERCET_TESTS=ON -DTERCET_BENCHMARKS=ON
 
 if $emulate_neon; then
   unpack_arm64_sysroot

@@ -1,0 +1,5 @@
+add_subdirectory(sweep)
+
+add_library(tercet_bridge MODULE bridge.cpp)
+tercet_configure_target(tercet_bridge)
+target_link_libraries(tercet_bridge PRIVATE tercet)
