@@ -21,17 +21,25 @@ ValueInfo declare(const CaptureInput& input, std::size_t number) {
   return {name, input.example.type, shape};
 }
 
+Tensor refuse_to_read(std::span<const TapeEntry> /*entries*/, int /*entry*/) {
+  reject("a tensor inside Graph::capture has no values to read");
+}
+
+Tensor snapshot(const Tensor& constant) {
+  const bool is_on_cpu = constant.device().info().kind == DeviceKind::Cpu;
+  return is_on_cpu ? copy(constant) : constant.to(Device());
+}
+
 // Each entry of the tape becomes the value with its number.
 void add_entries(std::vector<TapeEntry> entries, GraphState& graph) {
   graph.value_count = static_cast<int>(entries.size());
   for (int value = 0; value < graph.value_count; ++value) {
     auto& source = entries[value].source;
     if (const auto* constant = std::get_if<Tensor>(&source)) {
-      const bool is_on_cpu = constant->device().info().kind == DeviceKind::Cpu;
-      graph.constants.emplace_back(value, is_on_cpu ? copy(*constant) : constant->to(Device()));
+      graph.constants.emplace_back(value, *constant);
     } else if (auto* call = std::get_if<TapeEntry::Call>(&source)) {
       const auto lower = [op = call->op](const std::vector<Tensor>& inputs) {
-        return std::vector{tercet::apply(op, inputs)};
+        return std::vector{compute(op, inputs)};
       };
       graph.nodes.push_back(
           {"", std::string(name_of(call->op)), std::move(call->operands), {value}, lower});
@@ -44,9 +52,7 @@ void add_entries(std::vector<TapeEntry> entries, GraphState& graph) {
 }  // namespace
 
 Graph Graph::capture_list(const ListFunction& function, const std::vector<CaptureInput>& inputs) {
-  const auto tape = std::make_shared<Tape>([](std::span<const TapeEntry>, int) -> Tensor {
-    reject("a tensor inside Graph::capture has no values to read");
-  });
+  const auto tape = std::make_shared<Tape>(refuse_to_read, snapshot);
   auto graph = std::make_shared<GraphState>();
   std::vector<Tensor> arguments;
   for (const CaptureInput& input : inputs) {

@@ -18,19 +18,19 @@ Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs) {
   return execute(op, inputs);
 }
 
-// apply(), without a vector to allocate.
+// compute(), without a vector to allocate.
 Tensor call(const Operator& op, std::initializer_list<Tensor> inputs) {
   return record_or_execute(op, {inputs.begin(), inputs.size()});
 }
 
 }  // namespace
 
-Tensor apply(const Operator& op, const std::vector<Tensor>& inputs) {
+Tensor compute(const Operator& op, const std::vector<Tensor>& inputs) {
   return record_or_execute(op, inputs);
 }
 
-void apply_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
-  if (!output.defined()) reject("{}: the output is undefined; use apply()", name_of(op));
+void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
+  if (!output.defined()) reject("{}: the output is undefined; use compute()", name_of(op));
   bind_operator(op, inputs, output, HostScalars::Upload).run();
 }
 

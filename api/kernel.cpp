@@ -80,6 +80,7 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
   for (const auto& [kernel, bindings] : state_->passes) {
     kernel->run(bindings, traits.is_parallelisable ? window : kernel->window(), aligned);
   }
+  state_->bound.prepared.backend().flush();
 }
 
 Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,

@@ -8,16 +8,6 @@ namespace {
 
 using Kind = NodeFinding::Kind;
 
-// The one that was named, or for "auto" all that can be held to the limits.
-std::vector<std::string> devices_to_check(const SessionOptions& common) {
-  if (common.device != "auto") return {common.device};
-  std::vector<std::string> names;
-  for (const DeviceInfo& info : devices()) {
-    if (info.kind != DeviceKind::Vulkan || common.limits != "mali-t860") names.push_back(info.name);
-  }
-  return names;
-}
-
 // Returns whether the model can run on the device.
 bool report(const Graph& graph, const Device& device, bool strict) {
   const std::vector<NodeFinding> findings = check(graph, device);
@@ -32,10 +22,9 @@ bool report(const Graph& graph, const Device& device, bool strict) {
   fmt::print(
       "{}: of {} nodes, {} cannot run, {} fall back to the CPU, and {} could not be checked\n",
       device.info().name, graph.node_count(), count(Kind::CannotRun), count(Kind::FallsBack),
-      count(Kind::Unchecked));
-  // Most unchecked nodes merely follow another finding, so only the first can be news.
+      count(Kind::Unchecked) + count(Kind::Unreached));
   for (const NodeFinding& finding : findings) {
-    if (finding.kind == Kind::Unchecked && &finding != findings.data()) continue;
+    if (finding.kind == Kind::Unreached) continue;
     const char* verdict = finding.kind == Kind::CannotRun   ? "cannot run"
                           : finding.kind == Kind::FallsBack ? "falls back"
                                                             : "not checked";
@@ -53,9 +42,9 @@ Exit check_model(const SessionOptions& common, const std::string& model) {
   for (const ValueInfo& output : graph.outputs())
     fmt::print("output {}: {}\n", quote(output.name), to_string(output));
   std::string unfit;
-  for (const std::string& name : devices_to_check(common)) {
-    if (report(graph, Device::open(name, {common.threads, common.limits}), common.strict)) continue;
-    unfit += (unfit.empty() ? "" : ", ") + name;
+  for (const Device& device : devices_to_report(common)) {
+    if (report(graph, device, common.strict)) continue;
+    unfit += (unfit.empty() ? "" : ", ") + device.info().name;
   }
   if (!unfit.empty()) fail(ErrorCode::Unsupported, "{} cannot run on {}", escape(model), unfit);
   return Exit::Fine;

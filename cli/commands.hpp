@@ -30,4 +30,10 @@ Exit check_model(const SessionOptions& common, const std::string& model);
 Exit run_model(const SessionOptions& common, const RunOptions& options);
 Exit conform(const SessionOptions& common, const ConformOptions& options);
 
+/// The device that was named, or for "auto" all that can be held to the limits.
+std::vector<Device> devices_to_report(const SessionOptions& common);
+
+/// One line on a device and its driver.
+std::string describe(const DeviceInfo& info);
+
 }  // namespace tercet::cli

@@ -40,7 +40,7 @@ void show_progress(const std::string& text) {
   if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r\033[K{}", text);
 }
 
-Exit conclude(Tally tally) {
+Exit conclude(Tally tally, bool broke_strict) {
   const int broken = tally[Outcome::BadFile] + tally[Outcome::DeviceFailed];
   fmt::print("{} passed, {} failed, {} unsupported, {} fell back\n", tally[Outcome::Passed],
              tally[Outcome::Failed] + broken, tally[Outcome::Unsupported],
@@ -48,7 +48,7 @@ Exit conclude(Tally tally) {
   if (tally[Outcome::Failed] > 0) return Exit::ResultsDiffer;
   if (tally[Outcome::DeviceFailed] > 0) return Exit::DeviceFailure;
   const bool ran_nothing = tally[Outcome::Passed] + tally[Outcome::FellBack] == 0;
-  return broken > 0 || ran_nothing ? Exit::BadInput : Exit::Fine;
+  return broken > 0 || ran_nothing || broke_strict ? Exit::BadInput : Exit::Fine;
 }
 
 }  // namespace
@@ -57,21 +57,26 @@ Exit conform(const SessionOptions& common, const ConformOptions& options) {
   const std::vector<OnnxCase> cases = chosen_cases(options);
   // Held open, so that the cases share its compiled kernels.
   const Device device = Device::open(common.device, {common.threads, common.limits});
-  fmt::print("{}: {} ({})\n", device.info().name, device.info().hardware, device.info().driver);
+  fmt::print("{}\n", describe(device.info()));
 
   Tally tally;
+  bool broke_strict = false;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     std::fflush(stdout);
     show_progress(fmt::format("{} of {}", i + 1, cases.size()));
-    const conformance::OnnxResult result = run_onnx_case(cases[i], common, options.tolerance);
+    conformance::OnnxResult result = run_onnx_case(cases[i], common, options.tolerance);
     show_progress("");
+    if (common.strict && result.outcome == Outcome::FellBack) {
+      result = {Outcome::Unsupported, "strict forbids the CPU: " + result.detail};
+      broke_strict = true;
+    }
     ++tally[result.outcome];
     fmt::print("{:<11} {}", label_of(result.outcome), escape(cases[i].name));
     if (result.dispatches > 0)
       fmt::print(" ({} dispatch{})", result.dispatches, result.dispatches == 1 ? "" : "es");
     fmt::print("{}{}\n", result.detail.empty() ? "" : ": ", result.detail);
   }
-  return conclude(tally);
+  return conclude(tally, broke_strict);
 }
 
 }  // namespace tercet::cli

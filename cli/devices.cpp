@@ -8,13 +8,11 @@ namespace tercet::cli {
 namespace {
 
 std::vector<DeviceInfo> chosen_devices(const SessionOptions& common) {
-  const auto info_of = [&](const std::string& name) {
-    return Device::open(name, {common.threads, common.limits}).info();
-  };
-  if (common.device != "auto") return {info_of(common.device)};
-  std::vector<DeviceInfo> all = devices();
-  all.front() = info_of("cpu");
-  return all;
+  // Listing opens nothing, and so works even where a driver is broken.
+  if (common.device == "auto" && common.limits.empty() && common.threads == 0) return devices();
+  std::vector<DeviceInfo> infos;
+  for (const Device& device : devices_to_report(common)) infos.push_back(device.info());
+  return infos;
 }
 
 void print_json(const std::vector<DeviceInfo>& infos) {
@@ -31,24 +29,35 @@ void print_json(const std::vector<DeviceInfo>& infos) {
   fmt::print("{}\n", list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-void print_line(const DeviceInfo& info) {
-  fmt::print("{:<9} {} ({})", info.name, info.hardware, info.driver);
-  if (info.kind == DeviceKind::Cpu)
-    fmt::print(", {} thread{}", info.threads, info.threads == 1 ? "" : "s");
-  if (info.is_software) fmt::print(", software");
-  if (info.flushes_subnormals) fmt::print(", may flush float32 subnormals");
-  if (!info.limits.empty()) fmt::print(", held to {}", info.limits);
-  fmt::print("\n");
+}  // namespace
+
+std::vector<Device> devices_to_report(const SessionOptions& common) {
+  const DeviceOptions options{common.threads, common.limits};
+  if (common.device != "auto") return {Device::open(common.device, options)};
+  std::vector<Device> opened;
+  for (const DeviceInfo& info : devices()) {
+    if (info.kind == DeviceKind::Vulkan && common.limits == "mali-t860") continue;
+    opened.push_back(Device::open(info.name, options));
+  }
+  return opened;
 }
 
-}  // namespace
+std::string describe(const DeviceInfo& info) {
+  std::string line = fmt::format("{:<9} {} ({})", info.name, info.hardware, info.driver);
+  if (info.kind == DeviceKind::Cpu)
+    line += fmt::format(", {} thread{}", info.threads, info.threads == 1 ? "" : "s");
+  if (info.is_software) line += ", software";
+  if (info.flushes_subnormals) line += ", may flush float32 subnormals";
+  if (!info.limits.empty()) line += ", held to " + info.limits;
+  return line;
+}
 
 Exit show_devices(const SessionOptions& common, bool as_json) {
   const std::vector<DeviceInfo> infos = chosen_devices(common);
   if (as_json) {
     print_json(infos);
   } else {
-    for (const DeviceInfo& info : infos) print_line(info);
+    for (const DeviceInfo& info : infos) fmt::print("{}\n", describe(info));
   }
   return Exit::Fine;
 }

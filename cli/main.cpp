@@ -1,5 +1,6 @@
 // The command line's grammar, and how errors become exit statuses.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <functional>
 
@@ -34,6 +35,8 @@ class CommandLine {
     } catch (const CLI::Success& help) {
       app_.exit(help);
       return Exit::Fine;
+    } catch (const CLI::ExtrasError&) {
+      if (!app_.get_subcommands().empty()) throw;
     }
     if (!command_) throw CLI::RequiredError("A command (devices, check, run or conform)");
     return command_();
@@ -63,7 +66,8 @@ class CommandLine {
     run.add_option("--output-dir", run_.output_folder, "Write the outputs as DIR/output_N.npy")
         ->type_name("DIR");
     run.add_option("--output-format", run_.output_format, "Default: npy")
-        ->check(CLI::IsMember({"npy", "pb"}));
+        ->check(CLI::IsMember({"npy", "pb"}))
+        ->needs("--output-dir");
   }
 
   void add_conform() {
@@ -95,9 +99,10 @@ Exit exit_for(ErrorCode code) {
   return is_the_device ? Exit::DeviceFailure : Exit::BadInput;
 }
 
-int complain(const char* message, Exit status) {
+int complain(std::string message, Exit status) {
+  std::replace(message.begin(), message.end(), '\n', ' ');  // An argument may hold one.
   std::fflush(stdout);
-  std::fprintf(stderr, "tercet: %s\n", message);
+  std::fprintf(stderr, "tercet: %s\n", message.c_str());
   return static_cast<int>(status);
 }
 

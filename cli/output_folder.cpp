@@ -51,6 +51,9 @@ std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const fs
         paths.emplace_back(folder / fmt::format("output_{}.{}", paths.size(), extension));
     if (fs::is_directory(path))
       fail(ErrorCode::InvalidFile, "{} is a folder", quote(path.string()));
+    if (output.type() == DataType::BFloat16 && extension == "npy") {
+      reject("output {} is bfloat16, which NumPy lacks; use --output-format pb", paths.size() - 1);
+    }
     save_tensor(output, staging.path() / path.filename());
   }
   for (const fs::path& path : paths) fs::rename(staging.path() / path.filename(), path);

@@ -14,10 +14,12 @@ NamedTensor load_argument(const std::string& argument, const std::vector<ValueIn
     if (!argument.starts_with(input.name + "=")) continue;
     return {input.name, load_tensor(argument.substr(input.name.size() + 1))};
   }
-  const std::size_t equals = argument.find('=');
-  if (equals != std::string::npos) return {argument.substr(0, equals), {}};  // Session rejects it.
-  if (declared.size() != 1) reject("--input {} must have the form NAME=FILE", quote(argument));
-  return {declared[0].name, load_tensor(argument)};
+  const bool is_a_file =
+      argument.find('=') == std::string::npos || std::filesystem::exists(argument);
+  if (declared.size() == 1 && is_a_file) return {declared[0].name, load_tensor(argument)};
+  std::string names;
+  for (const ValueInfo& input : declared) names += " " + quote(input.name);
+  reject("--input {} must be NAME=FILE, with one of the model's inputs:{}", quote(argument), names);
 }
 
 std::vector<NamedTensor> load_inputs(const RunOptions& options, const Graph& graph) {
@@ -59,6 +61,9 @@ Exit run_model(const SessionOptions& common, const RunOptions& options) {
                paths.empty()
                    ? to_string(outputs[i])
                    : fmt::format("{} -> {}", outputs[i].info(), escape(paths[i].string())));
+  }
+  if (!common.limits.empty() && session.device().info().limits.empty()) {
+    fmt::print(stderr, "tercet: --limits had no effect on the CPU; name a GPU with --device\n");
   }
   return Exit::Fine;
 }

@@ -49,8 +49,8 @@ std::string check_data_set(const Session& session, const fs::path& set, Toleranc
   return {};
 }
 
-OnnxResult run_data_sets(const fs::path& folder, const SessionOptions& options,
-                         Tolerance tolerance) {
+OnnxResult run_data_sets(const fs::path& folder, SessionOptions options, Tolerance tolerance) {
+  options.strict = false;  // A fallback is an outcome of its own.
   const Session session(load_onnx(folder / "model.onnx"), options);
   const std::int64_t dispatches_before = session.device().counters().dispatches;
   for (const fs::path& set : data_sets_of(folder)) {
@@ -68,6 +68,7 @@ Outcome outcome_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::Unsupported: return Outcome::Unsupported;
     case ErrorCode::InvalidArgument:
+    case ErrorCode::InvalidType:
     case ErrorCode::InvalidFile: return Outcome::BadFile;
     default: return Outcome::DeviceFailed;
   }

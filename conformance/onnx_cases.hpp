@@ -47,7 +47,8 @@ std::vector<Tensor> load_numbered(const std::filesystem::path& folder, std::stri
 /// Empty if they agree. Types, shapes, integers, NaN, infinities and the sign of zero are exact.
 std::string describe_difference(const Tensor& got, const Tensor& expected, Tolerance tolerance);
 
-/// Runs every data set of the case. The library's errors become outcomes.
+/// Runs every data set of the case. The library's errors become outcomes, and so does a
+/// fallback, whatever `options.strict` says.
 OnnxResult run_onnx_case(const OnnxCase& onnx_case, const SessionOptions& options,
                          Tolerance tolerance = {});
 

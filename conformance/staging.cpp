@@ -118,7 +118,7 @@ GuardedTensor::GuardedTensor(const TensorInfo& info, Layout layout, const Device
 
   buffer_ = initial_.to_tensor(device);
   view_ = reshape(slice(buffer_, 0, start, start + size), arrangement.block);
-  for (const Operator& view : arrangement.views) view_ = tercet::apply(view, {view_});
+  for (const Operator& view : arrangement.views) view_ = compute(view, {view_});
 }
 
 Outcome GuardedTensor::read() const {
@@ -152,7 +152,7 @@ std::vector<Tensor> StagedCase::inputs() const {
 }
 
 Outcome StagedCase::run() const {
-  apply_into(op_, inputs(), output());
+  compute_into(op_, inputs(), output());
   return read();
 }
 

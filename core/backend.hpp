@@ -78,9 +78,11 @@ class Backend {
 
   /// ErrorCode::Unsupported, with the reason, if the device cannot run `spec`. Compiles nothing.
   virtual Status supports(const KernelSpec& spec) const = 0;
-  /// For a supported `spec`. The routine is run only while this back end lives.
+  /// Throws what supports() would say. The routine is run only while this back end lives.
   virtual Routine prepare(const KernelSpec& spec) = 0;
 
+  /// Starts the queued work, without waiting for it.
+  virtual void flush() = 0;
   /// Waits until all queued work has finished.
   virtual void finish() = 0;
 

@@ -1,5 +1,7 @@
 #include "core/handles.hpp"
 
+#include <cstring>
+
 #include "core/fail.hpp"
 
 namespace tercet {
@@ -22,6 +24,15 @@ Tensor Internal::tensor(TensorState state) {
 
 Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend) {
   return Internal::tensor({View::dense(info), backend, backend->allocate(byte_size(info))});
+}
+
+bool same_contents(const Tensor& a, const Tensor& b) {
+  if (a.info() != b.info()) return false;
+  const auto start = [](const TensorState& state) {
+    return state.buffer->host_data() + state.view.offset * size_of(state.view.type);
+  };
+  return std::memcmp(start(Internal::state(a)), start(Internal::state(b)), byte_size(a.info())) ==
+         0;
 }
 
 std::vector<TensorInfo> infos_of(std::span<const Tensor> tensors) {

@@ -39,6 +39,9 @@ struct Internal {
 /// A contiguous tensor whose values are not set.
 Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend);
 
+/// Whether two contiguous CPU tensors are equal in type, shape and every bit.
+bool same_contents(const Tensor& a, const Tensor& b);
+
 std::vector<TensorInfo> infos_of(std::span<const Tensor> tensors);
 
 }  // namespace tercet

@@ -27,8 +27,13 @@ int Tape::entry_of(const Tensor& tensor) {
   const TensorState& state = Internal::state(tensor);
   if (state.tape.get() == this) return state.entry;
   if (state.tape) reject("a tensor from one Graph::capture was used in another");
-  const auto [known, is_new] = constants_.try_emplace(&state, entries_.size());
-  if (is_new) entries_.push_back({tensor.info(), tensor});
+  const Tensor value = snapshot_ ? snapshot_(tensor) : tensor;
+  const auto [known, is_new] = constants_.try_emplace(&state);
+  if (is_new ||
+      (snapshot_ && !same_contents(value, std::get<Tensor>(entries_[known->second].source)))) {
+    known->second = static_cast<int>(entries_.size());
+    entries_.push_back({value.info(), value});
+  }
   return known->second;
 }
 

@@ -34,7 +34,11 @@ class Tape : public std::enable_shared_from_this<Tape> {
   /// Gives an entry's values as a contiguous CPU tensor, or throws.
   using Reader = std::function<Tensor(std::span<const TapeEntry> entries, int entry)>;
 
-  explicit Tape(Reader reader) : reader_(std::move(reader)) {}
+  /// Gives a contiguous CPU copy of a constant that its owner may yet change.
+  using Snapshot = std::function<Tensor(const Tensor&)>;
+
+  explicit Tape(Reader reader, Snapshot snapshot = {})
+      : reader_(std::move(reader)), snapshot_(std::move(snapshot)) {}
 
   Tensor add_input(int number, const TensorInfo& info);
   Tensor record(const Operator& op, std::span<const Tensor> inputs);
@@ -54,6 +58,7 @@ class Tape : public std::enable_shared_from_this<Tape> {
   void expect_open() const;
 
   Reader reader_;
+  Snapshot snapshot_;
   std::vector<TapeEntry> entries_;
   std::unordered_map<const TensorState*, int> constants_;
   int node_ = -1;

@@ -48,6 +48,7 @@ class CpuBackend final : public Backend {
                       spec.primitive);
   }
 
+  void flush() override {}
   void finish() override {}
 
  private:

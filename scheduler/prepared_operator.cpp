@@ -1,6 +1,5 @@
 #include "scheduler/prepared_operator.hpp"
 
-#include "core/fail.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 
 namespace tercet {
@@ -14,9 +13,6 @@ Status supports_all(const Backend& backend, const Launches& launches) {
 
 PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches)
     : backend_(std::move(backend)) {
-  if (const Status status = supports_all(*backend_, launches); !status) {
-    fail(status.code(), "{}", status.message());
-  }
   parts_.reserve(launches.size());
   for (Launch& launch : launches) {
     parts_.push_back({backend_->prepare(launch.spec), std::move(launch.sources)});

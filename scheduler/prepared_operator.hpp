@@ -22,7 +22,7 @@ class PreparedOperator {
   /// Throws if the back end does not support the launches.
   PreparedOperator(BackendPtr backend, Launches launches);
 
-  const Backend& backend() const { return *backend_; }
+  Backend& backend() const { return *backend_; }
   std::span<const Part> parts() const { return parts_; }
 
   /// Picks a part's buffers from the operator's, and gives it a workspace.

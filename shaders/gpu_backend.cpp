@@ -84,6 +84,11 @@ class GpuBackend final : public Backend {
     return routine;
   }
 
+  void flush() override {
+    const std::scoped_lock lock(mutex_);
+    submit_job();
+  }
+
   void finish() override {
     const std::scoped_lock lock(mutex_);
     job_seconds_ = 0;

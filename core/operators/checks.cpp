@@ -11,15 +11,16 @@ void expect_input_count(Infos inputs, std::size_t least, std::size_t most) {
 
 void expect_type(std::string_view name, const TensorInfo& input, TypeSet types) {
   if (!types.contains(input.type)) {
-    reject("{} has type {}; it must be {}", name, input.type, to_string(types));
+    fail(ErrorCode::InvalidType, "{} has type {}; it must be {}", name, input.type,
+         to_string(types));
   }
 }
 
 void expect_same_type(std::string_view name, const TensorInfo& input, std::string_view model_name,
                       const TensorInfo& model) {
   if (input.type != model.type) {
-    reject("{} has type {}, but {} has type {}; cast one of them", name, input.type, model_name,
-           model.type);
+    fail(ErrorCode::InvalidType, "{} has type {}, but {} has type {}; cast one of them", name,
+         input.type, model_name, model.type);
   }
 }
 

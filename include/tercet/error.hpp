@@ -9,7 +9,8 @@ namespace tercet {
 
 enum class ErrorCode {
   Ok,
-  InvalidArgument,  ///< A shape, type, axis, name or option is wrong.
+  InvalidArgument,  ///< A shape, axis, name, value or option is wrong.
+  InvalidType,      ///< An operator does not take this element type.
   InvalidFile,      ///< A file is missing, damaged or cannot be written.
   Unsupported,      ///< The request is valid, but Tercet or the device cannot do it.
   DeviceNotFound,   ///< The named device or its driver is absent.

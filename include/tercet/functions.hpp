@@ -14,10 +14,10 @@
 namespace tercet {
 
 /// Runs any operator. Every function below is a call of this one.
-Tensor apply(const Operator& op, const std::vector<Tensor>& inputs);
+Tensor compute(const Operator& op, const std::vector<Tensor>& inputs);
 
 /// Runs an operator into `output`, under the rules of configure().
-void apply_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output);
+void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output);
 
 /// A tensor, or a number that takes the type of the tensor beside it. A number that an integer or
 /// bool type cannot hold exactly is an error.

@@ -1,4 +1,4 @@
-// Operators as values, for validate(), configure() and apply(). functions.hpp has a function for
+// Operators as values, for validate(), configure() and compute(). functions.hpp has a function for
 // each. A negative axis counts from the end. docs/operators.md lists the types that each takes.
 #pragma once
 

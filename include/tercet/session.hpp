@@ -31,6 +31,7 @@ struct NodeFinding {
     CannotRun,  ///< It runs nowhere.
     FallsBack,  ///< It runs on the CPU instead.
     Unchecked,  ///< check() could not tell without real inputs.
+    Unreached,  ///< Its operator is supported, but check() could not work out its inputs.
   };
 
   Kind kind = Kind::CannotRun;

@@ -17,11 +17,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::HWY_NAMESPACE {
 
-/// The value that changes no other, not even the sign of a zero.
+/// The value that changes no other, except that a sum of negative zeros is +0, as in NumPy.
 template <class Op, class T>
 constexpr T identity_of() {
   using Limits = std::numeric_limits<T>;
-  if constexpr (std::same_as<Op, Plus>) return -T{0};
+  if constexpr (std::same_as<Op, Plus>) return 0;
   if constexpr (std::same_as<Op, Times>) return 1;
   if constexpr (std::same_as<Op, Least>) return AnyFloat<T> ? Limits::infinity() : Limits::max();
   if constexpr (std::same_as<Op, Greatest>)

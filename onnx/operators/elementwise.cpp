@@ -8,14 +8,14 @@ namespace tercet::onnx {
 namespace {
 
 Lowering as_operator(const Operator& op) {
-  return one_output([op](const Inputs& inputs) { return tercet::apply(op, inputs); });
+  return one_output([op](const Inputs& inputs) { return compute(op, inputs); });
 }
 
 // Min and Max take any number of inputs.
 Lowering as_fold(const Operator& op) {
   return one_output([op](const Inputs& inputs) {
     Tensor result = inputs[0];
-    for (std::size_t i = 1; i < inputs.size(); ++i) result = tercet::apply(op, {result, inputs[i]});
+    for (std::size_t i = 1; i < inputs.size(); ++i) result = compute(op, {result, inputs[i]});
     return result;
   });
 }

@@ -80,8 +80,10 @@ void reject_missing_attribute(std::string_view name) {
   fail(ErrorCode::InvalidFile, "attribute {} is missing", name);
 }
 
-Lowering one_output(std::function<Tensor(const Inputs&)> compute) {
-  return [compute = std::move(compute)](const Inputs& inputs) { return Inputs{compute(inputs)}; };
+Lowering one_output(std::function<Tensor(const Inputs&)> result_of) {
+  return [result_of = std::move(result_of)](const Inputs& inputs) {
+    return Inputs{result_of(inputs)};
+  };
 }
 
 Tensor optional_input(const Inputs& inputs, std::size_t index) {

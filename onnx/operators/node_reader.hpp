@@ -58,7 +58,7 @@ T required(std::optional<T> value, std::string_view name) {
 }
 
 /// The lowering of an operator with one output.
-Lowering one_output(std::function<Tensor(const Inputs&)> compute);
+Lowering one_output(std::function<Tensor(const Inputs&)> result_of);
 
 /// Input `index`, which is undefined if it was left out.
 Tensor optional_input(const Inputs& inputs, std::size_t index);

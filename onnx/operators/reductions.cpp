@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "core/fail.hpp"
+#include "core/types.hpp"
 #include "onnx/operators/registry.hpp"
 
 namespace tercet::onnx {
@@ -15,6 +18,13 @@ Lowering import_arg(NodeReader& node) {
       [descriptor](const Inputs& inputs) { return arg_min_max(inputs[0], descriptor); });
 }
 
+// Truncates. The sum is taken in 64 bits, so that it wraps only for the widest types.
+Tensor integer_mean(const Tensor& x, const Dims& axes, bool keepdims) {
+  const DataType wide = kSignedIntegers.contains(x.type()) ? DataType::Int64 : DataType::Uint64;
+  const Tensor total = sum(cast(x, wide), axes, keepdims);
+  return cast(total / (x.size() / std::max<std::int64_t>(total.size(), 1)), x.type());
+}
+
 OnnxOperator reduction(std::string_view name, ReduceOp op, int axes_input_since) {
   const auto import = [=](NodeReader& node) {
     const auto axes_of = axes_source(node, axes_input_since);
@@ -23,7 +33,9 @@ OnnxOperator reduction(std::string_view name, ReduceOp op, int axes_input_since)
     return one_output([=](const Inputs& inputs) {
       const Dims axes = axes_of(inputs);
       if (axes.empty() && skip_if_no_axes) return inputs[0];
-      return tercet::apply(Reduce{op, axes, keepdims}, {inputs[0]});
+      if (op == ReduceOp::Mean && kIntegers.contains(inputs[0].type()))
+        return integer_mean(inputs[0], axes, keepdims);
+      return compute(Reduce{op, axes, keepdims}, {inputs[0]});
     });
   };
   return {name, 1, {1, 2}, import};
@@ -37,7 +49,7 @@ Lowering import_global_pool(NodeReader& /*node*/) {
       reject("x has shape {}; it needs a batch, channels and a spatial axis", x.shape());
     Dims spatial;
     for (int axis = 2; axis < x.rank(); ++axis) spatial.push_back(axis);
-    return tercet::apply(Reduce{Op, spatial, true}, {x});
+    return compute(Reduce{Op, spatial, true}, {x});
   });
 }
 

@@ -1,6 +1,7 @@
 // Constants, shapes, and the operators that rearrange a tensor.
 
 #include "core/fail.hpp"
+#include "core/operators/families.hpp"
 #include "onnx/operators/registry.hpp"
 
 namespace tercet::onnx {
@@ -73,7 +74,9 @@ Lowering import_squeeze(NodeReader& node) {
 
 Lowering import_unsqueeze(NodeReader& node) {
   return one_output([axes_of = axes_source(node, 13)](const Inputs& inputs) {
-    return unsqueeze(inputs[0], axes_of(inputs));
+    const Dims axes = axes_of(inputs);
+    if (axes.empty() && !optional_input(inputs, 1).defined()) reject("axes is required");
+    return unsqueeze(inputs[0], axes);
   });
 }
 
@@ -85,6 +88,7 @@ Tensor slice_axes(Tensor x, const Dims& starts, const Dims& ends, const Dims& ax
   if (ends.size() != starts.size() || !matches(axes) || !matches(steps)) {
     reject("starts {}, ends {}, axes {} and steps {} differ in length", starts, ends, axes, steps);
   }
+  operators::resolve_axes(axes, x.rank());
   for (int i = 0; i < starts.size(); ++i) {
     x = slice(x, axes.empty() ? i : as_axis(axes[i]), starts[i], ends[i],
               steps.empty() ? 1 : steps[i]);

@@ -43,8 +43,8 @@ std::vector<NodeFinding> fallbacks_of(const GraphState& graph, const Schedule& s
   std::vector<NodeFinding> findings;
   std::set<int> reported;
   for (const Task& task : schedule.tasks) {
-    if (task.fallback_reason.empty() || !reported.insert(task.node).second) continue;
-    findings.push_back(finding(graph, Kind::FallsBack, task.node, task.fallback_reason));
+    if (!task.falls_back || !reported.insert(task.node).second) continue;
+    findings.push_back(finding(graph, Kind::FallsBack, task.node, task.reason));
   }
   return findings;
 }
@@ -66,14 +66,14 @@ std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
       if (!graph.nodes[node].lower) {
         report(Kind::CannotRun, graph.nodes[node].unsupported);
       } else if (!unfolder.can_unfold(node)) {
-        report(Kind::Unchecked, "the shape of an input is unknown");
+        report(Kind::Unreached, "the shape of an input is unknown");
       } else {
         unfolder.unfold(node);
       }
     } catch (const NeedsInputValues&) {
       report(Kind::Unchecked, "its shape depends on the values of the model's inputs");
     } catch (const Error& error) {
-      if (shapes_are_real || error.code() == ErrorCode::Unsupported) {
+      if (shapes_are_real || error.code() != ErrorCode::InvalidArgument) {
         report(Kind::CannotRun, error.what());
       } else {
         report(Kind::Unchecked, std::string("with dynamic extents taken as 1, ") + error.what());

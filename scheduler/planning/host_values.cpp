@@ -6,16 +6,6 @@
 #include "scheduler/direct.hpp"
 
 namespace tercet {
-namespace {
-
-bool same_bytes(const Tensor& a, const Tensor& b) {
-  const Buffer& left = *Internal::state(a).buffer;
-  const Buffer& right = *Internal::state(b).buffer;
-  return std::equal(left.host_data(), left.host_data() + left.size(), right.host_data(),
-                    right.host_data() + right.size());
-}
-
-}  // namespace
 
 Tensor HostValues::read(std::span<const TapeEntry> entries, int entry) {
   std::set<int> missing;  // In tape order, which puts operands first.
@@ -48,7 +38,7 @@ bool reads_hold(std::span<const TapeEntry> entries, std::span<const HostRead> re
   // In order, because the entries behind a read are meaningful only if the earlier reads hold.
   HostValues values(inputs, cpu);
   return std::all_of(reads.begin(), reads.end(), [&](const HostRead& read) {
-    return same_bytes(values.read(entries, read.entry), read.value);
+    return same_contents(values.read(entries, read.entry), read.value);
   });
 }
 

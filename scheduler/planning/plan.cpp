@@ -29,20 +29,20 @@ class Plan::Builder {
         storages_(storages),
         targets_(targets),
         weights_(weights),
-        slots_(storages.size(), {kNoSlot, kNoSlot}) {}
+        slots_(storages.size(), {kNoSlot, kNoSlot}),
+        computed_in_(storages.size(), kNoSlot) {}
 
   void add(Task task) {
-    const BackendPtr& backend = task.fallback_reason.empty() ? targets_.device : targets_.cpu;
+    const BackendPtr& backend = task.falls_back ? targets_.cpu : targets_.device;
     for (int& input : task.inputs) input = slot_on(backend, input);
     for (const int input : task.inputs) last_reader_[input] = static_cast<int>(steps_.size());
     Compute compute{PreparedOperator(backend, std::move(task.launches)), std::move(task.inputs)};
-    fill(backend, task.output, std::move(compute));
+    computed_in_[task.output] = fill(backend, task.output, std::move(compute));
   }
 
   /// The slot where a task's result was computed, which is then kept to the end.
   int keep(int storage) {
-    const auto [host, gpu] = slots_[storage];
-    const int slot = gpu == kNoSlot || (host != kNoSlot && host < gpu) ? host : gpu;
+    const int slot = computed_in_[storage];
     last_reader_[slot] = kNoSlot;
     return slot;
   }
@@ -81,11 +81,13 @@ class Plan::Builder {
   const Targets& targets_;
   DeviceWeights& weights_;
   std::vector<std::array<int, 2>> slots_;  // Of each storage: on the host, and on the GPU.
+  std::vector<int> computed_in_;           // Of each storage: the slot that its task fills.
   std::vector<int> last_reader_;           // Of each slot.
 };
 
 Plan::Plan(const GraphState& graph, Schedule schedule, const Targets& targets,
-           DeviceWeights& weights) {
+           DeviceWeights& weights)
+    : device_(targets.device) {
   Builder builder(steps_, schedule.storages, targets, weights);
   for (Task& task : schedule.tasks) {
     const int node = task.node;
@@ -105,6 +107,7 @@ std::vector<Tensor> Plan::run(std::span<const Tensor> inputs) const {
     buffers.push_back(perform(step, inputs, buffers));
     for (const int slot : step.released) buffers[slot].reset();
   }
+  device_->flush();
   std::vector<Tensor> outputs;
   outputs.reserve(outputs_.size());
   for (const auto& [slot, view] : outputs_) {

@@ -57,6 +57,7 @@ class Plan {
   BufferPtr perform(const Step& step, std::span<const Tensor> inputs,
                     std::span<const BufferPtr> buffers) const;
 
+  BackendPtr device_;
   std::vector<Step> steps_;
   std::vector<Output> outputs_;
 };

@@ -61,7 +61,9 @@ class ScheduleBuilder {
       storages.push_back(values_[operand].storage);
     }
     Task task{lower_operator(call.op, views, output.view), storages, output.storage, call.node};
-    task.fallback_reason = supports_all(device_, task.launches).message();
+    const Status support = supports_all(device_, task.launches);
+    task.falls_back = !support;
+    task.reason = support.message();
     schedule_.tasks.push_back(std::move(task));
     return output;
   }

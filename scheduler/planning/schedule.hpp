@@ -27,7 +27,8 @@ struct Task {
   std::vector<int> inputs;  ///< Storages.
   int output = -1;          ///< A storage that only this task writes.
   int node = -1;            ///< In the graph; -1 for a copy that gives an output its own memory.
-  std::string fallback_reason{};  ///< If not empty, the task runs on the CPU, not on the device.
+  bool falls_back = false;  ///< It runs on the CPU instead of the device.
+  std::string reason{};
 };
 
 struct Schedule {

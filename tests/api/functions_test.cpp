@@ -82,6 +82,13 @@ TEST_P(Functions, ANumberTakesTheTypeAndDeviceOfTheTensor) {
               ElementsAre(kLargest - 1, kLargest));
 }
 
+TEST_P(Functions, ASumOfNegativeZerosIsPositive) {
+  const Tensor zeros = counting({64, 64}) * 0;
+  for (const Dims& axes : {Dims{0}, Dims{1}, Dims{}}) {
+    EXPECT_TRUE(same_bits(sum((-zeros).to(device()), axes), max(zeros, axes))) << to_string(axes);
+  }
+}
+
 TEST(Scalars, TwoNumbersGetTheirNaturalType) {
   const Tensor condition = Tensor::from({true, false}, {2});
   EXPECT_THAT(where(condition, 1, 0.5).to_vector<float>(), ElementsAre(1, 0.5));

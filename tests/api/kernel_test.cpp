@@ -95,7 +95,7 @@ TEST_P(Kernels, FillInAnEmptyOutputAndSeeLaterInputs) {
   EXPECT_EQ(output.device(), device());
   EXPECT_THAT(kernel.name(), HasSubstr("add"));
   run(kernel, kernel.window());
-  apply_into(Copy{}, {output}, x);
+  compute_into(Copy{}, {output}, x);
   run(kernel, kernel.window());
   EXPECT_THAT(output.to_vector<float>(), ElementsAre(0, 4, 8));
 }

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <thread>
 
+#include "core/element_op.hpp"
 #include "support/errors.hpp"
 #include "support/every_device.hpp"
 #include "support/model_builder.hpp"
@@ -56,6 +57,30 @@ TEST_P(Sessions, DirectCapturedAndImportedGiveTheSameBits) {
   }
 }
 
+TEST_P(Sessions, EachElementwiseOperatorGivesTheSameBitsThreeWays) {
+  for (const ElementOpRow& row : element_ops()) {
+    if (row.onnx_name.empty()) continue;
+    const DataType type = row.types.contains(DataType::Float) ? DataType::Float : DataType::Bool;
+    std::vector<Tensor> inputs;
+    std::vector<CaptureInput> examples;
+    NodeText node{std::string(row.onnx_name), {}, {"y"}};
+    ModelBuilder model;
+    for (int i = 0; i < row.arity(); ++i) {
+      inputs.push_back(cast(relu(noise({5, 7}, i)), type).to(device()));
+      examples.emplace_back(inputs.back().info());
+      model.input(node.inputs.emplace_back(i + 1, 'x'), inputs.back().info());
+    }
+    const auto call = [&](const std::vector<Tensor>& operands) {
+      return std::vector{compute(row.descriptor, operands)};
+    };
+    for (const Graph& graph :
+         {Graph::capture_list(call, examples), model.node(node).output("y").load()}) {
+      EXPECT_TRUE(same_bits(Session(graph, strict_options()).run(inputs)[0], call(inputs)[0]))
+          << row.name;
+    }
+  }
+}
+
 TEST_P(Sessions, TakeInputsByNameInAnyLayoutFromAnyDevice) {
   const TensorInfo info{DataType::Float, {2}};
   const Session session(Graph::capture(subtract, {{info, "a"}, {info, "b"}}), strict_options());
@@ -90,7 +115,7 @@ TEST_P(Sessions, GiveOutputsThatAliasNothing) {
     const std::vector<Tensor> outputs = session.run({x});
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       EXPECT_EQ(outputs[i].to_vector<float>(), expected[i]) << i;
-      apply_into(Binary{BinaryOp::Add}, {outputs[i], outputs[i]}, outputs[i]);
+      compute_into(Binary{BinaryOp::Add}, {outputs[i], outputs[i]}, outputs[i]);
     }
   }
 }
@@ -147,6 +172,19 @@ TEST(Session, RejectsInputsThatTheGraphDoesNotTake) {
   EXPECT_THAT(([&] { session.run({{"y", x}}); }), Rejects("no input \"y\"; it takes \"x\""));
   EXPECT_THAT(([&] { session.run({{"x", x}, {"x", x}}); }), Rejects("given twice"));
   EXPECT_THAT([&] { session.run(std::vector<NamedTensor>()); }, Rejects("\"x\" is missing"));
+}
+
+TEST(Capture, TakesAConstantAsItWasAtEachUse) {
+  const auto factorial = [](Tensor x) {
+    const Tensor factor = counting({1});
+    for (const float value : {2, 3, 4}) {
+      factor.data<float>()[0] = value;
+      x = x * factor;
+    }
+    return x;
+  };
+  const Session session(Graph::capture(factorial, {TensorInfo{DataType::Float, {2}}}));
+  EXPECT_THAT(session.run({counting({2})})[0].to_vector<float>(), ElementsAre(0, 24));
 }
 
 TEST(Capture, TensorsHaveNoValuesAndDoNotEscape) {

@@ -13,7 +13,7 @@ TERCET_DEVICE_SUITE(GpuTensors, test_gpus());
 TEST_P(Tensors, ViewsShareMemoryAndOutliveTheirSource) {
   Tensor whole = counting({2, 3}).to(device());
   const Tensor column = slice(transpose(whole), 0, 1, 2);
-  apply_into(Unary{UnaryOp::Neg}, {column}, column);
+  compute_into(Unary{UnaryOp::Neg}, {column}, column);
   EXPECT_THAT(whole.to_vector<float>(), ElementsAre(0, -1, 2, 3, -4, 5));
   whole = {};
   EXPECT_THAT(column.to_vector<float>(), ElementsAre(-1, -4));

@@ -91,16 +91,17 @@ TEST_F(CommandLine, BadInputGivesOneLineAndNoOutput) {
   expect_refusal("cut.onnx --input x=x.npy", 2, "cut.onnx: the file is truncated");
   expect_refusal("absent.onnx", 2, "absent.onnx: cannot read it: No such file");
   expect_refusal("odd.onnx --input x=x.npy", 2, "(Teleport): this operator is not supported");
-  expect_refusal("half.onnx --input x=x.npy", 2, "NumPy has no bfloat16");
+  expect_refusal("half.onnx --input x=x.npy", 2, "output 1 is bfloat16, which NumPy lacks");
   expect_refusal("case/model.onnx --input x=cut.npy", 2, "cut.npy: the file is truncated");
   expect_refusal("case/model.onnx --input x=long.npy", 2,
                  "float32[4], but the graph takes float32[3]");
   expect_refusal("case/model.onnx --input x=int.npy", 2, "is int32[3]");
-  expect_refusal("case/model.onnx --input z=x.npy", 2, "no input \"z\"");
+  expect_refusal("case/model.onnx --input z=x.npy", 2, "one of the model's inputs: \"x\"");
   expect_refusal("case/model.onnx", 2, "input \"x\" is missing");
   expect_refusal("case/model.onnx --device cuda", 2, "not a device name");
   expect_refusal("case/model.onnx --limits mali-x", 2, "mali-g52");
   expect_refusal("case/model.onnx --frobnicate", 2, "--frobnicate");
+  expect_refusal("case/model.onnx --limits 'two\nlines'", 2, "two lines");
   expect_refusal("case/model.onnx --device vulkan:9", 3, "vulkan");
 }
 

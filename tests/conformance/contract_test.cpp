@@ -136,14 +136,14 @@ TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
       const std::vector<TensorInfo> infos = tested.input_infos();
       const Graph graph = Graph::capture_list(
           [&](const std::vector<Tensor>& inputs) {
-            return std::vector{tercet::apply(tested.op, inputs)};
+            return std::vector{compute(tested.op, inputs)};
           },
           {infos.begin(), infos.end()});
 
       // Dense inputs, since a Session packs its own, and the order of a sum follows the layout.
       std::vector<Tensor> inputs;
       for (const Array& input : tested.make_inputs()) inputs.push_back(input.to_tensor(device()));
-      const Array direct(tercet::apply(tested.op, inputs));
+      const Array direct(compute(tested.op, inputs));
       EXPECT_TRUE(Array(Session(graph, strict_options()).run(inputs).at(0)) == direct);
     });
   }

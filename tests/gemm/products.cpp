@@ -140,7 +140,7 @@ void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermo
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     tensors.push_back(in_vectors(inputs[i], innermost[i], device));
   }
-  expect_same(tested, Array(tercet::apply(tested.op, tensors)),
+  expect_same(tested, Array(compute(tested.op, tensors)),
               conformance::reference(tested.op, inputs).values);
 }
 

@@ -120,14 +120,14 @@ TEST_P(CpuReduce, SumsOfEqualTermsStayWithinTheBound) {
   }
 }
 
-TEST_P(CpuReduce, SumOfNegativeZerosIsNegative) {
+TEST_P(CpuReduce, SumOfNegativeZerosIsPositiveAsInNumPy) {
   Random random(2);
-  for (const std::int64_t length : {1, 31, 33, 16385}) {
+  for (const std::int64_t length : {1, 31, 32, 33, 256, 16384, 16385}) {
     Array zeros({DataType::Float, {length}});
     for (std::int64_t i = 0; i < length; ++i) zeros.set(i, from_real(DataType::Float, -0.0));
     const Operand input(View::dense(zeros.info()), zeros, random);
     const Array sum = run_whole(ReducePrimitive{Sum}, {input}, {DataType::Float, {}}, random);
-    EXPECT_TRUE(std::signbit(sum.real(0))) << length;
+    EXPECT_FALSE(std::signbit(sum.real(0))) << length;
   }
 }
 

@@ -77,6 +77,39 @@ TEST(Importer, AnErrorInARunNamesItsNodeOnOneLine) {
       Rejects("node \"größte\\nZahl\" (ArgMax): argmax: axis 3 is out of range for rank 1"));
 }
 
+TEST(Importer, TheMeanOfIntegersTruncates) {
+  const Tensor x = Tensor::from({INT32_MAX, INT32_MAX, -3, 0}, {2, 2});
+  const Graph graph = ModelBuilder()
+                          .input("x", x.info())
+                          .node({"ReduceMean", {"x"}, {"y"}, {{"axes", Dims{1}}}})
+                          .output("y")
+                          .load();
+  EXPECT_THAT(Session(graph).run({x})[0].to_vector<std::int32_t>(), ElementsAre(INT32_MAX, -1));
+}
+
+TEST(Importer, RefusesAxesThatAreMissingOrRepeated) {
+  const auto running = [](const NodeText& node) {
+    return [=] { Session(with_x({2}, 9).node(node).output("y").load()).run({counting({2})}); };
+  };
+  EXPECT_THAT(running({"Unsqueeze", {"x"}, {"y"}}), Rejects("axes is required"));
+  const std::vector<Attribute> twice{
+      {"starts", Dims{0, 0}}, {"ends", Dims{1, 1}}, {"axes", Dims{0, -1}}};
+  EXPECT_THAT(running({"Slice", {"x"}, {"y"}, twice}), Rejects("twice"));
+}
+
+TEST(Check, BlamesAGuessedExtentForShapesButNotForTypes) {
+  const Graph graph = with_x({kDynamic})
+                          .node({"Not", {"x"}, {"a"}})
+                          .weight("pair", Tensor::from<std::int64_t>({2}, {1}))
+                          .node({"Reshape", {"x", "pair"}, {"b"}})
+                          .output("b")
+                          .load();
+  const std::vector<NodeFinding> findings = check(graph, Device());
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(findings[0].kind, Kind::CannotRun);
+  EXPECT_EQ(findings[1].kind, Kind::Unchecked);
+}
+
 TEST(Check, ListsEveryNodeThatCannotRun) {
   const Graph graph = with_x()
                           .node({"Teleport", {"x"}, {"a"}, {}, "first"})
@@ -90,7 +123,7 @@ TEST(Check, ListsEveryNodeThatCannotRun) {
   ASSERT_EQ(findings.size(), 5U);
   EXPECT_EQ(findings[0],
             (NodeFinding{Kind::CannotRun, "first", "Teleport", "this operator is not supported"}));
-  EXPECT_EQ(findings[1].kind, Kind::Unchecked);
+  EXPECT_EQ(findings[1].kind, Kind::Unreached);
   EXPECT_THAT(findings[2].reason, HasSubstr("com.example"));
   EXPECT_THAT(findings[3].reason, HasSubstr("attribute \"broadcast\""));
   EXPECT_THAT(findings[4].reason, HasSubstr("it must be bool"));

@@ -34,7 +34,13 @@ class NoReductions final : public Backend {
     real_->download(from, offset, to);
   }
   Routine prepare(const KernelSpec& spec) override { return real_->prepare(spec); }
+  void flush() override {
+    ++flushes;
+    real_->flush();
+  }
   void finish() override { real_->finish(); }
+
+  int flushes = 0;
 
  private:
   BackendPtr real_;
@@ -53,13 +59,15 @@ Graph centring_graph() {
 
 TEST_P(Fallbacks, RunOnTheCpuWithAStatedReason) {
   const Graph graph = centring_graph();
-  const Targets targets{std::make_shared<NoReductions>(device()), on_cpu().cpu};
+  const auto gpu = std::make_shared<NoReductions>(device());
+  const Targets targets{gpu, on_cpu().cpu};
   Planner planner(Internal::state(graph), targets, false);
   const std::vector inputs{counting({3})};
   const std::int64_t before = device().counters().dispatches;
   const std::vector<Tensor> outputs = planner.plan_for(inputs)->run(inputs);
 
   EXPECT_EQ(device().counters().dispatches - before, 2);
+  EXPECT_EQ(gpu->flushes, 1);
   EXPECT_THAT(outputs[0].to_vector<float>(), ElementsAre(-2, 0, 2));
   EXPECT_THAT(outputs[1].data<float>()[0], 2);
   const NodeFinding expected{NodeFinding::Kind::FallsBack, "#1", "mean", "no reductions here"};
