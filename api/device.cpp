@@ -12,6 +12,7 @@ Device Device::open(std::string_view name, const DeviceOptions& options) {
 
 const DeviceInfo& Device::info() const { return backend_->info(); }
 DeviceCounters Device::counters() const { return backend_->counters(); }
+std::vector<Fallback> Device::fallbacks() const { return backend_->fallbacks.entries(); }
 void Device::finish() const { backend_->finish(); }
 
 std::vector<DeviceInfo> devices() { return list_devices(); }

@@ -1,5 +1,6 @@
 #include "tercet/functions.hpp"
 
+#include "api/backends.hpp"
 #include "api/scalars.hpp"
 #include "core/fail.hpp"
 #include "core/tape.hpp"
@@ -15,7 +16,7 @@ Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs) {
     if (!input.defined()) continue;
     if (const auto& tape = Internal::state(input).tape) return tape->record(op, inputs);
   }
-  return execute(op, inputs);
+  return execute(op, inputs, {}, default_cpu());
 }
 
 // compute(), without a vector to allocate.
@@ -31,7 +32,7 @@ Tensor compute(const Operator& op, const std::vector<Tensor>& inputs) {
 
 void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
   if (!output.defined()) reject("{}: the output is undefined; use compute()", name_of(op));
-  bind_operator(op, inputs, output, HostScalars::Upload).run();
+  execute(op, inputs, output, default_cpu());
 }
 
 Tensor unary(UnaryOp op, const Tensor& x) { return call(Unary{op}, {x}); }

@@ -85,17 +85,25 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
 
 Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
                 const TensorInfo& output) noexcept {
-  try {
+  return as_status([&] {
     check_output(op, inputs, output);
-    return {};
-  } catch (const Error& error) {
-    return {error.code(), error.what()};
-  }
+    return Status();
+  });
+}
+
+Status validate_on(const Device& device, const Operator& op, const std::vector<TensorInfo>& inputs,
+                   const TensorInfo& output) noexcept {
+  return as_status([&] {
+    const View result = View::dense(check_output(op, inputs, output));
+    std::vector<View> views(inputs.size());
+    std::transform(inputs.begin(), inputs.end(), views.begin(), View::dense);
+    return device_support(*Internal::backend(device), views, result,
+                          lower_operator(op, views, result));
+  });
 }
 
 Kernel configure(const Operator& op, const std::vector<Tensor>& inputs, Tensor& output) {
-  auto state =
-      std::make_unique<Kernel::State>(op, bind_operator(op, inputs, output, HostScalars::Reject));
+  auto state = std::make_unique<Kernel::State>(op, bind_operator(op, inputs, output));
   output = state->bound.output;
   return Kernel(std::move(state));
 }

@@ -1,11 +1,9 @@
-#include <fmt/format.h>
-
-#include <charconv>
 #include <ostream>
 
 #include "core/fail.hpp"
 #include "core/handles.hpp"
-#include "core/types.hpp"
+#include "core/number_text.hpp"
+#include "core/visit_type.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {
@@ -15,26 +13,19 @@ constexpr std::int64_t kMostShownWhole = 64;
 constexpr std::size_t kMostCharacters = 2000;  // Many short axes leave nothing to elide.
 constexpr std::int64_t kShownAtEachEnd = 3;
 
-// The shortest decimal that reads back as the same 16-bit value.
-template <class Half>
-std::string format_half(Half value) {
-  const auto wide = static_cast<float>(value);
-  for (int digits = 1; digits < 6; ++digits) {
-    const std::string decimal = fmt::format("{:.{}g}", wide, digits);
-    double rounded = 0;
-    std::from_chars(decimal.data(), decimal.data() + decimal.size(), rounded);
-    if (Half::from(rounded).bits == value.bits) return fmt::format("{}", rounded);
-  }
-  return fmt::format("{}", wide);
-}
-
 std::string format_element(const Tensor& element) {
   return visit_type(element.type(), [&]<class T>(std::type_identity<T>) {
     const T value = element.to_vector<T>()[0];
-    if constexpr (std::is_arithmetic_v<T>) {
+    if constexpr (std::is_integral_v<T>) {
       return fmt::format("{}", value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return quote(value);
+    } else if constexpr (ComplexNumber<T>) {
+      const std::string imaginary = float_text(value.imag());
+      return fmt::format("{}{}{}j", float_text(value.real()), imaginary[0] == '-' ? "" : "+",
+                         imaginary);
     } else {
-      return format_half(value);
+      return float_text(value);
     }
   });
 }

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/visit_type.hpp"
 
 namespace tercet {
 namespace {
@@ -23,7 +23,7 @@ long double number_in(const Value& value) {
 }
 
 Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
-  return visit_type(type, [&]<class T>(std::type_identity<T>) {
+  return visit_type(type, [&]<class T>(std::type_identity<T>) -> Tensor {
     if constexpr (std::is_integral_v<T>) {
       using Limits = std::numeric_limits<T>;
       if (number != std::trunc(number) || number < Limits::min() || number > Limits::max()) {
@@ -32,6 +32,11 @@ Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
     }
     if constexpr (std::is_arithmetic_v<T>) {
       return Tensor::from({static_cast<T>(number)}, {});
+    } else if constexpr (ComplexNumber<T>) {
+      return Tensor::from({T(static_cast<typename T::value_type>(number))}, {});
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      fail(ErrorCode::InvalidType, "{}: the number {} stands beside a tensor of strings", op,
+           number);
     } else {
       return Tensor::from({T::from(static_cast<double>(number))}, {});
     }

@@ -12,7 +12,8 @@ namespace tercet {
 
 Tensor Tensor::empty(const TensorInfo& info, const Device& device) {
   check_info(info);
-  return allocate_tensor(info, Internal::backend(device));
+  return allocate_tensor(info,
+                         info.type == DataType::String ? default_cpu() : Internal::backend(device));
 }
 
 Tensor Tensor::empty_for(std::size_t value_count, const TensorInfo& info) {
@@ -26,6 +27,7 @@ Tensor Tensor::empty_for(std::size_t value_count, const TensorInfo& info) {
 
 Tensor Tensor::from_bytes(std::span<const std::byte> bytes, const TensorInfo& info) {
   check_info(info);
+  if (info.type == DataType::String) reject("strings cannot be made from raw bytes; use from()");
   if (bytes.size() != byte_size(info)) {
     reject("there are {} bytes of data, but {} takes {}", bytes.size(), info, byte_size(info));
   }
@@ -45,7 +47,14 @@ Tensor Tensor::to(const Device& device) const {
 }
 
 std::span<std::byte> Tensor::bytes() const {
+  if (type() == DataType::String)
+    reject("a string tensor has no raw bytes; use data<std::string>()");
+  return bytes_of(type());
+}
+
+std::span<std::byte> Tensor::bytes_of(DataType expected) const {
   const TensorState& state = Internal::state(*this);
+  if (type() != expected) reject("the tensor has type {}, but was read as {}", type(), expected);
   if (state.tape) reject("a tensor inside Graph::capture has no memory");
   if (!state.backend->is_host()) {
     reject("the tensor is on {}; use to_vector(), or move it to the CPU with to()",
@@ -56,17 +65,12 @@ std::span<std::byte> Tensor::bytes() const {
   return {state.buffer->host_data() + state.view.offset * size_of(type()), byte_size(info())};
 }
 
-std::span<std::byte> Tensor::bytes_of(DataType expected) const {
-  if (type() != expected) reject("the tensor has type {}, but was read as {}", type(), expected);
-  return bytes();
-}
-
 Tensor Tensor::readable() const {
   const TensorState& state = Internal::state(*this);
   if (state.tape) return state.tape->read(state.entry);
   const Tensor host = state.backend->is_host() ? *this : transfer(*this, default_cpu());
   // A copy turns every non-zero byte into 1, which is all that a C++ bool may hold.
-  return host.is_contiguous() && type() != DataType::Bool ? host : execute(Copy{}, {&host, 1});
+  return host.is_contiguous() && type() != DataType::Bool ? host : packed_copy(host);
 }
 
 }  // namespace tercet

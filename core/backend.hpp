@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "core/fallback_log.hpp"
 #include "core/primitive.hpp"
 #include "tercet/device.hpp"
 #include "tercet/error.hpp"
@@ -45,9 +46,9 @@ class DeviceKernel {
 
   /// Safe to call from several threads. The caller has checked that `window` is not empty and is
   /// allowed, and that `scratch` is large enough and aligned to kHostAlignment. No result depends
-  /// on how the window is split. A CPU kernel neither allocates nor throws, and touches no byte
-  /// outside the footprints of its views. A GPU kernel queues its work, which keeps the buffers
-  /// alive.
+  /// on how the window is split. A CPU kernel touches no byte outside the footprints of its views,
+  /// and unless it works on strings it neither allocates nor throws. A GPU kernel queues its work,
+  /// which keeps the buffers alive.
   virtual void run(const Bindings& bindings, Window window, std::span<std::byte> scratch) const = 0;
 
  private:
@@ -77,6 +78,7 @@ class Backend {
   virtual void download(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) = 0;
 
   /// ErrorCode::Unsupported, with the reason, if the device cannot run `spec`. Compiles nothing.
+  /// A GPU is never asked about strings.
   virtual Status supports(const KernelSpec& spec) const = 0;
   /// Throws what supports() would say. The routine is run only while this back end lives.
   virtual Routine prepare(const KernelSpec& spec) = 0;
@@ -87,6 +89,8 @@ class Backend {
   virtual void finish() = 0;
 
   bool is_host() const { return info().kind == DeviceKind::Cpu; }
+
+  FallbackLog fallbacks;  ///< Kept by the scheduler.
 };
 
 using BackendPtr = std::shared_ptr<Backend>;

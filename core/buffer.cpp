@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <span>
+#include <string>
 
 #include "core/fail.hpp"
 
@@ -24,14 +26,29 @@ std::byte* allocate_aligned(std::size_t bytes) {
   return static_cast<std::byte*>(memory);
 }
 
-class HostBuffer final : public Buffer {
+class HostBuffer : public Buffer {
  public:
   explicit HostBuffer(std::size_t bytes) : Buffer(bytes, allocate_aligned(bytes)) {}
   ~HostBuffer() override { std::free(host_data()); }
 };
 
+class StringBuffer final : public HostBuffer {
+ public:
+  explicit StringBuffer(std::size_t count)
+      : HostBuffer(count * sizeof(std::string)),
+        strings_(reinterpret_cast<std::string*>(host_data()), count) {
+    std::uninitialized_default_construct(strings_.begin(), strings_.end());
+  }
+  ~StringBuffer() override { std::destroy(strings_.begin(), strings_.end()); }
+
+ private:
+  std::span<std::string> strings_;
+};
+
 }  // namespace
 
 BufferPtr allocate_host(std::size_t bytes) { return std::make_shared<HostBuffer>(bytes); }
+
+BufferPtr allocate_strings(std::size_t count) { return std::make_shared<StringBuffer>(count); }
 
 }  // namespace tercet

@@ -34,4 +34,7 @@ using BufferPtr = std::shared_ptr<Buffer>;
 /// Uninitialised host memory, with no padding after it.
 BufferPtr allocate_host(std::size_t bytes);
 
+/// Host memory that holds `count` std::strings, which start empty.
+BufferPtr allocate_strings(std::size_t count);
+
 }  // namespace tercet

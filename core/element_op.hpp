@@ -27,7 +27,8 @@ enum class ElementOp : std::uint8_t {
 // clang-format on
 
 /// The largest error of a float32 result, in ULP; 0 means correctly rounded. Where a bound is not
-/// 0, float16 and bfloat16 results may be 1 ULP off.
+/// 0, float16 and bfloat16 results may be 1 ULP off. Float64 and complex results are the
+/// standard library's.
 struct UlpBounds {
   int cpu = 0;
   int gpu = 0;
@@ -39,10 +40,13 @@ struct ElementOpRow {
   std::string_view name;       ///< The public function.
   std::string_view onnx_name;  ///< Empty if ONNX has no such operator.
   TypeSet types;               ///< Of the operands, which all have the same.
-  bool gives_bool;             ///< Otherwise the result has the operands' type.
+  bool gives_bool;             ///< See result_type().
   bool maps_zero_to_zero;
   UlpBounds ulps;
 
+  DataType result_type(DataType operands) const {
+    return gives_bool ? DataType::Bool : op == ElementOp::Abs ? real_type_of(operands) : operands;
+  }
   int arity() const { return std::holds_alternative<Binary>(descriptor) ? 2 : 1; }
 };
 

@@ -19,7 +19,7 @@ int Expression::unary(ElementOp op, int x) {
     if (op == Ceil || op == Floor || op == Round) return x;
     if (op == IsInf || op == IsNaN) return constant(DataType::Bool, 0);
   }
-  return append({op, row_of(op).gives_bool ? DataType::Bool : type, 1, {x}});
+  return append({op, row_of(op).result_type(type), 1, {x}});
 }
 
 int Expression::binary(ElementOp op, int a, int b) {
@@ -29,7 +29,7 @@ int Expression::binary(ElementOp op, int a, int b) {
   if (op == GreaterEqual) return binary(LessEqual, b, a);
   if (op == Minimum && type == DataType::Bool) return binary(And, a, b);
   if (op == Maximum && type == DataType::Bool) return binary(Or, a, b);
-  return append({op, row_of(op).gives_bool ? DataType::Bool : type, 2, {a, b}});
+  return append({op, row_of(op).result_type(type), 2, {a, b}});
 }
 
 int Expression::cast(int x, DataType to) {

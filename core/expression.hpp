@@ -16,7 +16,7 @@ struct Instruction {
   DataType type = DataType::Undefined;  ///< Of the result.
   int operand_count = 0;
   std::array<int, 3> operands{};  ///< Earlier instructions. Select has condition, x, y.
-  std::uint64_t immediate = 0;    ///< Input: its number. Constant: its bits, zero-extended.
+  std::uint64_t immediate = 0;    ///< Input: its number. Constant: as element_bits() gives.
 
   friend bool operator==(const Instruction&, const Instruction&) = default;
 };

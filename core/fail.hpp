@@ -33,6 +33,16 @@ decltype(auto) in_context(const Context& context, const Action& action) {
   }
 }
 
+/// The status that `check` returns, or the Error that it throws.
+template <class Check>
+Status as_status(const Check& check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    return {error.code(), error.what()};
+  }
+}
+
 /// A user's text in quotes, with control characters escaped, so that a message stays one line.
 std::string quote(std::string_view text);
 

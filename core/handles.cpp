@@ -1,5 +1,6 @@
 #include "core/handles.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/fail.hpp"
@@ -22,8 +23,13 @@ Tensor Internal::tensor(TensorState state) {
   return tensor;
 }
 
+BufferPtr allocate_elements(const TensorInfo& info, Backend& backend) {
+  return info.type == DataType::String ? allocate_strings(info.shape.product())
+                                       : backend.allocate(byte_size(info));
+}
+
 Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend) {
-  return Internal::tensor({View::dense(info), backend, backend->allocate(byte_size(info))});
+  return Internal::tensor({View::dense(info), backend, allocate_elements(info, *backend)});
 }
 
 bool same_contents(const Tensor& a, const Tensor& b) {
@@ -31,6 +37,11 @@ bool same_contents(const Tensor& a, const Tensor& b) {
   const auto start = [](const TensorState& state) {
     return state.buffer->host_data() + state.view.offset * size_of(state.view.type);
   };
+  if (a.type() == DataType::String) {
+    const auto* left = reinterpret_cast<const std::string*>(start(Internal::state(a)));
+    return std::equal(left, left + a.size(),
+                      reinterpret_cast<const std::string*>(start(Internal::state(b))));
+  }
   return std::memcmp(start(Internal::state(a)), start(Internal::state(b)), byte_size(a.info())) ==
          0;
 }

@@ -36,6 +36,9 @@ struct Internal {
   static Graph graph(std::shared_ptr<const GraphState> state) { return Graph(std::move(state)); }
 };
 
+/// Memory for a contiguous tensor. Strings need the CPU.
+BufferPtr allocate_elements(const TensorInfo& info, Backend& backend);
+
 /// A contiguous tensor whose values are not set.
 Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend);
 

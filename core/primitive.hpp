@@ -24,7 +24,8 @@ enum class Reduction : std::uint8_t { Sum, Mean, Product, Min, Max, ArgMin, ArgM
 /// be no kept axis. The output is contiguous, with the kept axes' shape.
 ///
 /// The output has the input's type, but int32 or int64 for ArgMin and ArgMax, which have one
-/// reduced axis and take -0 as equal to +0. Min and Max take -0 as less. Mean is for floats only.
+/// reduced axis and take -0 as equal to +0. Min and Max take -0 as less. Mean is not for integers,
+/// and only Sum, Mean and Product are for complex numbers.
 struct ReducePrimitive {
   Reduction reduction = Reduction::Sum;
   int reduced_rank = 1;

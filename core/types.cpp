@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "core/visit_type.hpp"
 
 namespace tercet {
 
@@ -22,6 +23,10 @@ std::string_view to_string(DataType type) {
     case DataType::Uint16: return "uint16";
     case DataType::Uint32: return "uint32";
     case DataType::Uint64: return "uint64";
+    case DataType::Double: return "float64";
+    case DataType::Complex64: return "complex64";
+    case DataType::Complex128: return "complex128";
+    case DataType::String: return "string";
     case DataType::Undefined: break;
   }
   return "undefined";
@@ -51,26 +56,29 @@ std::string to_string(TypeSet types) {
 
 void reject_type(DataType type) {
   if (type == DataType::Undefined) reject("the element type is undefined");
+  if (kAllTypes.contains(type)) fail(ErrorCode::Unsupported, "there is no kernel for {}", type);
   reject("there is no element type number {}", static_cast<int>(type));
 }
 
 std::uint64_t element_bits(DataType type, double value) {
-  return visit_type(type, [value]<class T>(std::type_identity<T>) -> std::uint64_t {
-    if constexpr (std::is_same_v<T, bool>) {
-      return value > 0 ? 1 : 0;
-    } else if constexpr (std::is_integral_v<T>) {
-      using Limits = std::numeric_limits<T>;
-      const T number = std::isnan(value)                             ? 0
-                       : value <= static_cast<double>(Limits::min()) ? Limits::min()
-                       : value >= static_cast<double>(Limits::max()) ? Limits::max()
-                                                                     : static_cast<T>(value);
-      return static_cast<std::make_unsigned_t<T>>(number);
-    } else if constexpr (std::is_same_v<T, float>) {
-      return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-    } else {
-      return T::from(value).bits;
-    }
-  });
+  if (real_type_of(type) == DataType::Double) return std::bit_cast<std::uint64_t>(value);
+  return visit_vector_type(
+      real_type_of(type), [value]<class T>(std::type_identity<T>) -> std::uint64_t {
+        if constexpr (std::is_same_v<T, bool>) {
+          return value > 0 ? 1 : 0;
+        } else if constexpr (std::is_integral_v<T>) {
+          using Limits = std::numeric_limits<T>;
+          const T number = std::isnan(value)                             ? 0
+                           : value <= static_cast<double>(Limits::min()) ? Limits::min()
+                           : value >= static_cast<double>(Limits::max()) ? Limits::max()
+                                                                         : static_cast<T>(value);
+          return static_cast<std::make_unsigned_t<T>>(number);
+        } else if constexpr (std::is_same_v<T, float>) {
+          return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+        } else {
+          return T::from(value).bits;
+        }
+      });
 }
 
 }  // namespace tercet

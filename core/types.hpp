@@ -26,6 +26,13 @@ class TypeSet {
     return other;
   }
 
+  constexpr TypeSet operator&(TypeSet other) const {
+    other.mask_ &= mask_;
+    return other;
+  }
+
+  friend constexpr bool operator==(TypeSet, TypeSet) = default;
+
   /// In the order of their numbers.
   std::vector<DataType> members() const;
 
@@ -38,20 +45,34 @@ std::string to_string(TypeSet types);
 
 inline constexpr TypeSet kBool{DataType::Bool};
 inline constexpr TypeSet kHalfFloats{DataType::Float16, DataType::BFloat16};
-inline constexpr TypeSet kFloats = kHalfFloats | TypeSet{DataType::Float};
+inline constexpr TypeSet kFloats = kHalfFloats | TypeSet{DataType::Float, DataType::Double};
+inline constexpr TypeSet kComplex{DataType::Complex64, DataType::Complex128};
 inline constexpr TypeSet kSignedIntegers{DataType::Int8, DataType::Int16, DataType::Int32,
                                          DataType::Int64};
 inline constexpr TypeSet kUnsignedIntegers{DataType::Uint8, DataType::Uint16, DataType::Uint32,
                                            DataType::Uint64};
 inline constexpr TypeSet kIntegers = kSignedIntegers | kUnsignedIntegers;
-inline constexpr TypeSet kNumbers = kFloats | kIntegers;
-inline constexpr TypeSet kAllTypes = kNumbers | kBool;
+inline constexpr TypeSet kReals = kFloats | kIntegers;
+inline constexpr TypeSet kNumbers = kReals | kComplex;
+inline constexpr TypeSet kOrdered = kReals | kBool;
+inline constexpr TypeSet kFixedSize = kNumbers | kBool;
+inline constexpr TypeSet kAllTypes = kFixedSize | TypeSet{DataType::String};
+/// The types that every back end computes on, in vector code. GPUs only move the other fixed sizes.
+inline constexpr TypeSet kVectorTypes = kIntegers | kBool | kHalfFloats | TypeSet{DataType::Float};
+
+/// The type of each part of a complex type; any other type itself.
+constexpr DataType real_type_of(DataType type) {
+  return type == DataType::Complex64    ? DataType::Float
+         : type == DataType::Complex128 ? DataType::Double
+                                        : type;
+}
 
 [[noreturn]] void reject_type(DataType type);
 
-/// Calls `visitor(std::type_identity<T>())` with the C++ type T that holds `type`.
+/// Calls `visitor(std::type_identity<T>())` with the C++ type T that holds `type`, which is one
+/// of kVectorTypes.
 template <class Visitor>
-decltype(auto) visit_type(DataType type, Visitor&& visitor) {
+decltype(auto) visit_vector_type(DataType type, Visitor&& visitor) {
   switch (type) {
     case DataType::Float: return visitor(std::type_identity<float>());
     case DataType::Float16: return visitor(std::type_identity<Float16>());
@@ -70,7 +91,7 @@ decltype(auto) visit_type(DataType type, Visitor&& visitor) {
 }
 
 /// The bits of `value` as an element of `type`, zero-extended. An integer type saturates, so an
-/// infinity gives its limit.
+/// infinity gives its limit. For a complex type they are the bits of the real part.
 std::uint64_t element_bits(DataType type, double value);
 
 }  // namespace tercet

@@ -38,10 +38,8 @@ Tensor load_tensor(const std::filesystem::path& path) {
 void save_tensor(const Tensor& tensor, const std::filesystem::path& path) {
   const Tensor host = contiguous(tensor.to(Device()));
   with_file(path, [&] {
-    if (!is_npy(path)) return replace_file(path, {onnx::encode_tensor(host)});
-    const std::span<const std::byte> data = host.bytes();
-    replace_file(
-        path, {npy_prefix(host.info()), {reinterpret_cast<const char*>(data.data()), data.size()}});
+    if (is_npy(path)) return write_npy(host, path);
+    replace_file(path, {onnx::encode_tensor(host)});
   });
 }
 

@@ -1,7 +1,7 @@
 // Tensors in NumPy's ".npy" format.
 #pragma once
 
-#include <string>
+#include <filesystem>
 #include <string_view>
 
 #include "tercet/tensor.hpp"
@@ -10,7 +10,7 @@ namespace tercet {
 
 Tensor decode_npy(std::string_view file);
 
-/// What comes before a contiguous tensor's bytes. Throws if NumPy lacks the type.
-std::string npy_prefix(const TensorInfo& info);
+/// `tensor` is contiguous and on the CPU. Throws if the format cannot hold it.
+void write_npy(const Tensor& tensor, const std::filesystem::path& path);
 
 }  // namespace tercet

@@ -150,8 +150,9 @@ ConvertFunction conversion() {
 }  // namespace
 
 ConvertFunction find_conversion(DataType from, DataType to) {
-  return visit_type(from, [to]<class From>(std::type_identity<From>) {
-    return visit_type(to, []<class To>(std::type_identity<To>) { return conversion<From, To>(); });
+  return visit_vector_type(from, [to]<class From>(std::type_identity<From>) {
+    return visit_vector_type(
+        to, []<class To>(std::type_identity<To>) { return conversion<From, To>(); });
   });
 }
 

@@ -20,9 +20,11 @@ enum TensorField : std::uint32_t {
   kDataType = 2,
   kFloatData = 4,
   kInt32Data = 5,
+  kStringData = 6,
   kInt64Data = 7,
   kName = 8,
   kRawData = 9,
+  kDoubleData = 10,
   kUint64Data = 11,
   kDataLocation = 14,
 };
@@ -32,7 +34,9 @@ struct TensorProto {
   std::vector<std::int64_t> dims;
   std::int64_t type = 0;
   std::optional<std::string_view> raw;
-  std::vector<float> reals;
+  std::vector<float> floats;  // Also the parts of complex numbers, in pairs.
+  std::vector<double> doubles;
+  std::vector<std::string_view> strings;
   std::vector<std::int64_t> integers;  // Also bools, and the bits of 16-bit floats.
   bool is_external = false;
 };
@@ -43,7 +47,9 @@ TensorProto parse_tensor(std::string_view bytes) {
     switch (field.number()) {
       case kDims: field.append_to(proto.dims); break;
       case kDataType: proto.type = field.integer(); break;
-      case kFloatData: field.append_to(proto.reals); break;
+      case kFloatData: field.append_to(proto.floats); break;
+      case kDoubleData: field.append_to(proto.doubles); break;
+      case kStringData: proto.strings.push_back(field.bytes()); break;
       case kInt32Data:
       case kInt64Data:
       case kUint64Data: field.append_to(proto.integers); break;
@@ -62,28 +68,46 @@ void expect_count(std::size_t count, std::size_t expected, std::string_view unit
        expected);
 }
 
-Tensor values_of(const TensorProto& proto) {
-  if (proto.is_external) fail(ErrorCode::Unsupported, "external data is not supported");
-  const TensorInfo info{data_type_from(proto.type), Dims(proto.dims)};
-  check_info(info);
-  if (proto.raw) {
-    expect_count(proto.raw->size(), byte_size(info), "bytes", info);
-    return Tensor::from_bytes(std::as_bytes(std::span(*proto.raw)), info);
-  }
-  if (info.type == DataType::Float) {
-    expect_count(proto.reals.size(), info.shape.product(), "values", info);
-    return Tensor::from(proto.reals, info.shape);
-  }
-  expect_count(proto.integers.size(), info.shape.product(), "values", info);
+template <class Real>
+Tensor from_reals(const std::vector<Real>& reals, const TensorInfo& info) {
+  expect_count(reals.size(), byte_size(info) / sizeof(Real), "values", info);
+  return Tensor::from_bytes(std::as_bytes(std::span(reals)), info);
+}
+
+Tensor from_integers(const std::vector<std::int64_t>& integers, const TensorInfo& info) {
+  expect_count(integers.size(), info.shape.product(), "values", info);
   Tensor tensor = Tensor::empty(info);
   const std::size_t width = size_of(info.type);
   std::byte* next = tensor.bytes().data();
-  for (std::int64_t value : proto.integers) {
+  for (std::int64_t value : integers) {
     if (info.type == DataType::Bool) value = value != 0 ? 1 : 0;
     std::memcpy(next, &value, width);
     next += width;
   }
   return tensor;
+}
+
+Tensor from_strings(const std::vector<std::string_view>& strings, const TensorInfo& info) {
+  expect_count(strings.size(), info.shape.product(), "values", info);
+  Tensor tensor = Tensor::empty(info);
+  std::copy(strings.begin(), strings.end(), tensor.data<std::string>().begin());
+  return tensor;
+}
+
+Tensor values_of(const TensorProto& proto) {
+  if (proto.is_external) fail(ErrorCode::Unsupported, "external data is not supported");
+  const TensorInfo info{data_type_from(proto.type), Dims(proto.dims)};
+  check_info(info);
+  if (info.type == DataType::String) return from_strings(proto.strings, info);
+  if (proto.raw) {
+    expect_count(proto.raw->size(), byte_size(info), "bytes", info);
+    return Tensor::from_bytes(std::as_bytes(std::span(*proto.raw)), info);
+  }
+  switch (real_type_of(info.type)) {
+    case DataType::Float: return from_reals(proto.floats, info);
+    case DataType::Double: return from_reals(proto.doubles, info);
+    default: return from_integers(proto.integers, info);
+  }
 }
 
 }  // namespace
@@ -113,15 +137,23 @@ NamedTensor decode_tensor(std::string_view bytes) {
 }
 
 std::string encode_tensor(const Tensor& tensor) {
-  const std::span<const std::byte> data = tensor.bytes();
-  if (data.size() > INT32_MAX) {
-    fail(ErrorCode::Unsupported, "{} is above protobuf's limit of 2 GiB; use .npy", tensor.info());
-  }
   std::string bytes;
   protozero::pbf_writer writer(bytes);
+  const auto add_data = [&](TensorField field, std::span<const std::byte> data) {
+    if (bytes.size() + data.size() > INT32_MAX) {
+      fail(ErrorCode::Unsupported, "{} is above protobuf's limit of 2 GiB; use .npy",
+           tensor.info());
+    }
+    writer.add_bytes(field, reinterpret_cast<const char*>(data.data()), data.size());
+  };
   for (const std::int64_t extent : tensor.shape()) writer.add_int64(kDims, extent);
   writer.add_int32(kDataType, static_cast<int>(tensor.type()));
-  writer.add_bytes(kRawData, reinterpret_cast<const char*>(data.data()), data.size());
+  if (tensor.type() == DataType::String) {
+    for (const std::string& text : tensor.data<std::string>())
+      add_data(kStringData, std::as_bytes(std::span(text)));
+  } else {
+    add_data(kRawData, tensor.bytes());
+  }
   return bytes;
 }
 

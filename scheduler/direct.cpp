@@ -13,15 +13,17 @@ const TensorState& real_state(const Operator& op, const Tensor& tensor) {
   return state;
 }
 
-bool is_host_scalar(const TensorState& state) {
-  return state.view.rank() == 0 && state.backend->is_host();
+// Such a tensor may join those of any device.
+bool follows_others(const TensorState& state) {
+  return state.backend->is_host() &&
+         (state.view.rank() == 0 || state.view.type == DataType::String);
 }
 
 const BackendPtr& home_of(const Operator& op, std::span<const Tensor> inputs,
                           const Tensor& output) {
   for (const Tensor& input : inputs) {
     const TensorState& state = real_state(op, input);
-    if (!is_host_scalar(state)) return state.backend;
+    if (!follows_others(state)) return state.backend;
   }
   return real_state(op, output.defined() ? output : inputs[0]).backend;
 }
@@ -70,46 +72,92 @@ void expect_no_hazard(const Operator& op, const Launches& launches,
   }
 }
 
-}  // namespace
-
-BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs, Tensor output,
-                            HostScalars scalars) {
-  const TensorInfo result = check_output(op, infos_of(inputs), output.info());
-  BackendPtr home = home_of(op, inputs, output);
+std::vector<View> views_of(const Operator& op, std::span<const Tensor> tensors) {
   std::vector<View> views;
+  views.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) views.push_back(real_state(op, tensor).view);
+  return views;
+}
+
+BoundOperator bind_on(const BackendPtr& home, const Operator& op, std::span<const Tensor> inputs,
+                      Tensor output, const TensorInfo& result) {
   std::vector<BufferPtr> buffers;
-  views.reserve(inputs.size());
   buffers.reserve(inputs.size());
-  for (const Tensor& given : inputs) {
-    const bool follows = is_host_scalar(real_state(op, given)) && scalars == HostScalars::Upload;
-    const Tensor input = follows && !home->is_host() ? transfer(given, home) : given;
-    const TensorState& state = Internal::state(input);
+  for (const Tensor& input : inputs) {
+    const TensorState& state = real_state(op, input);
     expect_on(*home, op, "an input", state);
-    views.push_back(state.view);
     buffers.push_back(state.buffer);
   }
-
   if (!output.defined()) output = allocate_tensor(result, home);
   const TensorState& target = real_state(op, output);
   expect_on(*home, op, "the output", target);
   expect_writable(op, target.view);
-  Launches launches = lower_operator(op, views, target.view);
+  Launches launches = lower_operator(op, views_of(op, inputs), target.view);
   expect_no_hazard(op, launches, buffers, target);
-  const auto prepare = [&] { return PreparedOperator(std::move(home), std::move(launches)); };
+  const auto prepare = [&] { return PreparedOperator(home, std::move(launches)); };
   return {in_context([&] { return name_of(op); }, prepare), std::move(buffers), std::move(output)};
 }
 
-Tensor execute(const Operator& op, std::span<const Tensor> inputs) {
-  if (is_view_operator(op)) {
-    infer_output(op, infos_of(inputs));
-    const TensorState& x = real_state(op, inputs[0]);
-    if (const auto view = output_as_view(op, x.view)) {
-      return Internal::tensor({*view, x.backend, x.buffer});
-    }
-  }
-  BoundOperator bound = bind_operator(op, inputs, {}, HostScalars::Upload);
-  bound.run();
+Tensor run_on(const BackendPtr& home, const Operator& op, std::span<const Tensor> inputs,
+              const Tensor& output, const TensorInfo& result) {
+  BoundOperator bound = bind_on(home, op, inputs, output, result);
+  in_context([&] { return name_of(op); }, [&] { bound.run(); });
   return std::move(bound.output);
+}
+
+Status support_on(const Backend& device, const Operator& op, std::span<const Tensor> inputs,
+                  const TensorInfo& result) {
+  const std::vector<View> views = views_of(op, inputs);
+  const View output = View::dense(result);
+  return device_support(device, views, output, lower_operator(op, views, output));
+}
+
+Tensor run_near_gpu(const BackendPtr& gpu, const BackendPtr& cpu, const Operator& op,
+                    std::span<const Tensor> inputs, const Tensor& output,
+                    const TensorInfo& result) {
+  const Status support = support_on(*gpu, op, inputs, result);
+  std::vector<Tensor> moved;
+  moved.reserve(inputs.size());
+  for (const Tensor& input : inputs) {
+    if (!follows_others(Internal::state(input)))
+      expect_on(*gpu, op, "an input", Internal::state(input));
+    moved.push_back(transfer(input, support ? gpu : cpu));
+  }
+  if (support) return run_on(gpu, op, moved, output, result);
+
+  gpu->fallbacks.note(name_of(op), support.message());
+  if (!output.defined()) return transfer(run_on(cpu, op, moved, {}, result), gpu);
+  const BackendPtr& destination = real_state(op, output).backend;
+  const Tensor arrived = transfer(run_on(cpu, op, moved, {}, result), destination);
+  return run_on(destination, Copy{}, {&arrived, 1}, output, result);
+}
+
+}  // namespace
+
+BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs,
+                            const Tensor& output) {
+  const TensorInfo result = check_output(op, infos_of(inputs), output.info());
+  const BackendPtr& home = home_of(op, inputs, output);
+  if (const Status support = support_on(*home, op, inputs, result); !support) {
+    fail(support.code(), "{}: {}", name_of(op), support.message());
+  }
+  return bind_on(home, op, inputs, output, result);
+}
+
+Tensor execute(const Operator& op, std::span<const Tensor> inputs, const Tensor& output,
+               const BackendPtr& cpu) {
+  const TensorInfo result = check_output(op, infos_of(inputs), output.info());
+  const TensorState& first = real_state(op, inputs[0]);
+  if (const auto view = output_as_view(op, first.view); view && !output.defined()) {
+    return Internal::tensor({*view, first.backend, first.buffer});
+  }
+  const BackendPtr& home = home_of(op, inputs, output);
+  return home->is_host() ? run_on(home, op, inputs, output, result)
+                         : run_near_gpu(home, cpu, op, inputs, output, result);
+}
+
+Tensor packed_copy(const Tensor& tensor) {
+  return run_on(Internal::state(tensor).backend, Copy{}, {&tensor, 1}, {}, tensor.info());
 }
 
 bool share_memory(const Backend& a, const Backend& b) {
@@ -136,8 +184,9 @@ Tensor transfer(const Tensor& tensor, const BackendPtr& to) {
   const TensorState& given = Internal::state(tensor);
   if (given.backend == to) return tensor;
   if (share_memory(*given.backend, *to)) return Internal::tensor({given.view, to, given.buffer});
+  if (tensor.type() == DataType::String) return tensor;
 
-  const Tensor packed = tensor.is_contiguous() ? tensor : execute(Copy{}, {&tensor, 1});
+  const Tensor packed = tensor.is_contiguous() ? tensor : packed_copy(tensor);
   const TensorState& from = Internal::state(packed);
   const TensorInfo info = tensor.info();
   const std::size_t offset = from.view.offset * size_of(info.type);

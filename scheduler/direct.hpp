@@ -9,8 +9,13 @@
 
 namespace tercet {
 
-/// Runs where the inputs live. A view operator runs nothing.
-Tensor execute(const Operator& op, std::span<const Tensor> inputs);
+/// Runs where the inputs live, or if that GPU cannot, on `cpu`. The result goes to `output`, or to
+/// a new tensor on the inputs' device if that is undefined; a view operator then runs nothing.
+Tensor execute(const Operator& op, std::span<const Tensor> inputs, const Tensor& output,
+               const BackendPtr& cpu);
+
+/// A contiguous copy of a real tensor, on its device.
+Tensor packed_copy(const Tensor& tensor);
 
 /// An operator on real tensors, checked by the rules of configure() and ready to run.
 struct BoundOperator {
@@ -21,12 +26,9 @@ struct BoundOperator {
   void run() const { prepared.run(inputs, Internal::state(output).buffer); }
 };
 
-/// What to do with a CPU input of rank 0 when the others are on a GPU.
-enum class HostScalars { Upload, Reject };
-
-/// An undefined `output` is allocated.
-BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs, Tensor output,
-                            HostScalars scalars);
+/// All tensors must be on one device. An undefined `output` is allocated.
+BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs,
+                            const Tensor& output);
 
 /// Whether a buffer of one serves the other too. CPU devices differ only in their thread counts.
 bool share_memory(const Backend& a, const Backend& b);
@@ -35,7 +37,8 @@ bool share_memory(const Backend& a, const Backend& b);
 BufferPtr copy_across(Backend& from, const BufferPtr& buffer, std::size_t offset, std::size_t bytes,
                       Backend& to);
 
-/// A real tensor on `to`: the same memory if that serves, else a contiguous copy.
+/// A real tensor on `to`: the same memory if that serves, else a contiguous copy. Strings stay
+/// where they are.
 Tensor transfer(const Tensor& tensor, const BackendPtr& to);
 
 }  // namespace tercet

@@ -1,10 +1,18 @@
 #include "scheduler/prepared_operator.hpp"
 
+#include <algorithm>
+
 #include "scheduler/threads/thread_pool.hpp"
 
 namespace tercet {
 
-Status supports_all(const Backend& backend, const Launches& launches) {
+Status device_support(const Backend& backend, std::span<const View> inputs, const View& output,
+                      const Launches& launches) {
+  const auto is_text = [](const View& view) { return view.type == DataType::String; };
+  if (!backend.is_host() &&
+      (is_text(output) || std::any_of(inputs.begin(), inputs.end(), is_text))) {
+    return {ErrorCode::Unsupported, "strings live only on the CPU"};
+  }
   for (const Launch& launch : launches) {
     if (Status status = backend.supports(launch.spec); !status) return status;
   }

@@ -9,8 +9,9 @@
 
 namespace tercet {
 
-/// The reason, if `backend` cannot run one of `launches`.
-Status supports_all(const Backend& backend, const Launches& launches);
+/// The reason, if `backend` cannot run the operator that was lowered to `launches`.
+Status device_support(const Backend& backend, std::span<const View> inputs, const View& output,
+                      const Launches& launches);
 
 class PreparedOperator {
  public:

@@ -10,10 +10,12 @@ void expect_input_count(Infos inputs, std::size_t least, std::size_t most) {
 }
 
 void expect_type(std::string_view name, const TensorInfo& input, TypeSet types) {
-  if (!types.contains(input.type)) {
-    fail(ErrorCode::InvalidType, "{} has type {}; it must be {}", name, input.type,
-         to_string(types));
+  if (types.contains(input.type)) return;
+  if (kComplex.contains(input.type) && types == kOrdered) {
+    fail(ErrorCode::InvalidType,
+         "{} has type {}, and complex numbers have no order; take abs() first", name, input.type);
   }
+  fail(ErrorCode::InvalidType, "{} has type {}; it must be {}", name, input.type, to_string(types));
 }
 
 void expect_same_type(std::string_view name, const TensorInfo& input, std::string_view model_name,

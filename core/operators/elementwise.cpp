@@ -32,7 +32,7 @@ Launch map_launch(Expression expression, int result, Views inputs, const View& o
 TensorInfo infer_unary(const ElementOpRow& row, Infos inputs) {
   expect_input_count(inputs, 1);
   expect_type("x", inputs[0], row.types);
-  return {row.gives_bool ? DataType::Bool : inputs[0].type, inputs[0].shape};
+  return {row.result_type(inputs[0].type), inputs[0].shape};
 }
 
 Launches lower_unary(const ElementOpRow& row, Views inputs, const View& output) {
@@ -101,7 +101,7 @@ TensorInfo infer(const Binary& op, Infos inputs) {
   expect_same_type("b", b, "a", a);
   const std::optional<Dims> shape = broadcast_shapes(a.shape, b.shape);
   if (!shape) reject("a has shape {} and b has shape {}, which do not broadcast", a.shape, b.shape);
-  return {row.gives_bool ? DataType::Bool : a.type, *shape};
+  return {row.result_type(a.type), *shape};
 }
 
 Launches lower(const Binary& op, Views inputs, const View& output) {
@@ -114,6 +114,11 @@ Launches lower(const Binary& op, Views inputs, const View& output) {
 
 TensorInfo infer(const Cast& op, Infos inputs) {
   expect_input_count(inputs, 1);
+  const DataType from = inputs[0].type;
+  if ((from == DataType::String && kComplex.contains(op.to)) ||
+      (kComplex.contains(from) && op.to == DataType::String)) {
+    fail(ErrorCode::InvalidType, "there is no cast from {} to {}", from, op.to);
+  }
   return {op.to, inputs[0].shape};
 }
 

@@ -42,7 +42,7 @@ TensorInfo infer(const MatMul& /*op*/, Infos inputs) {
   expect_input_count(inputs, 2);
   const TensorInfo& a = inputs[0];
   const TensorInfo& b = inputs[1];
-  expect_type("a", a, kNumbers);
+  expect_type("a", a, kReals);
   expect_same_type("b", b, "a", a);
   const auto reject_shapes = [&](std::string_view rule) {
     reject("a has shape {} and b has shape {}; {}", a.shape, b.shape, rule);

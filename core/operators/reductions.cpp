@@ -20,10 +20,10 @@ const ReduceRow& reduce_row(ReduceOp op) {
   using Limits = std::numeric_limits<double>;
   static constexpr std::array<ReduceRow, 5> kRows{{
       {Reduction::Sum, kNumbers, 0},
-      {Reduction::Mean, kFloats, Limits::quiet_NaN()},
+      {Reduction::Mean, kFloats | kComplex, Limits::quiet_NaN()},
       {Reduction::Product, kNumbers, 1},
-      {Reduction::Min, kAllTypes, Limits::infinity()},
-      {Reduction::Max, kAllTypes, -Limits::infinity()},
+      {Reduction::Min, kOrdered, Limits::infinity()},
+      {Reduction::Max, kOrdered, -Limits::infinity()},
   }};
   const auto number = static_cast<std::size_t>(op);
   if (number >= kRows.size()) reject("ReduceOp has no value {}", static_cast<int>(op));
@@ -89,6 +89,7 @@ TensorInfo infer(const ArgMinMaxDescriptor& op, Infos inputs) {
   if (op.function != ArgMinMaxFunction::Min && op.function != ArgMinMaxFunction::Max) {
     reject("ArgMinMaxFunction has no value {}", static_cast<int>(op.function));
   }
+  expect_type("x", inputs[0], kOrdered);
   expect_type("the output", {op.output_type}, {DataType::Int32, DataType::Int64});
   const Dims& shape = inputs[0].shape;
   const std::int64_t length = shape[resolve_axis(op.axis, shape.size())];

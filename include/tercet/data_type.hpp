@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -19,17 +20,21 @@ enum class DataType : std::uint8_t {
   Int16 = 5,
   Int32 = 6,
   Int64 = 7,
+  String = 8,
   Bool = 9,
   Float16 = 10,
+  Double = 11,
   Uint32 = 12,
   Uint64 = 13,
+  Complex64 = 14,
+  Complex128 = 15,
   BFloat16 = 16,
 };
 
-/// NumPy's name for the type: "float32", "int8", "bool".
+/// NumPy's name for the type: "float32", "float64", "int8", "bool"; and "string".
 std::string_view to_string(DataType type);
 
-/// Bytes per element.
+/// Bytes per element. An element of a string tensor is a std::string.
 std::size_t size_of(DataType type);
 
 /// An IEEE binary16 value. Conversion to it rounds to nearest even and keeps subnormals.
@@ -48,6 +53,12 @@ struct BFloat16 {
   explicit operator float() const;
 };
 
+/// std::complex, recognised without its heavy header.
+template <class T>
+concept ComplexNumber = std::floating_point<typename T::value_type> && requires(T z) {
+  z.imag();
+};
+
 /// The element type that the C++ type `T` holds, or Undefined.
 template <class T>
 constexpr DataType data_type_of() {
@@ -64,6 +75,12 @@ constexpr DataType data_type_of() {
     return Float16;
   } else if constexpr (std::same_as<T, tercet::BFloat16>) {
     return BFloat16;
+  } else if constexpr (std::same_as<T, double>) {
+    return Double;
+  } else if constexpr (std::same_as<T, std::string>) {
+    return String;
+  } else if constexpr (ComplexNumber<T>) {
+    return sizeof(T) == 8 ? Complex64 : sizeof(T) == 16 ? Complex128 : Undefined;
   } else {
     return Undefined;
   }

@@ -40,6 +40,13 @@ struct DeviceCounters {
   std::int64_t bytes_downloaded = 0;
 };
 
+/// An operator that was called directly on a GPU's tensors, but ran on the CPU.
+struct Fallback {
+  std::string op;
+  std::string reason{};  ///< Of the latest such call.
+  std::int64_t calls = 0;
+};
+
 /// A shared handle to an open device. Safe to use from several threads.
 class Device {
  public:
@@ -53,6 +60,8 @@ class Device {
 
   const DeviceInfo& info() const;
   DeviceCounters counters() const;
+  /// Since the device was opened. A Session keeps a list of its own.
+  std::vector<Fallback> fallbacks() const;
 
   /// Waits until all queued work has finished.
   void finish() const;

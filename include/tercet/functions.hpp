@@ -1,5 +1,7 @@
 // A function per operator. Each runs where its inputs live, and returns a tensor on that device.
 // Inputs must share a device, but a CPU tensor of rank 0 may join any. Types are never promoted.
+// What a GPU cannot compute, such as float64 arithmetic, runs on the CPU and is moved back;
+// Device::fallbacks() gives the reason. Strings stay on the CPU, and may join any device.
 #pragma once
 
 #include <cstdint>
@@ -51,7 +53,7 @@ Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
 Tensor sqrt(const Tensor& x);
 Tensor recip(const Tensor& x);
-Tensor abs(const Tensor& x);
+Tensor abs(const Tensor& x);  ///< Real for a complex x.
 Tensor neg(const Tensor& x);
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);

@@ -63,9 +63,15 @@ class Kernel {
 Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
                 const TensorInfo& output = {}) noexcept;
 
+/// validate(), and whether `device` itself computes `op` on contiguous inputs. If not, the status
+/// is Unsupported, with the reason.
+Status validate_on(const Device& device, const Operator& op, const std::vector<TensorInfo>& inputs,
+                   const TensorInfo& output = {}) noexcept;
+
 /// Binds `op` to tensors on one device. An undefined `output` is allocated. A given one must be
 /// contiguous and apart from the inputs, except that an elementwise operator may write to a strided
-/// view, or in place over an input with the same element size and strides.
+/// view, or in place over an input with the same element size and strides. A kernel never falls
+/// back to the CPU: what the device cannot compute is an error.
 Kernel configure(const Operator& op, const std::vector<Tensor>& inputs, Tensor& output);
 
 }  // namespace tercet

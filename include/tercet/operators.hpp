@@ -80,6 +80,7 @@ struct Binary {
 };
 
 /// Input: x. Integers wrap. Float to integer truncates, saturates, and gives 0 for NaN.
+/// Complex to real keeps the real part. A string that is not a number is an error.
 struct Cast {
   DataType to = DataType::Undefined;
 };

@@ -39,7 +39,7 @@ class Tensor {
   /// A handle to nothing: its type is Undefined.
   Tensor() = default;
 
-  /// A contiguous tensor whose values are not set.
+  /// A contiguous tensor whose values are not set. Strings are empty, and always on the CPU.
   static Tensor empty(const TensorInfo& info, const Device& device = {});
 
   /// A CPU tensor with a copy of `bytes`, which hold the elements in row-major order.
@@ -70,9 +70,11 @@ class Tensor {
   Device device() const;
 
   /// A contiguous copy on `device`, or a handle to the same memory if it is there already.
+  /// A string tensor stays on the CPU.
   Tensor to(const Device& device) const;
 
-  /// The memory of a contiguous CPU tensor. It lives as long as any handle to it.
+  /// The memory of a contiguous CPU tensor. It lives as long as any handle to it. A string
+  /// tensor has no bytes(); use data<std::string>().
   std::span<std::byte> bytes() const;
   template <Element T>
   std::span<T> data() const {

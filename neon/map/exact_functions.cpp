@@ -160,17 +160,17 @@ BinaryFunction binary_function_for(ElementOp op) {
 }  // namespace
 
 UnaryFunction find_unary(ElementOp op, DataType type) {
-  return visit_type(type,
-                    [op]<class T>(std::type_identity<T>) { return unary_function_for<T>(op); });
+  return visit_vector_type(
+      type, [op]<class T>(std::type_identity<T>) { return unary_function_for<T>(op); });
 }
 
 BinaryFunction find_binary(ElementOp op, DataType type) {
-  return visit_type(type,
-                    [op]<class T>(std::type_identity<T>) { return binary_function_for<T>(op); });
+  return visit_vector_type(
+      type, [op]<class T>(std::type_identity<T>) { return binary_function_for<T>(op); });
 }
 
 SelectFunction find_select(DataType type) {
-  return visit_type(type, []<class T>(std::type_identity<T>) -> SelectFunction {
+  return visit_vector_type(type, []<class T>(std::type_identity<T>) -> SelectFunction {
     using Moved = std::conditional_t<std::same_as<T, bool>, bool, Bits<T>>;
     return &Transform<Choose, Moved, std::uint8_t, Moved, Moved>::run;
   });

@@ -33,7 +33,7 @@ Reducer reducer_for(Reduction reduction) {
 }  // namespace
 
 Reducer reducer_for_target(Reduction reduction, DataType type) {
-  return visit_type(
+  return visit_vector_type(
       type, [reduction]<class T>(std::type_identity<T>) { return reducer_for<T>(reduction); });
 }
 

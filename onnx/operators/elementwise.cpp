@@ -32,14 +32,23 @@ Lowering import_is_inf(NodeReader& node) {
   });
 }
 
-Lowering import_cast(NodeReader& node) {
-  // Both concern only the 8-bit floats.
+// Both concern only the 8-bit floats.
+void ignore_cast_modes(NodeReader& node) {
   node.ignore("saturate");
   node.ignore("round_mode");
+}
+
+Tensor as_type(const Tensor& x, DataType type) { return x.type() == type ? x : cast(x, type); }
+
+Lowering import_cast(NodeReader& node) {
+  ignore_cast_modes(node);
   const DataType to = data_type_from(required(node.integer("to"), "to"));
-  return one_output([to](const Inputs& inputs) {
-    return inputs[0].type() == to ? inputs[0] : cast(inputs[0], to);
-  });
+  return one_output([to](const Inputs& inputs) { return as_type(inputs[0], to); });
+}
+
+Lowering import_cast_like(NodeReader& node) {
+  ignore_cast_modes(node);
+  return one_output([](const Inputs& inputs) { return as_type(inputs[0], inputs[1].type()); });
 }
 
 OnnxOperator from_row(const ElementOpRow& row) {
@@ -57,6 +66,7 @@ OnnxOperator from_row(const ElementOpRow& row) {
 OperatorList elementwise_operators() {
   OperatorList operators{
       {"Cast", 6, {1, 1}, import_cast},
+      {"CastLike", 15, {2, 2}, import_cast_like},
       {"Where", 9, {3, 3}, [](NodeReader&) { return as_operator(Where{}); }},
   };
   for (const ElementOpRow& row : element_ops()) {

@@ -57,6 +57,10 @@ std::optional<std::vector<float>> NodeReader::reals(std::string_view name) {
   return member(find(name, Type::Floats), &AttributeProto::reals);
 }
 
+std::optional<std::vector<std::string_view>> NodeReader::texts(std::string_view name) {
+  return member(find(name, Type::Strings), &AttributeProto::texts);
+}
+
 bool NodeReader::flag(std::string_view name, bool fallback) {
   return integer(name).value_or(fallback ? 1 : 0) != 0;
 }

@@ -30,6 +30,7 @@ class NodeReader {
   std::optional<Tensor> tensor(std::string_view name);
   std::optional<std::vector<std::int64_t>> integers(std::string_view name);
   std::optional<std::vector<float>> reals(std::string_view name);
+  std::optional<std::vector<std::string_view>> texts(std::string_view name);
 
   bool flag(std::string_view name, bool fallback);
   /// Empty if absent.

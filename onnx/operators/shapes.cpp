@@ -18,6 +18,9 @@ Tensor constant_value(NodeReader& node) {
   if (const auto value = node.integer("value_int")) return Tensor::from({*value}, {});
   if (const auto values = node.reals("value_floats")) return list_of(*values);
   if (const auto values = node.integers("value_ints")) return list_of(*values);
+  if (const auto value = node.text("value_string")) return Tensor::from({std::string(*value)}, {});
+  if (const auto values = node.texts("value_strings"))
+    return list_of(std::vector<std::string>(values->begin(), values->end()));
   node.expect_all_read();
   reject_missing_attribute("value");
 }

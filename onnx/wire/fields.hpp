@@ -36,6 +36,11 @@ class Field {
     for (const auto value : take(Wire::length_delimited).get_packed_float())
       values.push_back(value);
   }
+  void append_to(std::vector<double>& values) {
+    if (!is_packed()) return values.push_back(take(Wire::fixed64).get_double());
+    for (const auto value : take(Wire::length_delimited).get_packed_double())
+      values.push_back(value);
+  }
 
  private:
   using Wire = protozero::pbf_wire_type;

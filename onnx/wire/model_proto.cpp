@@ -17,6 +17,7 @@ AttributeProto parse_attribute(std::string_view bytes) {
       case 5: attribute.tensor = field.bytes(); break;
       case 7: field.append_to(attribute.reals); break;
       case 8: field.append_to(attribute.integers); break;
+      case 9: attribute.texts.push_back(field.bytes()); break;
       case 20: attribute.type = static_cast<AttributeProto::Type>(field.integer()); break;
     }
   });

@@ -16,7 +16,8 @@ struct AttributeProto {
     String = 3,
     Tensor = 4,
     Floats = 6,
-    Ints = 7
+    Ints = 7,
+    Strings = 8
   };
 
   std::string_view name;
@@ -27,6 +28,7 @@ struct AttributeProto {
   std::string_view tensor;  ///< A TensorProto.
   std::vector<float> reals;
   std::vector<std::int64_t> integers;
+  std::vector<std::string_view> texts;
 };
 
 struct NodeProto {

@@ -18,7 +18,7 @@ Tensor HostValues::read(std::span<const TapeEntry> entries, int entry) {
     }
   }
   for (const int next : missing) known_.emplace(next, compute(entries[next]));
-  return execute(Copy{}, {&known_.at(entry), 1});
+  return packed_copy(known_.at(entry));
 }
 
 Tensor HostValues::compute(const TapeEntry& entry) {
@@ -30,7 +30,7 @@ Tensor HostValues::compute(const TapeEntry& entry) {
   std::vector<Tensor> operands;
   operands.reserve(call.operands.size());
   for (const int operand : call.operands) operands.push_back(known_.at(operand));
-  return execute(call.op, operands);
+  return execute(call.op, operands, {}, cpu_);
 }
 
 bool reads_hold(std::span<const TapeEntry> entries, std::span<const HostRead> reads,

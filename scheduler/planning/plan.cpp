@@ -14,9 +14,13 @@ constexpr int kNoSlot = -1;
 BufferPtr dense_buffer(const Tensor& tensor, const BackendPtr& backend) {
   Tensor moved = transfer(tensor, backend);
   if (!moved.is_contiguous() || Internal::state(moved).view.offset != 0) {
-    moved = execute(Copy{}, {&moved, 1});
+    moved = packed_copy(moved);
   }
   return Internal::state(moved).buffer;
+}
+
+std::string describe_task(const GraphState& graph, int node) {
+  return node < 0 ? "copying an output" : graph.describe(node);
 }
 
 }  // namespace
@@ -36,7 +40,8 @@ class Plan::Builder {
     const BackendPtr& backend = task.falls_back ? targets_.cpu : targets_.device;
     for (int& input : task.inputs) input = slot_on(backend, input);
     for (const int input : task.inputs) last_reader_[input] = static_cast<int>(steps_.size());
-    Compute compute{PreparedOperator(backend, std::move(task.launches)), std::move(task.inputs)};
+    Compute compute{PreparedOperator(backend, std::move(task.launches)), std::move(task.inputs),
+                    task.output_info, task.node};
     computed_in_[task.output] = fill(backend, task.output, std::move(compute));
   }
 
@@ -87,12 +92,11 @@ class Plan::Builder {
 
 Plan::Plan(const GraphState& graph, Schedule schedule, const Targets& targets,
            DeviceWeights& weights)
-    : device_(targets.device) {
+    : graph_(graph), device_(targets.device) {
   Builder builder(steps_, schedule.storages, targets, weights);
   for (Task& task : schedule.tasks) {
     const int node = task.node;
-    in_context([&] { return node < 0 ? "copying an output" : graph.describe(node); },
-               [&] { builder.add(std::move(task)); });
+    in_context([&] { return describe_task(graph, node); }, [&] { builder.add(std::move(task)); });
   }
   for (const auto& [storage, view] : schedule.outputs) {
     outputs_.push_back({builder.keep(storage), view});
@@ -130,9 +134,12 @@ BufferPtr Plan::perform(const Step& step, std::span<const Tensor> inputs,
   std::vector<BufferPtr> operands;
   operands.reserve(compute.inputs.size());
   for (const int slot : compute.inputs) operands.push_back(buffers[slot]);
-  BufferPtr output = backend->allocate(bytes);
-  compute.prepared.run(operands, output);
-  return output;
+  const auto allocate_and_run = [&] {
+    BufferPtr output = allocate_elements(compute.output, *step.slot.backend);
+    compute.prepared.run(operands, output);
+    return output;
+  };
+  return in_context([&] { return describe_task(graph_, compute.node); }, allocate_and_run);
 }
 
 }  // namespace tercet

@@ -20,6 +20,7 @@ struct Targets {
 /// Immutable, so any number of threads may run it at once.
 class Plan {
  public:
+  /// `graph` must outlive the plan.
   Plan(const GraphState& graph, Schedule schedule, const Targets& targets, DeviceWeights& weights);
 
   /// The inputs have the types and shapes that were planned for.
@@ -42,6 +43,8 @@ class Plan {
   struct Compute {
     PreparedOperator prepared;
     std::vector<int> inputs;
+    TensorInfo output;
+    int node;
   };
   /// Step i fills slot i. A BufferPtr is a constant.
   struct Step {
@@ -57,6 +60,7 @@ class Plan {
   BufferPtr perform(const Step& step, std::span<const Tensor> inputs,
                     std::span<const BufferPtr> buffers) const;
 
+  const GraphState& graph_;
   BackendPtr device_;
   std::vector<Step> steps_;
   std::vector<Output> outputs_;

@@ -60,8 +60,9 @@ class ScheduleBuilder {
       views.push_back(values_[operand].view);
       storages.push_back(values_[operand].storage);
     }
-    Task task{lower_operator(call.op, views, output.view), storages, output.storage, call.node};
-    const Status support = supports_all(device_, task.launches);
+    Task task{lower_operator(call.op, views, output.view), storages, output.storage, info,
+              call.node};
+    const Status support = device_support(device_, views, output.view, task.launches);
     task.falls_back = !support;
     task.reason = support.message();
     schedule_.tasks.push_back(std::move(task));

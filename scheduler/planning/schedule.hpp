@@ -26,6 +26,7 @@ struct Task {
   Launches launches;
   std::vector<int> inputs;  ///< Storages.
   int output = -1;          ///< A storage that only this task writes.
+  TensorInfo output_info{};
   int node = -1;            ///< In the graph; -1 for a copy that gives an output its own memory.
   bool falls_back = false;  ///< It runs on the CPU instead of the device.
   std::string reason{};

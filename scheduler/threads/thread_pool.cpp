@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -33,12 +34,27 @@ struct Job {
   int helpers;
   std::int64_t chunk;
   std::atomic<std::int64_t> next{0};
+  std::mutex failure_mutex{};
+  std::exception_ptr failure{};
+  std::int64_t failed_at = 0;
 
   void work(std::span<std::byte> scratch) {
     const std::int64_t items = kernel.traits().items;
     for (std::int64_t begin = next.fetch_add(chunk); begin < items; begin = next.fetch_add(chunk)) {
-      kernel.run(bindings, {begin, std::min(begin + chunk, items)}, scratch);
+      try {
+        kernel.run(bindings, {begin, std::min(begin + chunk, items)}, scratch);
+      } catch (...) {
+        note_failure(begin);
+      }
     }
+  }
+
+  // The earliest chunk's error is kept, so that the message does not depend on the threads.
+  void note_failure(std::int64_t begin) {
+    const std::scoped_lock lock(failure_mutex);
+    if (failure && failed_at < begin) return;
+    failure = std::current_exception();
+    failed_at = begin;
   }
 };
 
@@ -80,6 +96,7 @@ class ThreadPool {
     job.work(scratch);
     job_ = nullptr;
     while (visitors_ != 0) std::this_thread::yield();
+    if (job.failure) std::rethrow_exception(job.failure);
     return true;
   }
 

@@ -75,7 +75,7 @@ TEST(Tensor, ReadsAnyNonZeroByteAsTrue) {
 TEST(Tensor, PrintsItsTypeShapeAndValues) {
   EXPECT_EQ(to_string(counting({2, 2}, DataType::Int8)), "int8[2, 2] [[0, 1], [2, 3]]");
   EXPECT_EQ(to_string(Tensor::from({Float16::from(0.1)}, {})), "float16[] 0.1");
-  EXPECT_EQ(to_string(counting({100})), "float32[100] [0, 1, 2, ..., 97, 98, 99]");
+  EXPECT_EQ(to_string(counting({100}, DataType::Int32)), "int32[100] [0, 1, 2, ..., 97, 98, 99]");
   EXPECT_EQ(to_string(counting({0, 3})), "float32[0, 3]");
   EXPECT_LT(to_string(expand(counting({}), Dims::filled(8, 6))).size(), 3000U);
 }

@@ -73,7 +73,7 @@ TEST_F(CommandLine, RunWritesNumberedOutputsOnEveryDevice) {
 
 TEST_F(CommandLine, RunReadsADataFolderAndPrintsOrWritesPb) {
   ASSERT_EQ(tercet("run case/model.onnx --data case/test_data_set_0"), 0) << err;
-  EXPECT_EQ(out, "\"../y\": float32[3] [-1, -2, -3]\n");
+  EXPECT_EQ(out, "\"../y\": float32[3] [-1.0, -2.0, -3.0]\n");
   ASSERT_EQ(tercet("run case/model.onnx --input x.npy --output-dir . --output-format pb"), 0)
       << err;
   EXPECT_TRUE(same_bits(load_tensor(folder / "output_0.pb"), -x));
