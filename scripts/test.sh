@@ -3,7 +3,7 @@
 source "$(dirname "$0")/setup.sh"
 
 # These would quietly leave tests out.
-unset GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX
+unset GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX PYTEST_ADDOPTS
 
 packages=(
   "${build_packages[@]}" "${driver_packages[@]}"
@@ -15,6 +15,7 @@ case $(uname -m) in
   *) die "the processor is $(uname -m), but Tercet runs on x86_64 and aarch64" ;;
 esac
 install_packages "${packages[@]}"
+install_python_packages
 build release -DTERCET_TESTS=ON -DTERCET_BENCHMARKS=ON
 
 if $emulate_neon; then
@@ -27,3 +28,6 @@ fi
 
 step "Testing"
 ctest --preset release
+
+step "Testing beside NumPy and ONNX"
+$venv/bin/pytest -q -p no:cacheprovider tests/python

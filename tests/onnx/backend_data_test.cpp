@@ -1,10 +1,12 @@
 // ONNX's own back-end tests.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 #include <regex>
 
 #include "conformance/onnx_cases.hpp"
+#include "core/types.hpp"
 #include "support/every_device.hpp"
 
 namespace tercet::testing {
@@ -23,6 +25,17 @@ bool is_core_case(const OnnxCase& each) {
   return std::regex_match(each.name, core);
 }
 
+bool has_cpu_only_types(const OnnxCase& each) {
+  try {
+    const Graph graph = load_onnx(each.folder / "model.onnx");
+    const auto is_wide = [](const ValueInfo& value) { return !kVectorTypes.contains(value.type); };
+    return std::any_of(graph.inputs().begin(), graph.inputs().end(), is_wide) ||
+           std::any_of(graph.outputs().begin(), graph.outputs().end(), is_wide);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 TEST_P(OnnxData, TheCoreCasesPassAndNoOtherIsWrong) {
   const Device held = device();
   int core_cases = 0;
@@ -30,7 +43,13 @@ TEST_P(OnnxData, TheCoreCasesPassAndNoOtherIsWrong) {
     // These hold bfloat16 as uint16, and expect it to be truncated, as ONNX no longer does.
     if (each.name.find("BFLOAT16") != std::string::npos) continue;
     const OnnxResult result = run_onnx_case(each, strict_options());
-    if (is_core_case(each)) {
+    if (has_cpu_only_types(each)) {
+      // These may fall back, and the casts among them must run.
+      const bool is_cast = each.name.starts_with("node/test_cast");
+      if (result.outcome == Outcome::FellBack ||
+          (!is_cast && result.outcome == Outcome::Unsupported))
+        continue;
+    } else if (is_core_case(each)) {
       ++core_cases;
       EXPECT_EQ(result.dispatches > 0, held.info().kind != DeviceKind::Cpu) << each.name;
     } else if (result.outcome == Outcome::Unsupported) {

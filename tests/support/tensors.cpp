@@ -1,8 +1,9 @@
 #include "support/tensors.hpp"
 
-#include <algorithm>
 #include <numeric>
 #include <random>
+
+#include "core/handles.hpp"
 
 namespace tercet::testing {
 
@@ -22,11 +23,7 @@ Tensor noise(const Dims& shape, unsigned seed) {
 ::testing::AssertionResult same_bits(const Tensor& got, const Tensor& expected) {
   const Tensor ours = contiguous(got.to(Device()));
   const Tensor theirs = contiguous(expected.to(Device()));
-  const std::span<const std::byte> a = ours.bytes();
-  const std::span<const std::byte> b = theirs.bytes();
-  if (got.info() == expected.info() && std::equal(a.begin(), a.end(), b.begin())) {
-    return ::testing::AssertionSuccess();
-  }
+  if (same_contents(ours, theirs)) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << "got " << got << ", expected " << expected;
 }
 
