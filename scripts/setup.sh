@@ -19,6 +19,9 @@ user_cache=${XDG_CACHE_HOME:-$HOME/.cache}
 # PoCL takes half a second or more to compile each kernel, so its cache outlives the build folder.
 export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$user_cache/pocl/kcache}
 
+# Lets checkouts in different folders share compiled objects.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
 step() { printf '\n== %s\n' "$*"; }
 
 die() {

@@ -88,7 +88,7 @@ def test_floats_become_the_text_that_numpy_gives(tmp_path):
 def test_every_number_survives_being_text(tmp_path, dtype):
     array = random_array(np.random.default_rng(3), dtype, (3000,))
     with np.errstate(invalid="ignore"):
-        array = array[array == array]
+        array = array[~np.isnan(array)]
     (text,), _ = run(tmp_path, [cast(array, STRING)])
     (back,), _ = run(tmp_path, [cast(text, dtype)])
     assert_same_bits(back, array)
