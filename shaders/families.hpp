@@ -1,5 +1,6 @@
 // The GPU kernel families. Each turns a primitive into passes, with make_pass(), and compiles
-// nothing. Each throws ErrorCode::Unsupported for what the device cannot do.
+// nothing. Each throws ErrorCode::Unsupported for what the device cannot do. None computes on
+// float64 or complex numbers, so a spec must first pass check_computed_types().
 #pragma once
 
 #include <cstddef>

@@ -9,6 +9,7 @@
 
 #include "core/fail.hpp"
 #include "shaders/families.hpp"
+#include "shaders/moved_types.hpp"
 
 namespace tercet {
 namespace {
@@ -126,6 +127,7 @@ class GpuBackend final : public Backend {
   }
 
   Plan plan(const KernelSpec& spec) const {
+    shaders::check_computed_types(spec);
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
     for (const View& input : spec.inputs) check_fits_a_buffer("an input", reach(input));
     check_fits_a_buffer("the output", reach(spec.output));

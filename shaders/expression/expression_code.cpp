@@ -1,6 +1,6 @@
-// Each instruction becomes a variable that holds the zero-extended bits of its result: a uint2 for
-// the 64-bit types, otherwise a uint. So every result is rounded to its type, and none is
-// contracted.
+// Each instruction becomes a variable that holds the zero-extended bits of its result: a uint4 for
+// complex128, a uint2 for the 64-bit types, otherwise a uint. So every result is rounded to its
+// type, and none is contracted.
 #include "shaders/expression/expression_code.hpp"
 
 #include <algorithm>
@@ -18,6 +18,7 @@ struct Value {
   std::string code;
 };
 
+bool is_quad(DataType type) { return size_of(type) == 16; }
 bool is_wide(DataType type) { return size_of(type) == 8; }
 bool is_signed(DataType type) { return kSignedIntegers.contains(type); }
 int unused_bits(DataType type) { return 32 - 8 * static_cast<int>(size_of(type)); }
@@ -204,10 +205,37 @@ class InstructionWriter {
   std::set<std::string> includes_;
 };
 
-// The value of an element that comes as a uint2.
+// How an element is passed to the function, and returned.
+std::string_view element_type(DataType type) { return is_quad(type) ? "uint4" : "uint2"; }
+
+bool is_one_word(DataType type) { return size_of(type) <= 4; }
+
 std::string unpacked(const std::string& element, DataType type) {
   if (type == DataType::Bool) return fmt::format("min({}.x, 1u)", element);
-  return is_wide(type) ? element : element + ".x";
+  return is_one_word(type) ? element + ".x" : element;
+}
+
+std::string packed(const Value& x) {
+  return is_one_word(x.type) ? fmt::format("make_uint2({}, 0u)", x.code) : x.code;
+}
+
+// The parameter has 64 bits, which for complex128 are those of the real part.
+std::string constant_code(const std::string& name, DataType type) {
+  if (is_quad(type)) return fmt::format("make_uint4({0}(c).x, {0}(c).y, 0u, 0u)", name);
+  return unpacked(name + "(c)", type);
+}
+
+std::string argument_list(const Expression& expression) {
+  std::string arguments;
+  for (const int number : inputs_read(expression)) {
+    const auto reads_it = [&](const Instruction& instruction) {
+      return instruction.op == Input && static_cast<int>(instruction.immediate) == number;
+    };
+    const std::span<const Instruction> all = expression.instructions();
+    const DataType type = std::find_if(all.begin(), all.end(), reads_it)->type;
+    arguments += fmt::format(", {} input{}", element_type(type), number);
+  }
+  return arguments;
 }
 
 }  // namespace
@@ -234,7 +262,7 @@ std::string expression_code(const Expression& expression, std::string_view funct
       const DataType type = instruction.type;
       switch (instruction.op) {
         case Input: return unpacked(fmt::format("input{}", instruction.immediate), type);
-        case Constant: return unpacked(constant_name(function, values.size()) + "(c)", type);
+        case Constant: return constant_code(constant_name(function, values.size()), type);
         case ElementOp::Cast: return writer.cast(operand(0), type);
         case ElementOp::Select:
           return fmt::format("{} != 0u ? {} : {}", operand(0).code, operand(1).code,
@@ -242,19 +270,16 @@ std::string expression_code(const Expression& expression, std::string_view funct
         default: return writer.operation(instruction.op, operand(0), operand(1));
       }
     };
-    body += fmt::format("  {} v{} = {};\n", is_wide(instruction.type) ? "uint2" : "uint",
+    body += fmt::format("  {} v{} = {};\n",
+                        is_one_word(instruction.type) ? "uint" : element_type(instruction.type),
                         values.size(), code());
     values.push_back({instruction.type, fmt::format("v{}", values.size())});
   }
 
-  std::string arguments;
-  for (const int number : inputs_read(expression)) {
-    arguments += fmt::format(", uint2 input{}", number);
-  }
   const Value& result = values.back();
-  return fmt::format(
-      "{}uint2 {}(Context c{}) {{\n{}  return {};\n}}\n", writer.includes(), function, arguments,
-      body, is_wide(result.type) ? result.code : fmt::format("make_uint2({}, 0u)", result.code));
+  return fmt::format("{}{} {}(Context c{}) {{\n{}  return {};\n}}\n", writer.includes(),
+                     element_type(result.type), function, argument_list(expression), body,
+                     packed(result));
 }
 
 void add_constants(Parameters& parameters, const Expression& expression,

@@ -14,8 +14,8 @@ namespace tercet::shaders {
 std::vector<int> inputs_read(const Expression& expression);
 
 /// Defines `uint2 <function>(Context c, uint2, ...)`, with an argument for each of inputs_read().
-/// Arguments and result are elements as in elements/packet.shader. The text is the same for any
-/// values of the constants, and for types that the operators treat alike.
+/// Arguments and result are elements as in elements/packet.shader, but a complex128 is a uint4. The
+/// text is the same for any values of the constants, and for types that the operators treat alike.
 std::string expression_code(const Expression& expression, std::string_view function);
 
 /// Adds the constants that the function reads.

@@ -35,8 +35,10 @@ std::vector<Operand> arranged_operands(const Expression& expression, const Kerne
   return operands;
 }
 
-// 128 bits of the widest operand, but at least 4, which fill a word of any output.
+// 128 bits of the widest operand, but at least 4, which fill a word of any output. Complex128 goes
+// one at a time; since it is only moved, the output has that type whenever an input does.
 int lanes_for(std::span<const Operand> operands) {
+  if (size_of(operands.back().view.type) == kQuadBytes) return 1;
   std::size_t widest = 1;
   for (const Operand& operand : operands) widest = std::max(widest, size_of(operand.view.type));
   return std::max(static_cast<int>(kQuadBytes / widest), 4);
@@ -46,17 +48,18 @@ Shader map_shader(const Expression& expression, std::span<const Operand> operand
   Shader shader{fmt::format("{}_{}", expression.name(), to_string(expression.result_type())),
                 expression_code(expression, kFunction),
                 {}};
+  const std::string_view prefix = lanes == 1 ? "quad_" : "";
   std::string input_list = "#define FOR_EACH_INPUT(DO)";
   for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
     const std::string& name = shader.buffers.emplace_back(input_name(i));
     const std::size_t bytes = size_of(operands[i].view.type);
-    shader.text += fmt::format("#include \"map/input.shader\" name={} bytes={} lanes={}\n", name,
-                               bytes, lanes);
+    shader.text += fmt::format("#include \"map/{}input.shader\" name={} bytes={} lanes={}\n",
+                               prefix, name, bytes, lanes);
     input_list += fmt::format(" DO({}, {}u)", name, bytes);
   }
   shader.buffers.emplace_back("result");
-  shader.text += fmt::format("{}\n#include \"map/map.shader\" bytes={} lanes={}\n", input_list,
-                             size_of(expression.result_type()), lanes);
+  shader.text += fmt::format("{}\n#include \"map/{}map.shader\" bytes={} lanes={}\n", input_list,
+                             prefix, size_of(expression.result_type()), lanes);
   return shader;
 }
 

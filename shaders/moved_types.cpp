@@ -1,0 +1,38 @@
+#include "shaders/moved_types.hpp"
+
+#include <variant>
+
+#include "core/fail.hpp"
+#include "core/types.hpp"
+
+namespace tercet::shaders {
+namespace {
+
+void check_computes_on(DataType type) {
+  if (type == DataType::Double) fail(ErrorCode::Unsupported, "Mali GPUs have no float64");
+  if (kComplex.contains(type)) fail(ErrorCode::Unsupported, "complex arithmetic runs on the CPU");
+}
+
+bool only_moves(ElementOp op) {
+  return op == ElementOp::Input || op == ElementOp::Constant || op == ElementOp::Select;
+}
+
+void check_instructions(const Expression& expression) {
+  for (const Instruction& instruction : expression.instructions()) {
+    if (only_moves(instruction.op)) continue;
+    check_computes_on(expression.type_of(instruction.operands[0]));  // A second has the same type.
+    check_computes_on(instruction.type);
+  }
+}
+
+}  // namespace
+
+void check_computed_types(const KernelSpec& spec) {
+  if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive)) {
+    check_instructions(map->expression);
+  } else {
+    for (const View& input : spec.inputs) check_computes_on(input.type);
+  }
+}
+
+}  // namespace tercet::shaders
