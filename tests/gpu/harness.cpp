@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <map>
@@ -20,8 +21,6 @@
 
 namespace tercet::testing {
 namespace {
-
-using Bytes = std::vector<std::byte>;
 
 constexpr std::int64_t kGuardElements = 40;
 
@@ -53,44 +52,9 @@ Backend& open_backend(const std::string& api, bool is_tiny) {
   return *backend;
 }
 
-Bytes random_buffer(const View& view, const Values& values, Random& random) {
-  const std::size_t size = size_of(view.type);
-  Bytes bytes((footprint(view).end + kGuardElements) * size);
-  for (std::size_t at = 0; at < bytes.size(); at += size) {
-    const std::uint64_t bits = values(view.type, random);
-    std::memcpy(&bytes[at], &bits, size);
-  }
-  return bytes;
-}
-
-Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Bytes>& inputs,
-                Bytes output, bool in_place) {
-  const auto upload = [&](const Bytes& bytes) {
-    BufferPtr buffer = backend.allocate(bytes.size());
-    backend.upload(bytes, buffer, 0);
-    return buffer;
-  };
-  Bindings bindings;
-  for (const Bytes& input : inputs) bindings.inputs.push_back(upload(input));
-  bindings.output = in_place ? bindings.inputs[0] : upload(output);
-  run(backend, spec, bindings);
-  backend.download(bindings.output, 0, output);
-  return output;
-}
-
 bool is_nan(DataType type, std::uint64_t bits) {
   if (!kFloats.contains(type)) return false;
   return (bits & (element_bits(type, -0.0) - 1)) > element_bits(type, INFINITY);
-}
-
-std::string describe(const KernelSpec& spec) {
-  std::vector<View> views = spec.inputs;
-  views.push_back(spec.output);
-  std::string text;
-  for (const View& view : views) {
-    text += fmt::format("\n  {} by {} from {}", view.info(), view.strides, view.offset);
-  }
-  return text;
 }
 
 }  // namespace
@@ -110,6 +74,25 @@ std::uint64_t awkward_bits(DataType type, Random& random) {
 
 std::uint64_t small_whole_numbers(DataType type, Random& random) {
   return element_bits(type, static_cast<double>(random() % 3) - 1);
+}
+
+Bytes random_buffer(const View& view, const Values& values, Random& random) {
+  const DataType part = real_type_of(view.type);
+  const std::size_t size = size_of(part);
+  Bytes bytes((footprint(view).end + kGuardElements) * size_of(view.type));
+  for (std::size_t at = 0; at < bytes.size(); at += size) {
+    const std::uint64_t bits = values(part, random);
+    std::memcpy(&bytes[at], &bits, size);
+  }
+  return bytes;
+}
+
+Dims random_shape(Random& random) {
+  const int rank = 1 + static_cast<int>(random() % 4);
+  const std::uint64_t longest = std::array{3000U, 90U, 20U, 9U}[rank - 1];
+  Dims shape;
+  while (shape.size() < rank) shape.push_back(2 + static_cast<std::int64_t>(random() % longest));
+  return shape;
 }
 
 View strided(DataType type, const Dims& shape, const Dims& strides, std::int64_t gap) {
@@ -152,10 +135,36 @@ KernelSpec cast_spec(const View& x, const View& output) {
   return {MapPrimitive{e}, {x}, output};
 }
 
+KernelSpec select_spec(const View& condition, const View& x, const View& y, const View& output) {
+  Expression e;
+  const int chooses_x = e.input(0, condition.type);
+  const int first = e.input(1, x.type);
+  e.finish(e.select(chooses_x, first, e.input(2, y.type)));
+  return {MapPrimitive{e}, {condition, x, y}, output};
+}
+
 KernelSpec reduce_spec(const ReducePrimitive& reduce, const View& x, DataType output_type,
                        std::int64_t output_gap) {
   const Dims kept = x.shape.slice(0, x.rank() - reduce.reduced_rank);
   return {reduce, {x}, dense(output_type, kept, output_gap)};
+}
+
+KernelSpec coalesced(KernelSpec spec) {
+  spec.inputs.push_back(spec.output);
+  coalesce(spec.inputs, 0, spec.output.rank());
+  spec.output = spec.inputs.back();
+  spec.inputs.pop_back();
+  return spec;
+}
+
+std::string describe(const KernelSpec& spec) {
+  std::vector<View> views = spec.inputs;
+  views.push_back(spec.output);
+  std::string text;
+  for (const View& view : views) {
+    text += fmt::format("\n  {} by {} from {}", view.info(), view.strides, view.offset);
+  }
+  return text;
 }
 
 void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings) {
@@ -165,6 +174,21 @@ void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings) {
     const BufferPtr scratch = allocate_host(kernel->traits().scratch_bytes);
     kernel->run(all, kernel->window(), {scratch->host_data(), scratch->size()});
   }
+}
+
+Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Bytes>& inputs,
+                Bytes output, bool in_place) {
+  const auto upload = [&](const Bytes& bytes) {
+    BufferPtr buffer = backend.allocate(bytes.size());
+    backend.upload(bytes, buffer, 0);
+    return buffer;
+  };
+  Bindings bindings;
+  for (const Bytes& input : inputs) bindings.inputs.push_back(upload(input));
+  bindings.output = in_place ? bindings.inputs[0] : upload(output);
+  run(backend, spec, bindings);
+  backend.download(bindings.output, 0, output);
+  return output;
 }
 
 Backend& GpuTest::gpu() { return open_backend(GetParam(), false); }
@@ -179,7 +203,7 @@ Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), true); }
   const Bytes wanted = output_on(*make_cpu_backend(1), spec, inputs, before, in_place);
   const Bytes got = output_on(backend, spec, inputs, before, in_place);
 
-  const DataType type = spec.output.type;
+  const DataType type = real_type_of(spec.output.type);
   const std::size_t size = size_of(type);
   for (std::size_t at = 0; at < got.size(); at += size) {
     std::uint64_t a = 0;

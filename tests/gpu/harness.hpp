@@ -15,8 +15,9 @@
 namespace tercet::testing {
 
 using Random = std::mt19937_64;
+using Bytes = std::vector<std::byte>;
 
-/// Draws the bits of one element.
+/// Draws the bits of one element, or of one part of a complex element.
 using Values = std::function<std::uint64_t(DataType, Random&)>;
 
 /// Any bits, with extremes, NaN, subnormals and near neighbours all common.
@@ -24,6 +25,11 @@ std::uint64_t awkward_bits(DataType type, Random& random);
 /// -1, 0 or 1, whose sums are exact in any order.
 std::uint64_t small_whole_numbers(DataType type, Random& random);
 
+/// A buffer for `view`, with some more elements after it.
+Bytes random_buffer(const View& view, const Values& values, Random& random);
+
+/// Of rank 1 to 4, with up to some thousands of elements.
+Dims random_shape(Random& random);
 /// The view of `shape` with these strides that starts `gap` elements into its buffer.
 View strided(DataType type, const Dims& shape, const Dims& strides, std::int64_t gap = 0);
 View dense(DataType type, const Dims& shape, std::int64_t gap = 0);
@@ -32,10 +38,18 @@ View random_view(DataType type, const Dims& shape, Random& random, bool may_repe
 
 KernelSpec binary_spec(ElementOp op, const View& a, const View& b, const View& output);
 KernelSpec cast_spec(const View& x, const View& output);
+KernelSpec select_spec(const View& condition, const View& x, const View& y, const View& output);
 KernelSpec reduce_spec(const ReducePrimitive& reduce, const View& x, DataType output_type,
                        std::int64_t output_gap = 0);
+/// A map in the normal form that back ends take.
+KernelSpec coalesced(KernelSpec spec);
+/// Its views, one to a line.
+std::string describe(const KernelSpec& spec);
 
 void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings);
+/// The output's buffer after a run. It starts as `output`, or with `in_place` is the first input's.
+Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Bytes>& inputs,
+                Bytes output, bool in_place);
 
 /// Each test runs once for each GPU API that was built; the parameter is its name.
 class GpuTest : public ::testing::TestWithParam<std::string> {

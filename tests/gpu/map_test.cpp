@@ -12,22 +12,6 @@ using Op = ElementOp;
 
 TERCET_GPU_SUITE(GpuMap);
 
-Dims random_shape(Random& random) {
-  const int rank = 1 + static_cast<int>(random() % 4);
-  const std::uint64_t longest = std::array{3000U, 90U, 20U, 9U}[rank - 1];
-  Dims shape;
-  while (shape.size() < rank) shape.push_back(2 + static_cast<std::int64_t>(random() % longest));
-  return shape;
-}
-
-KernelSpec coalesced(KernelSpec spec) {
-  spec.inputs.push_back(spec.output);
-  coalesce(spec.inputs, 0, spec.output.rank());
-  spec.output = spec.inputs.back();
-  spec.inputs.pop_back();
-  return spec;
-}
-
 TEST_P(GpuMap, AnyViewsSurviveSplittingAndLeaveOtherBytesAlone) {
   for (const DataType type : {Uint8, Int16, Int32, Int64}) {
     for (int trial = 0; trial < 30; ++trial) {

@@ -3,8 +3,8 @@
 
 #include <numeric>
 
-#include "core/driver/checks.hpp"
 #include "harness.hpp"
+#include "recording_driver.hpp"
 #include "shaders/families.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "support/errors.hpp"
@@ -15,44 +15,6 @@ namespace {
 using enum DataType;
 using Op = ElementOp;
 using ::testing::HasSubstr;
-
-constexpr std::uint64_t kMiB = 1 << 20;
-constexpr GpuLimits kLimits{.max_group_count = 65535,
-                            .max_group_size = 128,
-                            .max_bindings = 4,
-                            .binding_alignment = 256,
-                            .max_binding_bytes = 128 * kMiB,
-                            .max_buffer_bytes = 16384 * kMiB};
-
-class RecordingDriver final : public GpuDriver {
- public:
-  /// Counts the dispatches of each job in `jobs`.
-  explicit RecordingDriver(std::vector<int>& jobs) : jobs_(jobs) {}
-
-  const DeviceInfo& info() const override { return info_; }
-  const GpuLimits& limits() const override { return kLimits; }
-  BufferPtr allocate(std::size_t bytes) override { return std::make_shared<NoMemory>(bytes); }
-  void write(std::span<const std::byte>, const BufferPtr&, std::size_t) override {}
-  void read(const BufferPtr&, std::size_t, std::span<std::byte>) override {}
-  std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
-    check_program(source, kLimits, info_.name);
-    return std::make_shared<GpuProgram>();
-  }
-  void dispatch(const GpuDispatch& dispatch) override {
-    check_dispatch(dispatch, kLimits, info_.name);
-    ++jobs_.back();
-  }
-  void submit() override { jobs_.push_back(0); }
-  void finish() override {}
-
- private:
-  struct NoMemory final : Buffer {
-    explicit NoMemory(std::size_t bytes) : Buffer(bytes) {}
-  };
-
-  DeviceInfo info_{"recorder", DeviceKind::Vulkan, "", "", ""};
-  std::vector<int>& jobs_;
-};
 
 class GpuPlanning : public ::testing::Test {
  protected:
@@ -65,17 +27,20 @@ class GpuPlanning : public ::testing::Test {
     run(*backend, spec, bindings);
   }
 
-  std::vector<int> jobs{0};
-  BackendPtr backend = make_gpu_backend(std::make_unique<RecordingDriver>(jobs));
+  Recording recording;
+  const std::vector<int>& jobs = recording.jobs;
+  BackendPtr backend = make_gpu_backend(std::make_unique<RecordingDriver>(recording));
 };
 
 TEST_F(GpuPlanning, LargeTensorsPassThroughTheBindingRangeInFewPieces) {
   const View rows = dense(Float, {12000, 13000});  // 595 MiB.
   const View columns = permuted(dense(Float, {13000, 12000}), {1, 0});
   const View two_planes = strided(Float, {78'000'000, 2}, {1, 78'000'000});
+  const View quads = dense(Complex128, {300'000'000});  // 4.5 GiB.
   const View above_32_bits = dense(Uint8, {5'000'000'000});
   for (const KernelSpec& spec :
-       {cast_spec(rows, rows), cast_spec(columns, rows), reduce_spec({Reduction::Sum}, rows, Float),
+       {cast_spec(rows, rows), cast_spec(columns, rows), cast_spec(quads, quads),
+        reduce_spec({Reduction::Sum}, rows, Float),
         reduce_spec({Reduction::ArgMax}, columns, Int64),
         reduce_spec({Reduction::Max}, two_planes, Float),
         reduce_spec({Reduction::ArgMin}, above_32_bits, Int64)}) {
@@ -90,7 +55,7 @@ TEST_F(GpuPlanning, SlowWorkIsCutIntoJobsWithinTheWatchdog) {
   const View view = dense(Int64, {4'000'000});
   const KernelSpec spec = binary_spec(Op::Divide, view, view, view);
   const shaders::Plan plan =
-      shaders::prepare(std::get<MapPrimitive>(spec.primitive), spec, kLimits);
+      shaders::prepare(std::get<MapPrimitive>(spec.primitive), spec, kRecorderLimits);
   record(spec);
 
   ASSERT_GT(jobs.size(), 4U);
@@ -125,6 +90,15 @@ TEST_F(GpuPlanning, ShapesStridesSignsAndConstantsShareAProgram) {
   EXPECT_EQ(backend->counters().compiles, 1);
 }
 
+TEST_F(GpuPlanning, MovesOfOneWidthShareAProgram) {
+  for (const DataType type : {Int64, Uint64, Double, Complex64}) {
+    const View view = dense(type, {100});
+    record(cast_spec(view, view));
+    record(select_spec(dense(Bool, {100}), view, view, view));
+  }
+  EXPECT_EQ(backend->counters().compiles, 2);
+}
+
 TEST_F(GpuPlanning, ExtremesOfOneWidthNeedOneProgramForRowsAndOneForColumns) {
   for (const DataType type : {Int32, Uint32}) {
     for (const Reduction reduction : {Reduction::Min, Reduction::Max}) {
@@ -144,10 +118,10 @@ TEST_F(GpuPlanning, SupportsNamesTheLimitAndCompilesNothing) {
   const View view = dense(Float, {8});
   Expression e;
   int sum = e.input(0, Float);
-  for (int number = 1; number < 4; ++number) sum = e.binary(Op::Add, sum, e.input(number, Float));
-  const Status too_many = backend->supports({MapPrimitive{e}, {view, view, view, view}, view});
+  for (int number = 1; number < 8; ++number) sum = e.binary(Op::Add, sum, e.input(number, Float));
+  const Status too_many = backend->supports({MapPrimitive{e}, std::vector(8, view), view});
   EXPECT_EQ(too_many.code(), ErrorCode::Unsupported);
-  EXPECT_THAT(too_many.message(), HasSubstr("needs 5 buffers, but the device binds 4"));
+  EXPECT_THAT(too_many.message(), HasSubstr("needs 9 buffers, but the device binds 8"));
 
   const View huge = dense(Float, {5'000'000'000});
   const Status too_large = backend->supports(cast_spec(huge, huge));
@@ -182,7 +156,8 @@ TEST(GpuPass, CutsOnGranulesInOrderAndCoversTheWork) {
     return launch;
   };
   std::uint32_t next = 0;
-  for (const shaders::Piece& piece : shaders::make_pass({}, axes, describe, kLimits).pieces) {
+  for (const shaders::Piece& piece :
+       shaders::make_pass({}, axes, describe, kRecorderLimits).pieces) {
     EXPECT_EQ(piece.parameters[0], next);
     EXPECT_EQ(next % 8, 0U);
     EXPECT_LE(piece.parameters[1], 32U);
@@ -200,7 +175,7 @@ TEST(GpuPass, RefusesWhatCannotBeCutToFit) {
   const std::vector<shaders::WorkAxis> axes{{.extent = 1000}};
   EXPECT_THAT(
       [&] {
-        shaders::make_pass({"wide", "", {"x"}}, axes, describe, kLimits);
+        shaders::make_pass({"wide", "", {"x"}}, axes, describe, kRecorderLimits);
       },
       Fails(ErrorCode::Unsupported, "wide: its smallest part is wider"));
 }
