@@ -3,13 +3,14 @@
 #include <cstring>
 #include <limits>
 
-#include "core/types.hpp"
+#include "neon/visit_real_type.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/convert.cpp"
 #include <hwy/foreach_target.h>
 
 #include "neon/vector/arithmetic-inl.hpp"
+#include "neon/vector/complex-inl.hpp"
 #include "neon/vector/transform-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -61,12 +62,46 @@ HWY_INLINE Pack<To> floats_to_integers(const Pack<float>& floats) {
   }
 }
 
+template <class To>
+HWY_INLINE Pack<To> floats_to_integers(const Pack<double>& doubles) {
+  const auto convert = [](Vector<double> part) HWY_ATTR {
+    if constexpr (sizeof(To) == 8) {
+      return truncate<To>(part);
+    } else {
+      // Adding this leaves a small integer, in two's complement, in the low bits.
+      constexpr double kShift = 0x1.8p52;
+      const Tag<double> d;
+      const auto held = hn::Clamp(hn::IfThenElseZero(hn::Eq(part, part), part),
+                                  hn::Set(d, std::numeric_limits<To>::min()),
+                                  hn::Set(d, std::numeric_limits<To>::max()));
+      return as<std::uint64_t>(hn::Add(hn::Trunc(held), hn::Set(d, kShift)));
+    }
+  };
+  return resize<To>(lanewise(convert, doubles));
+}
+
 // Clears the low kBits bits, and sets the one above them if any was set. Rounding this result to
 // at least two bits fewer gives the same as rounding the original.
 template <int kBits, class V>
 HWY_INLINE V round_to_odd(V value) {
-  const auto low = hn::Set(hn::DFromV<V>(), (1 << kBits) - 1);
+  const auto low = hn::Set(hn::DFromV<V>(), (std::int64_t{1} << kBits) - 1);
   return hn::AndNot(low, hn::Or(value, hn::Add(hn::And(value, low), low)));
+}
+
+// Floats whose rounding to To is the doubles' only one.
+template <class To>
+HWY_INLINE Pack<float> doubles_to_floats(const Pack<double>& doubles) {
+  const auto to_float = [](Vector<double> part) HWY_ATTR {
+    // Two digits more than float16 has. So few that even a subnormal float32 holds them, down to
+    // where bfloat16 is zero.
+    constexpr int kLostBits = 53 - 13;
+    if constexpr (HalfFloat<To>)
+      part = as<double>(round_to_odd<kLostBits>(as<std::uint64_t>(part)));
+    return hn::DemoteTo(hn::Half<Tag<float>>(), part);
+  };
+  return narrow(doubles, [to_float](Vector<double> low, Vector<double> high) HWY_ATTR {
+    return hn::Combine(Tag<float>(), to_float(high), to_float(low));
+  });
 }
 
 // Integers to floats of the same size, rounded to odd where they do not fit.
@@ -86,15 +121,9 @@ template <class To, class From>
 HWY_INLINE Pack<float> integers_to_floats(const Pack<From>& integers) {
   constexpr bool kRoundsAgain = std::same_as<To, BFloat16>;
   if constexpr (sizeof(From) == 8) {
-    const auto to_float = [](Vector<From> part) HWY_ATTR {
-      constexpr int kLostBits = 53 - 24;
-      auto wide = to_odd_float<From>(part);
-      if constexpr (kRoundsAgain) wide = as<double>(round_to_odd<kLostBits>(as<Bits<From>>(wide)));
-      return hn::DemoteTo(hn::Half<Tag<float>>(), wide);
-    };
-    return narrow(integers, [to_float](Vector<From> low, Vector<From> high) HWY_ATTR {
-      return hn::Combine(Tag<float>(), to_float(high), to_float(low));
-    });
+    const auto to_double = [](Vector<From> part) HWY_ATTR { return to_odd_float<From>(part); };
+    using Final = std::conditional_t<kRoundsAgain, To, float>;
+    return doubles_to_floats<Final>(lanewise(to_double, integers));
   } else if constexpr (sizeof(From) == 4 && kRoundsAgain) {
     return lanewise([](Vector<From> part) HWY_ATTR { return to_odd_float<From>(part); }, integers);
   } else {
@@ -104,16 +133,29 @@ HWY_INLINE Pack<float> integers_to_floats(const Pack<From>& integers) {
   }
 }
 
+template <class From>
+HWY_INLINE Pack<double> integers_to_doubles(const Pack<From>& integers) {
+  using Wide = std::conditional_t<sizeof(From) == 8, From, std::int64_t>;
+  return lanewise([](Vector<Wide> part) HWY_ATTR { return hn::ConvertTo(Tag<double>(), part); },
+                  resize<Wide>(integers));
+}
+
 template <class To>
 struct CastTo {
   template <class From>
   HWY_INLINE Pack<Lane<To>> operator()(const Pack<From>& pack) const {
     if constexpr (std::same_as<To, bool>) {
       return to_bools([](Vector<From> part) HWY_ATTR { return is_nonzero<From>(part); }, pack);
-    } else if constexpr (AnyFloat<From> && AnyFloat<To>) {
+    } else if constexpr (std::same_as<From, Lane<To>>) {
       return pack;
+    } else if constexpr (AnyFloat<From> && std::same_as<To, double>) {
+      return widen(pack);
+    } else if constexpr (AnyFloat<From> && AnyFloat<To>) {
+      return doubles_to_floats<To>(pack);
     } else if constexpr (AnyFloat<From>) {
       return floats_to_integers<To>(pack);
+    } else if constexpr (std::same_as<To, double>) {
+      return integers_to_doubles(pack);
     } else if constexpr (AnyFloat<To>) {
       return integers_to_floats<To>(pack);
     } else {
@@ -134,7 +176,7 @@ void copy_elements(const void* from, void* to, std::size_t count) {
 
 // Pairs of types that move the same bits share a function.
 template <class From, class To>
-ConvertFunction conversion() {
+constexpr ConvertFunction conversion() {
   constexpr bool kIntegral = std::integral<From> && std::integral<To>;
   constexpr bool kHasBool = std::same_as<From, bool> || std::same_as<To, bool>;
   if constexpr (!kHasBool && sizeof(From) == sizeof(To) && (kIntegral || std::same_as<From, To>)) {
@@ -147,13 +189,54 @@ ConvertFunction conversion() {
   }
 }
 
+template <class From, class Part>
+void real_to_complex(const void* from, void* to, std::size_t count) {
+  alignas(HWY_MAX_BYTES) Part reals[kRelayLength];
+  for (std::size_t done = 0; done < count; done += kRelayLength) {
+    const std::size_t length = std::min(kRelayLength, count - done);
+    conversion<From, Part>()(static_cast<const From*>(from) + done, reals, length);
+    add_imaginary_zeros(reals, static_cast<Part*>(to) + 2 * done, length);
+  }
+}
+
+template <class Part, class To>
+void complex_to_real(const void* from, void* to, std::size_t count) {
+  alignas(HWY_MAX_BYTES) Part reals[kRelayLength];
+  for (std::size_t done = 0; done < count; done += kRelayLength) {
+    const std::size_t length = std::min(kRelayLength, count - done);
+    take_real_parts(static_cast<const Part*>(from) + 2 * done, reals, length);
+    conversion<Part, To>()(reals, static_cast<To*>(to) + done, length);
+  }
+}
+
+template <class From>
+ConvertFunction conversion_of_real(DataType to) {
+  if (to == DataType::Complex64) return &real_to_complex<From, float>;
+  if (to == DataType::Complex128) return &real_to_complex<From, double>;
+  return visit_real_type(to,
+                         []<class To>(std::type_identity<To>) { return conversion<From, To>(); });
+}
+
+template <class Part>
+ConvertFunction conversion_of_complex(DataType to) {
+  if (to == DataType::Complex64) return &OnParts<conversion<Part, float>(), Part>::run;
+  if (to == DataType::Complex128) return &OnParts<conversion<Part, double>(), Part>::run;
+  return visit_real_type(to, []<class To>(std::type_identity<To>) -> ConvertFunction {
+    if constexpr (std::same_as<To, bool>) {
+      return &TestParts<Parts::Either, conversion<Part, bool>(), Part>::run;
+    } else {
+      return &complex_to_real<Part, To>;
+    }
+  });
+}
+
 }  // namespace
 
 ConvertFunction find_conversion(DataType from, DataType to) {
-  return visit_vector_type(from, [to]<class From>(std::type_identity<From>) {
-    return visit_vector_type(
-        to, []<class To>(std::type_identity<To>) { return conversion<From, To>(); });
-  });
+  if (from == DataType::Complex64) return conversion_of_complex<float>(to);
+  if (from == DataType::Complex128) return conversion_of_complex<double>(to);
+  return visit_real_type(
+      from, [to]<class From>(std::type_identity<From>) { return conversion_of_real<From>(to); });
 }
 
 }  // namespace tercet::neon::HWY_NAMESPACE

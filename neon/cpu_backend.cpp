@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "neon/families.hpp"
+#include "neon/strings/string_map.hpp"
 
 namespace tercet {
 namespace {
@@ -42,8 +43,13 @@ class CpuBackend final : public Backend {
     std::copy_n(from->host_data() + offset, to.size(), to.begin());
   }
 
-  Status supports(const KernelSpec& /*spec*/) const override { return {}; }
+  Status supports(const KernelSpec& spec) const override {
+    const auto* map = std::get_if<MapPrimitive>(&spec.primitive);
+    if (map == nullptr || !neon::has_strings(map->expression)) return {};
+    return neon::supports_string_map(map->expression);
+  }
   Routine prepare(const KernelSpec& spec) override {
+    if (const Status status = supports(spec); !status) throw Error(status.code(), status.message());
     return std::visit([&](const auto& family) { return neon::prepare(family, spec); },
                       spec.primitive);
   }

@@ -17,6 +17,8 @@ HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::HWY_NAMESPACE {
 namespace {
 
+constexpr std::size_t kBytesWorthACall = 512;
+
 struct Axis {
   std::int64_t extent;
   std::int64_t from;  // Strides.
@@ -72,7 +74,6 @@ HWY_INLINE hn::Vec<D> load_every_other(D d, const T* from) {
 template <class D, class T>
 void copy_rows(D d, const T* from, T* to, Axis rows, Axis columns) {
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
-  constexpr std::size_t kBytesWorthACall = 512;
   const std::size_t row_bytes = columns.extent * sizeof(T);
   for (std::int64_t row = 0; row < rows.extent; ++row, from += rows.from, to += rows.to) {
     if (columns.from == 0) {
@@ -212,6 +213,19 @@ void copy_plane(const T* from, T* to, Axis rows, Axis columns) {
   }
 }
 
+// Each of these fills a vector, so no layout needs a shuffle.
+using Sixteen = std::array<std::uint64_t, 2>;
+
+void copy_plane(const Sixteen* from, Sixteen* to, Axis rows, Axis columns) {
+  const std::size_t row_bytes = columns.extent * sizeof(Sixteen);
+  if (columns.from != 1 || columns.to != 1 || row_bytes < kBytesWorthACall) {
+    return copy_elements(from, to, rows, columns);
+  }
+  for (std::int64_t row = 0; row < rows.extent; ++row) {
+    std::memcpy(to + row * rows.to, from + row * rows.from, row_bytes);
+  }
+}
+
 template <class T>
 void copy_axes(const std::byte* from, std::byte* to, std::span<const Axis> axes) {
   if (axes.size() == 2) {
@@ -265,7 +279,8 @@ void copy_box(const std::byte* from, const Dims& from_strides, std::byte* to,
     case 1: return copy_axes<std::uint8_t>(from, to, used);
     case 2: return copy_axes<std::uint16_t>(from, to, used);
     case 4: return copy_axes<std::uint32_t>(from, to, used);
-    default: return copy_axes<std::uint64_t>(from, to, used);
+    case 8: return copy_axes<std::uint64_t>(from, to, used);
+    default: return copy_axes<Sixteen>(from, to, used);
   }
 }
 

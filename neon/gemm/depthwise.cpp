@@ -206,6 +206,7 @@ class TileFilter {
 
 bool suits_depthwise(const Geometry& geometry) {
   const Geometry& g = geometry;
+  if (sum_type(g.type) != DataType::Float) return false;
   if (g.group_inputs != 1 || g.group_outputs > kMaxGroupOutputs || g.taps() > kMaxTaps)
     return false;
   if (std::max(halo(g.height), halo(g.width)) > kMaxPlaneFloats) return false;

@@ -242,6 +242,7 @@ Multiplier multiplier_of() {
 
 Multiplier target_multiplier(DataType sums) {
   if (sums == DataType::Float) return multiplier_of<float>();
+  if (sums == DataType::Double) return multiplier_of<double>();
   return sums == DataType::Uint32 ? multiplier_of<std::uint32_t>() : multiplier_of<std::uint64_t>();
 }
 
@@ -279,6 +280,7 @@ HWY_EXPORT(target_filter);
 }  // namespace
 
 DataType sum_type(DataType type) {
+  if (type == DataType::Double) return type;
   if (kFloats.contains(type)) return DataType::Float;
   return size_of(type) == 8 ? DataType::Uint64 : DataType::Uint32;
 }

@@ -34,8 +34,8 @@ struct Multiplier {
   std::int64_t panel_columns = 0;  ///< and this many columns.
 };
 
-/// The type in which products of `type` are summed: float32, uint32 or uint64. The low bits of a
-/// wrapping sum depend neither on the sign nor on the width.
+/// The type in which products of `type` are summed: float32, float64, uint32 or uint64. The low
+/// bits of a wrapping sum depend neither on the sign nor on the width.
 DataType sum_type(DataType type);
 
 /// The loops for this machine, on elements of sum_type(type).

@@ -1,11 +1,16 @@
 #include "neon/map/exact_functions.hpp"
 
+#include <array>
+
+#include "neon/visit_real_type.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/map/exact_functions.cpp"
 #include <hwy/foreach_target.h>
 
 #include "neon/map/divide-inl.hpp"
 #include "neon/vector/arithmetic-inl.hpp"
+#include "neon/vector/complex-inl.hpp"
 #include "neon/vector/transform-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -54,6 +59,8 @@ struct OnVectors {
     if constexpr (kOp == Abs) return hn::Abs(x);
     if constexpr (kOp == Neg) return negate(x);
     if constexpr (kOp == Sign) return sign(x);
+    if constexpr (kOp == Sqrt) return hn::Sqrt(x);
+    if constexpr (kOp == Recip) return hn::Div(hn::Set(hn::DFromV<V>(), 1), x);
     if constexpr (kOp == Ceil) return hn::Ceil(x);
     if constexpr (kOp == Floor) return hn::Floor(x);
     if constexpr (kOp == Round) return hn::Round(x);
@@ -99,6 +106,18 @@ struct Choose {
   }
 };
 
+// An element is a whole vector, so choosing its address saves loading the other.
+void select_16_bytes(const void* condition, const void* x, const void* y, void* to,
+                     std::size_t count) {
+  const hn::Full128<std::uint8_t> d;
+  const std::array sides{static_cast<const std::uint8_t*>(y), static_cast<const std::uint8_t*>(x)};
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint8_t* const side = sides[static_cast<const std::uint8_t*>(condition)[i] != 0];
+    hn::StoreU(hn::LoadU(d, side + 16 * i), d, static_cast<std::uint8_t*>(to) + 16 * i);
+  }
+}
+
 template <ElementOp kOp, class T, class... Rest>
 constexpr auto kCompute = &Transform<Lanewise<OnVectors<kOp>>, T, T, Rest...>::run;
 template <ElementOp kOp, class... T>
@@ -121,6 +140,10 @@ UnaryFunction unary_function_for(ElementOp op) {
     if (op == Round) return kCompute<Round, T>;
     if (op == IsInf) return kTest<IsInf, T>;
     if (op == IsNaN) return kTest<IsNaN, T>;
+  }
+  if constexpr (std::same_as<T, double>) {
+    if (op == Sqrt) return kCompute<Sqrt, T>;
+    if (op == Recip) return kCompute<Recip, T>;
   }
   return nullptr;
 }
@@ -157,20 +180,45 @@ BinaryFunction binary_function_for(ElementOp op) {
   return nullptr;
 }
 
+template <class T>
+UnaryFunction complex_unary_function(ElementOp op) {
+  if (op == Neg) return &OnParts<kCompute<Neg, T>, T>::run;
+  if (op == Round) return &OnParts<kCompute<Round, T>, T>::run;
+  if (op == IsInf) return &TestParts<Parts::Either, kTest<IsInf, T>, T>::run;
+  if (op == IsNaN) return &TestParts<Parts::Either, kTest<IsNaN, T>, T>::run;
+  return nullptr;
+}
+
+template <class T>
+BinaryFunction complex_binary_function(ElementOp op) {
+  if (op == Add) return &OnParts<kCompute<Add, T, T>, T, T>::run;
+  if (op == Subtract) return &OnParts<kCompute<Subtract, T, T>, T, T>::run;
+  if (op == Multiply) return &OnParts<&Transform<Lanewise<ComplexTimes>, T, T, T>::run, T, T>::run;
+  if (op == Equal) return &TestParts<Parts::Both, kTest<Equal, T, T>, T, T>::run;
+  if (op == NotEqual) return &TestParts<Parts::Either, kTest<NotEqual, T, T>, T, T>::run;
+  return nullptr;
+}
+
 }  // namespace
 
 UnaryFunction find_unary(ElementOp op, DataType type) {
-  return visit_vector_type(
+  if (type == DataType::Complex64) return complex_unary_function<float>(op);
+  if (type == DataType::Complex128) return complex_unary_function<double>(op);
+  return visit_real_type(
       type, [op]<class T>(std::type_identity<T>) { return unary_function_for<T>(op); });
 }
 
 BinaryFunction find_binary(ElementOp op, DataType type) {
-  return visit_vector_type(
+  if (type == DataType::Complex64) return complex_binary_function<float>(op);
+  if (type == DataType::Complex128) return complex_binary_function<double>(op);
+  return visit_real_type(
       type, [op]<class T>(std::type_identity<T>) { return binary_function_for<T>(op); });
 }
 
 SelectFunction find_select(DataType type) {
-  return visit_vector_type(type, []<class T>(std::type_identity<T>) -> SelectFunction {
+  if (type == DataType::Complex64) return find_select(DataType::Uint64);
+  if (type == DataType::Complex128) return &select_16_bytes;
+  return visit_real_type(type, []<class T>(std::type_identity<T>) -> SelectFunction {
     using Moved = std::conditional_t<std::same_as<T, bool>, bool, Bits<T>>;
     return &Transform<Choose, Moved, std::uint8_t, Moved, Moved>::run;
   });

@@ -15,6 +15,7 @@ using SelectFunction = void (*)(const void* condition, const void* x, const void
                                 std::size_t count);
 
 /// The functions for this machine, for what an Expression can hold. `type` is the operands'.
+/// Null for an operator that neon/math/ computes.
 UnaryFunction unary_function(ElementOp op, DataType type);
 BinaryFunction binary_function(ElementOp op, DataType type);
 SelectFunction select_function(DataType type);

@@ -9,6 +9,7 @@
 #include "neon/map/program.hpp"
 #include "neon/scratch.hpp"
 #include "neon/strided_copy.hpp"
+#include "neon/strings/string_map.hpp"
 
 namespace tercet::neon {
 namespace {
@@ -98,7 +99,7 @@ class Evaluator {
       if (source == nullptr) continue;
       value.origin =
           source->input == Source::kConstant
-              ? reinterpret_cast<const std::byte*>(&source->constant)
+              ? reinterpret_cast<const std::byte*>(source->constant.data())
               : bindings.inputs[source->input]->host_data() + source->offset * step.element_size;
       if (source->is_uniform && step.slot != Step::kNoSlot) {
         const std::int64_t count = std::min(items, plan.tile.product());
@@ -230,6 +231,7 @@ Routine prepare(const MapPrimitive& map, const KernelSpec& spec) {
   std::string name = map.expression.name();
   name += '_';
   name += to_string(spec.output.type);
+  if (has_strings(map.expression)) return prepare_string_map(std::move(name), map.expression, spec);
   Routine routine;
   routine.kernels.push_back(
       std::make_unique<MapKernel>(std::move(name), Plan(map.expression, spec)));

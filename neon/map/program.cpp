@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "neon/math/library_functions.hpp"
 
 namespace tercet::neon {
 namespace {
@@ -10,10 +11,16 @@ namespace {
 using Action = decltype(Step::action);
 
 constexpr std::int64_t kElementaryCost = 6;
+constexpr std::int64_t kLibraryCost = 32;
+
+struct Work {
+  Action action;
+  std::int64_t cost = 1;
+};
 
 Source source_of(const Instruction& instruction, const KernelSpec& spec) {
   if (instruction.op == ElementOp::Constant) {
-    return {.constant = instruction.immediate, .strides = Dims::filled(spec.output.rank(), 0)};
+    return {.constant = {instruction.immediate, 0}, .strides = Dims::filled(spec.output.rank(), 0)};
   }
   const View& view = spec.inputs[instruction.immediate];
   return {.input = static_cast<int>(instruction.immediate),
@@ -22,44 +29,46 @@ Source source_of(const Instruction& instruction, const KernelSpec& spec) {
           .is_uniform = std::ranges::count(view.strides, 0) == view.rank()};
 }
 
-Action function_of(const Instruction& instruction, DataType operand_type) {
+Work function_of(const Instruction& instruction, DataType type) {
   const ElementOp op = instruction.op;
-  if (op == ElementOp::Cast) return convert_function(operand_type, instruction.type);
-  if (op == ElementOp::Select) return select_function(instruction.type);
+  if (op == ElementOp::Cast) return {convert_function(type, instruction.type)};
+  if (op == ElementOp::Select) return {select_function(instruction.type)};
   if (instruction.operand_count == 2) {
-    if (const BinaryFunction exact = binary_function(op, operand_type)) return exact;
-  } else if (const UnaryFunction exact = unary_function(op, operand_type)) {
-    return exact;
+    if (const BinaryFunction exact = binary_function(op, type)) return {exact};
+    if (const BinaryFunction slow = library_binary_function(op, type)) return {slow, kLibraryCost};
+  } else if (const UnaryFunction exact = unary_function(op, type)) {
+    return {exact};
+  } else if (const UnaryFunction slow = library_unary_function(op, type)) {
+    return {slow, kLibraryCost};
   } else if (const FloatFunction function = float_function(op)) {
-    if (operand_type == DataType::Float) return function;
-    return HalfFloatFunction{convert_function(operand_type, DataType::Float), function,
-                             convert_function(DataType::Float, operand_type)};
+    if (type == DataType::Float) return {function, kElementaryCost};
+    return {HalfFloatFunction{convert_function(type, DataType::Float), function,
+                              convert_function(DataType::Float, type)},
+            kElementaryCost};
   }
-  fail(ErrorCode::Unsupported, "cpu: there is no {} for {}", row_of(op).name, operand_type);
+  fail(ErrorCode::Unsupported, "cpu: there is no {} for {}", row_of(op).name, type);
 }
 
-void append_step(Program& program, const Action& action, DataType type) {
+void append_step(Program& program, const Work& work, DataType type) {
   const auto size = static_cast<std::int64_t>(size_of(type));
-  const bool is_elementary = std::holds_alternative<FloatFunction>(action) ||
-                             std::holds_alternative<HalfFloatFunction>(action);
-  program.steps.push_back({.action = action, .element_size = size});
+  program.steps.push_back({.action = work.action, .element_size = size});
   program.widest_element = std::max(program.widest_element, size);
-  program.cost += is_elementary ? kElementaryCost : 1;
+  program.cost += work.cost;
 }
 
 void append_steps(Program& program, const Expression& expression, const KernelSpec& spec) {
   const std::span<const Instruction> instructions = expression.instructions();
   program.steps.reserve(instructions.size());
   if (const Instruction& result = instructions.back(); result.operand_count == 0) {
-    append_step(program, source_of(result, spec), result.type);
+    append_step(program, {source_of(result, spec)}, result.type);
     if (result.type == DataType::Bool) {  // Any non-zero byte must become 1.
-      append_step(program, convert_function(result.type, result.type), result.type);
+      append_step(program, {convert_function(result.type, result.type)}, result.type);
     }
     return;
   }
   for (const Instruction& instruction : instructions) {
     if (instruction.operand_count == 0) {
-      append_step(program, source_of(instruction, spec), instruction.type);
+      append_step(program, {source_of(instruction, spec)}, instruction.type);
       continue;
     }
     for (int k = 0; k < instruction.operand_count; ++k) {

@@ -19,7 +19,7 @@ struct Source {
   static constexpr int kConstant = -1;
 
   int input = kConstant;
-  std::uint64_t constant = 0;
+  std::array<std::uint64_t, 2> constant{};  ///< Room for the widest element.
   std::int64_t offset = 0;
   Dims strides;
   bool is_uniform = true;  ///< All strides are zero.

@@ -135,7 +135,7 @@ struct IndexReducer {
     if constexpr (AnyFloat<T>) {
       if (std::isnan(value)) {
         return find_match(from, length, last,
-                          [](Vector<float> x) HWY_ATTR { return hn::IsNaN(x); });
+                          [](Vector<Value> x) HWY_ATTR { return hn::IsNaN(x); });
       }
     }
     const auto wanted = hn::Set(Tag<Value>(), value);
@@ -202,7 +202,7 @@ struct IndexReducer {
       best.absorb(Rank(), next);
     }
     if constexpr (AnyFloat<T>) {
-      if (hn::AllFalse(Tag<float>(), hn::IsNaN(best.join_parts(Rank())))) return numbers;
+      if (hn::AllFalse(Tag<Value>(), hn::IsNaN(best.join_parts(Rank())))) return numbers;
       for (std::int64_t row = length - 1; row >= 0; --row) {
         const Columns next = Columns::load(top + row * stride);
         Columns::for_each_part([&](std::int64_t k)

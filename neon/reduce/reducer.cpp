@@ -1,6 +1,6 @@
 #include "neon/reduce/reducer.hpp"
 
-#include "core/types.hpp"
+#include "neon/visit_real_type.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/reduce/reducer.cpp"
@@ -30,10 +30,18 @@ Reducer reducer_for(Reduction reduction) {
   return IndexReducer<Ranking<true>, T>::functions();
 }
 
+template <class Part>
+Reducer complex_reducer_for(Reduction reduction) {
+  return reduction == Reduction::Product ? ValueReducer<ComplexTimes, Part, 2>::functions()
+                                         : ValueReducer<Plus, Part, 2>::functions();
+}
+
 }  // namespace
 
 Reducer reducer_for_target(Reduction reduction, DataType type) {
-  return visit_vector_type(
+  if (type == DataType::Complex64) return complex_reducer_for<float>(reduction);
+  if (type == DataType::Complex128) return complex_reducer_for<double>(reduction);
+  return visit_real_type(
       type, [reduction]<class T>(std::type_identity<T>) { return reducer_for<T>(reduction); });
 }
 

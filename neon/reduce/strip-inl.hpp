@@ -7,25 +7,26 @@
 #define TERCET_NEON_REDUCE_STRIP_INL
 #endif
 
+#include <cstring>
+
 #include "neon/reduce/reducer.hpp"
 #include "neon/vector/pack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::HWY_NAMESPACE {
 
-/// Folds `vector` in halves, starting at a distance of kBytes, and gives lane 0.
-template <std::size_t kBytes, class Op, class V, class T = hn::TFromV<V>>
-HWY_INLINE T fold_lanes(Op op, V vector) {
-  constexpr std::size_t kLanesApart = kBytes / sizeof(T);
-  if constexpr (kLanesApart == 0) {
-    return hn::GetLane(vector);
+/// Folds `vector` in halves, starting at a distance of kBytes, into its first kWidth lanes.
+template <std::size_t kBytes, std::size_t kWidth, class Op, class V, class T = hn::TFromV<V>>
+HWY_INLINE V fold_lanes(Op op, V vector) {
+  if constexpr (kBytes < kWidth * sizeof(T)) {
+    return vector;
   } else if constexpr (kBytes == 32) {
-    return fold_lanes<16>(op, op(vector, hn::ConcatUpperUpper(Tag<T>(), vector, vector)));
+    return fold_lanes<16, kWidth>(op, op(vector, hn::ConcatUpperUpper(Tag<T>(), vector, vector)));
   } else if constexpr (kBytes == 16) {
-    return fold_lanes<8>(op, op(vector, hn::SwapAdjacentBlocks(vector)));
+    return fold_lanes<8, kWidth>(op, op(vector, hn::SwapAdjacentBlocks(vector)));
   } else {
     const V upper = hn::CombineShiftRightBytes<kBytes>(Tag<T>(), vector, vector);
-    return fold_lanes<kBytes / 2>(op, op(vector, upper));
+    return fold_lanes<kBytes / 2, kWidth>(op, op(vector, upper));
   }
 }
 
@@ -75,7 +76,15 @@ struct Strip {
   /// Joins all lanes, in an order that does not depend on the vector length.
   template <class Op>
   HWY_INLINE Lane<T> fold(Op op) const {
-    return fold_lanes<HWY_MAX_BYTES / 2>(op, join_parts(op));
+    return hn::GetLane(fold_lanes<HWY_MAX_BYTES / 2, 1>(op, join_parts(op)));
+  }
+
+  /// The same for elements of kWidth lanes.
+  template <std::size_t kWidth, class Op>
+  HWY_INLINE void fold_to(Op op, Lane<T>* to) const {
+    Lane<T> lanes[kPartLanes];
+    hn::StoreU(fold_lanes<HWY_MAX_BYTES / 2, kWidth>(op, join_parts(op)), Tag<Lane<T>>(), lanes);
+    std::memcpy(to, lanes, kWidth * sizeof(Lane<T>));
   }
 
   Vector<Lane<T>> parts[kParts];

@@ -35,6 +35,13 @@ Dims scaled(Dims strides, std::int64_t factor) {
   return strides;
 }
 
+template <class Part>
+void divide_sums(std::byte* sums, std::int64_t bytes, std::int64_t terms) {
+  for (Part& sum : std::span(reinterpret_cast<Part*>(sums), bytes / sizeof(Part))) {
+    sum /= static_cast<Part>(terms);
+  }
+}
+
 }  // namespace
 
 std::int64_t partials_bytes(const ReducePlan& plan, std::int64_t outputs) {
@@ -133,8 +140,10 @@ void TileReducer::stage(const Box& outputs, const Box& box, Terms& terms) {
 void TileReducer::write(const Box& outputs, Partials results) {
   const std::int64_t count = outputs.extents.product();
   if (plan_.primitive.reduction == Reduction::Mean) {
-    const auto terms = static_cast<float>(plan_.reduced.shape.product());
-    for (float& sum : std::span(reinterpret_cast<float*>(results.values), count)) sum /= terms;
+    const bool has_doubles = real_type_of(plan_.reducer.accumulator) == DataType::Double;
+    (has_doubles ? divide_sums<double> : divide_sums<float>)(results.values,
+                                                             count * plan_.accumulator_size,
+                                                             plan_.reduced.shape.product());
   }
   const void* const from =
       plan_.gives_indices() ? static_cast<void*>(results.indices) : results.values;

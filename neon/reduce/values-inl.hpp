@@ -12,6 +12,7 @@
 
 #include "neon/reduce/strip-inl.hpp"
 #include "neon/vector/arithmetic-inl.hpp"
+#include "neon/vector/complex-inl.hpp"
 #include "neon/vector/transform-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,16 +20,20 @@ namespace tercet::neon::HWY_NAMESPACE {
 
 /// The value that changes no other, except that a sum of negative zeros is +0, as in NumPy.
 template <class Op, class T>
-constexpr T identity_of() {
+HWY_INLINE Vector<T> identity_of() {
   using Limits = std::numeric_limits<T>;
-  if constexpr (std::same_as<Op, Plus>) return 0;
-  if constexpr (std::same_as<Op, Times>) return 1;
-  if constexpr (std::same_as<Op, Least>) return AnyFloat<T> ? Limits::infinity() : Limits::max();
-  if constexpr (std::same_as<Op, Greatest>)
-    return AnyFloat<T> ? -Limits::infinity() : Limits::min();
+  constexpr T kTop = AnyFloat<T> ? Limits::infinity() : Limits::max();
+  constexpr T kBottom = AnyFloat<T> ? -Limits::infinity() : Limits::min();
+  const Tag<T> d;
+  if constexpr (std::same_as<Op, Plus>) return hn::Zero(d);
+  if constexpr (std::same_as<Op, Times>) return hn::Set(d, 1);
+  if constexpr (std::same_as<Op, ComplexTimes>) return hn::OddEven(hn::Zero(d), hn::Set(d, 1));
+  if constexpr (std::same_as<Op, Least>) return hn::Set(d, kTop);
+  if constexpr (std::same_as<Op, Greatest>) return hn::Set(d, kBottom);
 }
 
-template <class Op, class T>
+/// An element is kWidth values of type T: two if it is complex.
+template <class Op, class T, std::int64_t kWidth = 1>
 struct ValueReducer {
   using Value = Lane<T>;
   using Row = RowStrip<T>;
@@ -40,40 +45,42 @@ struct ValueReducer {
       const Tag<Value> d;
       const std::int64_t skipped =
           std::clamp<std::int64_t>(Row::kLanes - count - k * Row::kPartLanes, 0, Row::kPartLanes);
-      strip.parts[k] = hn::IfThenElse(hn::FirstN(d, skipped), hn::Set(d, identity_of<Op, Value>()),
-                                      strip.parts[k]);
+      strip.parts[k] =
+          hn::IfThenElse(hn::FirstN(d, skipped), identity_of<Op, Value>(), strip.parts[k]);
     });
     return strip;
   }
 
-  static HWY_NOINLINE Value reduce_short_row(const T* row, std::int64_t length) {
+  static HWY_NOINLINE void reduce_short_row(const T* row, std::int64_t length, Value* to) {
     T padded[Row::kLanes] = {};
     std::memcpy(padded + Row::kLanes - length, row, length * sizeof(T));
-    return load_last(padded + Row::kLanes, length).fold(Op());
+    load_last(padded + Row::kLanes, length).template fold_to<kWidth>(Op(), to);
   }
 
-  static HWY_INLINE Value reduce_row(const T* row, std::int64_t length) {
-    if (length < Row::kLanes) return reduce_short_row(row, length);
+  static HWY_INLINE void reduce_row(const T* row, std::int64_t length, Value* to) {
+    if (length < Row::kLanes) return reduce_short_row(row, length, to);
     const std::int64_t rest = length % Row::kLanes;
     Row total = Row::load(row);
     for (std::int64_t i = Row::kLanes; i != length - rest; i += Row::kLanes) {
       total.absorb(Op(), Row::load(row + i));
     }
     if (rest != 0) total.absorb(Op(), load_last(row + length, rest));
-    return total.fold(Op());
+    total.template fold_to<kWidth>(Op(), to);
   }
 
   static void rows(const Terms& given, Partials to) {
     const Terms terms = given;  // A copy cannot alias the results.
     for (std::int64_t output = 0; output < terms.outputs; ++output) {
-      const T* row = static_cast<const T*>(terms.data) + output * terms.stride;
-      reinterpret_cast<Value*>(to.values)[output] = reduce_row(row, terms.length);
+      const T* row = static_cast<const T*>(terms.data) + output * terms.stride * kWidth;
+      reduce_row(row, terms.length * kWidth, reinterpret_cast<Value*>(to.values) + output * kWidth);
     }
   }
 
   static void columns(const Terms& given, Partials to) {
     using Columns = ColumnStrip<T>;
-    const Terms terms = given;
+    Terms terms = given;
+    terms.outputs *= kWidth;
+    terms.stride *= kWidth;
     for (std::int64_t done = 0; done < terms.outputs; done += Columns::kLanes) {
       const std::int64_t start = std::min(done, terms.outputs - Columns::kLanes);  // May overlap.
       const T* top = static_cast<const T*>(terms.data) + start;
@@ -87,11 +94,14 @@ struct ValueReducer {
   }
 
   static void merge(Partials into, Partials next, std::int64_t count, bool /*select_last_index*/) {
-    Transform<Lanewise<Op>, Value, Value, Value>::run(into.values, next.values, into.values, count);
+    Transform<Lanewise<Op>, Value, Value, Value>::run(into.values, next.values, into.values,
+                                                      count * kWidth);
   }
 
   static Reducer functions() {
-    return {data_type_of<Value>(), &rows, &columns, &ValueReducer<Op, Value>::merge};
+    constexpr DataType kComplexType = sizeof(T) == 4 ? DataType::Complex64 : DataType::Complex128;
+    return {kWidth == 1 ? data_type_of<Value>() : kComplexType, &rows, &columns,
+            &ValueReducer<Op, Value, kWidth>::merge};
   }
 };
 

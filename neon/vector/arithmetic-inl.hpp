@@ -56,34 +56,30 @@ struct Times {
 
 /// Propagates NaN, and takes -0 as less than +0.
 struct Least {
-  template <class V>
+  template <class V, class T = hn::TFromV<V>>
   HWY_INLINE V operator()(V a, V b) const {
-    return hn::Min(a, b);
-  }
-
-  HWY_INLINE Vector<float> operator()(Vector<float> a, Vector<float> b) const {
 #if HWY_ARCH_ARM_A64
-    return Vector<float>(vminq_f32(a.raw, b.raw));
+    if constexpr (std::same_as<T, float>) return V(vminq_f32(a.raw, b.raw));
+    if constexpr (std::same_as<T, double>) return V(vminq_f64(a.raw, b.raw));
 #else
     // x86 gives the second operand for a NaN or two zeros. A NaN or a sign bit survives the Or.
-    return hn::Or(hn::Min(a, b), hn::Min(b, a));
+    if constexpr (AnyFloat<T>) return hn::Or(hn::Min(a, b), hn::Min(b, a));
 #endif
+    return hn::Min(a, b);
   }
 };
 
 /// Propagates NaN, and takes -0 as less than +0.
 struct Greatest {
-  template <class V>
+  template <class V, class T = hn::TFromV<V>>
   HWY_INLINE V operator()(V a, V b) const {
-    return hn::Max(a, b);
-  }
-
-  HWY_INLINE Vector<float> operator()(Vector<float> a, Vector<float> b) const {
 #if HWY_ARCH_ARM_A64
-    return Vector<float>(vmaxq_f32(a.raw, b.raw));
+    if constexpr (std::same_as<T, float>) return V(vmaxq_f32(a.raw, b.raw));
+    if constexpr (std::same_as<T, double>) return V(vmaxq_f64(a.raw, b.raw));
 #else
-    return hn::Neg(Least()(hn::Neg(a), hn::Neg(b)));
+    if constexpr (AnyFloat<T>) return hn::Neg(Least()(hn::Neg(a), hn::Neg(b)));
 #endif
+    return hn::Max(a, b);
   }
 };
 

@@ -32,7 +32,7 @@ inline constexpr std::size_t kPackLanes = HWY_MAX_BYTES;
 template <class T>
 concept HalfFloat = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
 template <class T>
-concept AnyFloat = std::same_as<T, float> || HalfFloat<T>;
+concept AnyFloat = std::floating_point<T> || HalfFloat<T>;
 
 /// The type in which elements of type T are computed on.
 template <class T>
