@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "conformance/numbers.hpp"
@@ -41,7 +42,7 @@ struct Placement {
 class Array {
  public:
   Array() = default;
-  /// All bits zero.
+  /// All bits zero, or empty strings.
   explicit Array(const TensorInfo& info);
   /// The values of any view on any device.
   explicit Array(const Tensor& tensor);
@@ -53,14 +54,30 @@ class Array {
   const Dims& shape() const { return info_.shape; }
   int rank() const { return info_.shape.size(); }
   std::int64_t size() const { return size_; }
+  /// Strings have none.
   std::span<std::byte> bytes() { return bytes_; }
   std::span<const std::byte> bytes() const { return bytes_; }
 
+  // These four are for real numbers and bools.
   Bits bits(std::int64_t index) const;
   double real(std::int64_t index) const { return to_real(type(), bits(index)); }
   Integer integer(std::int64_t index) const { return to_integer(type(), bits(index)); }
   /// Keeps the low bits that the type holds.
   void set(std::int64_t index, Bits bits);
+
+  std::string& text(std::int64_t index) { return texts_[index]; }
+  const std::string& text(std::int64_t index) const { return texts_[index]; }
+
+  /// Complex numbers as real ones, in a matrix with a column for each part. Any other array as it
+  /// is.
+  Array parts() const;
+  /// The inverse, for an array of `info`.
+  static Array from_parts(const TensorInfo& info, Array parts);
+
+  // These three are for any type.
+  void copy_element(std::int64_t index, const Array& from, std::int64_t from_index);
+  bool has_same_bits(std::int64_t index, const Array& other) const;
+  std::string describe(std::int64_t index) const;
 
   Array gather(const Placement& from) const;
   void scatter(const Array& values, const Placement& to);
@@ -75,6 +92,7 @@ class Array {
   std::int64_t size_ = 0;
   std::size_t element_bytes_ = 0;
   std::vector<std::byte> bytes_;
+  std::vector<std::string> texts_;
 };
 
 }  // namespace tercet::conformance

@@ -55,6 +55,7 @@ double to_sticky_double(Integer value) {
 
 FloatFormat format_of(DataType float_type) {
   switch (float_type) {
+    case DataType::Double: return {52, 11};
     case DataType::Float: return {23, 8};
     case DataType::Float16: return {10, 5};
     case DataType::BFloat16: return {7, 8};
@@ -63,6 +64,7 @@ FloatFormat format_of(DataType float_type) {
 }
 
 double to_real(DataType float_type, Bits bits) {
+  if (float_type == DataType::Double) return std::bit_cast<double>(bits);
   const FloatFormat format = format_of(float_type);
   const Bits magnitude = bits & (format.sign() - 1);
   if (magnitude > format.infinity()) return std::numeric_limits<double>::quiet_NaN();
@@ -84,6 +86,7 @@ Integer to_integer(DataType type, Bits bits) {
 }
 
 Bits from_real(DataType type, double value) {
+  if (type == DataType::Double) return std::bit_cast<Bits>(value);
   if (kFloats.contains(type)) return round_to(format_of(type), value);
   if (type == DataType::Bool) return value != 0 ? 1 : 0;
   if (std::isnan(value)) return 0;
@@ -92,6 +95,7 @@ Bits from_real(DataType type, double value) {
 }
 
 Bits from_integer(DataType type, Integer value) {
+  if (type == DataType::Double) return std::bit_cast<Bits>(static_cast<double>(value));
   if (kFloats.contains(type)) return round_to(format_of(type), to_sticky_double(value));
   if (type == DataType::Bool) return value != 0 ? 1 : 0;
   return static_cast<Bits>(value) & ~Bits{0} >> (64 - width_of(type));
@@ -131,6 +135,7 @@ double ulp_error(DataType float_type, double got, double exact) {
 }
 
 std::string describe(DataType type, Bits bits) {
+  if (type == DataType::Double) return fmt::format("{} ({:#x})", to_real(type, bits), bits);
   if (kFloats.contains(type)) return fmt::format("{:.9g} ({:#x})", to_real(type, bits), bits);
   if (!kSignedIntegers.contains(type)) return std::to_string(bits);
   return std::to_string(static_cast<std::int64_t>(to_integer(type, bits)));

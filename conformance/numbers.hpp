@@ -9,7 +9,7 @@
 
 namespace tercet::conformance {
 
-/// One element of any type, zero-extended.
+/// One real number or bool, zero-extended.
 using Bits = std::uint64_t;
 
 /// Holds every value of every integer type.
@@ -51,7 +51,7 @@ bool is_subnormal(DataType type, Bits bits);
 /// How far `got` is from `exact`, in units of the type's spacing at `exact`, so that a correctly
 /// rounded result has at most 0.5. Where `exact` overflows the type, infinity is correct; elsewhere
 /// it counts as the next power of two. The error is infinite for a wrong sign, even on a zero, and
-/// for missing a NaN, an infinity or a zero.
+/// for missing a NaN, an infinity or a zero. For floats narrower than `exact`.
 double ulp_error(DataType float_type, double got, double exact);
 
 /// "1.5 (0x3fc00000)".

@@ -21,6 +21,13 @@ bool is_close(double got, double expected, Tolerance tolerance) {
          std::abs(got - expected) <= tolerance.absolute + tolerance.relative * std::abs(expected);
 }
 
+// The arrays hold parts in place of complex numbers.
+bool agrees(const Array& got, const Array& expected, std::int64_t index, Tolerance tolerance) {
+  if (got.type() == DataType::String) return got.text(index) == expected.text(index);
+  return kFloats.contains(got.type()) ? is_close(got.real(index), expected.real(index), tolerance)
+                                      : got.integer(index) == expected.integer(index);
+}
+
 std::vector<fs::path> data_sets_of(const fs::path& folder) {
   std::vector<fs::path> sets;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -105,18 +112,22 @@ std::string describe_difference(const Tensor& got, const Tensor& expected, Toler
     return fmt::format("got {}, expected {}", got.info(), expected.info());
   const Array ours(got);
   const Array theirs(expected);
+  const Array our_parts = ours.parts();
+  const Array their_parts = theirs.parts();
+  const bool is_complex = kComplex.contains(ours.type());
+  const auto part_agrees = [&](std::int64_t i) {
+    return agrees(our_parts, their_parts, i, tolerance);
+  };
   std::int64_t misses = 0;
   std::int64_t first = 0;
   for (std::int64_t i = 0; i < ours.size(); ++i) {
-    const bool agrees = kFloats.contains(ours.type())
-                            ? is_close(ours.real(i), theirs.real(i), tolerance)
-                            : ours.integer(i) == theirs.integer(i);
-    if (!agrees && misses++ == 0) first = i;
+    const bool is_right =
+        is_complex ? part_agrees(2 * i) && part_agrees(2 * i + 1) : part_agrees(i);
+    if (!is_right && misses++ == 0) first = i;
   }
   if (misses == 0) return {};
   return fmt::format("{} of {} elements differ; element {} is {}, expected {}", misses, ours.size(),
-                     first, describe(ours.type(), ours.bits(first)),
-                     describe(ours.type(), theirs.bits(first)));
+                     first, ours.describe(first), theirs.describe(first));
 }
 
 OnnxResult run_onnx_case(const OnnxCase& onnx_case, const SessionOptions& options,

@@ -44,7 +44,8 @@ std::vector<OnnxCase> find_onnx_cases(const std::filesystem::path& root);
 /// `stem`_0.pb, `stem`_1.pb and so on from `folder`, up to the first that is missing.
 std::vector<Tensor> load_numbered(const std::filesystem::path& folder, std::string_view stem);
 
-/// Empty if they agree. Types, shapes, integers, NaN, infinities and the sign of zero are exact.
+/// Empty if they agree. Types, shapes, integers, strings, NaN, infinities and the sign of zero are
+/// exact. Each part of a complex number is judged as a float.
 std::string describe_difference(const Tensor& got, const Tensor& expected, Tolerance tolerance);
 
 /// Runs every data set of the case. The library's errors become outcomes, and so does a
