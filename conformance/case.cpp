@@ -20,8 +20,10 @@ std::vector<Array> Case::make_inputs() const {
   for (const Input& input : inputs) {
     const Dims& shape = input.info.shape;
     const bool repeats = input.layout == Layout::Broadcast;
-    Array values(TensorInfo{input.info.type, repeats ? before_broadcast(shape) : shape});
-    input.fill(values, random);
+    const TensorInfo info{input.info.type, repeats ? before_broadcast(shape) : shape};
+    Array parts = Array(info).parts();
+    input.fill(parts, random);
+    Array values = Array::from_parts(info, std::move(parts));
     arrays.push_back(repeats ? broadcast(values, shape) : std::move(values));
   }
   return arrays;
@@ -31,6 +33,7 @@ const std::vector<Case>& all_cases() {
   static const std::vector<Case> cases = [] {
     CaseList list;
     add_elementwise_cases(list);
+    add_complex_cases(list);
     add_layout_cases(list);
     add_move_cases(list);
     add_reduction_cases(list);

@@ -25,7 +25,7 @@ enum class Layout {
   InPlace,       ///< Outputs only: the memory of the first input.
 };
 
-/// Sets every element of an array.
+/// Sets every element of an array. For a complex input it is given Array::parts().
 using Fill = std::function<void(Array&, Random&)>;
 
 struct Input {

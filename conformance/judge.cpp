@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 #include <variant>
 
@@ -34,8 +35,9 @@ bool allows_error(const Expected& expected, std::int64_t index) {
 }
 
 bool matches(const Expected& expected, Bits got, Bits wanted) {
-  return expected.rule == Rule::SameBits ? got == wanted
-                                         : is_same_number(expected.values.type(), got, wanted);
+  return expected.rule == Rule::SameBits
+             ? got == wanted
+             : is_same_number(real_type_of(expected.values.type()), got, wanted);
 }
 
 bool meets_reference(const Expected& expected, Bits got, std::int64_t index,
@@ -72,9 +74,57 @@ bool meets_neon(const Expected& expected, Bits got, Bits neon, std::int64_t inde
   return distance <= expected.ulps.gpu + std::max<double>(expected.ulps.cpu, 0.5);
 }
 
+// Whether `got` has the parts of `wanted` that are not finite, and is within `radius` of `centre`
+// in the others.
+bool is_near(PreciseComplex got, PreciseComplex wanted, PreciseComplex centre, Precise radius) {
+  const auto error = [](Precise part, Precise wanted_part, Precise centre_part) -> Precise {
+    if (part == wanted_part || (std::isnan(part) && std::isnan(wanted_part))) return 0;
+    const bool are_finite = std::isfinite(part) && std::isfinite(wanted_part);
+    return are_finite ? part - centre_part : std::numeric_limits<Precise>::quiet_NaN();
+  };
+  return std::hypot(error(got.real(), wanted.real(), centre.real()),
+                    error(got.imag(), wanted.imag(), centre.imag())) <= radius;
+}
+
+// Judges float64 and complex results against the reference, or against those of a peer.
+class WideComparison {
+ public:
+  WideComparison(const Expected& expected, const Array& got, const Array& wanted, bool is_peer)
+      : expected_(expected), got_(got.parts()), wanted_(wanted.parts()), is_peer_(is_peer) {}
+
+  bool operator()(std::int64_t index) const {
+    const bool is_complex = kComplex.contains(expected_.values.type());
+    if (is_complex ? part_matches(2 * index) && part_matches(2 * index + 1) : part_matches(index)) {
+      return true;
+    }
+    if (expected_.rule != Rule::Near || expected_.pinned[index]) return false;
+    const auto value = [&](const Array& parts) {
+      return is_complex ? PreciseComplex(parts.real(2 * index), parts.real(2 * index + 1))
+                        : PreciseComplex(parts.real(index));
+    };
+    const auto& [exact, radius] = expected_.discs[index];
+    const PreciseComplex wanted = value(wanted_);
+    return is_near(value(got_), wanted, is_peer_ ? wanted : exact, is_peer_ ? 2 * radius : radius);
+  }
+
+ private:
+  bool part_matches(std::int64_t i) const {
+    return matches(expected_, got_.bits(i), wanted_.bits(i));
+  }
+
+  const Expected& expected_;
+  Array got_;
+  Array wanted_;
+  bool is_peer_;
+};
+
+bool is_wide(const Expected& expected) {
+  return expected.rule == Rule::Near || kComplex.contains(expected.values.type());
+}
+
 // A bfloat16 subnormal is a float32 subnormal, and is computed on as one.
 bool can_be_flushed(DataType type, Bits bits) {
-  return type != DataType::Float16 && is_subnormal(type, bits);
+  return (type == DataType::Float || type == DataType::BFloat16) && is_subnormal(type, bits);
 }
 
 Array with_subnormals_flushed(Array x) {
@@ -121,10 +171,22 @@ Verdict Judge::judge_each(const Array& got, const Array& wanted, const DeviceInf
 }
 
 Verdict Judge::against_reference(const Array& got, const DeviceInfo& device) const {
+  const Array& wanted = expected_.values;
+  if (is_wide(expected_)) {
+    return judge_each(got, wanted, device, WideComparison(expected_, got, wanted, false));
+  }
+  if (wanted.type() == DataType::String) {
+    return judge_each(got, wanted, device, [&](std::int64_t i) {
+      if (expected_.rule != Rule::ReadsBack) return got.has_same_bits(i, wanted);
+      const Array& x = inputs_[0];
+      const std::optional<Bits> read = from_text(x.type(), got.text(i));
+      return read && is_same_number(x.type(), *read, x.bits(i));
+    });
+  }
   const auto accepts = [&](std::int64_t i) {
     return meets_reference(expected_, got.bits(i), i, device);
   };
-  Verdict verdict = judge_each(got, expected_.values, device, accepts);
+  Verdict verdict = judge_each(got, wanted, device, accepts);
   if (expected_.rule != Rule::Ulps || got.info() != expected_.values.info()) return verdict;
   for (std::int64_t i = 0; i < got.size(); ++i) {
     const double error = ulp_error(got.type(), got.real(i), expected_.unrounded[i]);
@@ -134,7 +196,12 @@ Verdict Judge::against_reference(const Array& got, const DeviceInfo& device) con
 }
 
 Verdict Judge::against_neon(const Array& got, const Array& neon, const DeviceInfo& device) const {
+  const DataType type = expected_.values.type();
+  if (is_wide(expected_)) {
+    return judge_each(got, neon, device, WideComparison(expected_, got, neon, true));
+  }
   return judge_each(got, neon, device, [&](std::int64_t i) {
+    if (type == DataType::String) return got.has_same_bits(i, neon);
     return meets_neon(expected_, got.bits(i), neon.bits(i), i, device);
   });
 }
@@ -142,7 +209,8 @@ Verdict Judge::against_neon(const Array& got, const Array& neon, const DeviceInf
 bool Judge::is_excused_by_flushing(const Array& got, std::int64_t index,
                                    const DeviceInfo& device) const {
   const bool is_arithmetic = expected_.rule != Rule::SameBits && !std::holds_alternative<Cast>(op_);
-  if (!device.flushes_subnormals || !is_arithmetic) return false;
+  const bool runs_on_gpu = kVectorTypes.contains(inputs_.back().type());
+  if (!device.flushes_subnormals || !is_arithmetic || !runs_on_gpu) return false;
   if (!flushed_) {
     std::vector<Array> inputs;
     inputs.reserve(inputs_.size());
@@ -158,18 +226,20 @@ bool Judge::is_excused_by_flushing(const Array& got, std::int64_t index,
 
 std::string Judge::describe_miss(const Array& got, const Array& wanted, std::int64_t index) const {
   const DataType type = got.type();
-  std::string text = fmt::format("[{}] got {}, expected {}", index, describe(type, got.bits(index)),
-                                 describe(type, wanted.bits(index)));
+  std::string text =
+      fmt::format("[{}] got {}, expected {}", index, got.describe(index), wanted.describe(index));
   if (expected_.rule == Rule::Ulps) {
     text +=
         fmt::format(", {:.3g} ULP", ulp_error(type, got.real(index), expected_.unrounded[index]));
   } else if (expected_.rule == Rule::Sum) {
     text += fmt::format(" within {:.3g}", expected_.margins[index]);
+  } else if (expected_.rule == Rule::Near) {
+    text += fmt::format(" within {:.3g}", static_cast<double>(expected_.discs[index].radius));
   }
   const char* separator = ", from ";
   for (const Array& input : inputs_) {
     if (input.shape() != got.shape()) continue;
-    text += std::exchange(separator, " and ") + describe(input.type(), input.bits(index));
+    text += std::exchange(separator, " and ") + input.describe(index);
   }
   return text;
 }

@@ -28,8 +28,9 @@ class Judge {
   /// Compares what `device` computed with the scalar reference.
   Verdict against_reference(const Array& got, const DeviceInfo& device) const;
 
-  /// Compares it with what the NEON path computed. A CPU must give the same bits, NaN payloads and
-  /// sums aside. Elsewhere the two may differ by both their error bounds together.
+  /// Compares it with what the NEON path computed. A CPU must give the same bits, NaN payloads,
+  /// sums and inexact float64 and complex results aside. Elsewhere the two may differ by both their
+  /// error bounds together.
   Verdict against_neon(const Array& got, const Array& neon, const DeviceInfo& device) const;
 
  private:

@@ -78,6 +78,17 @@ Arrangement arrange(const Dims& shape, Layout layout) {
   }
 }
 
+void fill_with_guards(Array& buffer, bool is_input) {
+  unsigned count = 0;
+  for (std::byte& byte : buffer.bytes()) {
+    byte = static_cast<std::byte>(is_input ? 0xFF : 0x42 + count++ % 53);
+  }
+  if (buffer.type() != DataType::String) return;
+  for (std::int64_t i = 0; i < buffer.size(); ++i) {
+    buffer.text(i) = is_input ? "beside an input" : "a guard, too long to be held in place";
+  }
+}
+
 std::vector<GuardedTensor> stage_inputs(const Case& staged, const std::vector<Array>& inputs,
                                         const Device& device) {
   std::vector<GuardedTensor> tensors;
@@ -108,13 +119,8 @@ GuardedTensor::GuardedTensor(const TensorInfo& info, Layout layout, const Device
   placement_.offset += start;
 
   initial_ = Array(TensorInfo{info.type, {start + size + guard}});
-  if (values != nullptr) {
-    std::fill(initial_.bytes().begin(), initial_.bytes().end(), std::byte{0xFF});
-    initial_.scatter(*values, placement_);
-  } else {
-    unsigned count = 0;
-    for (std::byte& byte : initial_.bytes()) byte = static_cast<std::byte>(0x42 + count++ % 53);
-  }
+  fill_with_guards(initial_, values != nullptr);
+  if (values != nullptr) initial_.scatter(*values, placement_);
 
   buffer_ = initial_.to_tensor(device);
   view_ = reshape(slice(buffer_, 0, start, start + size), arrangement.block);
@@ -129,10 +135,9 @@ Outcome GuardedTensor::read() const {
   if (now == allowed) return outcome;
 
   std::int64_t position = 0;
-  while (now.bits(position) == allowed.bits(position)) ++position;
-  outcome.stray_write =
-      fmt::format("{} was written outside the output, {} elements from its first",
-                  describe(now.type(), now.bits(position)), position - placement_.offset);
+  while (now.has_same_bits(position, allowed)) ++position;
+  outcome.stray_write = fmt::format("{} was written outside the output, {} elements from its first",
+                                    now.describe(position), position - placement_.offset);
   return outcome;
 }
 

@@ -17,7 +17,7 @@ struct Outcome {
 /// A view, made on the device, of a buffer whose other bytes are known.
 class GuardedTensor {
  public:
-  /// An input. What surrounds its values reads as NaN.
+  /// An input. What surrounds its values reads as NaN, or as text that is no number.
   static GuardedTensor holding(const Array& values, Layout layout, const Device& device);
   /// An output. It starts out as bytes that no bool has, and that are unlikely to be a result.
   static GuardedTensor blank(const TensorInfo& info, Layout layout, const Device& device);

@@ -28,6 +28,7 @@ class CaseList {
 };
 
 void add_elementwise_cases(CaseList& list);
+void add_complex_cases(CaseList& list);
 void add_layout_cases(CaseList& list);
 void add_move_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
@@ -40,7 +41,7 @@ std::vector<DataType> accepted_types(const Operator& op, const std::vector<Dims>
 std::string label_of(const Dims& shape);
 std::string_view label_of(Layout layout);
 
-/// A type for each size of element.
+/// A type for each size of element that every back end computes on.
 inline constexpr std::array kEachWidth{DataType::Uint8, DataType::Float16, DataType::Float,
                                        DataType::Int64};
 

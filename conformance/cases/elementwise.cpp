@@ -1,9 +1,11 @@
-// Values for every operator of the table and every cast, on every type.
+// Values for every cast, and for every operator of the table on every type that is not complex.
 #include <numbers>
 
 #include "conformance/cases/case_list.hpp"
+#include "conformance/cases/number_texts.hpp"
 #include "conformance/cases/special_values.hpp"
 #include "core/element_op.hpp"
+#include "tercet/kernel.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -12,6 +14,8 @@ namespace {
 constexpr std::int64_t kLanes = 64;
 constexpr std::int64_t kRandomCount = 4099;
 constexpr std::int64_t kDenseRandomCount = 30011;
+// Where the reference computes in long double or reads text, which an emulator does slowly.
+constexpr std::int64_t kSparseRandomCount = 1031;
 
 // Adds cases of one operator on vectors of one type. They share an output layout, and so a shader;
 // neighbours in the operator x type matrix take aligned and unaligned outputs in turn.
@@ -57,14 +61,17 @@ Bits near_one(DataType type, Random& random) {
   return one + random.below(2 * reach) - reach;
 }
 
-void add_float32_cases(const VectorCases& cases, ElementOp op) {
-  const std::vector<Bits> edges = function_edges();
+void add_function_cases(const VectorCases& cases, ElementOp op, DataType type) {
+  const std::vector<Bits> edges = function_edges(type);
+  const bool is_float32 = type == DataType::Float;
+  const std::int64_t count = is_float32 ? kRandomCount : kSparseRandomCount;
+  const std::int64_t angles = is_float32 ? kDenseRandomCount : kSparseRandomCount;
   cases.add("edges", std::ssize(edges), {cycle(edges)});
-  cases.add("near_one", kRandomCount, {each(near_one)});
-  cases.add("unit_interval", kRandomCount, {between(-1, 1)});
+  cases.add("near_one", count, {each(near_one)});
+  cases.add("unit_interval", count, {between(-1, 1)});
   if (op == ElementOp::Sin || op == ElementOp::Cos || op == ElementOp::Tan) {
-    cases.add("huge_angles", kDenseRandomCount, {each(huge_angle)});
-    cases.add("near_right_angles", kDenseRandomCount, {each(near_right_angle)});
+    cases.add("huge_angles", angles, {each(huge_angle)});
+    cases.add("near_right_angles", angles, {each(near_right_angle)});
   }
 }
 
@@ -73,12 +80,17 @@ void add_unary_cases(const VectorCases& cases, ElementOp op, DataType type) {
   if (size_of(type) <= 2) {
     cases.add("every_value", cases.every_value_size(), {counting()});
   } else {
-    const std::int64_t count = type == DataType::Float ? kDenseRandomCount : kRandomCount;
+    const std::int64_t count = type == DataType::Float    ? kDenseRandomCount
+                               : type == DataType::Double ? kSparseRandomCount
+                                                          : kRandomCount;
     cases.add("any_bits", count, {any_bits()});
     cases.add("any_magnitude", count, {any_magnitude()});
   }
   cases.add("specials_in_every_lane", std::ssize(specials) * kLanes + 1, {cycle(specials)});
   if (!kFloats.contains(type)) return;
+  if (size_of(type) >= 4) add_function_cases(cases, op, type);
+  // The elementary functions of float64 are scalar code, without lanes.
+  if (type == DataType::Double && row_of(op).ulps.cpu != 0) return;
 
   // One odd lane must neither be missed by a fast path, nor spoil its neighbours.
   const FloatFormat format = format_of(type);
@@ -87,10 +99,20 @@ void add_unary_cases(const VectorCases& cases, ElementOp op, DataType type) {
   const Fill ordinary = op == ElementOp::Acosh ? between(1, 4) : between(0.01, 0.9);
   cases.add("lone_special_in_every_lane", std::ssize(loners) * kLanes * (kLanes + 1),
             {sprinkled(ordinary, loners, kLanes + 1)});
-  if (type == DataType::Float) add_float32_cases(cases, op);
+}
+
+void add_text_pairs(const VectorCases& cases) {
+  using namespace std::string_literals;
+  const std::string long_text(100, 'x');
+  const std::vector texts{
+      ""s,  "a"s,   "A"s,   "a "s,       "a\0"s,          "a\0b"s,        "a\0c"s,
+      "1"s, "1.0"s, "nan"s, "\xC3\xA9"s, long_text + "y", long_text + "z"};
+  const std::int64_t count = std::ssize(texts);
+  cases.add("special_pairs", count * count, {cycle_texts(texts, count), cycle_texts(texts)});
 }
 
 void add_binary_cases(const VectorCases& cases, DataType type) {
+  if (type == DataType::String) return add_text_pairs(cases);
   if (size_of(type) == 1) {
     std::vector<Bits> bytes(256);
     for (Bits byte = 0; byte < bytes.size(); ++byte) bytes[byte] = byte;
@@ -107,14 +129,22 @@ void add_binary_cases(const VectorCases& cases, DataType type) {
 void add_cast_cases(CaseList& list, DataType from, DataType to) {
   const VectorCases cases(list, Cast{to}, from, static_cast<int>(to));
   const auto label = [&](std::string_view values) { return fmt::format("to_{}_{}", to, values); };
-  if (size_of(from) <= 2) {
+  if (from == DataType::String) {
+    const std::vector<std::string> edges = edge_texts(to);
+    cases.add(label("edges"), std::ssize(edges), {cycle_texts(edges)});
+    cases.add(label("any_decimals"), kSparseRandomCount, {any_decimals()});
+    return;
+  }
+  if (size_of(from) <= (to == DataType::String ? 1U : 2U)) {
     cases.add(label("every_value"), cases.every_value_size(), {counting()});
     return;
   }
-  const std::vector<Bits> edges = cast_edges(from, to);
+  // The count is odd, so each edge is a real part once and an imaginary part once.
+  const std::vector<Bits> edges = cast_edges(real_type_of(from), real_type_of(to));
+  const std::int64_t count = to == DataType::String ? kSparseRandomCount : kRandomCount;
   cases.add(label("edges"), std::ssize(edges), {cycle(edges)});
-  cases.add(label("any_bits"), kRandomCount, {any_bits()});
-  cases.add(label("any_magnitude"), kRandomCount, {any_magnitude()});
+  cases.add(label("any_bits"), count, {any_bits()});
+  cases.add(label("any_magnitude"), count, {any_magnitude()});
 }
 
 }  // namespace
@@ -122,6 +152,7 @@ void add_cast_cases(CaseList& list, DataType from, DataType to) {
 void add_elementwise_cases(CaseList& list) {
   for (const ElementOpRow& row : element_ops()) {
     for (const DataType type : row.types.members()) {
+      if (kComplex.contains(type)) continue;
       const VectorCases cases(list, row.descriptor, type, static_cast<int>(row.op));
       if (row.arity() == 1) {
         add_unary_cases(cases, row.op, type);
@@ -131,7 +162,9 @@ void add_elementwise_cases(CaseList& list) {
     }
   }
   for (const DataType from : kAllTypes.members()) {
-    for (const DataType to : kAllTypes.members()) add_cast_cases(list, from, to);
+    for (const DataType to : kAllTypes.members()) {
+      if (validate(Cast{to}, {{from, {1}}})) add_cast_cases(list, from, to);
+    }
   }
 }
 

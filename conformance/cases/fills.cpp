@@ -28,6 +28,12 @@ Bits random_magnitude(DataType type, Random& random) {
   return negates && kSignedIntegers.contains(type) ? -magnitude : magnitude;
 }
 
+std::string random_text(Random& random) {
+  std::string text(random.below(24), '\0');
+  for (char& letter : text) letter = static_cast<char>(random.bits());
+  return text;
+}
+
 }  // namespace
 
 Fill each(std::function<Bits(DataType, Random&)> make) {
@@ -36,7 +42,12 @@ Fill each(std::function<Bits(DataType, Random&)> make) {
   };
 }
 
-Fill any_bits() { return each(random_bits); }
+Fill any_bits() {
+  return [](Array& x, Random& random) {
+    if (x.type() != DataType::String) return each(random_bits)(x, random);
+    for (std::int64_t i = 0; i < x.size(); ++i) x.text(i) = random_text(random);
+  };
+}
 
 Fill conditions() { return each(random_condition); }
 
@@ -58,6 +69,12 @@ Fill counting() {
 Fill cycle(std::vector<Bits> values, std::int64_t repeats) {
   return [values = std::move(values), repeats](Array& x, Random& /*random*/) {
     for (std::int64_t i = 0; i < x.size(); ++i) x.set(i, values[i / repeats % values.size()]);
+  };
+}
+
+Fill cycle_texts(std::vector<std::string> texts, std::int64_t repeats) {
+  return [texts = std::move(texts), repeats](Array& x, Random& /*random*/) {
+    for (std::int64_t i = 0; i < x.size(); ++i) x.text(i) = texts[i / repeats % texts.size()];
   };
 }
 

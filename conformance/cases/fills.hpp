@@ -11,7 +11,7 @@
 namespace tercet::conformance {
 
 /// Any bit pattern: NaNs with payloads, subnormals, and bools whose byte is neither 0 nor 1.
-/// Half of the bools are false.
+/// Half of the bools are false. Strings are of any bytes, and often too long to be held in place.
 Fill any_bits();
 /// Half zeros, half any other byte.
 Fill conditions();
@@ -24,6 +24,7 @@ Fill counting();
 
 /// `values` over and over, each `repeats` times in a row.
 Fill cycle(std::vector<Bits> values, std::int64_t repeats = 1);
+Fill cycle_texts(std::vector<std::string> texts, std::int64_t repeats = 1);
 Fill one_of(std::vector<Bits> values);
 
 /// `background`, with `values` in turn at every multiple of `spacing`.

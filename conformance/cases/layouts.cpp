@@ -1,5 +1,6 @@
 // Sizes, ranks, views and broadcasts, through a few elementwise operators.
 #include "conformance/cases/case_list.hpp"
+#include "conformance/cases/number_texts.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -74,6 +75,13 @@ void add_mixed_widths(CaseList& list) {
     list.add(Cast{DataType::Int64}, "to_int64_" + label, {operand(DataType::Int8, shape, layout)});
     list.add(Cast{DataType::Float16}, "to_float16_" + label,
              {operand(DataType::Float, shape, layout)});
+    list.add(Cast{DataType::Complex128}, "to_complex128_" + label,
+             {operand(DataType::Int8, shape, layout)});
+    list.add(Cast{DataType::String}, "to_string_" + label,
+             {operand(DataType::Int32, shape, layout)});
+    list.add(Cast{DataType::Float}, "to_float32_" + label,
+             {{{DataType::String, shape}, any_decimals(), layout}});
+    list.add(Unary{UnaryOp::Abs}, label, {operand(DataType::Complex64, shape, layout)});
     list.add(Unary{UnaryOp::Exp}, label, {operand(DataType::Float, shape, layout)});
   }
   for (const std::int64_t size : {1, 3, 17}) {
@@ -86,6 +94,11 @@ void add_mixed_widths(CaseList& list) {
 void add_layout_cases(CaseList& list) {
   for (const DataType type : kEachWidth) {
     add_sizes(list, type);
+    add_ranks(list, type);
+    add_views(list, type);
+    add_broadcasts(list, type);
+  }
+  for (const DataType type : {DataType::Double, DataType::Complex128}) {
     add_ranks(list, type);
     add_views(list, type);
     add_broadcasts(list, type);

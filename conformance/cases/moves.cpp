@@ -19,7 +19,8 @@ Input condition(const Dims& shape, DataType type = DataType::Bool, Layout layout
 
 void add_each_type(CaseList& list, DataType type) {
   // The side not chosen holds infinities and NaNs, and the chosen one -0 and signalling NaNs.
-  const Input specials{{type, {7, 293}}, one_of(special_values(type))};
+  const Input specials{{type, {7, 293}},
+                       type == DataType::String ? any_bits() : one_of(special_values(type))};
   list.add(Select{}, "specials", {condition({7, 293}, DataType::Uint8), specials, specials});
   list.add(Where{}, "specials", {condition({7, 293}), specials, specials}, Layout::Dense);
   list.add(Copy{}, "specials", {specials});
@@ -97,7 +98,9 @@ void add_view_edges(CaseList& list) {
 
 void add_move_cases(CaseList& list) {
   for (const DataType type : kAllTypes.members()) add_each_type(list, type);
-  for (const DataType type : kEachWidth) {
+  std::vector<DataType> widths(kEachWidth.begin(), kEachWidth.end());
+  widths.insert(widths.end(), {DataType::Complex128, DataType::String});
+  for (const DataType type : widths) {
     add_select_shapes(list, type);
     add_where_shapes(list, type);
     add_copies(list, type);

@@ -73,7 +73,7 @@ void add_matmul_cases(CaseList& list) {
     list.add(MatMul{}, "wide_accumulator",
              {{{type, {3, 9001}}, between(0.5, 1)}, {{type, {9001, 5}}, between(0.5, 1)}});
   }
-  for (const DataType type : {Float, Float16, Int32}) add_matmul_shapes(list, type);
+  for (const DataType type : {Float, Float16, Double, Int32}) add_matmul_shapes(list, type);
   add_matmul(list, Float, {131, 259}, {259, 133});
   for (std::int64_t size = 1; size <= 17; ++size) {
     add_matmul(list, Float, {size, 18 - size}, {18 - size, 3 * size - 1});

@@ -17,7 +17,7 @@ constexpr std::array kFunctions{ArgMinMaxFunction::Min, ArgMinMaxFunction::Max};
 // A square with `value` on its diagonal, and so in every position of a row or a column.
 Input diagonal(DataType type, Fill background, double value) {
   return {{type, {kSide, kSide}},
-          sprinkled(std::move(background), {from_real(type, value)}, kSide + 1)};
+          sprinkled(std::move(background), {from_real(real_type_of(type), value)}, kSide + 1)};
 }
 
 // Few distinct values, so many ties, and all within the type's limits.
@@ -72,11 +72,13 @@ void add_reduce_values(CaseList& list, ReduceOp op, DataType type) {
       add_both_ways(list, op, "one_zero_positive", diagonal(type, cycle(bits_of(type, {-0.0})), 0));
     }
   }
-  if (!kFloats.contains(type)) return;
+  // In a complex product or mean, the parts that a NaN reaches depend on the order of the steps.
+  if (!kFloats.contains(op == ReduceOp::Sum ? real_type_of(type) : type)) return;
   add_both_ways(list, op, "nan_anywhere", diagonal(type, terms_for(op), kNaN));
   add_both_ways(
       list, op, "infinities",
-      {{type, {37, 41}}, sprinkled(terms_for(op), bits_of(type, {kInfinity, 0, -kInfinity}), 29)});
+      {{type, {37, 41}},
+       sprinkled(terms_for(op), bits_of(real_type_of(type), {kInfinity, 0, -kInfinity}), 29)});
 }
 
 void add_reduce_shapes(CaseList& list, ReduceOp op, DataType type) {
@@ -116,6 +118,9 @@ void add_long_reductions(CaseList& list) {
            {{{Int32, {2, 70001}}, each(lasting_factor)}});
   list.add(Reduce{ReduceOp::Max}, "long_row_ending_in_nan",
            {{{Float, {kLong}}, planted(between(-1, 1), from_real(Float, kNaN), {kLong - 1})}});
+  for (const DataType type : {Double, Complex64, Complex128}) {
+    list.add(Reduce{ReduceOp::Mean}, "long_row", {{{type, {70001}}, between(0, 1)}});
+  }
   for (const DataType type : kHalfFloats.members()) {
     // A 16-bit accumulator would stall on the first, and as float16 overflow on the second.
     add_both_ways(list, ReduceOp::Sum, "wide_accumulator", {{type, {3, 9001}}, between(0.5, 1)});
@@ -188,6 +193,8 @@ void add_reduction_cases(CaseList& list) {
   }
   add_reduce_shapes(list, Sum, Float);
   add_reduce_shapes(list, Sum, Int64);
+  add_reduce_shapes(list, Sum, Double);
+  add_reduce_shapes(list, Sum, Complex64);
   add_reduce_shapes(list, Mean, Float16);
   add_reduce_shapes(list, Max, Uint8);
   add_long_reductions(list);
@@ -200,6 +207,7 @@ void add_reduction_cases(CaseList& list) {
     }
   }
   add_arg_shapes(list, ArgMinMaxFunction::Min, Float);
+  add_arg_shapes(list, ArgMinMaxFunction::Min, Double);
   add_arg_shapes(list, ArgMinMaxFunction::Max, Uint8);
   add_long_args(list);
 }

@@ -7,11 +7,11 @@
 namespace tercet::conformance {
 namespace {
 
-// Adds a float32, the two on each side of it, and their negatives.
-void add_neighbourhood(std::vector<Bits>& values, double magnitude) {
-  const Bits centre = from_real(DataType::Float, magnitude);
+// Adds a float, the two on each side of it, and their negatives.
+void add_float_neighbourhood(std::vector<Bits>& values, DataType type, double magnitude) {
+  const Bits centre = from_real(type, magnitude);
   for (Bits bits = centre - 2; bits <= centre + 2; ++bits) {
-    values.insert(values.end(), {bits, bits | format_of(DataType::Float).sign()});
+    values.insert(values.end(), {bits, bits | format_of(type).sign()});
   }
 }
 
@@ -47,15 +47,16 @@ std::vector<Bits> special_integers(DataType type) {
   return values;
 }
 
-// Around the midpoints of neighbouring 16-bit floats, from the smallest subnormal to overflow.
-void add_float_ties(std::vector<Bits>& values, DataType to) {
+// Around the midpoints of neighbouring narrower floats, from the smallest subnormal to overflow.
+void add_float_ties(std::vector<Bits>& values, DataType from, DataType to) {
   const Bits infinity = format_of(to).infinity();
   const auto add_tie_below = [&](Bits bits) {
     const double below = to_real(to, bits - 1);
     const double gap = bits == infinity ? below - to_real(to, bits - 2) : to_real(to, bits) - below;
-    add_neighbourhood(values, below + gap / 2);
+    add_float_neighbourhood(values, from, below + gap / 2);
   };
-  for (Bits bits = 1; bits < infinity; bits += bits < 8 ? 1 : 7) add_tie_below(bits);
+  const Bits stride = to == DataType::Float ? 1'000'003 : 7;
+  for (Bits bits = 1; bits < infinity; bits += bits < 8 ? 1 : stride) add_tie_below(bits);
   add_tie_below(format_of(to).min_normal());
   add_tie_below(infinity);
 }
@@ -73,14 +74,15 @@ void add_integer_ties(std::vector<Bits>& values, DataType from, DataType to) {
 }  // namespace
 
 std::vector<Bits> special_values(DataType type) {
+  if (kComplex.contains(type)) return special_values(real_type_of(type));
   if (type == DataType::Bool) return {0, 1, 2, 0x80, 0xFF};
   std::vector<Bits> values = kFloats.contains(type) ? special_floats(type) : special_integers(type);
   if (values.size() % 2 == 0) values.push_back(from_integer(type, 7));
   return values;
 }
 
-std::vector<Bits> function_edges() {
-  std::vector<Bits> values = special_values(DataType::Float);
+std::vector<Bits> function_edges(DataType type) {
+  std::vector<Bits> values = special_values(type);
   // clang-format off
   for (const double edge : {
            0.5, 1.0, 1.5, 2.0, 2.5, 3.5, 0x1p22 + 0.5, 0x1p23 - 0.5, 0x1p23, 0x1p24,  // Ties.
@@ -91,7 +93,15 @@ std::vector<Bits> function_edges() {
            3.9192059, 9.010913, 17.32868,  // erf, tanh and sigmoid round to 1.
            0.70710678, 1.4142135, 0.78539816, 1.5707963, 3.1415927, 4.712389, 6.2831853,
            16367173 * 0x1p72}) {  // The float32 that is nearest to a multiple of pi / 2.
-    add_neighbourhood(values, edge);
+    add_float_neighbourhood(values, type, edge);
+  }
+  if (type == DataType::Float) return values;
+  for (const double edge : {
+           0x1p51 + 0.5, 0x1p52 - 0.5, 0x1p52, 0x1p53, 0x1p512, 0x1p-27, 0x1p-538, 0x1p-1024, 0x1p1023,
+           709.782712893384, 710.4758600739439, 708.3964185322641, 720.0, 745.1332191019411,
+           5.9215871957945, 19.0615474653985, 37.42994775023705, 1.5707963267948966,
+           6381956970095103 * 0x1p797}) {
+    add_float_neighbourhood(values, type, edge);
   }
   // clang-format on
   return values;
@@ -99,15 +109,16 @@ std::vector<Bits> function_edges() {
 
 std::vector<Bits> cast_edges(DataType from, DataType to) {
   std::vector<Bits> values = special_values(from);
-  if (from != DataType::Float) {
+  if (!kFloats.contains(from)) {
     for (int bit = 0; bit < 64; ++bit) add_neighbourhood(values, from, Integer{1} << bit);
     if (kFloats.contains(to)) add_integer_ties(values, from, to);
-  } else if (kHalfFloats.contains(to)) {
-    add_float_ties(values, to);
+  } else if (kFloats.contains(to) && size_of(to) < size_of(from)) {
+    add_float_ties(values, from, to);
   } else {
     for (int bit = 0; bit <= 65; ++bit) {
       const auto power = static_cast<double>(Integer{1} << bit);
-      for (const double nudge : {-0.5, 0.0, 0.5, 1.0}) add_neighbourhood(values, power + nudge);
+      for (const double nudge : {-0.5, 0.0, 0.5, 1.0})
+        add_float_neighbourhood(values, from, power + nudge);
     }
   }
   return values;

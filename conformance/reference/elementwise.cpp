@@ -1,4 +1,4 @@
-// The reference for the operators of the table, and for casts.
+// The reference for the operators of the table.
 #include <algorithm>
 #include <cmath>
 
@@ -9,7 +9,8 @@ namespace tercet::conformance {
 namespace {
 
 // An order in which -0 is below +0.
-bool is_below(double a, double b) {
+template <class Real>
+bool is_below(Real a, Real b) {
   return a < b || (a == b && std::signbit(a) && !std::signbit(b));
 }
 
@@ -35,34 +36,8 @@ void allow_rounding_errors(const ElementOpRow& row, Expected& expected) {
                       : UlpBounds{std::min(row.ulps.cpu, 1), std::min(row.ulps.gpu, 1)};
 }
 
-// `a` and `b` have one shape. For a unary operator they are the same.
-Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
-  const DataType type = row.gives_bool ? DataType::Bool : a.type();
-  Expected expected{Array(TensorInfo{type, a.shape()})};
-  if (!kFloats.contains(a.type())) {
-    for (std::int64_t i = 0; i < a.size(); ++i) {
-      const Integer result = integer_reference(row.op, a.integer(i), b.integer(i));
-      expected.values.set(i, from_integer(type, result));
-    }
-    return expected;
-  }
-
-  if (row.ulps.cpu != 0 || row.ulps.gpu != 0) allow_rounding_errors(row, expected);
-  for (std::int64_t i = 0; i < a.size(); ++i) {
-    const double x = a.real(i);
-    const double result = real_reference(row.op, x, b.real(i));
-    expected.values.set(i, from_real(type, result));
-    if (expected.rule != Rule::Ulps) continue;
-    expected.unrounded.push_back(result);
-    // Annex F fixes values such as cos(0) and tanh(inf).
-    expected.pinned.push_back(is_zero_or_infinite(x) && result == expected.values.real(i));
-  }
-  return expected;
-}
-
-}  // namespace
-
-double real_reference(ElementOp op, double a, double b) {
+template <class Real>
+Real float_reference(ElementOp op, Real a, Real b) {
   using enum ElementOp;
   switch (op) {
     case Exp: return std::exp(a);
@@ -102,6 +77,49 @@ double real_reference(ElementOp op, double a, double b) {
   }
 }
 
+Expected compare_texts(ElementOp op, const Array& a, const Array& b) {
+  Expected expected{Array(TensorInfo{DataType::Bool, a.shape()})};
+  for (std::int64_t i = 0; i < a.size(); ++i) {
+    expected.values.set(i, comparison(op, a.text(i).compare(b.text(i)), 0) ? 1 : 0);
+  }
+  return expected;
+}
+
+}  // namespace
+
+Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
+  if (a.type() == DataType::String) return compare_texts(row.op, a, b);
+  if (kComplex.contains(a.type())) return evaluate_complex_row(row, a, b);
+  const bool is_float64 = a.type() == DataType::Double;
+  if (is_float64 && row.ulps.cpu != 0) return evaluate_float64_function(row, a);
+
+  const DataType type = row.gives_bool ? DataType::Bool : a.type();
+  Expected expected{Array(TensorInfo{type, a.shape()})};
+  if (!kFloats.contains(a.type())) {
+    for (std::int64_t i = 0; i < a.size(); ++i) {
+      const Integer result = integer_reference(row.op, a.integer(i), b.integer(i));
+      expected.values.set(i, from_integer(type, result));
+    }
+    return expected;
+  }
+
+  if (!is_float64 && (row.ulps.cpu != 0 || row.ulps.gpu != 0)) allow_rounding_errors(row, expected);
+  for (std::int64_t i = 0; i < a.size(); ++i) {
+    const double x = a.real(i);
+    const double result = real_reference(row.op, x, b.real(i));
+    expected.values.set(i, from_real(type, result));
+    if (expected.rule != Rule::Ulps) continue;
+    expected.unrounded.push_back(result);
+    // Annex F fixes values such as cos(0) and tanh(inf).
+    expected.pinned.push_back(is_zero_or_infinite(x) && result == expected.values.real(i));
+  }
+  return expected;
+}
+
+double real_reference(ElementOp op, double a, double b) { return float_reference(op, a, b); }
+
+Precise precise_reference(ElementOp op, Precise a, Precise b) { return float_reference(op, a, b); }
+
 Integer integer_reference(ElementOp op, Integer a, Integer b) {
   using enum ElementOp;
   switch (op) {
@@ -140,17 +158,6 @@ Expected evaluate(const Activation& op, const Inputs& inputs) {
 Expected evaluate(const Binary& op, const Inputs& inputs) {
   const Dims shape = common_shape(inputs[0].shape(), inputs[1].shape());
   return evaluate_row(row_of(op.op), broadcast(inputs[0], shape), broadcast(inputs[1], shape));
-}
-
-Expected evaluate(const Cast& op, const Inputs& inputs) {
-  const Array& x = inputs[0];
-  if (op.to == x.type()) return moved(x);
-  Expected expected{Array(TensorInfo{op.to, x.shape()})};
-  for (std::int64_t i = 0; i < x.size(); ++i) {
-    expected.values.set(i, kFloats.contains(x.type()) ? from_real(op.to, x.real(i))
-                                                      : from_integer(op.to, x.integer(i)));
-  }
-  return expected;
 }
 
 }  // namespace tercet::conformance

@@ -13,11 +13,28 @@ using Inputs = std::vector<Array>;
 Expected evaluate(const Unary& op, const Inputs& inputs);
 Expected evaluate(const Activation& op, const Inputs& inputs);
 Expected evaluate(const Binary& op, const Inputs& inputs);
+/// `a` and `b` have one shape. For a unary operator they are the same.
+Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b);
+
+// wide.cpp
+Expected evaluate_float64_function(const ElementOpRow& row, const Array& x);
+Expected evaluate_complex_row(const ElementOpRow& row, const Array& a, const Array& b);
+/// Sets the next element of a result under Rule::Near.
+void append_near(Expected& expected, PreciseComplex exact, Precise radius, bool pinned = false);
+
+// casts.cpp
 Expected evaluate(const Cast& op, const Inputs& inputs);
 
 // reductions.cpp
 Expected evaluate(const ArgMinMaxDescriptor& op, const Inputs& inputs);
 Expected evaluate(const Reduce& op, const Inputs& inputs);
+/// The error that accumulation may have, given the sum of the terms' magnitudes. The 16-bit floats
+/// accumulate in float32.
+double margin_of(DataType type, std::int64_t terms, double magnitude);
+/// Sets the next element of a result under Rule::Sum.
+void append(Expected& expected, double value, double margin, bool pinned = false);
+
+// products.cpp
 Expected evaluate(const MatMul& op, const Inputs& inputs);
 Expected evaluate(const Convolution& op, const Inputs& inputs);
 

@@ -10,7 +10,7 @@ namespace {
 // The three have one shape.
 Expected choose(const Array& condition, const Array& x, Array y) {
   for (std::int64_t i = 0; i < y.size(); ++i) {
-    if (condition.bits(i) != 0) y.set(i, x.bits(i));
+    if (condition.bits(i) != 0) y.copy_element(i, x, i);
   }
   return moved(std::move(y));
 }

@@ -1,4 +1,4 @@
-// The reference for the operators that make each result of many terms.
+// The reference for reductions, argmin and argmax.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -10,41 +10,6 @@ namespace tercet::conformance {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-// The error that float32 accumulation may have, given the sum of the terms' magnitudes.
-double margin_of(std::int64_t terms, double magnitude) {
-  return 4 * std::sqrt(static_cast<double>(terms)) * std::numeric_limits<float>::epsilon() *
-         magnitude;
-}
-
-// Sets the next element of a float result.
-void append(Expected& expected, double value, double margin, bool pinned = false) {
-  const auto index = static_cast<std::int64_t>(expected.unrounded.size());
-  expected.rule = Rule::Sum;
-  expected.values.set(index, from_real(expected.values.type(), value));
-  expected.unrounded.push_back(value);
-  expected.margins.push_back(margin);
-  expected.pinned.push_back(pinned || !std::isfinite(value));
-}
-
-struct RealSum {
-  double total = 0;
-  double magnitude = 0;
-  std::int64_t terms = 0;
-
-  void add(double term) {
-    total += term;
-    magnitude += std::abs(term);
-    ++terms;
-  }
-  double margin() const { return margin_of(terms, magnitude); }
-};
-
-std::vector<double> reals_of(const Array& x) {
-  std::vector<double> reals(x.size());
-  for (std::int64_t i = 0; i < x.size(); ++i) reals[i] = x.real(i);
-  return reals;
-}
 
 // An input rearranged so that the terms of each result lie together.
 struct Rows {
@@ -110,6 +75,7 @@ Bits reduce_integers(ReduceOp op, const Rows& rows, std::int64_t row) {
 }
 
 void reduce_reals(ReduceOp op, const Rows& rows, std::int64_t row, Expected& expected) {
+  const DataType type = rows.terms.type();
   double result = identity_of(op);
   double magnitude = 0;
   for (std::int64_t i = 0; i < rows.length; ++i) {
@@ -119,91 +85,55 @@ void reduce_reals(ReduceOp op, const Rows& rows, std::int64_t row, Expected& exp
   }
   const auto count = static_cast<double>(rows.length);
   switch (op) {
-    case ReduceOp::Sum: return append(expected, result, margin_of(rows.length, magnitude));
+    case ReduceOp::Sum: return append(expected, result, margin_of(type, rows.length, magnitude));
     case ReduceOp::Mean:
-      return append(expected, result / count, margin_of(rows.length, magnitude) / count);
+      return append(expected, result / count, margin_of(type, rows.length, magnitude) / count);
     case ReduceOp::Product:
       // Relative errors add up in a product as absolute ones do in a sum.
-      return append(expected, result, margin_of(rows.length, std::abs(result)), result == 0);
-    default: return expected.values.set(row, from_real(rows.terms.type(), result));
+      return append(expected, result, margin_of(type, rows.length, std::abs(result)), result == 0);
+    default: return expected.values.set(row, from_real(type, result));
   }
 }
 
-// a is [batch..., M, K] and b is [batch..., K, N], with the same batch axes.
-Expected multiply_matrices(const Array& a, const Array& b, const Dims& result_shape) {
-  const std::int64_t rows = a.shape()[a.rank() - 2];
-  const std::int64_t depth = a.shape().back();
-  const std::int64_t columns = b.shape().back();
-  const bool is_float = kFloats.contains(a.type());
-  const std::vector<double> left = is_float ? reals_of(a) : std::vector<double>();
-  const std::vector<double> right = is_float ? reals_of(b) : std::vector<double>();
-
-  Expected expected{Array(TensorInfo{a.type(), result_shape})};
-  for (std::int64_t i = 0; i < expected.values.size(); ++i) {
-    const std::int64_t row = i / columns * depth;
-    const std::int64_t column = i / columns / rows * depth * columns + i % columns;
-    if (is_float) {
-      RealSum sum;
-      for (std::int64_t k = 0; k < depth; ++k) sum.add(left[row + k] * right[column + k * columns]);
-      append(expected, sum.total, sum.margin());
-    } else {
-      Bits sum = 0;  // The low bits are the same for signed and unsigned types.
-      for (std::int64_t k = 0; k < depth; ++k)
-        sum += a.bits(row + k) * b.bits(column + k * columns);
-      expected.values.set(i, sum);
-    }
+// The sum, mean or product of float64 or complex terms.
+void reduce_precisely(ReduceOp op, std::span<const PreciseComplex> terms, Expected& expected) {
+  const DataType type = expected.values.type();
+  const bool is_complex = kComplex.contains(type);
+  PreciseComplex result = identity_of(op);
+  double magnitude = 0;
+  for (const PreciseComplex& term : terms) {
+    result = is_complex ? complex_reference(step_of(op), result, term)
+                        : precise_reference(step_of(op), result.real(), term.real());
+    // A part that is not finite must not widen the margin of the other.
+    const double modulus = std::abs(std::complex<double>(term));
+    if (std::isfinite(modulus)) magnitude += modulus;
   }
-  return expected;
-}
-
-std::int64_t entry(const Dims& list, int axis, std::int64_t otherwise) {
-  return list.empty() ? otherwise : list[axis];
-}
-
-Dims convolved_extents(const Convolution& op, const Dims& image, const Dims& kernel) {
-  Dims extents;
-  for (int axis = 0; axis < image.size(); ++axis) {
-    const std::int64_t padded =
-        entry(op.pads_begin, axis, 0) + image[axis] + entry(op.pads_end, axis, 0);
-    const std::int64_t reach = (kernel[axis] - 1) * entry(op.dilations, axis, 1) + 1;
-    extents.push_back((padded - reach) / entry(op.strides, axis, 1) + 1);
+  const bool multiplies = op == ReduceOp::Product;
+  if (multiplies) magnitude = static_cast<double>(std::abs(result));
+  Precise margin = margin_of(type, std::ssize(terms), magnitude);
+  if (op == ReduceOp::Mean) {
+    const auto count = static_cast<Precise>(terms.size());
+    result = terms.empty() ? std::numeric_limits<Precise>::quiet_NaN() : result / count;
+    margin /= std::max<Precise>(count, 1);
   }
-  return extents;
-}
-
-constexpr std::int64_t kPadding = -1;
-
-// The pixel of one channel that each tap reads, or kPadding, as [output pixel, tap].
-std::vector<std::int64_t> pixels_read(const Convolution& op, const Dims& image, const Dims& kernel,
-                                      const Dims& output) {
-  const Dims image_strides = Placement::dense(image).strides;
-  const Dims kernel_strides = Placement::dense(kernel).strides;
-  const Dims output_strides = Placement::dense(output).strides;
-  const auto pixel_read = [&](std::int64_t output_pixel, std::int64_t tap) {
-    std::int64_t pixel = 0;
-    for (int axis = 0; axis < image.size(); ++axis) {
-      const std::int64_t at =
-          output_pixel / output_strides[axis] % output[axis] * entry(op.strides, axis, 1) +
-          tap / kernel_strides[axis] % kernel[axis] * entry(op.dilations, axis, 1) -
-          entry(op.pads_begin, axis, 0);
-      if (at < 0 || at >= image[axis]) return kPadding;
-      pixel += at * image_strides[axis];
-    }
-    return pixel;
-  };
-
-  const std::int64_t taps = kernel.product();
-  std::vector<std::int64_t> pixels(output.product() * taps);
-  for (std::int64_t i = 0; i < std::ssize(pixels); ++i) pixels[i] = pixel_read(i / taps, i % taps);
-  return pixels;
-}
-
-Dims joined(Dims front, const Dims& back) {
-  for (const std::int64_t extent : back) front.push_back(extent);
-  return front;
+  append_near(expected, result, margin, multiplies && !is_complex && magnitude == 0);
 }
 
 }  // namespace
+
+double margin_of(DataType type, std::int64_t terms, double magnitude) {
+  const double epsilon = real_type_of(type) == DataType::Double ? 0x1p-52 : 0x1p-23;
+  return 4 * std::sqrt(static_cast<double>(terms)) * epsilon * magnitude;
+}
+
+void append(Expected& expected, double value, double margin, bool pinned) {
+  const auto index = static_cast<std::int64_t>(expected.unrounded.size());
+  expected.rule = Rule::Sum;
+  expected.values.set(index, from_real(expected.values.type(), value));
+  expected.unrounded.push_back(value);
+  expected.margins.push_back(margin);
+  expected.pinned.push_back(pinned || !std::isfinite(value));
+}
 
 Expected evaluate(const ArgMinMaxDescriptor& op, const Inputs& inputs) {
   const Rows rows = rows_of(inputs[0], {op.axis}, op.keepdims);
@@ -225,63 +155,17 @@ Expected evaluate(const Reduce& op, const Inputs& inputs) {
   const DataType type = inputs[0].type();
   const Rows rows = rows_of(inputs[0], op.axes, op.keepdims);
   Expected expected{Array(TensorInfo{type, rows.result_shape})};
+  const bool rounds = op.op != ReduceOp::Min && op.op != ReduceOp::Max;
+  const bool is_wide = kComplex.contains(type) || (type == DataType::Double && rounds);
+  const auto precise = is_wide ? precise_values(rows.terms) : std::vector<PreciseComplex>();
   for (std::int64_t row = 0; row < expected.values.size(); ++row) {
-    if (kFloats.contains(type)) {
+    if (is_wide) {
+      reduce_precisely(op.op, std::span(precise).subspan(row * rows.length, rows.length), expected);
+    } else if (kFloats.contains(type)) {
       reduce_reals(op.op, rows, row, expected);
     } else {
       expected.values.set(row, reduce_integers(op.op, rows, row));
     }
-  }
-  return expected;
-}
-
-Expected evaluate(const MatMul& /*op*/, const Inputs& inputs) {
-  const bool a_is_vector = inputs[0].rank() == 1;
-  const bool b_is_vector = inputs[1].rank() == 1;
-  const Array a = a_is_vector ? inputs[0].reshaped({1, inputs[0].size()}) : inputs[0];
-  const Array b = b_is_vector ? inputs[1].reshaped({inputs[1].size(), 1}) : inputs[1];
-  const auto batch_of = [](const Array& x) { return x.shape().slice(0, x.rank() - 2); };
-  const auto matrix_of = [](const Array& x) { return x.shape().slice(x.rank() - 2, x.rank()); };
-
-  const Dims batch = common_shape(batch_of(a), batch_of(b));
-  Dims result_shape = batch;
-  if (!a_is_vector) result_shape.push_back(matrix_of(a)[0]);
-  if (!b_is_vector) result_shape.push_back(matrix_of(b)[1]);
-  return multiply_matrices(broadcast(a, joined(batch, matrix_of(a))),
-                           broadcast(b, joined(batch, matrix_of(b))), result_shape);
-}
-
-Expected evaluate(const Convolution& op, const Inputs& inputs) {
-  const Dims& x_shape = inputs[0].shape();
-  const Dims& weight_shape = inputs[1].shape();
-  const Dims image = x_shape.slice(2, x_shape.size());
-  const Dims kernel = weight_shape.slice(2, weight_shape.size());
-  const Dims output = convolved_extents(op, image, kernel);
-  const std::vector<std::int64_t> pixels = pixels_read(op, image, kernel, output);
-  const std::vector<double> x = reals_of(inputs[0]);
-  const std::vector<double> weights = reals_of(inputs[1]);
-  const std::int64_t filters = weight_shape[0];
-  const std::int64_t channels = weight_shape[1];
-  const std::int64_t taps = kernel.product();
-  const std::int64_t image_size = image.product();
-  const std::int64_t output_size = output.product();
-
-  Expected expected{Array(TensorInfo{inputs[0].type(), joined({x_shape[0], filters}, output)})};
-  for (std::int64_t i = 0; i < expected.values.size(); ++i) {
-    const std::int64_t sample = i / output_size / filters;
-    const std::int64_t filter = i / output_size % filters;
-    const std::int64_t group = filter / (filters / op.groups);
-    const std::int64_t* pixel = pixels.data() + i % output_size * taps;
-    RealSum sum;
-    for (std::int64_t channel = 0; channel < channels; ++channel) {
-      const std::int64_t plane = (sample * x_shape[1] + group * channels + channel) * image_size;
-      for (std::int64_t tap = 0; tap < taps; ++tap) {
-        const double value = pixel[tap] == kPadding ? 0 : x[plane + pixel[tap]];
-        sum.add(value * weights[(filter * channels + channel) * taps + tap]);
-      }
-    }
-    if (inputs.size() > 2) sum.add(inputs[2].real(filter));
-    append(expected, sum.total, sum.margin());
   }
   return expected;
 }

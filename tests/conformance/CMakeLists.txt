@@ -16,7 +16,7 @@ target_sources(tercet_conformance_tests PRIVATE source_digest.cpp)
 list(TRANSFORM CMAKE_CROSSCOMPILING_EMULATOR APPEND " " OUTPUT_VARIABLE emulator)
 list(JOIN emulator "" emulator)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
-  "TERCET_EMULATOR=\"${emulator}\";TERCET_NEON_OUTPUTS=\"${PROJECT_SOURCE_DIR}/build/neon-outputs\"")
+  "TERCET_EMULATOR=\"${emulator}\";TERCET_ROOT=\"${PROJECT_SOURCE_DIR}\"")
 if(CMAKE_CROSSCOMPILING)
   target_compile_definitions(tercet_conformance_tests PRIVATE TERCET_EMULATED)
 endif()

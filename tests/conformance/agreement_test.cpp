@@ -1,5 +1,5 @@
 // Every case on every device, against the scalar reference and against the NEON path.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <hwy/targets.h>
 
 #include <tuple>
@@ -13,6 +13,9 @@
 namespace tercet::conformance {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::Field;
 using testing::TestDevice;
 
 constexpr bool kIsArm = HWY_ARCH_ARM != 0;
@@ -41,30 +44,62 @@ std::vector<Target> targets() {
   return all;
 }
 
-// A GPU runs every case under a Mali's limits. Without them most of its shaders are the same, so it
-// runs float32, the 64-bit types, which it may have natively, and a sample of the other types.
-bool is_run_on(const Target& target, const Case& candidate) {
-  if (target.device.name == "cpu" || !target.device.limits.empty()) return true;
-  if (candidate.type() == DataType::Float || size_of(candidate.type()) == 8) return true;
-  return Random(candidate.name.substr(0, candidate.name.rfind('/'))).one_in(8);
-}
-
 Array neon_result(const Case& tested, const std::vector<Array>& inputs, const TensorInfo& info) {
   if (kIsArm) return StagedCase(tested, inputs, info, Device()).run().values;
   return NeonOutput(options().neon_outputs, tested, inputs).read(info);
 }
 
+std::int64_t fallback_calls(const Device& device) {
+  std::int64_t calls = 0;
+  for (const Fallback& fallback : device.fallbacks()) calls += fallback.calls;
+  return calls;
+}
+
+// A fallback is never a pass.
+Outcome run_on_gpu(const StagedCase& staged, const Device& gpu) {
+  const std::int64_t dispatches = gpu.counters().dispatches;
+  const std::int64_t fallbacks = fallback_calls(gpu);
+  Outcome outcome = staged.run();
+  EXPECT_EQ(fallback_calls(gpu), fallbacks) << "it ran on the CPU";
+  if (outcome.values.size() > 0) {
+    EXPECT_GT(gpu.counters().dispatches, dispatches) << "the GPU ran nothing";
+  }
+  return outcome;
+}
+
+void check_fallback(const Case& tested, const Device& gpu, const Status& refusal) {
+  EXPECT_EQ(refusal.code(), ErrorCode::Unsupported);
+  EXPECT_NE(refusal.message(), "");
+  const std::vector<Array> inputs = tested.make_inputs();
+  // Dense, as they arrive from the GPU: the order of a sum follows the layout.
+  std::vector<Tensor> on_cpu;
+  on_cpu.reserve(inputs.size());
+  for (const Array& input : inputs) on_cpu.push_back(input.to_tensor());
+  const Array wanted(compute(tested.op, on_cpu));
+
+  const StagedCase staged(tested, inputs, wanted.info(), gpu);
+  const std::int64_t fallbacks = fallback_calls(gpu);
+  const Outcome outcome = staged.run();
+  EXPECT_EQ(outcome.stray_write, "");
+  EXPECT_TRUE(outcome.values == wanted) << "the result has other bits than the CPU's";
+  // Strings never leave the CPU, so a call on nothing else does not involve the GPU.
+  if (inputs[0].type() == DataType::String && wanted.type() == DataType::String) return;
+  EXPECT_EQ(fallback_calls(gpu), fallbacks + 1);
+  EXPECT_THAT(gpu.fallbacks(), Contains(AllOf(Field(&Fallback::op, std::string(name_of(tested.op))),
+                                              Field(&Fallback::reason, refusal.message()))));
+}
+
 void check(const Case& tested, const Device& device) {
+  const bool is_cpu = device.info().kind == DeviceKind::Cpu;
+  if (const Status support = validate_on(device, tested.op, tested.input_infos()); !support) {
+    ASSERT_FALSE(is_cpu) << support.message();
+    return check_fallback(tested, device, support);
+  }
   const std::vector<Array> inputs = tested.make_inputs();
   const Judge judge(tested.op, inputs);
   const TensorInfo& info = judge.expected().values.info();
-  const std::int64_t dispatches = device.counters().dispatches;
-  const Outcome outcome = StagedCase(tested, inputs, info, device).run();
-
-  const bool is_cpu = device.info().kind == DeviceKind::Cpu;
-  if (!is_cpu && outcome.values.size() > 0) {
-    EXPECT_GT(device.counters().dispatches, dispatches) << "the GPU ran nothing";
-  }
+  const StagedCase staged(tested, inputs, info, device);
+  const Outcome outcome = is_cpu ? staged.run() : run_on_gpu(staged, device);
   EXPECT_EQ(outcome.stray_write, "");
   const Verdict verdict = judge.against_reference(outcome.values, device.info());
   ASSERT_TRUE(verdict.ok()) << "against the reference, " << verdict.failure;
@@ -92,7 +127,7 @@ class Conformance : public ::testing::TestWithParam<std::tuple<Target, std::stri
 TEST_P(Conformance, AgreesWithReferenceAndNeon) {
   const Device device = target().device.open();
   for_each_case(operator_name(), [&](const Case& tested) {
-    if (is_run_on(target(), tested)) check(tested, device);
+    if (is_run_on(target().device, tested)) check(tested, device);
   });
 }
 

@@ -88,9 +88,9 @@ void check_parts_alone(const Baseline& baseline, const std::vector<Window>& part
     const Outcome outcome = staged.read();
     EXPECT_EQ(outcome.stray_write, "");
     for (std::int64_t i = 0; i < blank.size(); ++i) {
-      if (outcome.values.bits(i) == blank.bits(i)) continue;
+      if (outcome.values.has_same_bits(i, blank)) continue;
       const bool is_its_own = has_tiles ? !written[i] : part.begin <= i && i < part.end;
-      if (!is_its_own || outcome.values.bits(i) != baseline.result.bits(i)) {
+      if (!is_its_own || !outcome.values.has_same_bits(i, baseline.result)) {
         FAIL() << "part [" << part.begin << ", " << part.end << ") wrongly wrote element " << i;
       }
       written[i] = true;
@@ -144,7 +144,9 @@ TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
       std::vector<Tensor> inputs;
       for (const Array& input : tested.make_inputs()) inputs.push_back(input.to_tensor(device()));
       const Array direct(compute(tested.op, inputs));
-      EXPECT_TRUE(Array(Session(graph, strict_options()).run(inputs).at(0)) == direct);
+      SessionOptions session_options = strict_options();
+      session_options.strict = validate_on(device(), tested.op, infos).ok();
+      EXPECT_TRUE(Array(Session(graph, session_options).run(inputs).at(0)) == direct);
     });
   }
 }

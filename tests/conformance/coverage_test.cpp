@@ -7,19 +7,13 @@
 #include "conformance/case.hpp"
 #include "core/element_op.hpp"
 #include "core/fail.hpp"
+#include "harness.hpp"
 #include "tercet/kernel.hpp"
 
 namespace tercet::conformance {
 namespace {
 
 using ::testing::IsEmpty;
-
-// What a kernel is chosen by: the operator and the types that go in and come out.
-std::string signature(const Operator& op, DataType type) {
-  const auto* cast = std::get_if<Cast>(&op);
-  return fmt::format("{} of {}{}", name_of(op), type,
-                     cast != nullptr ? fmt::format(" to {}", cast->to) : "");
-}
 
 // Every value of an enum is found by asking validate(), so that a new one needs no line here.
 std::vector<Operator> operators_by_value() {
@@ -50,9 +44,7 @@ std::set<std::string> uncovered(const std::vector<Case>& cases) {
   for (const Case& each : cases) {
     if (!seen.insert(signature(each.op, each.type())).second) continue;
     for (const DataType type : kAllTypes.members()) {
-      std::vector<TensorInfo> inputs = each.input_infos();
-      for (TensorInfo& input : inputs) input.type = input.type == each.type() ? type : input.type;
-      if (validate(each.op, inputs)) wanted.insert(signature(each.op, type));
+      if (validate(each.op, inputs_as(each, type))) wanted.insert(signature(each.op, type));
     }
   }
   std::erase_if(wanted, [&](const std::string& one) { return seen.contains(one); });
@@ -80,7 +72,8 @@ TEST(Coverage, EveryOperatorHasCasesOfEveryTypeItTakes) {
 TEST(Coverage, MissingCasesAreNoticed) {
   using ::testing::ElementsAre;
   EXPECT_THAT(uncovered(all_cases_but("mean/")),
-              ElementsAre("mean of bfloat16", "mean of float16", "mean of float32"));
+              ElementsAre("mean of bfloat16", "mean of complex128", "mean of complex64",
+                          "mean of float16", "mean of float32", "mean of float64"));
   EXPECT_THAT(uncovered(all_cases_but("matmul/int16/")), ElementsAre("matmul of int16"));
 }
 

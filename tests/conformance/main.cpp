@@ -25,7 +25,8 @@ std::string repeat_command(const Case& failed) {
 
 void parse_options(const std::vector<std::string>& arguments) {
   parsed_options.command = TERCET_EMULATOR + arguments[0];
-  parsed_options.neon_outputs = TERCET_NEON_OUTPUTS;
+  parsed_options.neon_outputs = TERCET_ROOT "/build/neon-outputs";
+  parsed_options.support_page = TERCET_ROOT "/docs/support.md";
 
   constexpr std::string_view kCaseFlag = "--case=";
   for (const std::string& argument : std::span(arguments).subspan(1)) {
@@ -33,9 +34,13 @@ void parse_options(const std::vector<std::string>& arguments) {
       parsed_options.case_glob = argument.substr(kCaseFlag.size());
     } else if (argument == "--without-neon") {
       parsed_options.without_neon = true;
+    } else if (argument == "--rewrite-support-page") {
+      parsed_options.rewrites_support_page = true;
     } else if (argument != "--help") {
-      reject("got {}, but expected --case=GLOB, --without-neon or a GoogleTest flag",
-             quote(argument));
+      reject(
+          "got {}, but expected --case=GLOB, --without-neon, --rewrite-support-page or a "
+          "GoogleTest flag",
+          quote(argument));
     }
   }
   if (std::none_of(all_cases().begin(), all_cases().end(), is_selected)) {
@@ -54,6 +59,32 @@ std::vector<std::string> operator_names() {
     if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
   }
   return names;
+}
+
+std::string signature(const Operator& op, DataType type) {
+  const auto* cast = std::get_if<Cast>(&op);
+  return fmt::format("{} of {}{}", name_of(op), type,
+                     cast != nullptr ? fmt::format(" to {}", cast->to) : "");
+}
+
+std::vector<TensorInfo> inputs_as(const Case& model, DataType type) {
+  std::vector<TensorInfo> inputs = model.input_infos();
+  for (TensorInfo& input : inputs) input.type = input.type == model.type() ? type : input.type;
+  return inputs;
+}
+
+// A GPU runs every case that it accepts under a Mali's limits. Without them most of its shaders are
+// the same, so it runs float32, the types of 64 bits or more, which it may have natively, and a
+// sample of the other types.
+bool is_run_on(const testing::TestDevice& device, const Case& candidate) {
+  if (device.name == "cpu") return true;
+  // What it refuses runs on the CPU, so a sample is enough.
+  if (!validate_on(device.open(), candidate.op, candidate.input_infos())) {
+    return Random(candidate.name).one_in(8);
+  }
+  if (!device.limits.empty()) return true;
+  if (candidate.type() == DataType::Float || size_of(candidate.type()) >= 8) return true;
+  return Random(candidate.name.substr(0, candidate.name.rfind('/'))).one_in(8);
 }
 
 void for_each_case(std::string_view operator_name, const std::function<void(const Case&)>& check) {

@@ -106,6 +106,52 @@ TEST(PlantedFault, DisagreementWithNeon) {
   EXPECT_FALSE(exp.against_neon(neon, nudged(exp, -7), kFlushingGpu).ok());
 }
 
+TEST(PlantedFault, Float64BeyondItsBound) {
+  const Judge exp(Unary{UnaryOp::Exp}, {array_of(Double, {3})});
+  EXPECT_TRUE(exp.against_reference(nudged(exp, 3), kCpu).ok());
+  EXPECT_FALSE(exp.against_reference(nudged(exp, 5), kCpu).ok());
+  EXPECT_FALSE(exp.against_neon(nudged(exp, 9), nudged(exp, 0), kCpu).ok());
+  const Judge sqrt(Unary{UnaryOp::Sqrt}, {array_of(Double, {3})});
+  EXPECT_FALSE(sqrt.against_reference(nudged(sqrt, 1), kGpu).ok());
+  const Judge sum(Reduce{}, {array_of(Double, {1, 1, 1, 1})});
+  EXPECT_TRUE(sum.against_reference(nudged(sum, 8), kCpu).ok());
+  EXPECT_FALSE(sum.against_reference(nudged(sum, 9), kCpu).ok());
+  EXPECT_FALSE(passes(Unary{UnaryOp::Sin}, Double, -0.0, 0.0, kCpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Sin}, Double, 0x1p-1060, 0, kFlushingGpu));
+  EXPECT_FALSE(passes(Unary{UnaryOp::Cosh}, Double, 710, kInfinity, kCpu));
+}
+
+TEST(PlantedFault, WrongComplexPart) {
+  const auto accepts = [](const Operator& op, const std::vector<double>& z,
+                          const std::vector<double>& got) {
+    return Judge(op, {complex_of(Complex64, z)})
+        .against_reference(complex_of(Complex64, got), kCpu)
+        .ok();
+  };
+  const Unary sqrt{UnaryOp::Sqrt};
+  EXPECT_TRUE(accepts(sqrt, {-4, -0.0}, {1e-6, -2}));
+  EXPECT_FALSE(accepts(sqrt, {-4, -0.0}, {1e-5, -2}));
+  EXPECT_FALSE(accepts(sqrt, {-4, -0.0}, {0, 2}));
+  EXPECT_FALSE(accepts(sqrt, {-4, 0}, {kNaN, 2}));
+  EXPECT_FALSE(accepts(sqrt, {kInfinity, 1}, {kInfinity, 1}));
+  EXPECT_FALSE(accepts(Unary{UnaryOp::Neg}, {1, 0}, {-1, 0}));
+
+  const Judge copy(Copy{}, {complex_of(Complex128, {1, kNaN})});
+  Array parts = copy.expected().values.parts();
+  parts.set(1, parts.bits(1) + 1);
+  EXPECT_FALSE(copy.against_reference(Array::from_parts({Complex128, {1}}, parts), kGpu).ok());
+}
+
+TEST(PlantedFault, WrongText) {
+  const Judge tenth(Cast{String}, {array_of(Float, {0.1})});
+  EXPECT_TRUE(tenth.against_reference(strings_of({"0.1"}), kCpu).ok());
+  EXPECT_FALSE(tenth.against_reference(strings_of({"0.10000001"}), kCpu).ok());
+  EXPECT_FALSE(tenth.against_reference(strings_of({"0.1f"}), kCpu).ok());
+  EXPECT_FALSE(tenth.against_neon(strings_of({"0.1"}), strings_of({"0.10"}), kCpu).ok());
+  const Judge one(Cast{String}, {array_of(Int8, {1})});
+  EXPECT_FALSE(one.against_reference(strings_of({"1.0"}), kCpu).ok());
+}
+
 Case negation() {
   return {"neg/int8/planted", Unary{UnaryOp::Neg}, {{{Int8, {5}}, counting(), Layout::Offset}}};
 }
@@ -141,6 +187,10 @@ TEST(PlantedFault, MissingOrStaleNeonOutput) {
   output.write(x);
   EXPECT_TRUE(output.read(x.info()) == x);
   EXPECT_THAT([&] { output.read({Int8, {3}}); }, refuses("cut short"));
+  const Array texts = strings_of({"", "a \"b\"\n", std::string("\\\0", 2)});
+  output.write(texts);
+  EXPECT_TRUE(output.read(texts.info()) == texts);
+  EXPECT_THAT([&] { output.read({String, {4}}); }, refuses("cut short"));
   const NeonOutput of_other_sources(folder, saved, {x}, "other");
   EXPECT_THAT([&] { of_other_sources.read(x.info()); }, refuses("stale"));
   const NeonOutput of_other_inputs(folder, saved, {array_of(Int8, {1, 3})});

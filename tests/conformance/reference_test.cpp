@@ -72,6 +72,28 @@ TEST(Reference, IntegersWrapAndSaturate) {
   EXPECT_THAT(result_of(Cast{Uint8}, {array_of(Int32, {-1, 258})}), ElementsAre(255, 2));
 }
 
+TEST(Reference, TextIsRoundedOnce) {
+  EXPECT_EQ(from_text(Float16, "2049"), from_real(Float16, 2048));
+  EXPECT_EQ(from_text(Float16, "2049.000000000000000000001"), from_real(Float16, 2050));
+  EXPECT_EQ(from_text(Float16, "-2050.999999999999999999999"), from_real(Float16, -2050));
+  EXPECT_EQ(from_text(Uint64, "18446744073709551614.9999999999999999999"), ~Bits{1});
+  EXPECT_EQ(from_text(Int8, " -1e3\n"), Bits{0x80});
+  EXPECT_EQ(from_text(Int8, "1x"), std::nullopt);
+}
+
+TEST(Reference, ComplexMatchesWorkedExamples) {
+  const Array z = complex_of(Complex128, {3, 4, 0, -2});
+  const auto parts_of = [](const Operator& op, const std::vector<Array>& inputs) {
+    return result_of(Copy{}, {reference(op, inputs).values.parts()});
+  };
+  EXPECT_THAT(parts_of(Unary{UnaryOp::Abs}, {z}), ElementsAre(5, 2));
+  EXPECT_THAT(parts_of(Unary{UnaryOp::Sign}, {z}), ElementsAre(0.6, 0.8, 0, -1));
+  EXPECT_THAT(parts_of(Unary{UnaryOp::Recip}, {z}), ElementsAre(0.12, -0.16, 0, 0.5));
+  EXPECT_THAT(parts_of(Reduce{ReduceOp::Product}, {z}), ElementsAre(8, -6));
+  EXPECT_THAT(parts_of(Cast{Int8}, {z}), ElementsAre(3, 0));
+  EXPECT_THAT(parts_of(Cast{Bool}, {z}), ElementsAre(1, 1));
+}
+
 TEST(Reference, SelectPicksRowsAndWherePicksColumns) {
   const std::vector inputs{array_of(Bool, {1, 0}), array_of(Float, {1, 2, 3, 4}).reshaped({2, 2}),
                            array_of(Float, {5, 6, 7, 8}).reshaped({2, 2})};

@@ -1,0 +1,189 @@
+// What each back end computes by itself: it may not shrink, it is cross-checked, and
+// docs/support.md says it.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "core/fail.hpp"
+#include "core/types.hpp"
+#include "harness.hpp"
+#include "support/every_device.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+using testing::TestDevice;
+
+// An operator on inputs of one type.
+struct Call {
+  Operator op;
+  DataType type;
+  std::vector<TensorInfo> inputs;
+
+  Status on(const Device& device) const { return validate_on(device, op, inputs); }
+};
+
+// A row of a table: the name of an operator or of a cast's source, and a call for each type.
+struct Row {
+  std::string name;
+  std::vector<Call> calls{};
+};
+
+// The first case of each operator lends its shapes.
+std::vector<Row> operator_rows() {
+  std::vector<Row> rows;
+  for (const std::string& name : operator_names()) {
+    const Case& model = *std::find_if(all_cases().begin(), all_cases().end(),
+                                      [&](const Case& each) { return name_of(each.op) == name; });
+    if (std::holds_alternative<Cast>(model.op)) continue;
+    rows.push_back({name});
+    for (const DataType type : kAllTypes.members()) {
+      rows.back().calls.push_back({model.op, type, inputs_as(model, type)});
+    }
+  }
+  return rows;
+}
+
+std::vector<Row> cast_rows() {
+  std::vector<Row> rows;
+  for (const DataType from : kAllTypes.members()) {
+    rows.push_back({std::string(to_string(from))});
+    for (const DataType to : kAllTypes.members()) {
+      rows.back().calls.push_back({Cast{to}, from, {{from, {3}}}});
+    }
+  }
+  return rows;
+}
+
+std::vector<Call> valid_calls() {
+  std::vector<Call> calls;
+  for (const std::vector<Row>& rows : {operator_rows(), cast_rows()}) {
+    for (const Row& row : rows) calls.insert(calls.end(), row.calls.begin(), row.calls.end());
+  }
+  std::erase_if(calls, [](const Call& call) { return !validate(call.op, call.inputs); });
+  return calls;
+}
+
+bool every_gpu_must_take(const Call& call) {
+  const auto* cast = std::get_if<Cast>(&call.op);
+  const DataType to = cast != nullptr ? cast->to : call.type;
+  const std::vector<std::string_view> moves{"cast",   "copy",    "select",    "where",
+                                            "concat", "reshape", "transpose", "slice",
+                                            "expand", "squeeze", "unsqueeze"};
+  const bool only_moves =
+      to == call.type && std::count(moves.begin(), moves.end(), name_of(call.op)) > 0;
+  return only_moves ? kFixedSize.contains(call.type)
+                    : kVectorTypes.contains(call.type) && kVectorTypes.contains(to);
+}
+
+TEST(Support, TheCpuTakesEveryValidCall) {
+  for (const Call& call : valid_calls()) {
+    EXPECT_EQ(call.on(Device()).message(), "") << signature(call.op, call.type);
+  }
+}
+
+TERCET_DEVICE_SUITE(GpuSupport, testing::test_gpus());
+
+TEST_P(GpuSupport, TakesTheVectorTypesAndMovesEveryFixedSize) {
+  for (const Call& call : valid_calls()) {
+    const Status support = call.on(device());
+    if (every_gpu_must_take(call)) {
+      EXPECT_EQ(support.message(), "") << signature(call.op, call.type);
+    } else if (!support) {
+      EXPECT_EQ(support.code(), ErrorCode::Unsupported) << signature(call.op, call.type);
+      EXPECT_NE(support.message(), "") << signature(call.op, call.type);
+    }
+  }
+}
+
+#if TERCET_OPENCL && TERCET_VULKAN
+
+const TestDevice kOpenCl{"opencl", "mali-g52"};
+const TestDevice kVulkan{"vulkan", "mali-g52"};
+
+constexpr std::string_view kIntroduction = R"(# Operators, types and back ends
+
+A test generates this page from `validate_on()`, with each GPU held to the limits of a Mali-G52.
+
+- **yes**: the CPU, OpenCL and Vulkan each compute it. Both GPU APIs are cross-checked against NEON, on software drivers.
+- **CPU**: only the CPU computes it. A call on a GPU's tensors runs on the CPU at full precision, and
+  `Device::fallbacks()` or `Session::fallbacks()` gives the reason. Strings always live on the CPU.
+- An empty cell is an error on every device.
+
+Columns are types: `f` is float, `bf` bfloat, `i` int, `u` uint and `c` complex, with the width in bits.
+)";
+
+std::string cell_of(const Call& call) {
+  if (!call.on(Device())) return "";
+  const bool on_opencl = call.on(kOpenCl.open()).ok();
+  const bool on_vulkan = call.on(kVulkan.open()).ok();
+  if (on_opencl && on_vulkan) return "yes";
+  return on_opencl ? "CPU, OpenCL" : on_vulkan ? "CPU, Vulkan" : "CPU";
+}
+
+// Rows that say the same share a line.
+std::string table_of(std::string_view corner, const std::vector<Row>& rows) {
+  using enum DataType;
+  const std::vector<std::pair<DataType, std::string_view>> columns{
+      {Float16, "f16"}, {BFloat16, "bf16"}, {Float, "f32"},       {Double, "f64"},
+      {Int8, "i8"},     {Int16, "i16"},     {Int32, "i32"},       {Int64, "i64"},
+      {Uint8, "u8"},    {Uint16, "u16"},    {Uint32, "u32"},      {Uint64, "u64"},
+      {Bool, "bool"},   {Complex64, "c64"}, {Complex128, "c128"}, {String, "string"}};
+  const std::vector<DataType> types = kAllTypes.members();
+  EXPECT_EQ(columns.size(), types.size());
+
+  std::vector<std::string> lines;
+  std::map<std::string, std::string> names;
+  for (const Row& row : rows) {
+    std::string cells;
+    for (const auto& column : columns) {
+      const auto position = std::find(types.begin(), types.end(), column.first) - types.begin();
+      cells += fmt::format(" {} |", cell_of(row.calls[position]));
+    }
+    if (!names.contains(cells)) lines.push_back(cells);
+    names[cells] += (names[cells].empty() ? "" : ", ") + row.name;
+  }
+  std::string table = fmt::format("| {} |", corner);
+  for (const auto& column : columns) table += fmt::format(" {} |", column.second);
+  table += "\n|";
+  for (std::size_t i = 0; i <= columns.size(); ++i) table += "---|";
+  for (const std::string& cells : lines) table += fmt::format("\n| {} |{}", names[cells], cells);
+  return table;
+}
+
+TEST(Support, ThePageIsUpToDate) {
+  const std::string page =
+      fmt::format("{}\n## Operators\n\n{}\n\n## Casts\n\n{}\n", kIntroduction,
+                  table_of("Operator", operator_rows()), table_of("From, to", cast_rows()));
+  if (options().rewrites_support_page) std::ofstream(options().support_page) << page;
+  std::stringstream saved;
+  saved << std::ifstream(options().support_page).rdbuf();
+  EXPECT_EQ(saved.str(), page) << "To rewrite the page, run: " << options().command
+                               << " --gtest_filter=Support.* --rewrite-support-page";
+}
+
+TEST(Support, EachYesOnAGpuHasACaseThatIsCrossChecked) {
+  for (const TestDevice& gpu : {kOpenCl, kVulkan}) {
+    std::set<std::string> cases;
+    for (const Case& each : all_cases()) {
+      const auto is_empty = [](const Input& input) { return input.info.shape.product() == 0; };
+      if (std::any_of(each.inputs.begin(), each.inputs.end(), is_empty)) continue;
+      if (is_run_on(gpu, each) && validate_on(gpu.open(), each.op, each.input_infos())) {
+        cases.insert(signature(each.op, each.type()));
+      }
+    }
+    for (const Call& call : valid_calls()) {
+      const std::string name = signature(call.op, call.type);
+      EXPECT_TRUE(cases.contains(name) || !call.on(gpu.open())) << name << " on " << gpu;
+    }
+  }
+}
+
+#endif
+
+}  // namespace
+}  // namespace tercet::conformance
