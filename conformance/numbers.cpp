@@ -67,7 +67,10 @@ double to_real(DataType float_type, Bits bits) {
   if (float_type == DataType::Double) return std::bit_cast<double>(bits);
   const FloatFormat format = format_of(float_type);
   const Bits magnitude = bits & (format.sign() - 1);
-  if (magnitude > format.infinity()) return std::numeric_limits<double>::quiet_NaN();
+  if (magnitude > format.infinity()) {
+    // Complex functions copy the sign of a NaN to an infinite part.
+    return std::copysign(std::numeric_limits<double>::quiet_NaN(), bits == magnitude ? 1.0 : -1.0);
+  }
 
   const int lower_binades = std::max(static_cast<int>(magnitude >> format.fraction_bits) - 1, 0);
   const auto steps = static_cast<double>(magnitude - lower_binades * format.min_normal());
