@@ -4,8 +4,8 @@
 
 #include "api/backends.hpp"
 #include "core/fail.hpp"
-#include "scheduler/planner.hpp"
 #include "scheduler/planning/findings.hpp"
+#include "scheduler/running/runner.hpp"
 
 namespace tercet {
 namespace {
@@ -33,19 +33,28 @@ void expect_as_declared(const Tensor& tensor, const ValueInfo& declared) {
   }
 }
 
+void expect_inputs(const Graph& graph, const std::vector<Tensor>& inputs) {
+  const std::vector<ValueInfo>& declared = graph.inputs();
+  if (inputs.size() != declared.size()) {
+    reject("the number of inputs is {}, but the graph takes {}: {}", inputs.size(), declared.size(),
+           input_names(graph));
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) expect_as_declared(inputs[i], declared[i]);
+}
+
 }  // namespace
 
 struct Session::State {
   State(Graph source, const SessionOptions& options)
       : graph(std::move(source)),
         device(Device::open(options.device, {options.threads, options.limits})),
-        planner(Internal::state(graph),
-                {Internal::backend(device), open_backend("cpu", {options.threads})},
-                options.strict) {}
+        runner(Internal::state(graph),
+               {Internal::backend(device), open_backend("cpu", {options.threads})},
+               options.strict) {}
 
   Graph graph;
   Device device;
-  Planner planner;
+  Runner runner;
 };
 
 Session::Session(const Graph& graph, const SessionOptions& options)
@@ -61,16 +70,18 @@ Session::State& Session::state() const {
 
 const Graph& Session::graph() const { return state().graph; }
 const Device& Session::device() const { return state().device; }
-std::vector<NodeFinding> Session::fallbacks() const { return state().planner.fallbacks(); }
+std::vector<NodeFinding> Session::fallbacks() const { return state().runner.fallbacks(); }
+std::vector<std::string> Session::warnings() const { return state().runner.warnings(); }
 
 std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
-  const std::vector<ValueInfo>& declared = graph().inputs();
-  if (inputs.size() != declared.size()) {
-    reject("the number of inputs is {}, but the graph takes {}: {}", inputs.size(), declared.size(),
-           input_names(graph()));
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) expect_as_declared(inputs[i], declared[i]);
-  return state().planner.plan_for(inputs)->run(inputs);
+  expect_inputs(graph(), inputs);
+  return state().runner.run(inputs);
+}
+
+void Session::run_into(const std::vector<Tensor>& inputs,
+                       const std::vector<Tensor>& outputs) const {
+  expect_inputs(graph(), inputs);
+  state().runner.run_into(inputs, outputs);
 }
 
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {

@@ -36,6 +36,24 @@ Tensor Tensor::from_bytes(std::span<const std::byte> bytes, const TensorInfo& in
   return tensor;
 }
 
+Tensor Tensor::wrap(void* data, const TensorInfo& info, const Dims& strides,
+                    std::shared_ptr<void> owner) {
+  View view =
+      in_context([] { return "Tensor::wrap"; }, [&] { return view_of_callers(info, strides); });
+  const std::size_t alignment = size_of(real_type_of(info.type));
+  if ((data == nullptr && view.size() > 0) ||
+      reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {
+    reject("Tensor::wrap: the address is null, or not a multiple of {} bytes as {} needs",
+           alignment, info.type);
+  }
+  const Footprint span = footprint(view);
+  const auto width = static_cast<std::int64_t>(size_of(info.type));
+  view.offset = -span.begin;
+  std::byte* const lowest = static_cast<std::byte*>(data) + span.begin * width;
+  return Internal::tensor(
+      {view, default_cpu(), borrow_host(lowest, span.size() * width, std::move(owner))});
+}
+
 Device Tensor::device() const {
   const TensorState& state = Internal::state(*this);
   return state.tape ? Device() : Internal::device(state.backend);

@@ -48,6 +48,7 @@ Exit run_model(const SessionOptions& common, const RunOptions& options) {
   const Session session(graph, common);
   std::vector<Tensor> outputs = session.run(load_inputs(options, graph));
   for (Tensor& output : outputs) output = output.to(Device());
+  for (const std::string& warning : session.warnings()) fmt::print(stderr, "tercet: {}\n", warning);
   for (const NodeFinding& fallback : session.fallbacks()) {
     fmt::print(stderr, "tercet: node {} ({}) ran on the CPU: {}\n", quote(fallback.node),
                fallback.op, fallback.reason);

@@ -62,6 +62,7 @@ OnnxResult run_data_sets(const fs::path& folder, SessionOptions options, Toleran
   const std::int64_t dispatches_before = session.device().counters().dispatches;
   for (const fs::path& set : data_sets_of(folder)) {
     std::string difference = check_data_set(session, set, tolerance);
+    if (!session.warnings().empty()) return {Outcome::DeviceFailed, session.warnings()[0]};
     if (!difference.empty()) return {Outcome::Failed, std::move(difference)};
   }
   const std::int64_t dispatches = session.device().counters().dispatches - dispatches_before;

@@ -45,9 +45,22 @@ class StringBuffer final : public HostBuffer {
   std::span<std::string> strings_;
 };
 
+class BorrowedBuffer final : public Buffer {
+ public:
+  BorrowedBuffer(std::byte* data, std::size_t bytes, std::shared_ptr<void> owner)
+      : Buffer(bytes, data), owner_(std::move(owner)) {}
+
+ private:
+  std::shared_ptr<void> owner_;
+};
+
 }  // namespace
 
 BufferPtr allocate_host(std::size_t bytes) { return std::make_shared<HostBuffer>(bytes); }
+
+BufferPtr borrow_host(std::byte* data, std::size_t bytes, std::shared_ptr<void> owner) {
+  return std::make_shared<BorrowedBuffer>(data, bytes, std::move(owner));
+}
 
 BufferPtr allocate_strings(std::size_t count) { return std::make_shared<StringBuffer>(count); }
 

@@ -34,6 +34,9 @@ using BufferPtr = std::shared_ptr<Buffer>;
 /// Uninitialised host memory, with no padding after it.
 BufferPtr allocate_host(std::size_t bytes);
 
+/// Memory that someone else allocated. It keeps `owner` alive.
+BufferPtr borrow_host(std::byte* data, std::size_t bytes, std::shared_ptr<void> owner);
+
 /// Host memory that holds `count` std::strings, which start empty.
 BufferPtr allocate_strings(std::size_t count);
 

@@ -1,5 +1,7 @@
 #include "core/expression.hpp"
 
+#include <algorithm>
+
 namespace tercet {
 
 int Expression::input(int number, DataType type) {
@@ -38,6 +40,23 @@ int Expression::cast(int x, DataType to) {
 
 int Expression::select(int condition, int x, int y) {
   return append({ElementOp::Select, type_of(x), 3, {condition, x, y}});
+}
+
+int Expression::paste(const Expression& other, std::span<const int> inputs) {
+  std::vector<int> pasted;
+  pasted.reserve(other.instructions_.size());
+  for (Instruction instruction : other.instructions_) {
+    if (instruction.op == ElementOp::Input) {
+      pasted.push_back(cast(inputs[instruction.immediate], instruction.type));
+      continue;
+    }
+    for (int k = 0; k < instruction.operand_count; ++k)
+      instruction.operands[k] = pasted[instruction.operands[k]];
+    const auto same = std::find(instructions_.begin(), instructions_.end(), instruction);
+    pasted.push_back(same != instructions_.end() ? static_cast<int>(same - instructions_.begin())
+                                                 : append(instruction));
+  }
+  return pasted.back();
 }
 
 void Expression::finish(int value) {

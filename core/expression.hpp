@@ -39,6 +39,10 @@ class Expression {
   int cast(int x, DataType to);
   int select(int condition, int x, int y);
 
+  /// Appends `other`, with `inputs[i]`, cast if need be, in place of its Input i. An instruction
+  /// that is here already is not repeated.
+  int paste(const Expression& other, std::span<const int> inputs);
+
   /// Makes `value` the result, and drops the instructions that it does not need.
   void finish(int value);
 

@@ -32,6 +32,21 @@ Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend) {
   return Internal::tensor({View::dense(info), backend, allocate_elements(info, *backend)});
 }
 
+bool overlap(const Buffer& buffer_a, const View& a, const Buffer& buffer_b, const View& b) {
+  if (&buffer_a != &buffer_b &&
+      (buffer_a.host_data() == nullptr || buffer_b.host_data() == nullptr))
+    return false;
+  const auto addresses = [](const Buffer& buffer, const View& view) {
+    const auto start = reinterpret_cast<std::uintptr_t>(buffer.host_data());
+    const Footprint span = footprint(view);
+    return std::pair(start + span.begin * size_of(view.type),
+                     start + span.end * size_of(view.type));
+  };
+  const auto [a_begin, a_end] = addresses(buffer_a, a);
+  const auto [b_begin, b_end] = addresses(buffer_b, b);
+  return std::max(a_begin, b_begin) < std::min(a_end, b_end);
+}
+
 bool same_contents(const Tensor& a, const Tensor& b) {
   if (a.info() != b.info()) return false;
   const auto start = [](const TensorState& state) {

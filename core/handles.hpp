@@ -42,6 +42,9 @@ BufferPtr allocate_elements(const TensorInfo& info, Backend& backend);
 /// A contiguous tensor whose values are not set.
 Tensor allocate_tensor(const TensorInfo& info, const BackendPtr& backend);
 
+/// Whether the footprints of two views share a byte. Host buffers that differ may share memory.
+bool overlap(const Buffer& buffer_a, const View& a, const Buffer& buffer_b, const View& b);
+
 /// Whether two contiguous CPU tensors are equal in type, shape and every bit.
 bool same_contents(const Tensor& a, const Tensor& b);
 

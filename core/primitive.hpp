@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -50,11 +51,28 @@ struct ConvolutionPrimitive {
 using Primitive =
     std::variant<MapPrimitive, ReducePrimitive, MatMulPrimitive, ConvolutionPrimitive>;
 
+/// A map that is part of another kernel, so that the values between the two never reach memory.
+/// The kernel gives the very bits that the two would give one after the other.
+struct FusedMap {
+  Expression expression;
+  Dims shape;                ///< Coalesced, and of rank 1 or more.
+  std::vector<View> inputs;  ///< Each of that shape, with any strides. There may be none.
+};
+
 /// All that a back end needs to prepare a primitive: everything but the buffers.
 struct KernelSpec {
   Primitive primitive;
   std::vector<View> inputs;
   View output;
+
+  /// For a reduction only. Its input is then no buffer but this map's result, and is contiguous but
+  /// for the order of its axes. The buffers that are bound are the map's inputs.
+  std::optional<FusedMap> load{};
+
+  /// For matmul and convolution only. The map has as many elements as the output, in the same
+  /// row-major order, and the output has its result's type. Its Input 0 is the product, rounded to
+  /// the operands' type, and Input i is `inputs[i - 1]`, bound after the product's own.
+  std::optional<FusedMap> store{};
 };
 
 }  // namespace tercet

@@ -37,6 +37,11 @@ Footprint footprint(const View& view) {
   return span;
 }
 
+bool is_in_step(const View& read, const View& written) {
+  return size_of(read.type) == size_of(written.type) && read.offset == written.offset &&
+         read.strides == written.strides;
+}
+
 void check_info(const TensorInfo& info) {
   if (!kAllTypes.contains(info.type)) reject_type(info.type);
   // Zero extents count as 1, so that no product of some of the extents can overflow either.
@@ -48,6 +53,25 @@ void check_info(const TensorInfo& info) {
     }
     count *= std::max<std::int64_t>(extent, 1);
   }
+}
+
+View view_of_callers(const TensorInfo& info, const Dims& byte_strides) {
+  check_info(info);
+  if (info.type == DataType::String) fail(ErrorCode::InvalidType, "strings cannot be wrapped");
+  View view = View::dense(info);
+  if (byte_strides.empty()) return view;
+  if (byte_strides.size() != view.rank())
+    reject("strides {} do not fit shape {}", byte_strides, info.shape);
+  const auto width = static_cast<std::int64_t>(size_of(info.type));
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    view.strides[axis] = byte_strides[axis] / width;
+    if (byte_strides[axis] % width != 0)
+      reject("strides {} must be multiples of {} bytes for {}", byte_strides, width, info.type);
+    const std::int64_t most = kMaxElements / std::max<std::int64_t>(view.shape[axis], 1);
+    if (view.strides[axis] > most || view.strides[axis] < -most)
+      reject("strides {} span more than the limit of {} elements", byte_strides, kMaxElements);
+  }
+  return view;
 }
 
 std::size_t byte_size(const TensorInfo& info) {

@@ -38,8 +38,17 @@ struct Footprint {
 
 Footprint footprint(const View& view);
 
+/// Whether a map over two views of one shape reads each element just where it writes it, which
+/// makes it safe to run in place.
+bool is_in_step(const View& read, const View& written);
+
 /// Throws unless `info` has a real type and a shape within the limits.
 void check_info(const TensorInfo& info);
+
+/// The view of a caller's memory, whose strides are in bytes, or empty for contiguous rows. Its
+/// offset is 0, so that with a negative stride its footprint begins below 0. Throws if it is not
+/// valid.
+View view_of_callers(const TensorInfo& info, const Dims& byte_strides);
 
 /// The size of a contiguous tensor.
 std::size_t byte_size(const TensorInfo& info);

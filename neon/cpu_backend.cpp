@@ -44,6 +44,7 @@ class CpuBackend final : public Backend {
   }
 
   Status supports(const KernelSpec& spec) const override {
+    if (spec.load || spec.store) return {ErrorCode::Unsupported, "no kernel fuses this"};
     const auto* map = std::get_if<MapPrimitive>(&spec.primitive);
     if (map == nullptr || !neon::has_strings(map->expression)) return {};
     return neon::supports_string_map(map->expression);

@@ -49,25 +49,16 @@ void expect_writable(const Operator& op, const View& output) {
   }
 }
 
-bool overlap(const View& a, const View& b) {
-  const auto bytes = [](const View& view) {
-    const auto width = static_cast<std::int64_t>(size_of(view.type));
-    return Footprint{footprint(view).begin * width, footprint(view).end * width};
-  };
-  return std::max(bytes(a).begin, bytes(b).begin) < std::min(bytes(a).end, bytes(b).end);
-}
-
-// In place is safe when each element is read just where it is written.
 void expect_no_hazard(const Operator& op, const Launches& launches,
                       std::span<const BufferPtr> inputs, const TensorState& output) {
   for (const auto& [spec, sources] : launches) {
     for (std::size_t i = 0; i < sources.size(); ++i) {
       const View& read = spec.inputs[i];
-      if (inputs[sources[i]] != output.buffer || !overlap(read, output.view)) continue;
-      const bool in_place = is_elementwise(op) && size_of(read.type) == size_of(spec.output.type) &&
-                            read.offset == spec.output.offset &&
-                            read.strides == spec.output.strides;
-      if (!in_place) reject("{}: the output overlaps input {}", name_of(op), sources[i]);
+      const Buffer& buffer = *inputs[sources[i]];
+      if (!overlap(buffer, read, *output.buffer, output.view)) continue;
+      if (!is_elementwise(op) || buffer.host_data() != output.buffer->host_data() ||
+          !is_in_step(read, spec.output))
+        reject("{}: the output overlaps input {}", name_of(op), sources[i]);
     }
   }
 }
@@ -164,19 +155,22 @@ bool share_memory(const Backend& a, const Backend& b) {
   return &a == &b || (a.is_host() && b.is_host());
 }
 
-BufferPtr copy_across(Backend& from, const BufferPtr& buffer, std::size_t offset, std::size_t bytes,
-                      Backend& to) {
-  BufferPtr copy = to.allocate(bytes);
-  if (bytes == 0) return copy;
-  if (from.is_host()) {
-    to.upload({buffer->host_data() + offset, bytes}, copy, 0);
-  } else if (to.is_host()) {
-    from.download(buffer, offset, {copy->host_data(), bytes});
+void copy_bytes(const BufferRange& from, const BufferRange& to, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (from.backend.is_host()) {
+    to.backend.upload({from.buffer->host_data() + from.offset, bytes}, to.buffer, to.offset);
+  } else if (to.backend.is_host()) {
+    from.backend.download(from.buffer, from.offset, {to.buffer->host_data() + to.offset, bytes});
   } else {
     const BufferPtr staging = allocate_host(bytes);
-    from.download(buffer, offset, {staging->host_data(), bytes});
-    to.upload({staging->host_data(), bytes}, copy, 0);
+    from.backend.download(from.buffer, from.offset, {staging->host_data(), bytes});
+    to.backend.upload({staging->host_data(), bytes}, to.buffer, to.offset);
   }
+}
+
+BufferPtr copy_across(const BufferRange& from, std::size_t bytes, Backend& to) {
+  BufferPtr copy = to.allocate(bytes);
+  copy_bytes(from, {to, copy}, bytes);
   return copy;
 }
 
@@ -190,8 +184,9 @@ Tensor transfer(const Tensor& tensor, const BackendPtr& to) {
   const TensorState& from = Internal::state(packed);
   const TensorInfo info = tensor.info();
   const std::size_t offset = from.view.offset * size_of(info.type);
-  return Internal::tensor({View::dense(info), to,
-                           copy_across(*from.backend, from.buffer, offset, byte_size(info), *to)});
+  return Internal::tensor(
+      {View::dense(info), to,
+       copy_across({*from.backend, from.buffer, offset}, byte_size(info), *to)});
 }
 
 }  // namespace tercet

@@ -33,9 +33,17 @@ BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs,
 /// Whether a buffer of one serves the other too. CPU devices differ only in their thread counts.
 bool share_memory(const Backend& a, const Backend& b);
 
-/// A new buffer on `to` with `bytes` of `buffer`, starting at `offset`.
-BufferPtr copy_across(Backend& from, const BufferPtr& buffer, std::size_t offset, std::size_t bytes,
-                      Backend& to);
+/// Bytes from `offset` on.
+struct BufferRange {
+  Backend& backend;
+  const BufferPtr& buffer;
+  std::size_t offset = 0;
+};
+
+/// Between any two devices.
+void copy_bytes(const BufferRange& from, const BufferRange& to, std::size_t bytes);
+/// copy_bytes(), into a new buffer.
+BufferPtr copy_across(const BufferRange& from, std::size_t bytes, Backend& to);
 
 /// A real tensor on `to`: the same memory if that serves, else a contiguous copy. Strings stay
 /// where they are.

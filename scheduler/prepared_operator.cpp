@@ -19,8 +19,8 @@ Status device_support(const Backend& backend, std::span<const View> inputs, cons
   return {};
 }
 
-PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches)
-    : backend_(std::move(backend)) {
+PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches, Provenance provenance)
+    : backend_(std::move(backend)), provenance_(std::move(provenance)) {
   parts_.reserve(launches.size());
   for (Launch& launch : launches) {
     parts_.push_back({backend_->prepare(launch.spec), std::move(launch.sources)});
@@ -39,12 +39,18 @@ Bindings PreparedOperator::bind(const Part& part, std::span<const BufferPtr> inp
 }
 
 void PreparedOperator::run(std::span<const BufferPtr> inputs, const BufferPtr& output) const {
-  for (const Part& part : parts_) {
-    const Bindings bindings = bind(part, inputs, output);
-    for (const auto& kernel : part.routine.kernels) {
-      run_kernel(*kernel, bindings, backend_->info().threads);
-    }
-  }
+  for (const Part& part : parts_) run(part, bind(part, inputs, output));
+}
+
+void PreparedOperator::run(const Part& part, const Bindings& bindings) const {
+  for (const auto& kernel : part.routine.kernels)
+    run_kernel(*kernel, bindings, backend_->info().threads);
+}
+
+std::size_t PreparedOperator::workspace_bytes() const {
+  std::size_t bytes = 0;
+  for (const Part& part : parts_) bytes = std::max(bytes, part.routine.workspace_bytes);
+  return bytes;
 }
 
 }  // namespace tercet

@@ -13,6 +13,12 @@ namespace tercet {
 Status device_support(const Backend& backend, std::span<const View> inputs, const View& output,
                       const Launches& launches);
 
+/// What a kernel stands for, in the trace. Empty for a direct call.
+struct Provenance {
+  std::vector<std::string> nodes{};  ///< The user's names for all that is fused into it.
+  std::string reason{};              ///< Why it runs on its device.
+};
+
 class PreparedOperator {
  public:
   struct Part {
@@ -21,20 +27,25 @@ class PreparedOperator {
   };
 
   /// Throws if the back end does not support the launches.
-  PreparedOperator(BackendPtr backend, Launches launches);
+  PreparedOperator(BackendPtr backend, Launches launches, Provenance provenance = {});
 
   Backend& backend() const { return *backend_; }
   std::span<const Part> parts() const { return parts_; }
+  /// Enough for any part.
+  std::size_t workspace_bytes() const;
 
   /// Picks a part's buffers from the operator's, and gives it a workspace.
   Bindings bind(const Part& part, std::span<const BufferPtr> inputs, const BufferPtr& output) const;
 
   /// Runs every kernel, on the device's threads. Safe to call from several threads.
   void run(std::span<const BufferPtr> inputs, const BufferPtr& output) const;
+  /// The same for one part, whose buffers the caller has picked.
+  void run(const Part& part, const Bindings& bindings) const;
 
  private:
   BackendPtr backend_;
   std::vector<Part> parts_;
+  Provenance provenance_;
 };
 
 }  // namespace tercet

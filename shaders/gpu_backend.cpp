@@ -49,6 +49,7 @@ class GpuBackend final : public Backend {
     }
     const std::size_t blocks = (bytes + kGpuBufferPadding - 1) / kGpuBufferPadding;
     const std::scoped_lock lock(mutex_);
+    ++counters_.allocations;
     return driver_->allocate(std::max<std::size_t>(blocks, 1) * kGpuBufferPadding);
   }
 
@@ -127,6 +128,7 @@ class GpuBackend final : public Backend {
   }
 
   Plan plan(const KernelSpec& spec) const {
+    if (spec.load || spec.store) fail(ErrorCode::Unsupported, "no kernel fuses this");
     shaders::check_computed_types(spec);
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
     for (const View& input : spec.inputs) check_fits_a_buffer("an input", reach(input));

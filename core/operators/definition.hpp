@@ -40,4 +40,12 @@ bool is_elementwise(const Operator& op);
 /// unless the operator is elementwise.
 Launches lower_operator(const Operator& op, std::span<const View> inputs, const View& output);
 
+/// An elementwise operator's operand, broadcast to the output's shape.
+View broadcast_operand(const Operator& op, View operand, const Dims& shape);
+
+/// Brings a map to its normal form. Input i of the expression, whose value `result` is stored,
+/// reads source i.
+Launch map_launch(Expression expression, int result, std::span<const View> inputs,
+                  const View& output);
+
 }  // namespace tercet

@@ -5,13 +5,10 @@
 #include "core/fail.hpp"
 #include "core/operators/families.hpp"
 
-namespace tercet::operators {
-namespace {
+namespace tercet {
 
-constexpr TypeSet kConditionTypes{DataType::Bool, DataType::Uint8};
-
-// Brings a map to its normal form. Input i of the expression reads operator input i.
-Launch map_launch(Expression expression, int result, Views inputs, const View& output) {
+Launch map_launch(Expression expression, int result, std::span<const View> inputs,
+                  const View& output) {
   expression.finish(result);
   std::vector<View> views;
   views.reserve(inputs.size() + 1);
@@ -28,6 +25,22 @@ Launch map_launch(Expression expression, int result, Views inputs, const View& o
   return {{MapPrimitive{std::move(expression)}, std::move(views), coalesced_output},
           std::move(sources)};
 }
+
+View broadcast_operand(const Operator& op, View operand, const Dims& shape) {
+  // Select lines a condition of lower rank up with the outermost axis.
+  while (std::holds_alternative<Select>(op) && operand.rank() < shape.size()) {
+    operand.shape.push_back(1);
+    operand.strides.push_back(0);
+  }
+  return broadcast_to(operand, shape);
+}
+
+}  // namespace tercet
+
+namespace tercet::operators {
+namespace {
+
+constexpr TypeSet kConditionTypes{DataType::Bool, DataType::Uint8};
 
 TensorInfo infer_unary(const ElementOpRow& row, Infos inputs) {
   expect_input_count(inputs, 1);
@@ -155,13 +168,8 @@ TensorInfo infer(const Select& /*op*/, Infos inputs) {
   return inputs[1];
 }
 
-Launches lower(const Select& /*op*/, Views inputs, const View& output) {
-  View condition = inputs[0];
-  while (condition.rank() < output.rank()) {
-    condition.shape.push_back(1);
-    condition.strides.push_back(0);
-  }
-  return lower_select(condition, inputs[1], inputs[2], output);
+Launches lower(const Select& op, Views inputs, const View& output) {
+  return lower_select(broadcast_operand(op, inputs[0], output.shape), inputs[1], inputs[2], output);
 }
 
 TensorInfo infer(const Where& /*op*/, Infos inputs) {

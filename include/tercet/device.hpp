@@ -35,7 +35,9 @@ struct DeviceOptions {
 /// Running totals of what a GPU was asked to do since it was opened. All zero on the CPU.
 struct DeviceCounters {
   std::int64_t dispatches = 0;
-  std::int64_t compiles = 0;
+  std::int64_t compiles = 0;    ///< Of kernels that the cache on disk did not have.
+  std::int64_t cache_hits = 0;  ///< Kernels that were loaded from it instead.
+  std::int64_t allocations = 0;
   std::int64_t bytes_uploaded = 0;
   std::int64_t bytes_downloaded = 0;
 };

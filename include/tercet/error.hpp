@@ -16,6 +16,7 @@ enum class ErrorCode {
   DeviceNotFound,   ///< The named device or its driver is absent.
   DeviceFailure,    ///< A driver call failed, or a device limit was breached.
   OutOfMemory,
+  ResultsDiffer,  ///< Verification found that a GPU and the CPU disagree.
 };
 
 /// The exception that every failing call throws. The message is one line.

@@ -67,33 +67,47 @@ enum class ArgMinMaxFunction { Min = 0, Max = 1 };
 /// Input: x.
 struct Unary {
   UnaryOp op = UnaryOp::Exp;
+
+  friend bool operator==(const Unary&, const Unary&) = default;
 };
 
 /// Input: x.
 struct Activation {
   ActivationOp op = ActivationOp::Relu;
+
+  friend bool operator==(const Activation&, const Activation&) = default;
 };
 
 /// Inputs: a and b, of one type. They broadcast as in NumPy.
 struct Binary {
   BinaryOp op = BinaryOp::Add;
+
+  friend bool operator==(const Binary&, const Binary&) = default;
 };
 
 /// Input: x. Integers wrap. Float to integer truncates, saturates, and gives 0 for NaN.
 /// Complex to real keeps the real part. A string that is not a number is an error.
 struct Cast {
   DataType to = DataType::Undefined;
+
+  friend bool operator==(const Cast&, const Cast&) = default;
 };
 
 /// Input: x. The output has the same values in memory of its own.
-struct Copy {};
+struct Copy {
+  friend bool operator==(const Copy&, const Copy&) = default;
+};
 
 /// Inputs: condition (bool or uint8), x and y, as in Arm Compute Library. x and y share shape and
 /// type. The condition has that shape, or has rank 1 and picks slices along the outermost axis.
-struct Select {};
+struct Select {
+  friend bool operator==(const Select&, const Select&) = default;
+};
 
 /// Inputs: condition (bool or uint8), x and y. All three broadcast as in NumPy and ONNX.
-struct Where {};
+struct Where {
+  friend bool operator==(const Where&, const Where&) = default;
+};
 
 /// Input: x. The index of the extreme along an axis, as in Arm NN. A NaN counts as the extreme.
 struct ArgMinMaxDescriptor {
@@ -111,11 +125,15 @@ struct Reduce {
   ReduceOp op = ReduceOp::Sum;
   Dims axes{};  ///< Empty means all.
   bool keepdims = false;
+
+  friend bool operator==(const Reduce&, const Reduce&) = default;
 };
 
 /// Inputs: a [..., M, K] and b [..., K, N], as numpy.matmul: the leading axes broadcast, and either
 /// may have rank 1.
-struct MatMul {};
+struct MatMul {
+  friend bool operator==(const MatMul&, const MatMul&) = default;
+};
 
 /// Inputs: x [N, C, spatial...], weights [M, C / groups, kernel...] and optionally bias [M], with
 /// 1 to 3 spatial axes. Each list has a value per spatial axis, or is empty for the default.
@@ -125,21 +143,29 @@ struct Convolution {
   Dims pads_begin{};  ///< Default 0.
   Dims pads_end{};    ///< Default 0.
   std::int64_t groups = 1;
+
+  friend bool operator==(const Convolution&, const Convolution&) = default;
 };
 
 /// Inputs: one or more tensors that differ only in their extent along `axis`.
 struct Concat {
   int axis = 0;
+
+  friend bool operator==(const Concat&, const Concat&) = default;
 };
 
 /// A view of x where its strides allow, else a copy. One extent may be -1, to be worked out.
 struct Reshape {
   Dims shape{};
+
+  friend bool operator==(const Reshape&, const Reshape&) = default;
 };
 
 /// A view of x whose axis i is x's axis permutation[i]. Empty reverses the axes.
 struct Transpose {
   Dims permutation{};
+
+  friend bool operator==(const Transpose&, const Transpose&) = default;
 };
 
 /// A view of x[start:stop:step] along an axis. Negative bounds count from the end, and bounds out
@@ -149,21 +175,29 @@ struct Slice {
   std::int64_t start = 0;
   std::int64_t stop = INT64_MAX;
   std::int64_t step = 1;
+
+  friend bool operator==(const Slice&, const Slice&) = default;
 };
 
 /// A view of x broadcast against `shape`.
 struct Expand {
   Dims shape{};
+
+  friend bool operator==(const Expand&, const Expand&) = default;
 };
 
 /// A view of x without these axes of extent 1. Empty means all such axes.
 struct Squeeze {
   Dims axes{};
+
+  friend bool operator==(const Squeeze&, const Squeeze&) = default;
 };
 
 /// A view of x with new axes of extent 1, at these positions in the output.
 struct Unsqueeze {
   Dims axes{};
+
+  friend bool operator==(const Unsqueeze&, const Unsqueeze&) = default;
 };
 
 using Operator = std::variant<Unary, Activation, Binary, Cast, Copy, Select, Where,

@@ -11,13 +11,27 @@
 
 namespace tercet {
 
+/// Makes the nodes with this name run on this device. They are then not fused.
+struct Pin {
+  std::string node;
+  std::string device;  ///< "cpu", or the session's GPU. Under "auto" it chooses that GPU.
+};
+
 struct SessionOptions {
-  /// A name that Device::open takes.
+  /// A name that Device::open takes. A named GPU runs every node that it can. With "auto", each
+  /// kernel runs on the CPU or on a hardware GPU, by their measured costs.
   std::string device = "auto";
-  /// Makes it an error for a node to run on the CPU when a GPU was named.
+  /// Makes it an error for a node to run on the CPU when a GPU was named, be it for lack of a
+  /// kernel or after a failure of the device.
   bool strict = false;
   int threads = 0;       ///< See DeviceOptions.
   std::string limits{};  ///< See DeviceOptions.
+  /// Checks each of the GPU's operators against the CPU, on the same inputs, and throws
+  /// ErrorCode::ResultsDiffer for the first that is outside its error bound. Slow.
+  bool verify = false;
+  /// Makes it an error if an input, or an output of run_into(), would have to be copied.
+  bool zero_copy = false;
+  std::vector<Pin> pins{};
 };
 
 struct NamedTensor {
@@ -45,26 +59,57 @@ struct NodeFinding {
 /// Every node of `graph` that would not run on `device`, found without running it.
 std::vector<NodeFinding> check(const Graph& graph, const Device& device);
 
+/// A shared handle to a run that may not have ended.
+class Event {
+ public:
+  bool is_done() const;
+  /// Returns when the outputs are ready, or throws the run's error.
+  void wait() const;
+
+ private:
+  friend class Session;
+  struct State;
+  explicit Event(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<State> state_;
+};
+
 /// Plans a graph once for each set of input shapes, and runs it. Safe to use from several threads.
 class Session {
  public:
   /// Throws if the device cannot be opened, or the graph has an operator that Tercet lacks.
   explicit Session(const Graph& graph, const SessionOptions& options = {});
+  /// Runs on `device`, such as an adopted one, as if `options.device` had named it.
+  Session(const Graph& graph, const Device& device, const SessionOptions& options);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();
 
   /// Runs on inputs from any device, given in the graph's order. The outputs are new, contiguous
-  /// tensors in the graph's order, on the device that computed them.
+  /// tensors in the graph's order. They are on the CPU, unless an input is on the session's GPU:
+  /// then they are there too, and run() does not wait for them.
+  ///
+  /// If the GPU fails or runs out of memory, the request runs again on the CPU: see warnings().
   std::vector<Tensor> run(const std::vector<Tensor>& inputs) const;
   /// The same, with the inputs given by name.
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs) const;
 
+  /// run(), into tensors of the outputs' types and shapes that overlap no input. If all tensors are
+  /// contiguous, a second such run allocates no memory.
+  void run_into(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs) const;
+
+  /// run_into(), on a thread of the session's own, after the runs that were started before it.
+  /// Leave the tensors' values alone until the event is done. Destroying the session waits for it.
+  Event run_async(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs) const;
+
   const Graph& graph() const;
+  /// The GPU that it may use, or else the CPU.
   const Device& device() const;
 
   /// The nodes that have run on the CPU although a GPU was named.
   std::vector<NodeFinding> fallbacks() const;
+  /// The device failures that were recovered from, each naming its cause.
+  std::vector<std::string> warnings() const;
 
  private:
   struct State;

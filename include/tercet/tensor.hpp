@@ -57,6 +57,11 @@ class Tensor {
     return from(std::span(values.begin(), values.size()), shape);
   }
 
+  /// A CPU tensor over the caller's memory, with no copy. `strides` are in bytes, or empty for
+  /// contiguous rows. The memory must outlive all uses; `owner` is released after the last.
+  static Tensor wrap(void* data, const TensorInfo& info, const Dims& strides = {},
+                     std::shared_ptr<void> owner = {});
+
   bool defined() const { return state_ != nullptr; }
   TensorInfo info() const { return {type(), shape()}; }
   DataType type() const;

@@ -31,7 +31,7 @@ TensorInfo trial_input(const ValueInfo& input) {
 std::vector<int> computed_entries(const Program& program) {
   std::vector<int> computed;
   for (int entry = 0; entry < std::ssize(program.entries); ++entry) {
-    const auto* call = std::get_if<TapeEntry::Call>(&program.entries[entry].source);
+    const auto* call = program.call_at(entry);
     if (call != nullptr && !is_view_operator(call->op)) computed.push_back(entry);
   }
   return computed;
@@ -43,8 +43,11 @@ std::vector<NodeFinding> fallbacks_of(const GraphState& graph, const Schedule& s
   std::vector<NodeFinding> findings;
   std::set<int> reported;
   for (const Task& task : schedule.tasks) {
-    if (!task.falls_back || !reported.insert(task.node).second) continue;
-    findings.push_back(finding(graph, Kind::FallsBack, task.node, task.reason));
+    if (!task.falls_back) continue;
+    for (const int node : task.nodes.empty() ? std::vector{-1} : task.nodes) {
+      if (reported.insert(node).second)
+        findings.push_back(finding(graph, Kind::FallsBack, node, task.reason));
+    }
   }
   return findings;
 }
@@ -54,7 +57,7 @@ std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
   std::vector<TensorInfo> inputs(graph.inputs.size());
   std::transform(graph.inputs.begin(), graph.inputs.end(), inputs.begin(), trial_input);
   const bool shapes_are_real = std::all_of(graph.inputs.begin(), graph.inputs.end(), is_fixed);
-  Unfolder unfolder(graph, inputs, cpu,
+  Unfolder unfolder(whole_graph(graph, cpu), inputs,
                     [](std::span<const TapeEntry>, int) -> Tensor { throw NeedsInputValues(); });
 
   std::vector<NodeFinding> findings;

@@ -1,50 +1,144 @@
 #include "scheduler/planning/schedule.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <unordered_set>
 
+#include "scheduler/planning/chain.hpp"
+#include "scheduler/planning/grouping.hpp"
 #include "scheduler/prepared_operator.hpp"
 
 namespace tercet {
 namespace {
 
-std::vector<bool> needed_entries(const Program& program) {
-  std::vector<bool> needed(program.entries.size());
-  for (const int output : program.outputs) needed[output] = true;
-  for (std::size_t entry = needed.size(); entry-- > 0;) {
-    const auto* call = std::get_if<TapeEntry::Call>(&program.entries[entry].source);
-    if (!needed[entry] || call == nullptr) continue;
-    for (const int operand : call->operands) needed[operand] = true;
-  }
-  return needed;
-}
+// Past this many instructions, the values in flight outgrow a CPU's L1 and a GPU's registers.
+constexpr std::size_t kLongestChain = 64;
+
+using Call = TapeEntry::Call;
 
 class ScheduleBuilder {
  public:
   ScheduleBuilder(const Program& program, const Backend& device)
-      : program_(program), device_(device), values_(program.entries.size()) {}
+      : program_(program),
+        device_(device),
+        values_(program.entries.size()),
+        readers_left_(values_.size()) {}
 
   Schedule build() {
-    const std::vector<bool> needed = needed_entries(program_);
-    for (std::size_t entry = 0; entry < needed.size(); ++entry) {
-      if (needed[entry]) values_[entry] = store(program_.entries[entry]);
+    const std::vector<Fate> fates = decide_fates(program_);
+    for (const int entry : program_.outputs) ++readers_left_[entry];
+    for (std::size_t entry = 0; entry < fates.size(); ++entry) {
+      if (fates[entry] == Fate::Dead) continue;
+      for (const int operand : operands_of(entry)) ++readers_left_[operand];
+    }
+    for (int entry = 0; entry < std::ssize(fates); ++entry) {
+      if (fates[entry] == Fate::Dead) continue;
+      values_[entry] = evaluate(program_.entries[entry]);
+      if (fates[entry] == Fate::Stored) store(entry);
+      for (const int operand : operands_of(entry)) {
+        if (--readers_left_[operand] == 0) values_[operand] = {};
+      }
     }
     for (const int entry : program_.outputs) schedule_.outputs.push_back(as_output(entry));
     return std::move(schedule_);
   }
 
  private:
-  StoredValue store(const TapeEntry& entry) {
+  std::span<const int> operands_of(std::size_t entry) const {
+    const Call* call = program_.call_at(entry);
+    return call != nullptr ? call->operands : std::span<const int>();
+  }
+
+  Chain evaluate(const TapeEntry& entry) {
     if (const auto* input = std::get_if<TapeEntry::Input>(&entry.source)) {
-      return add_storage({byte_size(entry.info), input->number}, View::dense(entry.info));
+      return Chain(add_storage({byte_size(entry.info), input->number}, View::dense(entry.info)));
     }
     if (const auto* constant = std::get_if<Tensor>(&entry.source)) {
       const TensorState& state = Internal::state(*constant);
-      return add_storage({.bytes = state.buffer->size(), .constant = state.buffer}, state.view);
+      return Chain(
+          add_storage({.bytes = state.buffer->size(), .constant = state.buffer}, state.view));
     }
-    const auto& call = std::get<TapeEntry::Call>(entry.source);
-    const StoredValue& first = values_[call.operands[0]];
-    if (const auto view = output_as_view(call.op, first.view)) return {first.storage, *view};
-    return add_task(call, entry.info);
+    const auto& call = std::get<Call>(entry.source);
+    // Whatever is broadcast would be computed over and over.
+    for (const int operand : call.operands) {
+      if (program_.entries[operand].info.shape.product() < entry.info.shape.product())
+        store(operand);
+    }
+    std::optional<Chain> fused = try_to_fuse(call, entry.info);
+    if (!fused) {
+      for (const int operand : call.operands) store(operand);
+      fused = try_to_fuse(call, entry.info);
+    }
+    return fused ? *std::move(fused) : Chain(add_alone(call, entry.info));
+  }
+
+  std::optional<Chain> try_to_fuse(const Call& call, const TensorInfo& result) {
+    const Chain& first = values_[call.operands[0]];
+    if (is_view_operator(call.op)) return first.viewed(call.op, result.shape);
+    if (is_elementwise(call.op)) return extend_chain(call, result);
+    if (is_reduction(call.op) && first.stored() == nullptr) return reduce_chain(call, result);
+    return std::nullopt;
+  }
+
+  std::optional<Chain> extend_chain(const Call& call, const TensorInfo& result) {
+    if (result.type == DataType::String) return std::nullopt;
+    std::vector<const Chain*> operands;
+    for (const int operand : call.operands) {
+      if (values_[operand].info().type == DataType::String) return std::nullopt;
+      operands.push_back(&values_[operand]);
+    }
+    Chain chain = Chain::of(call, result, operands, schedule_.storages);
+    if (chain.length() > kLongestChain ||
+        !device_support(device_, {}, {}, chain.as_task().launches))
+      return std::nullopt;
+    return chain;
+  }
+
+  std::optional<Chain> reduce_chain(const Call& call, const TensorInfo& result) {
+    const Chain& terms = values_[call.operands[0]];
+    Task task = terms.as_task();
+    const View unstored = View::dense(terms.info());
+    Launches reduction = lower_operator(call.op, {&unstored, 1}, View::dense(result));
+    if (task.launches.empty() || reduction.empty()) return std::nullopt;
+
+    KernelSpec& spec = task.launches[0].spec;
+    reduction[0].spec.load = as_fused_map(std::move(spec));
+    spec = std::move(reduction[0].spec);
+    if (!device_.supports(spec)) return std::nullopt;
+    task.output_info = result;
+    task.nodes.push_back(call.node);
+    return Chain(add_task(std::move(task), {}));
+  }
+
+  // Computes the entry into memory, unless it is there.
+  const StoredValue& store(int entry) {
+    Chain& value = values_[entry];
+    if (value.stored() == nullptr) value = Chain(add_task(value.as_task(), {}));
+    return *value.stored();
+  }
+
+  StoredValue add_alone(const Call& call, const TensorInfo& result) {
+    Task task{.output_info = result};
+    if (call.node >= 0) task.nodes = {call.node};
+    std::vector<View> views;
+    for (const int operand : call.operands) {
+      const StoredValue& value = store(operand);
+      views.push_back(value.view);
+      task.inputs.push_back(value.storage);
+    }
+    task.launches = lower_operator(call.op, views, View::dense(result));
+    return add_task(std::move(task), views);
+  }
+
+  StoredValue add_task(Task task, std::span<const View> operands) {
+    const StoredValue output =
+        add_storage({byte_size(task.output_info)}, View::dense(task.output_info));
+    const Status support = device_support(device_, operands, output.view, task.launches);
+    task.output = output.storage;
+    task.falls_back = !support;
+    task.reason = support.message();
+    schedule_.tasks.push_back(std::move(task));
+    return output;
   }
 
   StoredValue add_storage(Storage storage, const View& view) {
@@ -52,26 +146,9 @@ class ScheduleBuilder {
     return {static_cast<int>(schedule_.storages.size()) - 1, view};
   }
 
-  StoredValue add_task(const TapeEntry::Call& call, const TensorInfo& info) {
-    const StoredValue output = add_storage({byte_size(info)}, View::dense(info));
-    std::vector<View> views;
-    std::vector<int> storages;
-    for (const int operand : call.operands) {
-      views.push_back(values_[operand].view);
-      storages.push_back(values_[operand].storage);
-    }
-    Task task{lower_operator(call.op, views, output.view), storages, output.storage, info,
-              call.node};
-    const Status support = device_support(device_, views, output.view, task.launches);
-    task.falls_back = !support;
-    task.reason = support.message();
-    schedule_.tasks.push_back(std::move(task));
-    return output;
-  }
-
   // The caller may write to an output, so it must not alias an input, a weight or another output.
   StoredValue as_output(int entry) {
-    const StoredValue& value = values_[entry];
+    const StoredValue& value = store(entry);
     const Storage& storage = schedule_.storages[value.storage];
     const TensorInfo& info = program_.entries[entry].info;
     const bool is_whole_result = storage.input < 0 && !storage.constant &&
@@ -79,13 +156,14 @@ class ScheduleBuilder {
     if (is_whole_result && handed_out_.insert(value.storage).second) {
       return {value.storage, View::dense(info)};
     }
-    const auto* call = std::get_if<TapeEntry::Call>(&program_.entries[entry].source);
-    return add_task({Copy{}, {entry}, call != nullptr ? call->node : -1}, info);
+    const Call* call = program_.call_at(entry);
+    return add_alone({Copy{}, {entry}, call != nullptr ? call->node : -1}, info);
   }
 
   const Program& program_;
   const Backend& device_;
-  std::vector<StoredValue> values_;
+  std::vector<Chain> values_;
+  std::vector<int> readers_left_;
   std::unordered_set<int> handed_out_;
   Schedule schedule_;
 };
@@ -94,6 +172,18 @@ class ScheduleBuilder {
 
 Schedule make_schedule(const Program& program, const Backend& device) {
   return ScheduleBuilder(program, device).build();
+}
+
+FusedMap as_fused_map(KernelSpec map) {
+  return {std::move(std::get<MapPrimitive>(map.primitive).expression), map.output.shape,
+          std::move(map.inputs)};
+}
+
+std::optional<std::uint64_t> uniform_bits(const Buffer& buffer, const View& view) {
+  if (!kVectorTypes.contains(view.type) || footprint(view).size() != 1) return std::nullopt;
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, buffer.host_data() + view.offset * size_of(view.type), size_of(view.type));
+  return view.type == DataType::Bool ? std::min<std::uint64_t>(bits, 1) : bits;
 }
 
 }  // namespace tercet

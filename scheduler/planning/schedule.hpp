@@ -1,8 +1,9 @@
-// The second step of planning: views are resolved, and the operators that are left get a device.
+// A program becomes tasks: views are resolved, operators are fused, and each task gets a device.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "core/operators/definition.hpp"
@@ -20,14 +21,17 @@ struct Storage {
 struct StoredValue {
   int storage = -1;
   View view{};
+
+  friend bool operator==(const StoredValue&, const StoredValue&) = default;
 };
 
 struct Task {
-  Launches launches;
-  std::vector<int> inputs;  ///< Storages.
-  int output = -1;          ///< A storage that only this task writes.
+  Launches launches{};
+  std::vector<int> inputs{};  ///< Storages.
+  int output = -1;            ///< A storage that only this task writes.
   TensorInfo output_info{};
-  int node = -1;            ///< In the graph; -1 for a copy that gives an output its own memory.
+  /// The graph's nodes that it computes, in order. None for a mere copy.
+  std::vector<int> nodes{};
   bool falls_back = false;  ///< It runs on the CPU instead of the device.
   std::string reason{};
 };
@@ -38,6 +42,14 @@ struct Schedule {
   std::vector<StoredValue> outputs;  ///< Each is contiguous, and all of a task's own storage.
 };
 
+/// Fuses elementwise chains, with their views and casts, into one map or into the load of a
+/// reduction, as far as `device` supports the result.
 Schedule make_schedule(const Program& program, const Backend& device);
+
+/// A map's launch as a part of another kernel.
+FusedMap as_fused_map(KernelSpec map);
+
+/// The bits for a Constant instruction, if `view` of the host buffer is one number over and over.
+std::optional<std::uint64_t> uniform_bits(const Buffer& buffer, const View& view);
 
 }  // namespace tercet

@@ -1,11 +1,11 @@
-// The first step of planning: a graph and its input shapes become a tape of operators.
+// A graph and its input shapes become a tape of operators.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "core/graph.hpp"
 #include "core/tape.hpp"
+#include "scheduler/planning/folding.hpp"
 #include "scheduler/planning/host_values.hpp"
 
 namespace tercet {
@@ -15,17 +15,21 @@ struct Program {
   std::vector<TapeEntry> entries;
   std::vector<int> outputs;
   std::vector<HostRead> reads{};
+
+  /// Null for an input or a constant.
+  const TapeEntry::Call* call_at(std::size_t entry) const {
+    return std::get_if<TapeEntry::Call>(&entries[entry].source);
+  }
 };
 
 /// Calls the nodes' lowerings one at a time, on symbolic tensors.
 class Unfolder {
  public:
   /// An input whose type is Undefined stays unknown.
-  Unfolder(const GraphState& graph, std::span<const TensorInfo> inputs, const BackendPtr& cpu,
-           Tape::Reader reader);
+  Unfolder(const FoldedGraph& folded, std::span<const TensorInfo> inputs, Tape::Reader reader);
 
   /// False if an input is unknown, or comes from a node that was not unfolded.
-  bool can_unfold(int node) const;
+  bool can_unfold(int node) const { return values_.has_inputs_of(node); }
   void unfold(int node);
 
   /// The program's outputs are those of the graph's outputs that are known.
@@ -34,11 +38,11 @@ class Unfolder {
  private:
   const GraphState& graph_;
   std::shared_ptr<Tape> tape_;
-  std::vector<Tensor> values_;
+  NodeValues values_;
 };
 
-/// The whole of a graph whose nodes are all supported. An error names its node.
-Program unfold_graph(const GraphState& graph, std::span<const Tensor> inputs,
+/// An error names its node.
+Program unfold_graph(const FoldedGraph& folded, std::span<const Tensor> inputs,
                      const BackendPtr& cpu);
 
 }  // namespace tercet

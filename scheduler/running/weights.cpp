@@ -1,4 +1,4 @@
-#include "scheduler/planning/weights.hpp"
+#include "scheduler/running/weights.hpp"
 
 #include "scheduler/direct.hpp"
 
@@ -6,7 +6,7 @@ namespace tercet {
 
 BufferPtr DeviceWeights::copy_of(const BufferPtr& constant, Backend& cpu, Backend& device) {
   BufferPtr& copy = copies_[constant];
-  if (!copy) copy = copy_across(cpu, constant, 0, constant->size(), device);
+  if (!copy) copy = copy_across({cpu, constant}, constant->size(), device);
   return copy;
 }
 

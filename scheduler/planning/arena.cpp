@@ -1,0 +1,123 @@
+#include "scheduler/planning/arena.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+#include "core/buffer.hpp"
+
+namespace tercet {
+namespace {
+
+// With more neighbours than this, a block goes on top of them all, so that time stays near linear.
+constexpr std::size_t kMostNeighbours = 1024;
+
+std::size_t end_of(const ArenaBlock& block) {
+  return block.offset + (block.bytes + kHostAlignment - 1) / kHostAlignment * kHostAlignment;
+}
+
+// The blocks that have been placed, in a tree over their first steps that knows the latest last
+// step below each node.
+class PlacedBlocks {
+ public:
+  explicit PlacedBlocks(std::span<ArenaBlock> blocks)
+      : by_start_(blocks.size()),
+        place_(blocks.size()),
+        blocks_(blocks),
+        leaves_(std::bit_ceil(blocks.size())),
+        latest_(2 * leaves_, -1) {
+    std::iota(by_start_.begin(), by_start_.end(), 0);
+    std::stable_sort(by_start_.begin(), by_start_.end(), [&](std::size_t a, std::size_t b) {
+      return blocks[a].first_step < blocks[b].first_step;
+    });
+    for (std::size_t i = 0; i < by_start_.size(); ++i) place_[by_start_[i]] = i;
+  }
+
+  void add(std::size_t block) {
+    for (std::size_t node = leaves_ + place_[block]; node > 0; node /= 2) {
+      latest_[node] = std::max(latest_[node], blocks_[block].last_step);
+    }
+  }
+
+  /// Those that are alive together with `block`, or else just over kMostNeighbours of them.
+  std::vector<const ArenaBlock*> neighbours_of(const ArenaBlock& block) const {
+    std::vector<const ArenaBlock*> found;
+    collect(block, 1, 0, leaves_, found);
+    return found;
+  }
+
+ private:
+  void collect(const ArenaBlock& block, std::size_t node, std::size_t begin, std::size_t count,
+               std::vector<const ArenaBlock*>& found) const {
+    if (latest_[node] < block.first_step || found.size() > kMostNeighbours) return;
+    const ArenaBlock& earliest = blocks_[by_start_[begin]];
+    if (earliest.first_step > block.last_step) return;
+    if (count == 1) return found.push_back(&earliest);
+    collect(block, 2 * node, begin, count / 2, found);
+    collect(block, 2 * node + 1, begin + count / 2, count / 2, found);
+  }
+
+  std::vector<std::size_t> by_start_;
+  std::vector<std::size_t> place_;
+  std::span<ArenaBlock> blocks_;
+  std::size_t leaves_;
+  std::vector<int> latest_;
+};
+
+std::size_t lowest_gap(std::vector<const ArenaBlock*> neighbours, std::size_t bytes) {
+  std::sort(neighbours.begin(), neighbours.end(),
+            [](const auto* a, const auto* b) { return a->offset < b->offset; });
+  std::size_t offset = 0;
+  for (const ArenaBlock* neighbour : neighbours) {
+    if (offset + bytes <= neighbour->offset) break;
+    offset = std::max(offset, end_of(*neighbour));
+  }
+  return offset;
+}
+
+template <class Order>
+std::size_t pack_in_order(std::span<ArenaBlock> blocks, const Order& comes_first) {
+  std::vector<std::size_t> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return comes_first(blocks[a], blocks[b]); });
+  PlacedBlocks placed(blocks);
+  std::size_t total = 0;
+  for (const std::size_t number : order) {
+    ArenaBlock& block = blocks[number];
+    std::vector<const ArenaBlock*> neighbours = placed.neighbours_of(block);
+    block.offset = neighbours.size() > kMostNeighbours
+                       ? total
+                       : lowest_gap(std::move(neighbours), block.bytes);
+    total = std::max(total, end_of(block));
+    placed.add(number);
+  }
+  return total;
+}
+
+}  // namespace
+
+// Each block takes the lowest gap. No one order is best for every graph, so three are tried.
+std::size_t pack_arena(std::span<ArenaBlock> blocks) {
+  using Order = bool (*)(const ArenaBlock&, const ArenaBlock&);
+  const Order largest = [](const ArenaBlock& a, const ArenaBlock& b) { return a.bytes > b.bytes; };
+  const Order earliest = [](const ArenaBlock& a, const ArenaBlock& b) {
+    return a.first_step < b.first_step;
+  };
+  const Order longest = [](const ArenaBlock& a, const ArenaBlock& b) {
+    return a.last_step - a.first_step > b.last_step - b.first_step;
+  };
+
+  std::size_t best = pack_in_order(blocks, largest);
+  std::vector<ArenaBlock> trial(blocks.begin(), blocks.end());
+  for (const Order order : {earliest, longest}) {
+    const std::size_t total = pack_in_order(trial, order);
+    if (total >= best) continue;
+    best = total;
+    std::copy(trial.begin(), trial.end(), blocks.begin());
+  }
+  return best;
+}
+
+}  // namespace tercet

@@ -1,0 +1,44 @@
+// A value as an elementwise expression over stored values: the unit of fusion.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scheduler/planning/schedule.hpp"
+
+namespace tercet {
+
+class Chain {
+ public:
+  Chain() = default;
+  /// Computes nothing.
+  explicit Chain(const StoredValue& value);
+
+  /// The elementwise `call` on `operands`. A constant of one value among `storages` becomes a part
+  /// of the expression, and so takes no binding.
+  static Chain of(const TapeEntry::Call& call, const TensorInfo& result,
+                  std::span<const Chain* const> operands, std::span<const Storage> storages);
+
+  /// A view operator, applied to each stored value instead, if all their strides allow it.
+  std::optional<Chain> viewed(const Operator& op, const Dims& shape) const;
+
+  /// Null if there is something to compute.
+  const StoredValue* stored() const { return is_computed_ ? nullptr : leaves_.data(); }
+  TensorInfo info() const { return {expression_.result_type(), shape_}; }
+  std::size_t length() const { return expression_.instructions().size(); }
+
+  /// A task that stores the values contiguously. Its output and its device are yet to be set.
+  Task as_task() const;
+
+ private:
+  int leaf(const StoredValue& value, std::span<const Storage> storages);
+
+  Expression expression_;
+  std::vector<StoredValue> leaves_;  // The expression's inputs, each of shape `shape_`.
+  Dims shape_;
+  std::vector<int> nodes_;  // In ascending order.
+  bool is_computed_ = false;
+};
+
+}  // namespace tercet

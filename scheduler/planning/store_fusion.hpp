@@ -1,0 +1,11 @@
+// Fusing a map into the store of the matmul or convolution before it.
+#pragma once
+
+#include "scheduler/planning/schedule.hpp"
+
+namespace tercet {
+
+/// Where a map alone reads a product, element for element, and `device` supports the two as one.
+void fuse_stores(Schedule& schedule, const Backend& device);
+
+}  // namespace tercet

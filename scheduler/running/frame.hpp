@@ -1,0 +1,66 @@
+// The memory that one run of a plan works in. It is kept from run to run, and only grows.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/backend.hpp"
+
+namespace tercet {
+
+class GrowingBuffer {
+ public:
+  /// The contents are lost when it grows. `backend` is the same in every call.
+  const BufferPtr& with_room_for(std::size_t bytes, Backend& backend);
+  const BufferPtr& get() const { return buffer_; }
+
+ private:
+  BufferPtr buffer_;
+};
+
+/// A caller's tensor as the kernels see it: its own buffer, or else one to copy it through.
+struct Port {
+  BufferPtr bound;
+  GrowingBuffer staging;
+};
+
+/// Each array is indexed by Side.
+struct Frame {
+  std::array<GrowingBuffer, 2> arenas;
+  std::array<GrowingBuffer, 2> workspaces;
+  std::array<std::vector<Port>, 2> inputs;
+  std::array<std::vector<Port>, 2> outputs;
+  std::vector<BufferPtr> strings;
+  Bindings bindings;
+
+  /// Lets go of the caller's tensors and of all strings.
+  void unbind();
+};
+
+/// A session's frames, which its plans share: as many as it has had runs at once.
+class FramePool {
+ public:
+  /// A frame that no one else has, until the lease ends.
+  class Lease {
+   public:
+    explicit Lease(FramePool& pool);
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();
+
+    Frame& frame() { return *frame_; }
+
+   private:
+    FramePool& pool_;
+    std::unique_ptr<Frame> frame_;
+  };
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Frame>> idle_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace tercet

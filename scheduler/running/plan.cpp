@@ -1,0 +1,122 @@
+#include "scheduler/running/plan.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "scheduler/direct.hpp"
+#include "scheduler/running/ports.hpp"
+
+namespace tercet {
+namespace {
+
+using Kind = Slot::Kind;
+
+std::string describe_task(const GraphState& graph, const std::vector<int>& nodes) {
+  if (nodes.empty()) return "copying an output";
+  const std::string first = graph.describe(nodes[0]);
+  return nodes.size() == 1 ? first : fmt::format("{}, fused with {} more", first, nodes.size() - 1);
+}
+
+}  // namespace
+
+Plan::Plan(const GraphState& graph, Schedule schedule, Targets targets, DeviceWeights& weights)
+    : graph_(graph), targets_(std::move(targets)) {
+  for (const StoredValue& output : schedule.outputs) output_infos_.push_back(output.view.info());
+  memory_ = plan_memory(std::move(schedule), targets_.device->is_host() ? kHost : kGpu);
+  for (int number = 0; number < std::ssize(memory_.slots); ++number) {
+    Slot& slot = memory_.slots[number];
+    if (slot.kind == Kind::Input) fed_.push_back(number);
+    if (slot.kind == Kind::Constant && slot.side == kGpu) {
+      slot.constant = weights.copy_of(slot.constant, *targets_.cpu, *targets_.device);
+    }
+  }
+  for (MemoryPlan::Step& step : std::exchange(memory_.steps, {})) {
+    if (auto* task = std::get_if<Task>(&step)) {
+      steps_.emplace_back(prepare(std::move(*task)));
+    } else {
+      steps_.emplace_back(std::get<MemoryPlan::Move>(step));
+    }
+  }
+}
+
+Plan::Compute Plan::prepare(Task task) {
+  const Side side = memory_.slots[task.output].side;
+  Provenance provenance{.reason = std::move(task.reason)};
+  for (const int node : task.nodes) provenance.nodes.push_back(graph_.name_of(node));
+  PreparedOperator prepared = in_context(
+      [&] { return describe_task(graph_, task.nodes); },
+      [&] {
+        return PreparedOperator(targets_.on(side), std::move(task.launches), std::move(provenance));
+      });
+  workspace_bytes_[side] = std::max(workspace_bytes_[side], prepared.workspace_bytes());
+  return {std::move(prepared), std::move(task.inputs), task.output, std::move(task.nodes)};
+}
+
+void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+               Frame& frame) const {
+  bind(inputs, outputs, frame);
+  for (const auto& step : steps_) std::visit([&](const auto& each) { perform(each, frame); }, step);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Side side = memory_.slots[memory_.outputs[i]].side;
+    deliver_output(frame.outputs[side][i], outputs[i], targets_.on(side));
+  }
+  targets_.device->flush();
+}
+
+void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                Frame& frame) const {
+  for (const Side side : {kHost, kGpu}) {
+    frame.arenas[side].with_room_for(memory_.arena_bytes[side], *targets_.on(side));
+    frame.workspaces[side].with_room_for(workspace_bytes_[side], *targets_.on(side));
+    frame.inputs[side].resize(inputs.size());
+    frame.outputs[side].resize(outputs.size());
+  }
+  frame.strings.resize(memory_.string_count);
+  for (const int fed : fed_) {
+    const Slot& slot = memory_.slots[fed];
+    bind_input(frame.inputs[slot.side][slot.number], inputs[slot.number], targets_.on(slot.side));
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Side side = memory_.slots[memory_.outputs[i]].side;
+    bind_output(frame.outputs[side][i], outputs[i], *targets_.on(side));
+  }
+}
+
+const BufferPtr& Plan::buffer_of(int slot, const Frame& frame) const {
+  const Slot& place = memory_.slots[slot];
+  switch (place.kind) {
+    case Kind::Input: return frame.inputs[place.side][place.number].bound;
+    case Kind::Output: return frame.outputs[place.side][place.number].bound;
+    case Kind::Arena: return frame.arenas[place.side].get();
+    case Kind::Strings: return frame.strings[place.number];
+    case Kind::Constant: break;
+  }
+  return place.constant;
+}
+
+void Plan::perform(const Compute& compute, Frame& frame) const {
+  const Slot& output = memory_.slots[compute.output];
+  if (output.kind == Kind::Strings) {
+    frame.strings[output.number] = allocate_strings(output.bytes / size_of(DataType::String));
+  }
+  Bindings& bindings = frame.bindings;
+  bindings.output = buffer_of(compute.output, frame);
+  bindings.workspace = frame.workspaces[output.side].get();
+  for (const PreparedOperator::Part& part : compute.prepared.parts()) {
+    bindings.inputs.clear();
+    for (const int source : part.sources)
+      bindings.inputs.push_back(buffer_of(compute.inputs[source], frame));
+    in_context([&] { return describe_task(graph_, compute.nodes); },
+               [&] { compute.prepared.run(part, bindings); });
+  }
+}
+
+void Plan::perform(const MemoryPlan::Move& move, Frame& frame) const {
+  const auto range_of = [&](int slot) {
+    const Slot& place = memory_.slots[slot];
+    return BufferRange{*targets_.on(place.side), buffer_of(slot, frame), place.offset};
+  };
+  copy_bytes(range_of(move.from), range_of(move.to), memory_.slots[move.to].bytes);
+}
+
+}  // namespace tercet

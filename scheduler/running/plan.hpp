@@ -1,0 +1,58 @@
+// Prepared kernels and transfers, ready to run for one set of input shapes.
+#pragma once
+
+#include <array>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "scheduler/planning/memory.hpp"
+#include "scheduler/prepared_operator.hpp"
+#include "scheduler/running/frame.hpp"
+#include "scheduler/running/weights.hpp"
+
+namespace tercet {
+
+/// Where a session runs. For a CPU session both are the same.
+struct Targets {
+  BackendPtr device;
+  BackendPtr cpu;
+
+  const BackendPtr& on(Side side) const { return side == kHost ? cpu : device; }
+};
+
+/// Immutable, so any number of threads may run it at once, each in its own frame.
+class Plan {
+ public:
+  /// `graph` must outlive the plan.
+  Plan(const GraphState& graph, Schedule schedule, Targets targets, DeviceWeights& weights);
+
+  std::span<const TensorInfo> output_infos() const { return output_infos_; }
+
+  /// The tensors have the types and shapes that were planned for, and may be on any device.
+  void run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame) const;
+
+ private:
+  struct Compute {
+    PreparedOperator prepared;
+    std::vector<int> inputs;
+    int output;
+    std::vector<int> nodes;
+  };
+
+  Compute prepare(Task task);
+  void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame) const;
+  const BufferPtr& buffer_of(int slot, const Frame& frame) const;
+  void perform(const Compute& compute, Frame& frame) const;
+  void perform(const MemoryPlan::Move& move, Frame& frame) const;
+
+  const GraphState& graph_;
+  Targets targets_;
+  std::vector<TensorInfo> output_infos_;
+  MemoryPlan memory_;     // Its steps have become `steps_`.
+  std::vector<int> fed_;  // The slots that hold inputs.
+  std::vector<std::variant<Compute, MemoryPlan::Move>> steps_;
+  std::array<std::size_t, 2> workspace_bytes_{};
+};
+
+}  // namespace tercet

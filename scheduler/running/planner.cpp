@@ -1,0 +1,69 @@
+#include "scheduler/running/planner.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "scheduler/planning/findings.hpp"
+#include "scheduler/planning/repeats.hpp"
+#include "scheduler/planning/store_fusion.hpp"
+
+namespace tercet {
+
+std::shared_ptr<const Plan> Planner::plan_for(std::span<const Tensor> inputs) {
+  if (auto plan = find_plan(inputs)) return plan;
+  const std::scoped_lock making(making_);
+  if (auto plan = find_plan(inputs)) return plan;  // Another thread has just made it.
+  weights_.prune();
+  Cached made = make_plan(inputs);
+
+  const std::scoped_lock lock(mutex_);
+  cache_.push_front(std::move(made));
+  if (cache_.size() > kMaxPlans) cache_.pop_back();
+  return cache_.front().plan;
+}
+
+std::vector<NodeFinding> Planner::fallbacks() const {
+  const std::scoped_lock lock(mutex_);
+  return fallbacks_;
+}
+
+std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
+  const auto serves = [&](const Cached& cached) {
+    return std::equal(inputs.begin(), inputs.end(), cached.inputs.begin(),
+                      [](const Tensor& input, const TensorInfo& info) {
+                        return input.type() == info.type && input.shape() == info.shape;
+                      }) &&
+           reads_hold(cached.program.entries, cached.program.reads, inputs, targets_.cpu);
+  };
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::find_if(cache_.begin(), cache_.end(), serves);
+  if (found == cache_.end()) return nullptr;
+  cache_.splice(cache_.begin(), cache_, found);
+  return found->plan;
+}
+
+Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
+  Program program = unfold_graph(folded_, inputs, targets_.cpu);
+  merge_repeats(program);
+  Schedule schedule = make_schedule(program, *targets_.device);
+  fuse_stores(schedule, *targets_.device);
+  note_fallbacks(schedule);
+  auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), targets_, weights_);
+  if (program.reads.empty()) program = {};  // It is kept only to check them.
+  return {infos_of(inputs), std::move(program), std::move(plan)};
+}
+
+void Planner::note_fallbacks(const Schedule& schedule) {
+  const std::scoped_lock lock(mutex_);
+  for (NodeFinding& finding : fallbacks_of(folded_.graph, schedule)) {
+    if (strict_) {
+      fail(ErrorCode::Unsupported, "node {} ({}) cannot run on {}, and strict forbids the CPU: {}",
+           quote(finding.node), finding.op, targets_.device->info().name, finding.reason);
+    }
+    if (std::find(fallbacks_.begin(), fallbacks_.end(), finding) == fallbacks_.end()) {
+      fallbacks_.push_back(std::move(finding));
+    }
+  }
+}
+
+}  // namespace tercet

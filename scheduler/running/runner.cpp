@@ -1,0 +1,121 @@
+#include "scheduler/running/runner.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "scheduler/direct.hpp"
+
+namespace tercet {
+namespace {
+
+constexpr std::size_t kMostWarnings = 16;
+
+bool is_the_devices_fault(const Error& error) {
+  return error.code() == ErrorCode::DeviceFailure || error.code() == ErrorCode::OutOfMemory;
+}
+
+std::vector<Tensor> allocate_outputs(const Plan& plan, std::span<const Tensor> inputs,
+                                     const Targets& targets) {
+  const bool stay_on_device = std::any_of(inputs.begin(), inputs.end(), [&](const Tensor& input) {
+    return Internal::state(input).backend == targets.device;
+  });
+  std::vector<Tensor> outputs;
+  outputs.reserve(plan.output_infos().size());
+  for (const TensorInfo& info : plan.output_infos()) {
+    outputs.push_back(allocate_tensor(
+        info, stay_on_device && info.type != DataType::String ? targets.device : targets.cpu));
+  }
+  return outputs;
+}
+
+void expect_outputs(const GraphState& graph, const Plan& plan, std::span<const Tensor> inputs,
+                    std::span<const Tensor> outputs) {
+  if (outputs.size() != graph.outputs.size()) {
+    reject("the number of outputs is {}, but the graph gives {}", outputs.size(),
+           graph.outputs.size());
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = graph.outputs[i].name;
+    if (outputs[i].info() != plan.output_infos()[i]) {
+      reject("output {} is {}, but these inputs give {}", quote(name), outputs[i].info(),
+             plan.output_infos()[i]);
+    }
+    const TensorState& output = Internal::state(outputs[i]);
+    if (output.tape) reject("a Session cannot run inside Graph::capture");
+    const auto overlaps_it = [&](const Tensor& other) {
+      return overlap(*Internal::state(other).buffer, Internal::state(other).view, *output.buffer,
+                     output.view);
+    };
+    if (std::any_of(inputs.begin(), inputs.end(), overlaps_it) ||
+        std::any_of(outputs.begin(), outputs.begin() + i, overlaps_it)) {
+      reject("output {} overlaps an input or another output", quote(name));
+    }
+  }
+}
+
+}  // namespace
+
+Runner::Runner(const GraphState& graph, const Targets& targets, bool strict)
+    : folded_(fold_constants(graph, targets.cpu)),
+      strict_(strict),
+      on_device_{{folded_, targets, strict}},
+      on_cpu_{{folded_, {targets.cpu, targets.cpu}, false}} {}
+
+template <class Request>
+auto Runner::with_recovery(const Request& request) {
+  const Backend& device = *on_device_.planner.targets().device;
+  if (strict_ || device.is_host()) return request(on_device_);
+  if (!has_failed_) {
+    try {
+      return request(on_device_);
+    } catch (const Error& error) {
+      if (!is_the_devices_fault(error)) throw;
+      warn(error);
+    }
+  }
+  try {
+    return request(on_cpu_);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::DeviceFailure) throw;
+    fail(error.code(), "cannot recover on the CPU, since a tensor is only on {}: {}",
+         device.info().name, error.what());
+  }
+}
+
+void Runner::warn(const Error& error) {
+  // Memory may be free next time. A lost device or a kernel that does not compile stays so.
+  const bool is_lasting = error.code() == ErrorCode::DeviceFailure;
+  std::string warning = fmt::format(
+      "{} failed, so {} on the CPU: {}", on_device_.planner.targets().device->info().name,
+      is_lasting ? "the session now runs" : "a request ran", error.what());
+  const std::scoped_lock lock(mutex_);
+  if (is_lasting) has_failed_ = true;
+  if (warnings_.size() < kMostWarnings &&
+      std::find(warnings_.begin(), warnings_.end(), warning) == warnings_.end()) {
+    warnings_.push_back(std::move(warning));
+  }
+}
+
+std::vector<std::string> Runner::warnings() const {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
+}
+
+std::vector<Tensor> Runner::run(std::span<const Tensor> inputs) {
+  return with_recovery([&](Route& route) {
+    const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
+    std::vector<Tensor> outputs = allocate_outputs(*plan, inputs, route.planner.targets());
+    plan->run(inputs, outputs, FramePool::Lease(route.frames).frame());
+    return outputs;
+  });
+}
+
+void Runner::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  with_recovery([&](Route& route) {
+    const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
+    expect_outputs(folded_.graph, *plan, inputs, outputs);
+    plan->run(inputs, outputs, FramePool::Lease(route.frames).frame());
+  });
+}
+
+}  // namespace tercet

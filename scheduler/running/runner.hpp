@@ -1,0 +1,46 @@
+// Running a graph's requests, and recovering on the CPU when the GPU fails.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "scheduler/running/planner.hpp"
+
+namespace tercet {
+
+/// What Session does once the inputs are checked. Safe to use from several threads.
+class Runner {
+ public:
+  /// `graph` must outlive the runner.
+  Runner(const GraphState& graph, const Targets& targets, bool strict);
+
+  std::vector<Tensor> run(std::span<const Tensor> inputs);
+  void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
+
+  std::vector<NodeFinding> fallbacks() const { return on_device_.planner.fallbacks(); }
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct Route {
+    Planner planner;
+    FramePool frames{};
+  };
+
+  template <class Request>
+  auto with_recovery(const Request& request);
+  void warn(const Error& error);
+
+  FoldedGraph folded_;
+  bool strict_;
+  Route on_device_;
+  Route on_cpu_;
+  std::atomic<bool> has_failed_{false};
+
+  mutable std::mutex mutex_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace tercet

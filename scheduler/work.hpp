@@ -1,0 +1,15 @@
+// How much a kernel has to do, for placement and for the trace.
+#pragma once
+
+#include "core/primitive.hpp"
+
+namespace tercet {
+
+struct Work {
+  double bytes = 0;  ///< Read and written, each distinct element once.
+  double flops = 0;  ///< Two per multiply-add, and one per other operator and element.
+};
+
+Work work_of(const KernelSpec& spec);
+
+}  // namespace tercet
