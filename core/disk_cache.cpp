@@ -1,0 +1,157 @@
+#include "core/disk_cache.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+namespace tercet {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Of entries, and of those still being written. No other file is ever removed.
+constexpr std::string_view kFilePrefix = "entry-";
+/// Trimming lists the folder, so it is done at a process's first store and then after this much.
+constexpr std::uintmax_t kBytesBetweenTrims = kMaxCacheBytes / 16;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+std::string_view variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// Empty if there is none. The XDG specification has relative paths ignored.
+fs::path cache_folder() {
+  if (variable("TERCET_CACHE") == "off") return {};
+  if (const fs::path base = variable("XDG_CACHE_HOME"); base.is_absolute()) return base / "tercet";
+  const fs::path home = variable("HOME");
+  return home.is_absolute() ? home / ".cache" / "tercet" : fs::path();
+}
+
+std::size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
+fs::path entry_path(const fs::path& folder, std::string_view key) {
+  return folder / fmt::format("{}{:016x}", kFilePrefix, hash_of(key));
+}
+
+/// An entry is this header, whose size is fixed, then the key, then the bytes.
+std::string header_for(std::string_view key, std::string_view bytes) {
+  return fmt::format("tercet 1 {:016x} {:016x} {:016x}\n", key.size(), bytes.size(),
+                     hash_of(bytes));
+}
+
+std::optional<std::string> read_entry(const fs::path& path, std::string_view key) {
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(path, error);  // Fails unless it is a plain file.
+  const std::size_t header_size = header_for({}, {}).size();
+  if (error || size > kMaxCacheBytes || size < header_size + key.size()) return std::nullopt;
+
+  const File file(std::fopen(path.c_str(), "rbe"));
+  std::string entry(size, '\0');
+  if (!file || std::fread(entry.data(), 1, size, file.get()) != size) return std::nullopt;
+  std::string bytes = entry.substr(header_size + key.size());
+  if (!entry.starts_with(header_for(key, bytes).append(key))) return std::nullopt;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), error);  // Marks it as used.
+  return bytes;
+}
+
+/// Does not sync: the checksum catches an entry that a power cut left unfinished.
+void write_atomically(const fs::path& path, std::string_view entry) {
+  std::string temporary = path.string() + ".XXXXXX";
+  const int descriptor = mkstemp(temporary.data());
+  if (descriptor < 0) return;
+  const bool is_whole = write(descriptor, entry.data(), entry.size()) == std::ssize(entry);
+  const bool is_closed = close(descriptor) == 0;
+  if (!is_whole || !is_closed || std::rename(temporary.c_str(), path.c_str()) != 0) {
+    std::remove(temporary.c_str());
+  }
+}
+
+struct Entry {
+  fs::path path;
+  fs::file_time_type used;
+  std::uintmax_t size;
+};
+
+std::vector<Entry> entries_in(const fs::path& folder) {
+  std::vector<Entry> entries;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    if (!file.path().filename().string().starts_with(kFilePrefix)) continue;
+    std::error_code error;  // Another process may have just removed it.
+    Entry entry{file.path(), file.last_write_time(error), file.file_size(error)};
+    if (!error) entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+void trim_if_due(std::uintmax_t stored_bytes) {
+  static std::atomic<std::uintmax_t> since_trim{kBytesBetweenTrims};
+  if ((since_trim += stored_bytes) < kBytesBetweenTrims) return;
+  since_trim = 0;
+  trim_cache(kMaxCacheBytes);
+}
+
+/// The result of `action`, or an empty one if the file system or memory fails it.
+template <class Action>
+auto unless_it_fails(const Action& action) noexcept -> decltype(action()) {
+  try {
+    return action();
+  } catch (const std::exception&) {
+    return decltype(action())();
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> load_cached(std::string_view key) noexcept {
+  return unless_it_fails([&] {
+    const fs::path folder = cache_folder();
+    return folder.empty() ? std::nullopt : read_entry(entry_path(folder, key), key);
+  });
+}
+
+void store_cached(std::string_view key, std::string_view bytes) noexcept {
+  if (key.size() + bytes.size() > kMaxCacheBytes / 2 || !cache_is_writable()) return;
+  unless_it_fails([&] {
+    const std::string entry = header_for(key, bytes).append(key).append(bytes);
+    write_atomically(entry_path(cache_folder(), key), entry);
+    trim_if_due(entry.size());
+  });
+}
+
+bool cache_is_writable() noexcept {
+  return unless_it_fails([] {
+    const fs::path folder = cache_folder();
+    if (folder.empty()) return false;
+    fs::create_directories(folder.parent_path());
+    mkdir(folder.c_str(), S_IRWXU);  // Private, since entries hold code that will run.
+    return fs::is_directory(folder) && access(folder.c_str(), W_OK | X_OK) == 0;
+  });
+}
+
+void trim_cache(std::uintmax_t max_bytes) noexcept {
+  unless_it_fails([&] {
+    std::vector<Entry> entries = entries_in(cache_folder());
+    std::sort(entries.begin(), entries.end(),
+              [](const Entry& a, const Entry& b) { return a.used > b.used; });
+    std::uintmax_t total = 0;
+    for (const Entry& entry : entries) {
+      total += entry.size;
+      if (total > max_bytes) std::remove(entry.path.c_str());
+    }
+  });
+}
+
+}  // namespace tercet
