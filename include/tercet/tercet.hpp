@@ -12,3 +12,4 @@
 #include "tercet/operators.hpp"
 #include "tercet/session.hpp"
 #include "tercet/tensor.hpp"
+#include "tercet/trace.hpp"
