@@ -10,7 +10,10 @@ namespace tercet {
 
 struct Kernel::State {
   struct Pass {
-    const DeviceKernel* kernel;
+    const DeviceKernel& kernel() const { return *part->routine.kernels[index]; }
+
+    const PreparedOperator::Part* part;
+    std::size_t index;
     Bindings bindings;
   };
 
@@ -18,10 +21,12 @@ struct Kernel::State {
     const BufferPtr& output = Internal::state(bound.output).buffer;
     for (const PreparedOperator::Part& part : bound.prepared.parts()) {
       const Bindings bindings = bound.prepared.bind(part, bound.inputs, output);
-      for (const auto& kernel : part.routine.kernels) passes.push_back({kernel.get(), bindings});
+      for (std::size_t i = 0; i < part.routine.kernels.size(); ++i) {
+        passes.push_back({&part, i, bindings});
+      }
     }
     if (passes.size() == 1) {
-      traits = passes[0].kernel->traits();
+      traits = passes[0].kernel().traits();
       return;
     }
     // An empty output needs no pass. Several passes make one item, since each waits for the last.
@@ -29,7 +34,7 @@ struct Kernel::State {
     traits.items = passes.empty() ? 0 : 1;
     traits.is_parallelisable = passes.empty() && bound.prepared.backend().is_host();
     for (const Pass& pass : passes) {
-      traits.scratch_bytes = std::max(traits.scratch_bytes, pass.kernel->traits().scratch_bytes);
+      traits.scratch_bytes = std::max(traits.scratch_bytes, pass.kernel().traits().scratch_bytes);
     }
   }
 
@@ -77,8 +82,11 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
   std::size_t space = scratch.size();
   if (traits.scratch_bytes > 0) std::align(kHostAlignment, traits.scratch_bytes, start, space);
   const std::span aligned(static_cast<std::byte*>(start), traits.scratch_bytes);
-  for (const auto& [kernel, bindings] : state_->passes) {
-    kernel->run(bindings, traits.is_parallelisable ? window : kernel->window(), aligned);
+  const double share = static_cast<double>(window.size()) / static_cast<double>(traits.items);
+  for (const State::Pass& pass : state_->passes) {
+    const trace::Span span = state_->bound.prepared.traced(*pass.part, pass.index, share);
+    const DeviceKernel& kernel = pass.kernel();
+    kernel.run(pass.bindings, traits.is_parallelisable ? window : kernel.window(), aligned);
   }
   state_->bound.prepared.backend().flush();
 }

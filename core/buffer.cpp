@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/fail.hpp"
+#include "core/trace/recorder.hpp"
 
 namespace tercet {
 namespace {
@@ -28,8 +29,12 @@ std::byte* allocate_aligned(std::size_t bytes) {
 
 class HostBuffer : public Buffer {
  public:
-  explicit HostBuffer(std::size_t bytes) : Buffer(bytes, allocate_aligned(bytes)) {}
+  explicit HostBuffer(std::size_t bytes)
+      : Buffer(bytes, allocate_aligned(bytes)), charge_(trace::Memory::Host, bytes) {}
   ~HostBuffer() override { std::free(host_data()); }
+
+ private:
+  trace::MemoryCharge charge_;
 };
 
 class StringBuffer final : public HostBuffer {

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "core/fail.hpp"
+#include "core/whole_file.hpp"
 #include "files/npy.hpp"
-#include "files/whole_file.hpp"
 #include "onnx/importer.hpp"
 #include "onnx/tensor_proto.hpp"
 #include "tercet/functions.hpp"

@@ -7,9 +7,9 @@
 #include "core/fail.hpp"
 #include "core/types.hpp"
 #include "core/view.hpp"
+#include "core/whole_file.hpp"
 #include "files/npy_header.hpp"
 #include "files/npy_strings.hpp"
-#include "files/whole_file.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {

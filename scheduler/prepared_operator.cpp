@@ -1,10 +1,25 @@
 #include "scheduler/prepared_operator.hpp"
 
 #include <algorithm>
+#include <mutex>
 
 #include "scheduler/threads/thread_pool.hpp"
+#include "scheduler/work.hpp"
 
 namespace tercet {
+namespace {
+
+std::string shapes_of(const KernelSpec& spec) {
+  std::string text;
+  const auto append = [&](const std::vector<View>& inputs) {
+    for (const View& input : inputs) text += (text.empty() ? "" : ", ") + to_string(input.info());
+  };
+  append(spec.load ? spec.load->inputs : spec.inputs);
+  if (spec.store) append(spec.store->inputs);
+  return text + (text.empty() ? "-> " : " -> ") + to_string(spec.output.info());
+}
+
+}  // namespace
 
 Status device_support(const Backend& backend, std::span<const View> inputs, const View& output,
                       const Launches& launches) {
@@ -23,7 +38,8 @@ PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches, Proven
     : backend_(std::move(backend)), provenance_(std::move(provenance)) {
   parts_.reserve(launches.size());
   for (Launch& launch : launches) {
-    parts_.push_back({backend_->prepare(launch.spec), std::move(launch.sources)});
+    parts_.push_back(
+        {backend_->prepare(launch.spec), std::move(launch.sources), std::move(launch.spec)});
   }
 }
 
@@ -43,8 +59,37 @@ void PreparedOperator::run(std::span<const BufferPtr> inputs, const BufferPtr& o
 }
 
 void PreparedOperator::run(const Part& part, const Bindings& bindings) const {
-  for (const auto& kernel : part.routine.kernels)
-    run_kernel(*kernel, bindings, backend_->info().threads);
+  for (std::size_t kernel = 0; kernel < part.routine.kernels.size(); ++kernel) {
+    const trace::Span span = traced(part, kernel);
+    run_kernel(*part.routine.kernels[kernel], bindings, backend_->info().threads);
+  }
+}
+
+trace::Span PreparedOperator::traced(const Part& part, std::size_t kernel, double share) const {
+  if (!trace::is_on()) return {trace::Category::Kernel, nullptr};
+  // A GPU's back end records the kernel itself, once it knows the times.
+  return {backend_->is_host() ? trace::Category::Kernel : trace::Category::Submit,
+          label_of(part, kernel), share};
+}
+
+trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel) const {
+  static std::mutex mutex;  // One for all, so that an operator stays movable.
+  const std::scoped_lock lock(mutex);
+  part.labels.resize(part.routine.kernels.size());
+  trace::LabelPtr& label = part.labels[kernel];
+  if (label) return label;
+  // The first kernel does the work; later ones merge its partial results.
+  const Work work =
+      kernel == 0 ? work_of(part.spec) : Work{static_cast<double>(part.routine.workspace_bytes), 0};
+  label = std::make_shared<const trace::Label>(trace::Label{
+      .name = part.routine.kernels[kernel]->traits().name,
+      .device = backend_->info().name,
+      .bytes = work.bytes,
+      .flops = work.flops,
+      .nodes = provenance_.nodes,
+      .reason = provenance_.reason.empty() ? "its inputs are on this device" : provenance_.reason,
+      .shapes = shapes_of(part.spec)});
+  return label;
 }
 
 std::size_t PreparedOperator::workspace_bytes() const {

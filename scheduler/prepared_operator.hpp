@@ -6,6 +6,7 @@
 
 #include "core/backend.hpp"
 #include "core/operators/definition.hpp"
+#include "core/trace/recorder.hpp"
 
 namespace tercet {
 
@@ -24,6 +25,8 @@ class PreparedOperator {
   struct Part {
     Routine routine;
     std::vector<int> sources;
+    KernelSpec spec;
+    mutable std::vector<trace::LabelPtr> labels{};  ///< Per kernel, once it has been traced.
   };
 
   /// Throws if the back end does not support the launches.
@@ -42,7 +45,13 @@ class PreparedOperator {
   /// The same for one part, whose buffers the caller has picked.
   void run(const Part& part, const Bindings& bindings) const;
 
+  /// Puts one run of a part's kernel in the trace, if that is on, for as long as the result lives.
+  /// `share` is how much of the kernel's window runs.
+  trace::Span traced(const Part& part, std::size_t kernel, double share = 1) const;
+
  private:
+  trace::LabelPtr label_of(const Part& part, std::size_t kernel) const;
+
   BackendPtr backend_;
   std::vector<Part> parts_;
   Provenance provenance_;

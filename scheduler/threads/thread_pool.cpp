@@ -11,6 +11,7 @@
 #include <system_error>
 #include <thread>
 
+#include "core/trace/recorder.hpp"
 #include "scheduler/threads/cores.hpp"
 
 namespace tercet {
@@ -33,6 +34,7 @@ struct Job {
   const Bindings& bindings;
   int helpers;
   std::int64_t chunk;
+  trace::LabelPtr label = trace::current_label();
   std::atomic<std::int64_t> next{0};
   std::mutex failure_mutex{};
   std::exception_ptr failure{};
@@ -112,6 +114,7 @@ class ThreadPool {
   }
 
   void serve(int worker, std::uint32_t seen) {
+    pthread_setname_np(pthread_self(), "tercet worker");
     keep_on_big_cores(worker);
     while (true) {
       const auto give_up = std::chrono::steady_clock::now() + kSpinTime;
@@ -128,6 +131,7 @@ class ThreadPool {
 
   static void help(Job& job) {
     try {
+      const trace::Span span(trace::Category::Piece, job.label);
       job.work(thread_scratch(job.kernel.traits().scratch_bytes));
     } catch (const std::exception&) {
       return;  // No memory for scratch. No chunk was taken, so the others do them all.

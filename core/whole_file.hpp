@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -12,5 +14,8 @@ std::string read_file(const std::filesystem::path& path);
 
 /// Writes `parts` beside `path` and renames the result, so `path` is never seen half written.
 void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+/// The same, for contents too large to hold in memory.
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(std::ostream&)>& write);
 
 }  // namespace tercet
