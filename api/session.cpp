@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "api/backends.hpp"
+#include "api/session_targets.hpp"
 #include "core/fail.hpp"
 #include "scheduler/planning/findings.hpp"
 #include "scheduler/running/runner.hpp"
+#include "scheduler/running/serial_queue.hpp"
 
 namespace tercet {
 namespace {
@@ -44,21 +46,33 @@ void expect_inputs(const Graph& graph, const std::vector<Tensor>& inputs) {
 
 }  // namespace
 
+struct Event::State {
+  std::shared_future<void> done;
+};
+
+bool Event::is_done() const {
+  return state_->done.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+void Event::wait() const { state_->done.get(); }
+
 struct Session::State {
-  State(Graph source, const SessionOptions& options)
+  State(Graph source, BackendPtr named, const SessionOptions& options)
       : graph(std::move(source)),
-        device(Device::open(options.device, {options.threads, options.limits})),
         runner(Internal::state(graph),
-               {Internal::backend(device), open_backend("cpu", {options.threads})},
-               options.strict) {}
+               settings_for(Internal::state(graph), std::move(named), options)),
+        device(Internal::device(runner.targets().device)) {}
 
   Graph graph;
-  Device device;
   Runner runner;
+  Device device;
+  SerialQueue queue;  // Last, so that it finishes while the others still live.
 };
 
 Session::Session(const Graph& graph, const SessionOptions& options)
-    : state_(std::make_unique<State>(graph, options)) {}
+    : state_(std::make_unique<State>(graph, nullptr, options)) {}
+Session::Session(const Graph& graph, const Device& device, const SessionOptions& options)
+    : state_(std::make_unique<State>(graph, Internal::backend(device), options)) {}
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
@@ -82,6 +96,19 @@ void Session::run_into(const std::vector<Tensor>& inputs,
                        const std::vector<Tensor>& outputs) const {
   expect_inputs(graph(), inputs);
   state().runner.run_into(inputs, outputs);
+}
+
+Event Session::run_async(const std::vector<Tensor>& inputs,
+                         const std::vector<Tensor>& outputs) const {
+  expect_inputs(graph(), inputs);
+  // The tensors are let go when the job ends, though the event may live on.
+  std::packaged_task<void()> job(
+      [&runner = state().runner, held = std::pair(inputs, outputs)]() mutable {
+        const auto tensors = std::move(held);
+        runner.run_into(tensors.first, tensors.second);
+        for (const Tensor& output : tensors.second) output.device().finish();
+      });
+  return Event(std::make_shared<Event::State>(Event::State{state().queue.push(std::move(job))}));
 }
 
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {

@@ -1,7 +1,5 @@
 #include "scheduler/work.hpp"
 
-#include <algorithm>
-
 namespace tercet {
 namespace {
 
@@ -17,16 +15,17 @@ double bytes_of(std::span<const View> views) {
   return total;
 }
 
-double flops_of(const Expression& expression, const Dims& shape) {
-  const std::span<const Instruction> all = expression.instructions();
-  const auto operators = std::count_if(
-      all.begin(), all.end(), [](const Instruction& each) { return each.operand_count > 0; });
-  return static_cast<double>(operators) * static_cast<double>(shape.product());
+void add_map(Work& work, const Expression& expression, const Dims& shape) {
+  const auto elements = static_cast<double>(shape.product());
+  for (const Instruction& each : expression.instructions()) {
+    if (each.operand_count > 0) work.flops += elements;
+    if (each.op < ElementOp::Input && row_of(each.op).ulps.cpu > 0)
+      work.elementary_functions += elements;
+  }
 }
 
 double own_flops(const KernelSpec& spec) {
-  if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive))
-    return flops_of(map->expression, spec.output.shape);
+  if (std::holds_alternative<MapPrimitive>(spec.primitive)) return 0;
   if (std::holds_alternative<ReducePrimitive>(spec.primitive))
     return static_cast<double>(spec.inputs[0].size());
   const std::int64_t terms = std::holds_alternative<MatMulPrimitive>(spec.primitive)
@@ -40,11 +39,15 @@ double own_flops(const KernelSpec& spec) {
 Work work_of(const KernelSpec& spec) {
   Work work{bytes_of({&spec.output, 1}), own_flops(spec)};
   if (!spec.load) work.bytes += bytes_of(spec.inputs);
-  for (const auto* fused : {&spec.load, &spec.store}) {
-    if (!fused->has_value()) continue;
-    work.bytes += bytes_of((*fused)->inputs);
-    work.flops += flops_of((*fused)->expression, (*fused)->shape);
-  }
+  if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive))
+    add_map(work, map->expression, spec.output.shape);
+  const auto add_fused = [&](const std::optional<FusedMap>& fused) {
+    if (!fused) return;
+    work.bytes += bytes_of(fused->inputs);
+    add_map(work, fused->expression, fused->shape);
+  };
+  add_fused(spec.load);
+  add_fused(spec.store);
   return work;
 }
 

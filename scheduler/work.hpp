@@ -8,6 +8,8 @@ namespace tercet {
 struct Work {
   double bytes = 0;  ///< Read and written, each distinct element once.
   double flops = 0;  ///< Two per multiply-add, and one per other operator and element.
+  double elementary_functions =
+      0;  ///< Those of the other operators that are exp, sin and the like.
 };
 
 Work work_of(const KernelSpec& spec);

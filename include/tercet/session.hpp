@@ -29,7 +29,8 @@ struct SessionOptions {
   /// Checks each of the GPU's operators against the CPU, on the same inputs, and throws
   /// ErrorCode::ResultsDiffer for the first that is outside its error bound. Slow.
   bool verify = false;
-  /// Makes it an error if an input, or an output of run_into(), would have to be copied.
+  /// Makes it an error if an input, or an output, would have to be copied. On a GPU, all must be
+  /// there.
   bool zero_copy = false;
   std::vector<Pin> pins{};
 };

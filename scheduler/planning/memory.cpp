@@ -30,9 +30,9 @@ bool may_overwrite(const Task& task, int slot) {
 
 class MemoryPlanner {
  public:
-  MemoryPlanner(Schedule schedule, Side device)
+  explicit MemoryPlanner(Schedule schedule)
       : schedule_(std::move(schedule)),
-        device_(device),
+
         slots_of_(schedule_.storages.size(), {kNone, kNone}),
         output_number_(slots_of_.size(), kNone) {}
 
@@ -53,7 +53,7 @@ class MemoryPlanner {
   int next_step() const { return static_cast<int>(plan_.steps.size()); }
 
   void add_step(Task task) {
-    const Side side = task.falls_back ? kHost : device_;
+    const Side side = task.side;
     for (int& input : task.inputs) input = slot_on(side, input);
     for (const int input : task.inputs) lives_[input].last_step = next_step();
 
@@ -134,7 +134,6 @@ class MemoryPlanner {
   }
 
   Schedule schedule_;
-  Side device_;
   std::vector<std::array<int, 2>> slots_of_;  // Of each storage.
   std::vector<int> output_number_;            // Of each storage.
   std::vector<ArenaBlock> lives_;             // Of each slot.
@@ -143,8 +142,6 @@ class MemoryPlanner {
 
 }  // namespace
 
-MemoryPlan plan_memory(Schedule schedule, Side device) {
-  return MemoryPlanner(std::move(schedule), device).plan();
-}
+MemoryPlan plan_memory(Schedule schedule) { return MemoryPlanner(std::move(schedule)).plan(); }
 
 }  // namespace tercet

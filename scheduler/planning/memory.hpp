@@ -10,9 +10,6 @@
 
 namespace tercet {
 
-/// Indexes what there is one of in each memory.
-enum Side : std::uint8_t { kHost, kGpu };
-
 /// A storage's place in one memory.
 struct Slot {
   enum class Kind : std::uint8_t {
@@ -48,6 +45,6 @@ struct MemoryPlan {
 
 /// A value takes room in the arena from its task to its last reader. A map overwrites an input that
 /// it is the last to read, if it reads each element just where it writes.
-MemoryPlan plan_memory(Schedule schedule, Side device);
+MemoryPlan plan_memory(Schedule schedule);
 
 }  // namespace tercet

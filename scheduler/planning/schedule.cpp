@@ -18,9 +18,12 @@ using Call = TapeEntry::Call;
 
 class ScheduleBuilder {
  public:
-  ScheduleBuilder(const Program& program, const Backend& device)
+  ScheduleBuilder(const Program& program, const Backend& device, std::span<const View> inputs,
+                  const Pins& pins)
       : program_(program),
         device_(device),
+        inputs_(inputs),
+        pins_(pins),
         values_(program.entries.size()),
         readers_left_(values_.size()) {}
 
@@ -51,7 +54,9 @@ class ScheduleBuilder {
 
   Chain evaluate(const TapeEntry& entry) {
     if (const auto* input = std::get_if<TapeEntry::Input>(&entry.source)) {
-      return Chain(add_storage({byte_size(entry.info), input->number}, View::dense(entry.info)));
+      const View view =
+          input->number < std::ssize(inputs_) ? inputs_[input->number] : View::dense(entry.info);
+      return Chain(add_storage({footprint(view).end * size_of(view.type), input->number}, view));
     }
     if (const auto* constant = std::get_if<Tensor>(&entry.source)) {
       const TensorState& state = Internal::state(*constant);
@@ -75,6 +80,7 @@ class ScheduleBuilder {
   std::optional<Chain> try_to_fuse(const Call& call, const TensorInfo& result) {
     const Chain& first = values_[call.operands[0]];
     if (is_view_operator(call.op)) return first.viewed(call.op, result.shape);
+    if (pins_.contains(call.node)) return std::nullopt;
     if (is_elementwise(call.op)) return extend_chain(call, result);
     if (is_reduction(call.op) && first.stored() == nullptr) return reduce_chain(call, result);
     return std::nullopt;
@@ -135,6 +141,7 @@ class ScheduleBuilder {
         add_storage({byte_size(task.output_info)}, View::dense(task.output_info));
     const Status support = device_support(device_, operands, output.view, task.launches);
     task.output = output.storage;
+    task.side = support && !device_.is_host() ? kGpu : kHost;
     task.falls_back = !support;
     task.reason = support.message();
     schedule_.tasks.push_back(std::move(task));
@@ -162,6 +169,8 @@ class ScheduleBuilder {
 
   const Program& program_;
   const Backend& device_;
+  std::span<const View> inputs_;
+  const Pins& pins_;
   std::vector<Chain> values_;
   std::vector<int> readers_left_;
   std::unordered_set<int> handed_out_;
@@ -170,8 +179,9 @@ class ScheduleBuilder {
 
 }  // namespace
 
-Schedule make_schedule(const Program& program, const Backend& device) {
-  return ScheduleBuilder(program, device).build();
+Schedule make_schedule(const Program& program, const Backend& device, std::span<const View> inputs,
+                       const Pins& pins) {
+  return ScheduleBuilder(program, device, inputs, pins).build();
 }
 
 FusedMap as_fused_map(KernelSpec map) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,12 @@
 #include "scheduler/planning/unfolding.hpp"
 
 namespace tercet {
+
+/// Indexes what there is one of in each memory.
+enum Side : std::uint8_t { kHost, kGpu };
+
+/// Where the user wants some of the graph's nodes.
+using Pins = std::map<int, Side>;
 
 /// One buffer's worth of values, and where they come from: an input, a constant, or a task.
 struct Storage {
@@ -32,8 +39,9 @@ struct Task {
   TensorInfo output_info{};
   /// The graph's nodes that it computes, in order. None for a mere copy.
   std::vector<int> nodes{};
-  bool falls_back = false;  ///< It runs on the CPU instead of the device.
-  std::string reason{};
+  Side side = kHost;
+  bool falls_back = false;  ///< The GPU was asked for, but cannot run it.
+  std::string reason{};     ///< For its side.
 };
 
 struct Schedule {
@@ -43,8 +51,10 @@ struct Schedule {
 };
 
 /// Fuses elementwise chains, with their views and casts, into one map or into the load of a
-/// reduction, as far as `device` supports the result.
-Schedule make_schedule(const Program& program, const Backend& device);
+/// reduction, as far as `device` supports the result. A pinned node stays by itself. Each task goes
+/// to `device` if it can. `inputs` says how each input is read; any beyond its end is contiguous.
+Schedule make_schedule(const Program& program, const Backend& device,
+                       std::span<const View> inputs = {}, const Pins& pins = {});
 
 /// A map's launch as a part of another kernel.
 FusedMap as_fused_map(KernelSpec map);

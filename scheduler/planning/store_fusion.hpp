@@ -6,6 +6,6 @@
 namespace tercet {
 
 /// Where a map alone reads a product, element for element, and `device` supports the two as one.
-void fuse_stores(Schedule& schedule, const Backend& device);
+void fuse_stores(Schedule& schedule, const Backend& device, const Pins& pins = {});
 
 }  // namespace tercet

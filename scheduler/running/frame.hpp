@@ -24,6 +24,7 @@ class GrowingBuffer {
 struct Port {
   BufferPtr bound;
   GrowingBuffer staging;
+  bool is_staged = false;
 };
 
 /// Each array is indexed by Side.

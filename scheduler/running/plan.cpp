@@ -17,12 +17,21 @@ std::string describe_task(const GraphState& graph, const std::vector<int>& nodes
   return nodes.size() == 1 ? first : fmt::format("{}, fused with {} more", first, nodes.size() - 1);
 }
 
+[[noreturn]] void refuse_copy(std::string_view role, const ValueInfo& value,
+                              const Backend& backend) {
+  reject("zero_copy is set, but {} {} would be copied: it must be on {}{}{}", role,
+         quote(value.name), backend.info().name,
+         backend.is_host() ? "" : ", from the start of its buffer",
+         role == "output" ? ", and contiguous" : "");
+}
+
 }  // namespace
 
-Plan::Plan(const GraphState& graph, Schedule schedule, Targets targets, DeviceWeights& weights)
-    : graph_(graph), targets_(std::move(targets)) {
+Plan::Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs, Targets targets,
+           DeviceWeights& weights)
+    : graph_(graph), input_views_(std::move(inputs)), targets_(std::move(targets)) {
   for (const StoredValue& output : schedule.outputs) output_infos_.push_back(output.view.info());
-  memory_ = plan_memory(std::move(schedule), targets_.device->is_host() ? kHost : kGpu);
+  memory_ = plan_memory(std::move(schedule));
   for (int number = 0; number < std::ssize(memory_.slots); ++number) {
     Slot& slot = memory_.slots[number];
     if (slot.kind == Kind::Input) fed_.push_back(number);
@@ -52,9 +61,9 @@ Plan::Compute Plan::prepare(Task task) {
   return {std::move(prepared), std::move(task.inputs), task.output, std::move(task.nodes)};
 }
 
-void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-               Frame& frame) const {
-  bind(inputs, outputs, frame);
+void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
+               bool zero_copy) const {
+  bind(inputs, outputs, frame, zero_copy);
   for (const auto& step : steps_) std::visit([&](const auto& each) { perform(each, frame); }, step);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;
@@ -63,8 +72,8 @@ void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
   targets_.device->flush();
 }
 
-void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                Frame& frame) const {
+void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
+                bool zero_copy) const {
   for (const Side side : {kHost, kGpu}) {
     frame.arenas[side].with_room_for(memory_.arena_bytes[side], *targets_.on(side));
     frame.workspaces[side].with_room_for(workspace_bytes_[side], *targets_.on(side));
@@ -74,11 +83,15 @@ void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
   frame.strings.resize(memory_.string_count);
   for (const int fed : fed_) {
     const Slot& slot = memory_.slots[fed];
-    bind_input(frame.inputs[slot.side][slot.number], inputs[slot.number], targets_.on(slot.side));
+    const int i = slot.number;
+    const bool is_in_place =
+        bind_input(frame.inputs[slot.side][i], inputs[i], input_views_[i], targets_.on(slot.side));
+    if (zero_copy && !is_in_place) refuse_copy("input", graph_.inputs[i], *targets_.on(slot.side));
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;
-    bind_output(frame.outputs[side][i], outputs[i], *targets_.on(side));
+    const bool is_in_place = bind_output(frame.outputs[side][i], outputs[i], *targets_.on(side));
+    if (zero_copy && !is_in_place) refuse_copy("output", graph_.outputs[i], *targets_.on(side));
   }
 }
 

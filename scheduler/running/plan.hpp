@@ -25,12 +25,17 @@ struct Targets {
 class Plan {
  public:
   /// `graph` must outlive the plan.
-  Plan(const GraphState& graph, Schedule schedule, Targets targets, DeviceWeights& weights);
+  Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs, Targets targets,
+       DeviceWeights& weights);
 
   std::span<const TensorInfo> output_infos() const { return output_infos_; }
 
-  /// The tensors have the types and shapes that were planned for, and may be on any device.
-  void run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame) const;
+  std::span<const View> input_views() const { return input_views_; }
+
+  /// The tensors have the layouts that were planned for, and may be on any device. With
+  /// `zero_copy`, having to copy one is an error.
+  void run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
+           bool zero_copy) const;
 
  private:
   struct Compute {
@@ -41,12 +46,14 @@ class Plan {
   };
 
   Compute prepare(Task task);
-  void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame) const;
+  void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
+            bool zero_copy) const;
   const BufferPtr& buffer_of(int slot, const Frame& frame) const;
   void perform(const Compute& compute, Frame& frame) const;
   void perform(const MemoryPlan::Move& move, Frame& frame) const;
 
   const GraphState& graph_;
+  std::vector<View> input_views_;
   Targets targets_;
   std::vector<TensorInfo> output_infos_;
   MemoryPlan memory_;     // Its steps have become `steps_`.

@@ -6,6 +6,7 @@
 #include "scheduler/planning/findings.hpp"
 #include "scheduler/planning/repeats.hpp"
 #include "scheduler/planning/store_fusion.hpp"
+#include "scheduler/running/ports.hpp"
 
 namespace tercet {
 
@@ -29,11 +30,11 @@ std::vector<NodeFinding> Planner::fallbacks() const {
 
 std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
   const auto serves = [&](const Cached& cached) {
-    return std::equal(inputs.begin(), inputs.end(), cached.inputs.begin(),
-                      [](const Tensor& input, const TensorInfo& info) {
-                        return input.type() == info.type && input.shape() == info.shape;
+    return std::equal(inputs.begin(), inputs.end(), cached.plan->input_views().begin(),
+                      [&](const Tensor& input, const View& view) {
+                        return planned_view(input, *settings_.targets.device) == view;
                       }) &&
-           reads_hold(cached.program.entries, cached.program.reads, inputs, targets_.cpu);
+           reads_hold(cached.program.entries, cached.program.reads, inputs, settings_.targets.cpu);
   };
   const std::scoped_lock lock(mutex_);
   const auto found = std::find_if(cache_.begin(), cache_.end(), serves);
@@ -43,22 +44,28 @@ std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
 }
 
 Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
-  Program program = unfold_graph(folded_, inputs, targets_.cpu);
+  Program program = unfold_graph(folded_, inputs, settings_.targets.cpu);
   merge_repeats(program);
-  Schedule schedule = make_schedule(program, *targets_.device);
-  fuse_stores(schedule, *targets_.device);
+  const Backend& device = *settings_.targets.device;
+  std::vector<View> views;
+  views.reserve(inputs.size());
+  for (const Tensor& input : inputs) views.push_back(planned_view(input, device));
+  Schedule schedule = make_schedule(program, device, views, settings_.placement.pins);
+  fuse_stores(schedule, device, settings_.placement.pins);
+  place(schedule, settings_.placement, device, *settings_.targets.cpu);
   note_fallbacks(schedule);
-  auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), targets_, weights_);
+  auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), std::move(views),
+                                           settings_.targets, weights_);
   if (program.reads.empty()) program = {};  // It is kept only to check them.
-  return {infos_of(inputs), std::move(program), std::move(plan)};
+  return {std::move(program), std::move(plan)};
 }
 
 void Planner::note_fallbacks(const Schedule& schedule) {
   const std::scoped_lock lock(mutex_);
   for (NodeFinding& finding : fallbacks_of(folded_.graph, schedule)) {
-    if (strict_) {
+    if (settings_.strict) {
       fail(ErrorCode::Unsupported, "node {} ({}) cannot run on {}, and strict forbids the CPU: {}",
-           quote(finding.node), finding.op, targets_.device->info().name, finding.reason);
+           quote(finding.node), finding.op, settings_.targets.device->info().name, finding.reason);
     }
     if (std::find(fallbacks_.begin(), fallbacks_.end(), finding) == fallbacks_.end()) {
       fallbacks_.push_back(std::move(finding));

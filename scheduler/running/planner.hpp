@@ -7,10 +7,20 @@
 #include <span>
 #include <vector>
 
+#include "scheduler/placement/placement.hpp"
 #include "scheduler/running/plan.hpp"
 #include "tercet/session.hpp"
 
 namespace tercet {
+
+struct RunSettings {
+  Targets targets;
+  PlacementPolicy placement{};
+  bool strict = false;
+  bool verify = false;
+  bool zero_copy = false;
+  std::vector<std::string> warnings{};  ///< From choosing the device.
+};
 
 /// Safe to use from several threads. Making a plan does not hold up those whose plans are cached.
 class Planner {
@@ -19,18 +29,18 @@ class Planner {
   static constexpr std::size_t kMaxPlans = 32;
 
   /// `folded` must outlive the planner.
-  Planner(const FoldedGraph& folded, Targets targets, bool strict)
-      : folded_(folded), targets_(std::move(targets)), strict_(strict) {}
+  Planner(const FoldedGraph& folded, RunSettings settings)
+      : folded_(folded), settings_(std::move(settings)) {}
 
-  /// A plan is keyed by the inputs' shapes, and by the values that the host read to make it.
+  /// A plan is keyed by the inputs' shapes and strides, and by the values that the host read to
+  /// make it.
   std::shared_ptr<const Plan> plan_for(std::span<const Tensor> inputs);
 
-  const Targets& targets() const { return targets_; }
+  const RunSettings& settings() const { return settings_; }
   std::vector<NodeFinding> fallbacks() const;
 
  private:
   struct Cached {
-    std::vector<TensorInfo> inputs;
     Program program;
     std::shared_ptr<const Plan> plan;
   };
@@ -40,8 +50,7 @@ class Planner {
   void note_fallbacks(const Schedule& schedule);
 
   const FoldedGraph& folded_;
-  Targets targets_;
-  bool strict_;
+  RunSettings settings_;
 
   std::mutex making_;  // Taken before `mutex_`.
   DeviceWeights weights_;

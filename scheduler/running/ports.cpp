@@ -5,52 +5,76 @@
 namespace tercet {
 namespace {
 
-bool is_usable_as_it_is(const TensorState& state, const Backend& backend) {
-  return share_memory(*state.backend, backend) && state.view.offset == 0 &&
-         state.view.is_contiguous();
+View from_lowest_element(View view) {
+  if (view.is_contiguous()) return View::dense(view.info());
+  view.offset -= footprint(view).begin;
+  return view;
 }
 
-bool is_one_transfer_away(const TensorState& state, const Backend& backend) {
-  return state.backend->is_host() != backend.is_host() && state.view.is_contiguous();
+BufferRange start_of(const TensorState& state) {
+  return {*state.backend, state.buffer, footprint(state.view).begin * size_of(state.view.type)};
 }
 
-BufferRange range_of(const TensorState& state) {
-  return {*state.backend, state.buffer, state.view.offset * size_of(state.view.type)};
+std::size_t bytes_spanned(const View& view) { return footprint(view).size() * size_of(view.type); }
+
+// The tensor's memory as a buffer of `backend` that starts at its lowest element, or null.
+BufferPtr alias_of(const TensorState& state, const Backend& backend) {
+  if (!share_memory(*state.backend, backend)) return nullptr;
+  const std::size_t offset = start_of(state).offset;
+  if (offset == 0) return state.buffer;
+  return backend.is_host() ? borrow_host(state.buffer->host_data() + offset,
+                                         bytes_spanned(state.view), state.buffer)
+                           : nullptr;
 }
 
 }  // namespace
 
-void bind_input(Port& port, const Tensor& tensor, const BackendPtr& backend) {
-  const TensorState& state = Internal::state(tensor);
-  if (is_one_transfer_away(state, *backend)) {
-    const std::size_t bytes = byte_size(tensor.info());
-    port.bound = port.staging.with_room_for(bytes, *backend);
-    copy_bytes(range_of(state), {*backend, port.bound}, bytes);
-  } else if (is_usable_as_it_is(state, *backend)) {
-    port.bound = state.buffer;
-  } else {
-    const Tensor moved = transfer(tensor, backend);
-    const bool is_ready = is_usable_as_it_is(Internal::state(moved), *backend);
-    port.bound = Internal::state(is_ready ? moved : packed_copy(moved)).buffer;
-  }
+View planned_view(const Tensor& input, const Backend& device) {
+  constexpr std::int64_t kMostSpanPerElement = 4;
+  const TensorState& state = Internal::state(input);
+  const bool is_mostly_gaps =
+      footprint(state.view).size() > kMostSpanPerElement * state.view.size();
+  return is_mostly_gaps && !share_memory(*state.backend, device) ? View::dense(input.info())
+                                                                 : from_lowest_element(state.view);
 }
 
-void bind_output(Port& port, const Tensor& tensor, Backend& backend) {
+bool bind_input(Port& port, const Tensor& tensor, const View& planned, const BackendPtr& backend) {
   const TensorState& state = Internal::state(tensor);
-  if (is_usable_as_it_is(state, backend)) {
-    port.bound = state.buffer;
-  } else if (tensor.type() == DataType::String) {
-    port.bound = allocate_elements(tensor.info(), backend);
-  } else {
-    port.bound = port.staging.with_room_for(byte_size(tensor.info()), backend);
+  if (from_lowest_element(state.view) != planned) {
+    bind_input(port, packed_copy(tensor), planned, backend);
+    return false;
   }
+  port.bound = alias_of(state, *backend);
+  if (port.bound) return true;
+
+  if (state.backend == backend) {
+    const View span{
+        state.view.type, {footprint(state.view).size()}, {1}, footprint(state.view).begin};
+    port.bound =
+        Internal::state(packed_copy(Internal::tensor({span, backend, state.buffer}))).buffer;
+  } else {
+    port.bound = port.staging.with_room_for(bytes_spanned(planned), *backend);
+    copy_bytes(start_of(state), {*backend, port.bound}, bytes_spanned(planned));
+  }
+  return false;
+}
+
+bool bind_output(Port& port, const Tensor& tensor, Backend& backend) {
+  port.bound = tensor.is_contiguous() ? alias_of(Internal::state(tensor), backend) : nullptr;
+  port.is_staged = !port.bound;
+  if (port.is_staged) {
+    port.bound = tensor.type() == DataType::String
+                     ? allocate_elements(tensor.info(), backend)
+                     : port.staging.with_room_for(byte_size(tensor.info()), backend);
+  }
+  return !port.is_staged;
 }
 
 void deliver_output(const Port& port, const Tensor& tensor, const BackendPtr& backend) {
+  if (!port.is_staged) return;
   const TensorState& state = Internal::state(tensor);
-  if (port.bound == state.buffer) return;
-  if (is_one_transfer_away(state, *backend)) {
-    return copy_bytes({*backend, port.bound}, range_of(state), byte_size(tensor.info()));
+  if (tensor.is_contiguous() && state.backend != backend) {
+    return copy_bytes({*backend, port.bound}, start_of(state), byte_size(tensor.info()));
   }
   const Tensor staged = Internal::tensor({View::dense(tensor.info()), backend, port.bound});
   const Tensor arrived = transfer(staged, state.backend);

@@ -1,5 +1,5 @@
-// Getting a caller's tensors into and out of a run. Kernels are prepared for contiguous values at
-// the start of a buffer on their own device; any other tensor is copied.
+// Getting a caller's tensors into and out of a run. Kernels are prepared for values that start at
+// the beginning of a buffer on their own device; any other tensor is copied.
 #pragma once
 
 #include "core/handles.hpp"
@@ -7,8 +7,13 @@
 
 namespace tercet {
 
-void bind_input(Port& port, const Tensor& tensor, const BackendPtr& backend);
-void bind_output(Port& port, const Tensor& tensor, Backend& backend);
+/// How a plan for `device` reads an input: with the input's own strides, from its lowest element
+/// on. One whose gaps would be most of an upload is packed instead.
+View planned_view(const Tensor& input, const Backend& device);
+
+/// These return whether the tensor is used where it lies.
+bool bind_input(Port& port, const Tensor& tensor, const View& planned, const BackendPtr& backend);
+bool bind_output(Port& port, const Tensor& tensor, Backend& backend);
 
 /// After the run, brings the values to the tensor, unless they were written there.
 void deliver_output(const Port& port, const Tensor& tensor, const BackendPtr& backend);

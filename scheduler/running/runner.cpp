@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
+#include "scheduler/verification/verify.hpp"
 
 namespace tercet {
 namespace {
@@ -55,16 +56,31 @@ void expect_outputs(const GraphState& graph, const Plan& plan, std::span<const T
 
 }  // namespace
 
-Runner::Runner(const GraphState& graph, const Targets& targets, bool strict)
-    : folded_(fold_constants(graph, targets.cpu)),
-      strict_(strict),
-      on_device_{{folded_, targets, strict}},
-      on_cpu_{{folded_, {targets.cpu, targets.cpu}, false}} {}
+Runner::Runner(const GraphState& graph, const RunSettings& settings)
+    : folded_(fold_constants(graph, settings.targets.cpu)),
+      on_device_{{folded_, settings}},
+      on_cpu_{{folded_,
+               {.targets = {settings.targets.cpu, settings.targets.cpu},
+                .zero_copy = settings.zero_copy}}},
+      warnings_(settings.warnings) {}
+
+void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
+                      std::span<const Tensor> outputs) const {
+  const RunSettings& settings = route.planner.settings();
+  const bool verifies = settings.verify && !settings.targets.device->is_host();
+  const std::vector<Tensor> verified =
+      verifies ? run_verified(folded_, inputs, settings.targets) : std::vector<Tensor>();
+  plan.run(inputs, outputs, FramePool::Lease(route.frames).frame(), settings.zero_copy);
+  // Where some nodes were placed on the CPU, their last bits may rightly differ.
+  if (verifies && !settings.placement.costs && settings.placement.pins.empty()) {
+    expect_same_outputs(folded_.graph, outputs, verified, settings.targets);
+  }
+}
 
 template <class Request>
 auto Runner::with_recovery(const Request& request) {
-  const Backend& device = *on_device_.planner.targets().device;
-  if (strict_ || device.is_host()) return request(on_device_);
+  const Backend& device = *targets().device;
+  if (on_device_.planner.settings().strict || device.is_host()) return request(on_device_);
   if (!has_failed_) {
     try {
       return request(on_device_);
@@ -85,9 +101,9 @@ auto Runner::with_recovery(const Request& request) {
 void Runner::warn(const Error& error) {
   // Memory may be free next time. A lost device or a kernel that does not compile stays so.
   const bool is_lasting = error.code() == ErrorCode::DeviceFailure;
-  std::string warning = fmt::format(
-      "{} failed, so {} on the CPU: {}", on_device_.planner.targets().device->info().name,
-      is_lasting ? "the session now runs" : "a request ran", error.what());
+  std::string warning =
+      fmt::format("{} failed, so {} on the CPU: {}", targets().device->info().name,
+                  is_lasting ? "the session now runs" : "a request ran", error.what());
   const std::scoped_lock lock(mutex_);
   if (is_lasting) has_failed_ = true;
   if (warnings_.size() < kMostWarnings &&
@@ -104,8 +120,8 @@ std::vector<std::string> Runner::warnings() const {
 std::vector<Tensor> Runner::run(std::span<const Tensor> inputs) {
   return with_recovery([&](Route& route) {
     const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
-    std::vector<Tensor> outputs = allocate_outputs(*plan, inputs, route.planner.targets());
-    plan->run(inputs, outputs, FramePool::Lease(route.frames).frame());
+    std::vector<Tensor> outputs = allocate_outputs(*plan, inputs, route.planner.settings().targets);
+    run_plan(*plan, route, inputs, outputs);
     return outputs;
   });
 }
@@ -114,7 +130,7 @@ void Runner::run_into(std::span<const Tensor> inputs, std::span<const Tensor> ou
   with_recovery([&](Route& route) {
     const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
     expect_outputs(folded_.graph, *plan, inputs, outputs);
-    plan->run(inputs, outputs, FramePool::Lease(route.frames).frame());
+    run_plan(*plan, route, inputs, outputs);
   });
 }
 

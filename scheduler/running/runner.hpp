@@ -15,11 +15,12 @@ namespace tercet {
 class Runner {
  public:
   /// `graph` must outlive the runner.
-  Runner(const GraphState& graph, const Targets& targets, bool strict);
+  Runner(const GraphState& graph, const RunSettings& settings);
 
   std::vector<Tensor> run(std::span<const Tensor> inputs);
   void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
+  const Targets& targets() const { return on_device_.planner.settings().targets; }
   std::vector<NodeFinding> fallbacks() const { return on_device_.planner.fallbacks(); }
   std::vector<std::string> warnings() const;
 
@@ -31,10 +32,11 @@ class Runner {
 
   template <class Request>
   auto with_recovery(const Request& request);
+  void run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
+                std::span<const Tensor> outputs) const;
   void warn(const Error& error);
 
   FoldedGraph folded_;
-  bool strict_;
   Route on_device_;
   Route on_cpu_;
   std::atomic<bool> has_failed_{false};

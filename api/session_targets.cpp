@@ -1,0 +1,96 @@
+#include "api/session_targets.hpp"
+
+#include <algorithm>
+
+#include "api/backends.hpp"
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+// Listing loads every driver, so it is done once.
+const std::vector<std::string>& hardware_gpus() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> found;
+    for (const DeviceInfo& info : list_devices()) {
+      if (info.kind != DeviceKind::Cpu && !info.is_software) found.push_back(info.name);
+    }
+    return found;
+  }();
+  return names;
+}
+
+// A yardstick between GPUs, or between one GPU's two drivers: a small convolutional network.
+double seconds_for_a_network(const DeviceCosts& costs) {
+  return 60 * costs.per_launch + 5e7 * costs.per_byte + 1e9 * costs.per_flop.back();
+}
+
+// The GPU that a pin names, or else the fastest real one, or else the CPU.
+void choose_by_cost(RunSettings& settings, const SessionOptions& options) {
+  const auto pin = std::find_if(options.pins.begin(), options.pins.end(),
+                                [](const Pin& each) { return each.device != "cpu"; });
+  const bool is_named = pin != options.pins.end();
+  const BackendPtr& host = settings.targets.cpu;
+  settings.targets.device = host;
+  std::optional<Costs>& best = settings.placement.costs;
+  for (const std::string& name : is_named ? std::vector{pin->device} : hardware_gpus()) {
+    try {
+      const BackendPtr gpu = open_backend(name, {.limits = options.limits});
+      const DeviceCosts costs = costs_of(gpu, host);
+      if (best && seconds_for_a_network(best->gpu) <= seconds_for_a_network(costs)) continue;
+      best = Costs{costs_of(host, host), costs};
+      settings.targets.device = gpu;
+    } catch (const Error& error) {
+      if (is_named) throw;
+      settings.warnings.push_back(fmt::format("{} is not used: {}", name, error.what()));
+    }
+  }
+}
+
+Side side_of(const Pin& pin, const Backend& device) {
+  if (pin.device == "cpu") return kHost;
+  const std::string& name = device.info().name;
+  if (name != pin.device && !name.starts_with(pin.device + ":")) {
+    reject("node {} is pinned to {}, but the session runs on {}", quote(pin.node),
+           quote(pin.device), name);
+  }
+  return kGpu;
+}
+
+Pins resolve_pins(const GraphState& graph, const std::vector<Pin>& pins, const Backend& device) {
+  Pins sides;
+  for (const Pin& pin : pins) {
+    bool is_known = false;
+    for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+      if (graph.name_of(node) != pin.node) continue;
+      sides[node] = side_of(pin, device);
+      is_known = true;
+    }
+    if (!is_known) reject("there is no node {} to pin", quote(pin.node));
+  }
+  return sides;
+}
+
+}  // namespace
+
+RunSettings settings_for(const GraphState& graph, BackendPtr device,
+                         const SessionOptions& options) {
+  RunSettings settings{.targets = {std::move(device), open_backend("cpu", {options.threads})},
+                       .strict = options.strict,
+                       .verify = options.verify,
+                       .zero_copy = options.zero_copy};
+  Targets& targets = settings.targets;
+  if (targets.device) {
+    if (targets.device->is_host()) targets.cpu = targets.device;
+  } else if (options.device == "auto") {
+    choose_by_cost(settings, options);
+  } else {
+    targets.device = options.device == "cpu"
+                         ? targets.cpu
+                         : open_backend(options.device, {options.threads, options.limits});
+  }
+  settings.placement.pins = resolve_pins(graph, options.pins, *targets.device);
+  return settings;
+}
+
+}  // namespace tercet

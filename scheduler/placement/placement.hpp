@@ -1,0 +1,26 @@
+// Choosing between the CPU and the GPU for each task.
+#pragma once
+
+#include <optional>
+
+#include "scheduler/placement/costs.hpp"
+#include "scheduler/planning/schedule.hpp"
+
+namespace tercet {
+
+struct Costs {
+  DeviceCosts cpu;
+  DeviceCosts gpu;
+};
+
+struct PlacementPolicy {
+  std::optional<Costs> costs{};  ///< Without them, the GPU runs all that it can.
+  Pins pins{};
+};
+
+/// Sets each task's side and reason. With costs, the choice has the least total time, transfers
+/// included, for inputs and outputs on the host.
+void place(Schedule& schedule, const PlacementPolicy& policy, const Backend& device,
+           const Backend& cpu);
+
+}  // namespace tercet

@@ -1,0 +1,35 @@
+#include "scheduler/running/serial_queue.hpp"
+
+namespace tercet {
+
+SerialQueue::~SerialQueue() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_closing_ = true;
+  }
+  changed_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+std::shared_future<void> SerialQueue::push(std::packaged_task<void()> job) {
+  std::shared_future<void> done = job.get_future();
+  const std::scoped_lock lock(mutex_);
+  if (!thread_.joinable()) thread_ = std::thread(&SerialQueue::serve, this);
+  jobs_.push_back(std::move(job));
+  changed_.notify_one();
+  return done;
+}
+
+void SerialQueue::serve() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return is_closing_ || !jobs_.empty(); });
+    if (jobs_.empty()) return;
+    std::packaged_task<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    job();
+  }
+}
+
+}  // namespace tercet

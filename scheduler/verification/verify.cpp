@@ -1,0 +1,93 @@
+#include "scheduler/verification/verify.hpp"
+
+#include "core/fail.hpp"
+#include "scheduler/direct.hpp"
+#include "scheduler/planning/grouping.hpp"
+#include "scheduler/running/ports.hpp"
+#include "scheduler/verification/agreement.hpp"
+
+namespace tercet {
+namespace {
+
+// The same view of a copy of the tensor's whole buffer. Strides are kept, because a sum's order
+// follows them.
+Tensor on_gpu(const Tensor& tensor, const BackendPtr& gpu) {
+  const TensorState& state = Internal::state(tensor);
+  return Internal::tensor(
+      {state.view, gpu, copy_across({*state.backend, state.buffer}, state.buffer->size(), *gpu)});
+}
+
+bool runs_on(const Backend& gpu, const Operator& op, std::span<const Tensor> operands,
+             const TensorInfo& result) {
+  std::vector<View> views;
+  views.reserve(operands.size());
+  for (const Tensor& operand : operands) views.push_back(Internal::state(operand).view);
+  if (output_as_view(op, views[0])) return false;
+  return device_support(gpu, views, View::dense(result),
+                        lower_operator(op, views, View::dense(result)))
+      .ok();
+}
+
+Tensor checked_call(const Operator& op, std::span<const Tensor> operands, const TensorInfo& info,
+                    const Targets& targets) {
+  if (!runs_on(*targets.device, op, operands, info)) return execute(op, operands, {}, targets.cpu);
+  std::vector<Tensor> moved;
+  moved.reserve(operands.size());
+  for (const Tensor& operand : operands) moved.push_back(on_gpu(operand, targets.device));
+  Tensor result = transfer(execute(op, moved, {}, targets.cpu), targets.cpu);
+  const DeviceInfo& gpu = targets.device->info();
+  if (const std::string miss = disagreement(op, operands, result, gpu, targets.cpu);
+      !miss.empty()) {
+    fail(ErrorCode::ResultsDiffer, "{} differs from the CPU: {}", gpu.name, miss);
+  }
+  return result;
+}
+
+// On the CPU, with the strides that the plan reads it by.
+Tensor as_planned(const Tensor& input, const Targets& targets) {
+  Port port;
+  const View view = planned_view(input, *targets.device);
+  bind_input(port, input, view, targets.cpu);
+  return Internal::tensor({view, targets.cpu, port.bound});
+}
+
+}  // namespace
+
+std::vector<Tensor> run_verified(const FoldedGraph& folded, std::span<const Tensor> inputs,
+                                 const Targets& targets) {
+  const Program program = unfold_graph(folded, inputs, targets.cpu);
+  const std::vector<Fate> fates = decide_fates(program);
+  std::vector<Tensor> values(fates.size());
+  for (std::size_t entry = 0; entry < values.size(); ++entry) {
+    if (fates[entry] == Fate::Dead) continue;
+    const TapeEntry& recorded = program.entries[entry];
+    if (const auto* input = std::get_if<TapeEntry::Input>(&recorded.source)) {
+      values[entry] = as_planned(inputs[input->number], targets);
+    } else if (const auto* call = program.call_at(entry)) {
+      std::vector<Tensor> operands;
+      for (const int operand : call->operands) operands.push_back(values[operand]);
+      values[entry] =
+          in_context([&] { return folded.graph.describe(call->node); },
+                     [&] { return checked_call(call->op, operands, recorded.info, targets); });
+    } else {
+      values[entry] = std::get<Tensor>(recorded.source);
+    }
+  }
+  std::vector<Tensor> outputs;
+  outputs.reserve(program.outputs.size());
+  for (const int entry : program.outputs) outputs.push_back(values[entry]);
+  return outputs;
+}
+
+void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,
+                         std::span<const Tensor> verified, const Targets& targets) {
+  for (std::size_t i = 0; i < fused.size(); ++i) {
+    const std::string miss = inequality(transfer(fused[i], targets.cpu), verified[i], targets.cpu);
+    if (miss.empty()) continue;
+    fail(ErrorCode::ResultsDiffer,
+         "on {}, each operator is right by itself, but fused they change output {}: {}",
+         targets.device->info().name, quote(graph.outputs[i].name), miss);
+  }
+}
+
+}  // namespace tercet

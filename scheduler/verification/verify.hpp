@@ -1,0 +1,21 @@
+// Checking a GPU against the CPU on a user's own graph and inputs.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "scheduler/running/plan.hpp"
+
+namespace tercet {
+
+/// Runs the graph on the GPU one operator at a time, since only then does each result have an error
+/// bound, and runs each on the CPU from the same inputs. Throws ResultsDiffer for the first node at
+/// which they disagree. Returns the outputs, on the CPU.
+std::vector<Tensor> run_verified(const FoldedGraph& folded, std::span<const Tensor> inputs,
+                                 const Targets& targets);
+
+/// Throws ResultsDiffer unless the fused plan gave what run_verified() did.
+void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,
+                         std::span<const Tensor> verified, const Targets& targets);
+
+}  // namespace tercet
