@@ -191,6 +191,9 @@ constexpr ConvertFunction conversion() {
 
 template <class From, class Part>
 void real_to_complex(const void* from, void* to, std::size_t count) {
+  if constexpr (std::same_as<From, Part>) {
+    return add_imaginary_zeros(static_cast<const Part*>(from), static_cast<Part*>(to), count);
+  }
   alignas(HWY_MAX_BYTES) Part reals[kRelayLength];
   for (std::size_t done = 0; done < count; done += kRelayLength) {
     const std::size_t length = std::min(kRelayLength, count - done);
@@ -201,6 +204,9 @@ void real_to_complex(const void* from, void* to, std::size_t count) {
 
 template <class Part, class To>
 void complex_to_real(const void* from, void* to, std::size_t count) {
+  if constexpr (std::same_as<Part, To>) {
+    return take_real_parts(static_cast<const Part*>(from), static_cast<Part*>(to), count);
+  }
   alignas(HWY_MAX_BYTES) Part reals[kRelayLength];
   for (std::size_t done = 0; done < count; done += kRelayLength) {
     const std::size_t length = std::min(kRelayLength, count - done);

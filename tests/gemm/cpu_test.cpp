@@ -50,7 +50,7 @@ Case inexact(Case tested) {
 TEST(CpuProducts, EveryRegisterTileIsExact) {
   for (std::int64_t rows = 1; rows <= 18; ++rows) {
     for (const std::int64_t columns : {5, 8, 11, 16, 29, 48, 64}) {
-      for (const DataType type : {Float, Int32, Uint64}) {
+      for (const DataType type : {Float, Double, Int32, Uint64}) {
         expect_exact_everywhere(matmul_case(factor(type, {rows, 7}), factor(type, {7, columns})));
       }
     }
@@ -59,10 +59,10 @@ TEST(CpuProducts, EveryRegisterTileIsExact) {
 
 TEST(CpuProducts, RandomCasesAreExact) {
   Random random("cpu");
-  for (const DataType type : {Float, Float16, Uint8, Int32, Int64}) {
+  for (const DataType type : {Float, Double, Float16, Uint8, Int32, Int64}) {
     for (int i = 0; i < 30; ++i) expect_exact_everywhere(random_matmul(random, type, 70));
   }
-  for (const DataType type : {Float, BFloat16}) {
+  for (const DataType type : {Float, Double, BFloat16}) {
     for (int i = 0; i < 80; ++i) {
       expect_exact_everywhere(random_convolution(random, type, i % 2 == 0 ? 1 : 12));
     }
@@ -73,7 +73,7 @@ TEST(CpuProducts, MatMulsOfSeveralTilesAndBlocksAreExact) {
   struct Shape {
     std::int64_t rows, depth, columns;
   };
-  for (const DataType type : {Float, Float16}) {
+  for (const DataType type : {Float, Double, Float16}) {
     for (const auto [rows, depth, columns] :
          {Shape{390, 259, 17}, {13, 259, 273}, {3, 37, 2141}, {1, 1043, 70}, {70, 1043, 1}}) {
       for (const Layout layout : {Layout::Dense, Layout::Transposed}) {

@@ -115,13 +115,16 @@ Bits Random::element(DataType type) {
           type, pick<double>({INFINITY, -INFINITY, NAN, -0.0, 0x1p31, 0x1p32, 0x1p63, -0x1p63}));
     default: {
       const Bits power = power_of_two();
-      const Bits near_tie = power + (power >> pick<int>({8, 11, 24, 63})) + below(3) - 1;
+      const Bits near_tie = power + (power >> pick<int>({8, 11, 24, 53, 63})) + below(3) - 1;
       return one_in(2) ? near_tie : -near_tie;
     }
   }
 }
 
 Array Random::values(const TensorInfo& info) {
+  if (kComplex.contains(info.type)) {
+    return Array::from_parts(info, values(Array(info).parts().info()));
+  }
   Array array(info);
   for (std::int64_t i = 0; i < array.size(); ++i) array.set(i, element(info.type));
   return array;
@@ -177,7 +180,7 @@ void run_in_windows(const Primitive& primitive, const std::vector<Operand>& inpu
       const Array after = contents(output);
       placement_of(output.view).for_each([&](std::int64_t index, std::int64_t position) {
         if (index >= window.begin && index < window.end)
-          allowed.set(position, after.bits(position));
+          allowed.copy_element(position, after, position);
       });
       EXPECT_TRUE(after == allowed)
           << "written outside [" << window.begin << ", " << window.end << ")";

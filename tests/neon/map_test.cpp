@@ -1,3 +1,5 @@
+#include <cmath>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -45,7 +47,7 @@ Array run_alone(const Operator& op, const std::vector<Array>& arrays, Random& ra
 class Chain {
  public:
   Chain(const Dims& shape, Random& random) : shape_(shape), random_(random) {
-    add_source(random.pick(kAllTypes.members()));
+    add_source(random.pick(kFixedSize.members()));
   }
 
   void grow() {
@@ -53,7 +55,7 @@ class Chain {
     const DataType type = x.array.type();
     const std::size_t last = values_.size() - 1;
     if (random_.one_in(5)) {
-      apply(Cast{random_.pick(kAllTypes.members())}, {last});
+      apply(Cast{random_.pick(kFixedSize.members())}, {last});
     } else if (random_.one_in(5)) {
       apply(Where{}, {find(DataType::Bool), last, find(type)});
     } else if (const ElementOpRow& row = random_row(type); row.arity() == 2) {
@@ -97,8 +99,10 @@ class Chain {
   void add_source(DataType type) {
     const TensorInfo info{type, shape_};
     if (type != DataType::Bool && random_.one_in(6)) {
-      const Array scalar = random_.values({type, {1}});
-      values_.push_back({expression_.constant(type, scalar.bits(0)),
+      const conformance::Bits bits = random_.values({real_type_of(type), {1}}).bits(0);
+      Array scalar({type, {1}});  // A constant has no imaginary part.
+      std::memcpy(scalar.bytes().data(), &bits, size_of(real_type_of(type)));
+      values_.push_back({expression_.constant(type, bits),
                          scalar.gather({shape_, Dims::filled(shape_.size(), 0)})});
       return;
     }
@@ -151,9 +155,26 @@ TEST_P(CpuMap, EveryOperatorIsRightAroundEveryVectorLength) {
 
 TEST_P(CpuMap, EveryCastRoundsOnceSaturatesOrWraps) {
   Random random(2);
-  for (const DataType from : kAllTypes.members()) {
+  for (const DataType from : kFixedSize.members()) {
     const Array values = random.values({from, {5003}});
-    for (const DataType to : kAllTypes.members()) run_alone(Cast{to}, {values}, random);
+    for (const DataType to : kFixedSize.members()) run_alone(Cast{to}, {values}, random);
+  }
+}
+
+// Rounding to float32 first would land on the tie, even where float32 is subnormal.
+TEST_P(CpuMap, Float64RoundsOnceBesideEveryTieOfAHalfFloat) {
+  Random random(4);
+  for (const DataType type : kHalfFloats.members()) {
+    const auto finite = static_cast<std::int64_t>(conformance::from_real(type, INFINITY));
+    Array values({DataType::Double, {3 * finite}});
+    for (std::int64_t bits = 0; bits < finite; ++bits) {
+      const double value = conformance::to_real(type, bits);
+      const std::int64_t lower = std::min(bits, finite - 2);
+      const double gap = conformance::to_real(type, lower + 1) - conformance::to_real(type, lower);
+      const conformance::Bits tie = conformance::from_real(DataType::Double, value + gap / 2);
+      for (int k = 0; k < 3; ++k) values.set(3 * bits + k, tie + k - 1);
+    }
+    run_alone(Cast{type}, {values}, random);
   }
 }
 

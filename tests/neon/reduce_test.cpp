@@ -17,6 +17,9 @@ class CpuReduce : public EveryVectorUnit {};
 INSTANTIATE_TEST_SUITE_P(, CpuReduce, ::testing::ValuesIn(vector_units()), vector_unit_name);
 
 bool gives_index(Reduction reduction) { return reduction == ArgMin || reduction == ArgMax; }
+bool is_arithmetic(Reduction reduction) {
+  return reduction == Sum || reduction == Mean || reduction == Product;
+}
 
 // The public operator that reduces the last axes.
 Operator operator_of(const ReducePrimitive& reduce, DataType output_type) {
@@ -34,7 +37,6 @@ Operator operator_of(const ReducePrimitive& reduce, DataType output_type) {
 // Many ties, and rare extremes and NaNs. Float products stay exact, and integer ones are not 0.
 Array terms_for(Reduction reduction, const TensorInfo& info, std::int64_t length, Random& random) {
   const bool is_float = kFloats.contains(info.type);
-  const bool is_arithmetic = reduction == Sum || reduction == Mean || reduction == Product;
   Array terms(info);
   const Array odd_ones = random.values({info.type, {256}});
   const double floor = random.pick<double>({-2, -1, 0, 60});
@@ -44,14 +46,25 @@ Array terms_for(Reduction reduction, const TensorInfo& info, std::int64_t length
       terms.set(i, from_real(info.type, is_rare ? 2 : random.one_in(2) ? -1 : 1));
     } else if (reduction == Product) {
       terms.set(i, odd_ones.bits(random.below(256)) | 1);
-    } else if (is_rare && !(is_arithmetic && is_float)) {
+    } else if (is_rare && !(is_arithmetic(reduction) && is_float)) {
       terms.set(i, odd_ones.bits(random.below(256)));
     } else {
-      const double value = floor + static_cast<double>(random.below(3)) * (is_arithmetic ? 1.1 : 1);
+      const double value =
+          floor + static_cast<double>(random.below(3)) * (is_arithmetic(reduction) ? 1.1 : 1);
       terms.set(i, from_real(info.type, value == 0 && random.one_in(2) ? -0.0 : value));
     }
   }
   return terms;
+}
+
+// A product's factors lie on the axes, so that it stays exact.
+Array complex_terms_for(Reduction reduction, const TensorInfo& info, std::int64_t length,
+                        Random& random) {
+  Array parts = terms_for(reduction, Array(info).parts().info(), 2 * length, random);
+  for (std::int64_t i = 0; reduction == Product && i < parts.size(); i += 2) {
+    parts.set(i + random.below(2), 0);
+  }
+  return Array::from_parts(info, parts);
 }
 
 // The result is right, and has the same bits in any windows and on the narrowest vector unit.
@@ -65,16 +78,17 @@ void check(const ReducePrimitive& reduce, const Operand& input, Random& random) 
 
   const Operand output(View::dense(info), random.values(info), random);
   run_in_windows(reduce, {input}, output, random);
-  const Array result = output.read();
-  EXPECT_EQ(conformance::Judge(op, {input.read()}).against_reference(result, {}).failure, "");
+  EXPECT_EQ(conformance::Judge(op, {input.read()}).against_reference(output.read(), {}).failure,
+            "");
+  const Array result = output.read().parts();
 
   const std::int64_t unit = hwy::SupportedTargets();
   hwy::SetSupportedTargetsForTest(vector_units().front());
-  const Array whole = run_whole(reduce, {input}, info, random);
+  const Array whole = run_whole(reduce, {input}, info, random).parts();
   hwy::SetSupportedTargetsForTest(unit);
   for (std::int64_t i = 0; i < whole.size(); ++i) {
-    if (conformance::is_nan(info.type, whole.bits(i))) {
-      ASSERT_TRUE(conformance::is_nan(info.type, result.bits(i))) << "output " << i;
+    if (conformance::is_nan(whole.type(), whole.bits(i))) {
+      ASSERT_TRUE(conformance::is_nan(whole.type(), result.bits(i))) << "output " << i;
     } else {
       ASSERT_EQ(result.bits(i), whole.bits(i)) << "output " << i;
     }
@@ -87,13 +101,13 @@ void check_random_case(int seed, const Dims& shape) {
   ReducePrimitive reduce{static_cast<Reduction>(seed % 7), 1, random.one_in(2)};
   if (!gives_index(reduce.reduction))
     reduce.reduced_rank += static_cast<int>(random.below(shape.size()));
-  const TypeSet types = reduce.reduction == Mean || random.one_in(4)             ? kFloats
-                        : reduce.reduction == Sum || reduce.reduction == Product ? kNumbers
-                                                                                 : kAllTypes;
+  TypeSet types = is_arithmetic(reduce.reduction) ? kNumbers : kOrdered;
+  if (reduce.reduction == Mean || random.one_in(4)) types = types & (kFloats | kComplex);
   const TensorInfo info{random.pick(types.members()), shape};
   const std::int64_t length =
       shape.slice(shape.size() - reduce.reduced_rank, shape.size()).product();
-  const Array terms = terms_for(reduce.reduction, info, length, random);
+  const Array terms = (kComplex.contains(info.type) ? complex_terms_for : terms_for)(
+      reduce.reduction, info, length, random);
   check(reduce, Operand(random.layout(info, reduce.reduction != Product), terms, random), random);
 }
 
