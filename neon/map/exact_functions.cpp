@@ -191,9 +191,10 @@ UnaryFunction complex_unary_function(ElementOp op) {
 
 template <class T>
 BinaryFunction complex_binary_function(ElementOp op) {
+  constexpr auto kMultiply = &Transform<Lanewise<CarefulComplexTimes>, T, T, T>::run;
   if (op == Add) return &OnParts<kCompute<Add, T, T>, T, T>::run;
   if (op == Subtract) return &OnParts<kCompute<Subtract, T, T>, T, T>::run;
-  if (op == Multiply) return &OnParts<&Transform<Lanewise<ComplexTimes>, T, T, T>::run, T, T>::run;
+  if (op == Multiply) return &OnParts<kMultiply, T, T>::run;
   if (op == Equal) return &TestParts<Parts::Both, kTest<Equal, T, T>, T, T>::run;
   if (op == NotEqual) return &TestParts<Parts::Either, kTest<NotEqual, T, T>, T, T>::run;
   return nullptr;

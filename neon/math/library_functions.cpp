@@ -14,6 +14,8 @@ using enum ElementOp;
 using Complex = std::complex<double>;
 using Limits = std::numeric_limits<double>;
 
+constexpr Complex kNaN(Limits::quiet_NaN(), Limits::quiet_NaN());
+
 // The exponent is never positive, so a very negative x does not overflow on its way to a result
 // near zero.
 double sigmoid(double x) {
@@ -23,14 +25,40 @@ double sigmoid(double x) {
 
 double larger_part(Complex z) { return std::max(std::abs(z.real()), std::abs(z.imag())); }
 
-// The library scales for an extreme divisor, but may overflow in adding the dividend's parts.
+// Smith's method. As in NumPy, no infinity is recovered from a NaN.
+template <class T>
+Complex divide_in(std::complex<T> a, std::complex<T> b) {
+  using Z = std::complex<T>;
+  if (std::abs(b.real()) >= std::abs(b.imag())) {
+    const T ratio = b.imag() / b.real();
+    return Complex(Z(a.real() + a.imag() * ratio, a.imag() - a.real() * ratio) /
+                   (b.real() + b.imag() * ratio));
+  }
+  const T ratio = b.real() / b.imag();
+  return Complex(Z(a.real() * ratio + a.imag(), a.imag() * ratio - a.real()) /
+                 (b.imag() + b.real() * ratio));
+}
+
+// Long double is slow, but has the range in which no step overflows or is subnormal.
 Complex divide(Complex a, Complex b) {
-  return larger_part(a) > Limits::max() / 2 ? a * 0.5 / b * 2.0 : a / b;
+  const auto is_extreme = [](double size) {
+    return size > 0x1p900 || (size > 0 && size < 0x1p-900);
+  };
+  if (b == 0.0) return a / 0.0;
+  return is_extreme(larger_part(a)) || is_extreme(larger_part(b)) ? divide_in<long double>(a, b)
+                                                                  : divide_in<double>(a, b);
+}
+
+// The -0 gives zero parts the signs that NumPy's have.
+Complex reciprocal(Complex z) { return z == 0.0 ? kNaN : divide({1, -0.0}, z); }
+
+// The library lets a signalling NaN outweigh an infinity.
+double modulus(Complex z) {
+  return std::isinf(z.real()) || std::isinf(z.imag()) ? Limits::infinity() : std::abs(z);
 }
 
 // z / |z|, with NumPy's results for zero and the infinities.
 Complex sign(Complex z) {
-  constexpr Complex kNaN(Limits::quiet_NaN(), Limits::quiet_NaN());
   if (std::isinf(z.real())) return std::isinf(z.imag()) ? kNaN : std::copysign(1.0, z.real());
   if (std::isinf(z.imag())) return {0, std::copysign(1.0, z.imag())};
   if (z == 0.0) return 0;
@@ -59,9 +87,22 @@ auto evaluate(T x) {
   if constexpr (kOp == Erf) return std::erf(x);
   if constexpr (kOp == Sigmoid) return sigmoid(x);
   if constexpr (kOp == Sqrt) return std::sqrt(x);
-  if constexpr (kOp == Recip) return divide(1, x);
-  if constexpr (kOp == Abs) return std::abs(x);
+  if constexpr (kOp == Recip) return reciprocal(x);
+  if constexpr (kOp == Abs) return modulus(x);
   if constexpr (kOp == Sign) return sign(x);
+}
+
+// glibc's float64 reduction of a huge angle loses digits right beside a multiple of pi / 2, where
+// the result is tiny or vast.
+template <ElementOp kOp, class T>
+auto evaluate_accurately(T x) {
+  const auto result = evaluate<kOp>(x);
+  if constexpr (std::same_as<T, double> && (kOp == Sin || kOp == Cos || kOp == Tan)) {
+    if (std::abs(x) > 0x1p26 && (std::abs(result) < 0x1p-30 || std::abs(result) > 0x1p30)) {
+      return static_cast<double>(evaluate<kOp, long double>(x));
+    }
+  }
+  return result;
 }
 
 template <ElementOp kOp, class T, class Result = T>
@@ -69,7 +110,7 @@ void map_array(const void* from, void* to, std::size_t count) {
   using Wide = std::conditional_t<ComplexNumber<T>, Complex, double>;
   const T* const x = static_cast<const T*>(from);
   std::transform(x, x + count, static_cast<Result*>(to),
-                 [](Wide value) { return static_cast<Result>(evaluate<kOp>(value)); });
+                 [](Wide value) { return static_cast<Result>(evaluate_accurately<kOp>(value)); });
 }
 
 template <class T>

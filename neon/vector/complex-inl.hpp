@@ -28,6 +28,35 @@ struct ComplexTimes {
   }
 };
 
+/// ComplexTimes, in which a part overflows only if its exact value does.
+struct CarefulComplexTimes {
+  template <class V>
+  HWY_INLINE V operator()(V x, V y) const {
+    const V product = ComplexTimes()(x, y);
+    if (HWY_LIKELY(hn::AllTrue(hn::DFromV<V>(), hn::IsFinite(product)))) return product;
+    return redo_with_more_range(x, y, product);
+  }
+
+  // Finite parts are kept, so that no result depends on its neighbours.
+  template <class V, class T = hn::TFromV<V>>
+  static HWY_NOINLINE V redo_with_more_range(V x, V y, V product) {
+    using Wide = std::conditional_t<sizeof(T) == 4, double, long double>;
+    const Tag<T> d;
+    T left[kVectorLanes<T>];
+    T right[kVectorLanes<T>];
+    T redone[kVectorLanes<T>];
+    hn::StoreU(x, d, left);
+    hn::StoreU(y, d, right);
+    for (std::size_t i = 0; i < kVectorLanes<T>; i += 2) {
+      const Wide real = left[i];
+      const Wide imaginary = left[i + 1];
+      redone[i] = static_cast<T>(real * right[i] - imaginary * right[i + 1]);
+      redone[i + 1] = static_cast<T>(real * right[i + 1] + imaginary * right[i]);
+    }
+    return hn::IfThenElse(hn::IsFinite(product), product, hn::LoadU(d, redone));
+  }
+};
+
 /// The array function kFunction, of operands with these types of parts, applied to every part.
 template <auto kFunction, class... Part>
 struct OnParts {

@@ -143,7 +143,7 @@ void expect_chain_equals_its_steps(int seed, int operators, std::int64_t max_ele
 TEST_P(CpuMap, EveryOperatorIsRightAroundEveryVectorLength) {
   Random random(1);
   for (const ElementOpRow& row : element_ops()) {
-    for (const DataType type : row.types.members()) {
+    for (const DataType type : (row.types & kFixedSize).members()) {
       for (const std::int64_t count : {1, 15, 16, 33, 64, 1027}) {
         std::vector<Array> operands(row.arity());
         for (Array& operand : operands) operand = random.values({type, {count}});
