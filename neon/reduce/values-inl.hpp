@@ -51,6 +51,17 @@ struct ValueReducer {
     return strip;
   }
 
+  /// A float sum starts from +0, which only negative zeros notice.
+  template <class AnyStrip>
+  static HWY_INLINE AnyStrip start_with(AnyStrip terms) {
+    if constexpr (std::same_as<Op, Plus> && AnyFloat<T>) {
+      AnyStrip::for_each_part([&](std::int64_t k) HWY_ATTR {
+        terms.parts[k] = hn::Add(terms.parts[k], identity_of<Op, Value>());
+      });
+    }
+    return terms;
+  }
+
   static HWY_NOINLINE void reduce_short_row(const T* row, std::int64_t length, Value* to) {
     T padded[Row::kLanes] = {};
     std::memcpy(padded + Row::kLanes - length, row, length * sizeof(T));
@@ -60,7 +71,7 @@ struct ValueReducer {
   static HWY_INLINE void reduce_row(const T* row, std::int64_t length, Value* to) {
     if (length < Row::kLanes) return reduce_short_row(row, length, to);
     const std::int64_t rest = length % Row::kLanes;
-    Row total = Row::load(row);
+    Row total = start_with(Row::load(row));
     for (std::int64_t i = Row::kLanes; i != length - rest; i += Row::kLanes) {
       total.absorb(Op(), Row::load(row + i));
     }
@@ -84,7 +95,7 @@ struct ValueReducer {
     for (std::int64_t done = 0; done < terms.outputs; done += Columns::kLanes) {
       const std::int64_t start = std::min(done, terms.outputs - Columns::kLanes);  // May overlap.
       const T* top = static_cast<const T*>(terms.data) + start;
-      Columns total = Columns::load(top);
+      Columns total = start_with(Columns::load(top));
 #pragma GCC unroll 2
       for (std::int64_t row = 1; row < terms.length; ++row) {
         total.absorb(Op(), Columns::load_and_prefetch(top + row * terms.stride));
