@@ -4,6 +4,7 @@
 #include "arrays.hpp"
 #include "conformance/cases/fills.hpp"
 #include "conformance/judge.hpp"
+#include "conformance/onnx_cases.hpp"
 #include "conformance/staging.hpp"
 #include "neon_outputs.hpp"
 #include "support/errors.hpp"
@@ -150,6 +151,18 @@ TEST(PlantedFault, WrongText) {
   EXPECT_FALSE(tenth.against_neon(strings_of({"0.1"}), strings_of({"0.10"}), kCpu).ok());
   const Judge one(Cast{String}, {array_of(Int8, {1})});
   EXPECT_FALSE(one.against_reference(strings_of({"1.0"}), kCpu).ok());
+}
+
+TEST(PlantedFault, WrongOnnxOutputOfAWideType) {
+  const auto difference = [](const Array& got, const Array& expected) {
+    return describe_difference(got.to_tensor(), expected.to_tensor(), {});
+  };
+  const Array z = complex_of(Complex128, {1, 2, 3, kNaN});
+  EXPECT_EQ(difference(complex_of(Complex128, {1, 2.001, 3, kNaN}), z), "");
+  EXPECT_THAT(difference(complex_of(Complex128, {1, 2, 3, 4}), z), HasSubstr("element 1 is (3 "));
+  EXPECT_NE(difference(array_of(Double, {1e300}), array_of(Double, {2e300})), "");
+  EXPECT_EQ(difference(strings_of({"a", "b"}), strings_of({"a", "b"})), "");
+  EXPECT_THAT(difference(strings_of({"a", "b"}), strings_of({"a", "c"})), HasSubstr("1 of 2"));
 }
 
 Case negation() {
