@@ -115,15 +115,36 @@ HWY_INLINE Vector<Float> to_odd_float(Vector<T> value) {
   return hn::ConvertTo(Tag<Float>(), exact);
 }
 
+// 64-bit integers to doubles whose rounding to anything narrower is their only one.
+template <class From>
+HWY_INLINE Pack<double> to_odd_doubles(const Pack<From>& integers) {
+  return lanewise([](Vector<From> part) HWY_ATTR { return to_odd_float<From>(part); }, integers);
+}
+
+template <class From>
+HWY_INLINE Pack<float> to_nearest_floats(const Pack<From>& integers) {
+#if HWY_TARGET == HWY_AVX3
+  const auto convert = [](Vector<From> part) HWY_ATTR {
+    return hn::Vec256<float>{std::is_signed_v<From> ? _mm512_cvtepi64_ps(part.raw)
+                                                    : _mm512_cvtepu64_ps(part.raw)};
+  };
+  return narrow(integers, [convert](Vector<From> low, Vector<From> high) HWY_ATTR {
+    return hn::Combine(Tag<float>(), convert(high), convert(low));
+  });
+#else
+  return doubles_to_floats<float>(to_odd_doubles(integers));
+#endif
+}
+
 // Floats whose rounding to To is the integers' only one. Float16 needs no care, since it overflows
 // long before float32 is inexact.
 template <class To, class From>
 HWY_INLINE Pack<float> integers_to_floats(const Pack<From>& integers) {
   constexpr bool kRoundsAgain = std::same_as<To, BFloat16>;
-  if constexpr (sizeof(From) == 8) {
-    const auto to_double = [](Vector<From> part) HWY_ATTR { return to_odd_float<From>(part); };
-    using Final = std::conditional_t<kRoundsAgain, To, float>;
-    return doubles_to_floats<Final>(lanewise(to_double, integers));
+  if constexpr (sizeof(From) == 8 && kRoundsAgain) {
+    return doubles_to_floats<To>(to_odd_doubles(integers));
+  } else if constexpr (sizeof(From) == 8) {
+    return to_nearest_floats(integers);
   } else if constexpr (sizeof(From) == 4 && kRoundsAgain) {
     return lanewise([](Vector<From> part) HWY_ATTR { return to_odd_float<From>(part); }, integers);
   } else {
@@ -189,6 +210,14 @@ constexpr ConvertFunction conversion() {
   }
 }
 
+// Asks for the complex numbers of a later turn, so that memory is busy while this one computes.
+template <class Part>
+HWY_INLINE void prefetch_ahead(const Part* parts) {
+  constexpr std::size_t kTurn = 2 * kRelayLength;
+  constexpr std::size_t kLine = 64 / sizeof(Part);
+  for (std::size_t i = 0; i < kTurn; i += kLine) __builtin_prefetch(parts + 4 * kTurn + i);
+}
+
 template <class From, class Part>
 void real_to_complex(const void* from, void* to, std::size_t count) {
   if constexpr (std::same_as<From, Part>) {
@@ -197,6 +226,7 @@ void real_to_complex(const void* from, void* to, std::size_t count) {
   alignas(HWY_MAX_BYTES) Part reals[kRelayLength];
   for (std::size_t done = 0; done < count; done += kRelayLength) {
     const std::size_t length = std::min(kRelayLength, count - done);
+    prefetch_ahead(static_cast<Part*>(to) + 2 * done);
     conversion<From, Part>()(static_cast<const From*>(from) + done, reals, length);
     add_imaginary_zeros(reals, static_cast<Part*>(to) + 2 * done, length);
   }
@@ -211,6 +241,7 @@ void complex_to_real(const void* from, void* to, std::size_t count) {
   for (std::size_t done = 0; done < count; done += kRelayLength) {
     const std::size_t length = std::min(kRelayLength, count - done);
     take_real_parts(static_cast<const Part*>(from) + 2 * done, reals, length);
+    prefetch_ahead(static_cast<const Part*>(from) + 2 * done);
     conversion<Part, To>()(reals, static_cast<To*>(to) + done, length);
   }
 }

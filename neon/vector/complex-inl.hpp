@@ -16,7 +16,7 @@ namespace tercet::neon::HWY_NAMESPACE {
 
 /// How many elements one array function hands to the next at a time. Few, so that reading and
 /// writing memory still overlap.
-inline constexpr std::size_t kRelayLength = 128;
+inline constexpr std::size_t kRelayLength = 64;
 
 /// (ac - bd) + (ad + bc)i. As in NumPy, no infinity is recovered from a NaN.
 struct ComplexTimes {
