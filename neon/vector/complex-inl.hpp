@@ -16,7 +16,7 @@ namespace tercet::neon::HWY_NAMESPACE {
 
 /// How many elements one array function hands to the next at a time. Few, so that reading and
 /// writing memory still overlap.
-inline constexpr std::size_t kRelayLength = 128;
+inline constexpr std::size_t kRelayLength = 64;
 
 /// (ac - bd) + (ad + bc)i. As in NumPy, no infinity is recovered from a NaN.
 struct ComplexTimes {
@@ -25,6 +25,35 @@ struct ComplexTimes {
     const V by_real = hn::Mul(hn::DupEven(x), y);
     const V by_imaginary = hn::Mul(hn::DupOdd(x), hn::Reverse2(hn::DFromV<V>(), y));
     return hn::OddEven(hn::Add(by_real, by_imaginary), hn::Sub(by_real, by_imaginary));
+  }
+};
+
+/// ComplexTimes, in which a part overflows only if its exact value does.
+struct CarefulComplexTimes {
+  template <class V>
+  HWY_INLINE V operator()(V x, V y) const {
+    const V product = ComplexTimes()(x, y);
+    if (HWY_LIKELY(hn::AllTrue(hn::DFromV<V>(), hn::IsFinite(product)))) return product;
+    return redo_with_more_range(x, y, product);
+  }
+
+  // Finite parts are kept, so that no result depends on its neighbours.
+  template <class V, class T = hn::TFromV<V>>
+  static HWY_NOINLINE V redo_with_more_range(V x, V y, V product) {
+    using Wide = std::conditional_t<sizeof(T) == 4, double, long double>;
+    const Tag<T> d;
+    T left[kVectorLanes<T>];
+    T right[kVectorLanes<T>];
+    T redone[kVectorLanes<T>];
+    hn::StoreU(x, d, left);
+    hn::StoreU(y, d, right);
+    for (std::size_t i = 0; i < kVectorLanes<T>; i += 2) {
+      const Wide real = left[i];
+      const Wide imaginary = left[i + 1];
+      redone[i] = static_cast<T>(real * right[i] - imaginary * right[i + 1]);
+      redone[i + 1] = static_cast<T>(real * right[i + 1] + imaginary * right[i]);
+    }
+    return hn::IfThenElse(hn::IsFinite(product), product, hn::LoadU(d, redone));
   }
 };
 
