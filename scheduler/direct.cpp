@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "scheduler/recent_calls.hpp"
 
 namespace tercet {
 namespace {
@@ -49,17 +50,15 @@ void expect_writable(const Operator& op, const View& output) {
   }
 }
 
-void expect_no_hazard(const Operator& op, const Launches& launches,
-                      std::span<const BufferPtr> inputs, const TensorState& output) {
-  for (const auto& [spec, sources] : launches) {
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      const View& read = spec.inputs[i];
-      const Buffer& buffer = *inputs[sources[i]];
-      if (!overlap(buffer, read, *output.buffer, output.view)) continue;
-      if (!is_elementwise(op) || buffer.host_data() != output.buffer->host_data() ||
-          !is_in_step(read, spec.output))
-        reject("{}: the output overlaps input {}", name_of(op), sources[i]);
-    }
+void expect_no_hazard(const Operator& op, const KernelSpec& spec, std::span<const int> sources,
+                      std::span<const Tensor> inputs, const TensorState& output) {
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const View& read = spec.inputs[i];
+    const Buffer& buffer = *Internal::state(inputs[sources[i]]).buffer;
+    if (!overlap(buffer, read, *output.buffer, output.view)) continue;
+    if (!is_elementwise(op) || buffer.host_data() != output.buffer->host_data() ||
+        !is_in_step(read, spec.output))
+      reject("{}: the output overlaps input {}", name_of(op), sources[i]);
   }
 }
 
@@ -71,7 +70,7 @@ std::vector<View> views_of(const Operator& op, std::span<const Tensor> tensors) 
 }
 
 BoundOperator bind_on(const BackendPtr& home, const Operator& op, std::span<const Tensor> inputs,
-                      Tensor output, const TensorInfo& result) {
+                      Tensor output, const TensorInfo& result, const std::string& reason = {}) {
   std::vector<BufferPtr> buffers;
   buffers.reserve(inputs.size());
   for (const Tensor& input : inputs) {
@@ -84,16 +83,44 @@ BoundOperator bind_on(const BackendPtr& home, const Operator& op, std::span<cons
   expect_on(*home, op, "the output", target);
   expect_writable(op, target.view);
   Launches launches = lower_operator(op, views_of(op, inputs), target.view);
-  expect_no_hazard(op, launches, buffers, target);
-  const auto prepare = [&] { return PreparedOperator(home, std::move(launches)); };
+  for (const auto& [spec, sources] : launches) expect_no_hazard(op, spec, sources, inputs, target);
+  const auto prepare = [&] {
+    return PreparedOperator(home, std::move(launches), {.reason = reason});
+  };
   return {in_context([&] { return name_of(op); }, prepare), std::move(buffers), std::move(output)};
 }
 
 Tensor run_on(const BackendPtr& home, const Operator& op, std::span<const Tensor> inputs,
-              const Tensor& output, const TensorInfo& result) {
-  BoundOperator bound = bind_on(home, op, inputs, output, result);
+              const Tensor& output, const TensorInfo& result, const std::string& reason = {}) {
+  BoundOperator bound = bind_on(home, op, inputs, output, result, reason);
   in_context([&] { return name_of(op); }, [&] { bound.run(); });
   return std::move(bound.output);
+}
+
+Tensor run_and_remember(const BackendPtr& cpu, const Operator& op, std::span<const Tensor> inputs,
+                        const Tensor& output, const TensorInfo& result) {
+  BoundOperator bound = bind_on(cpu, op, inputs, output, result);
+  in_context([&] { return name_of(op); }, [&] { bound.run(); });
+  remember_call(op, inputs, output, {std::move(bound.prepared), cpu, View::dense(result)});
+  return std::move(bound.output);
+}
+
+// Of all the checks, only that for overlap depends on the tensors' memory.
+Tensor repeat(const PreparedCall& call, const Operator& op, std::span<const Tensor> inputs,
+              Tensor output) {
+  if (output.defined()) {
+    for (const PreparedOperator::Part& part : call.prepared.parts())
+      expect_no_hazard(op, part.spec, part.sources, inputs, Internal::state(output));
+  } else {
+    output = Internal::tensor(
+        {call.result, call.home, allocate_elements(call.result.info(), *call.home)});
+  }
+  std::vector<BufferPtr> buffers;
+  buffers.reserve(inputs.size());
+  for (const Tensor& input : inputs) buffers.push_back(Internal::state(input).buffer);
+  in_context([&] { return name_of(op); },
+             [&] { call.prepared.run(buffers, Internal::state(output).buffer); });
+  return output;
 }
 
 Status support_on(const Backend& device, const Operator& op, std::span<const Tensor> inputs,
@@ -117,9 +144,9 @@ Tensor run_near_gpu(const BackendPtr& gpu, const BackendPtr& cpu, const Operator
   if (support) return run_on(gpu, op, moved, output, result);
 
   gpu->fallbacks.note(name_of(op), support.message());
-  if (!output.defined()) return transfer(run_on(cpu, op, moved, {}, result), gpu);
-  const BackendPtr& destination = real_state(op, output).backend;
-  const Tensor arrived = transfer(run_on(cpu, op, moved, {}, result), destination);
+  const BackendPtr& destination = output.defined() ? real_state(op, output).backend : gpu;
+  Tensor arrived = transfer(run_on(cpu, op, moved, {}, result, support.message()), destination);
+  if (!output.defined()) return arrived;
   return run_on(destination, Copy{}, {&arrived, 1}, output, result);
 }
 
@@ -137,13 +164,16 @@ BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs,
 
 Tensor execute(const Operator& op, std::span<const Tensor> inputs, const Tensor& output,
                const BackendPtr& cpu) {
+  if (const PreparedCall* call = find_recent_call(op, inputs, output)) {
+    return repeat(*call, op, inputs, output);
+  }
   const TensorInfo result = check_output(op, infos_of(inputs), output.info());
   const TensorState& first = real_state(op, inputs[0]);
   if (const auto view = output_as_view(op, first.view); view && !output.defined()) {
     return Internal::tensor({*view, first.backend, first.buffer});
   }
   const BackendPtr& home = home_of(op, inputs, output);
-  return home->is_host() ? run_on(home, op, inputs, output, result)
+  return home->is_host() ? run_and_remember(home, op, inputs, output, result)
                          : run_near_gpu(home, cpu, op, inputs, output, result);
 }
 

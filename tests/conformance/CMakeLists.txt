@@ -1,5 +1,5 @@
 find_package(hwy CONFIG REQUIRED)
-tercet_add_tests(tercet_conformance hwy::hwy)
+tercet_add_tests(tercet_conformance tercet_scheduler hwy::hwy)
 
 # NEON outputs carry a digest of the sources that made them, so that stale ones are refused.
 set(patterns include api core scheduler neon conformance)

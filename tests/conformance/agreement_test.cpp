@@ -8,6 +8,7 @@
 #include "conformance/staging.hpp"
 #include "harness.hpp"
 #include "neon_outputs.hpp"
+#include "scheduler/recent_calls.hpp"
 #include "support/every_device.hpp"
 
 namespace tercet::conformance {
@@ -120,7 +121,10 @@ class Conformance : public ::testing::TestWithParam<std::tuple<Target, std::stri
   static const Target& target() { return std::get<0>(GetParam()); }
   static const std::string& operator_name() { return std::get<1>(GetParam()); }
 
-  void SetUp() override { hwy::SetSupportedTargetsForTest(target().vector_unit); }
+  void SetUp() override {
+    hwy::SetSupportedTargetsForTest(target().vector_unit);
+    forget_recent_calls();
+  }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 

@@ -1,2 +1,2 @@
 find_package(hwy CONFIG REQUIRED)
-tercet_add_tests(tercet_conformance hwy::hwy)
+tercet_add_tests(tercet_conformance tercet_scheduler hwy::hwy)

@@ -10,6 +10,7 @@
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
 #include "products.hpp"
+#include "scheduler/recent_calls.hpp"
 #include "tercet/tercet.hpp"
 
 namespace tercet::testing {
@@ -21,10 +22,16 @@ using enum DataType;
 // Highway chooses the best of the targets that it believes are supported.
 class VectorTarget {
  public:
-  explicit VectorTarget(std::int64_t target) { hwy::SetSupportedTargetsForTest(target); }
+  explicit VectorTarget(std::int64_t target) { use(target); }
   VectorTarget(const VectorTarget&) = delete;
   VectorTarget& operator=(const VectorTarget&) = delete;
-  ~VectorTarget() { hwy::SetSupportedTargetsForTest(0); }
+  ~VectorTarget() { use(0); }
+
+ private:
+  static void use(std::int64_t target) {
+    hwy::SetSupportedTargetsForTest(target);
+    forget_recent_calls();
+  }
 };
 
 template <class Action>
