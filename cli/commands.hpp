@@ -19,6 +19,11 @@ struct RunOptions {
   std::string output_format = "npy";
 };
 
+struct BenchOptions {
+  int runs = 50;
+  int warmup = 5;
+};
+
 struct ConformOptions {
   std::string onnx_folder;
   std::vector<std::string> filters;
@@ -28,6 +33,8 @@ struct ConformOptions {
 Exit show_devices(const SessionOptions& common, bool as_json);
 Exit check_model(const SessionOptions& common, const std::string& model);
 Exit run_model(const SessionOptions& common, const RunOptions& options);
+Exit bench_model(const SessionOptions& common, const RunOptions& model,
+                 const BenchOptions& options);
 Exit conform(const SessionOptions& common, const ConformOptions& options);
 
 /// The device that was named, or for "auto" all that can be held to the limits.

@@ -5,9 +5,30 @@
 #include <functional>
 
 #include "cli/commands.hpp"
+#include "core/fail.hpp"
 
 namespace tercet::cli {
 namespace {
+
+constexpr int kMostRuns = 10'000'000;
+
+// A node's name may hold an equals sign; a device's does not.
+Pin parse_pin(const std::string& argument) {
+  const std::size_t equals = argument.rfind('=');
+  if (equals == std::string::npos) reject("--pin {} must be NODE=DEVICE", quote(argument));
+  return {argument.substr(0, equals), argument.substr(equals + 1)};
+}
+
+Exit with_trace(const std::filesystem::path& path, const std::function<Exit()>& command) {
+  // Checked first, so that a slip of the hand does not waste a long run.
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
+    fail(ErrorCode::InvalidFile, "--trace {}: there is no such folder", quote(path.string()));
+  }
+  start_trace();
+  const Exit status = command();
+  save_trace(path);
+  return status;
+}
 
 class CommandLine {
  public:
@@ -26,6 +47,7 @@ class CommandLine {
         ->required();
 
     add_run();
+    add_bench();
     add_conform();
   }
 
@@ -38,8 +60,9 @@ class CommandLine {
     } catch (const CLI::ExtrasError&) {
       if (!app_.get_subcommands().empty()) throw;
     }
-    if (!command_) throw CLI::RequiredError("A command (devices, check, run or conform)");
-    return command_();
+    if (!command_) throw CLI::RequiredError("A command (devices, check, run, bench or conform)");
+    for (const std::string& pin : pins_) common_.pins.push_back(parse_pin(pin));
+    return trace_file_.empty() ? command_() : with_trace(trace_file_, command_);
   }
 
  private:
@@ -52,22 +75,43 @@ class CommandLine {
     command.add_option("--threads", common_.threads, "CPU threads (default: one per big core)");
     command.add_option("--limits", common_.limits, "Hold a GPU to the limits of this Mali")
         ->check(CLI::IsMember({"mali-g610", "mali-g52", "mali-t860"}));
+    command.add_flag("--verify", common_.verify, "Check each of a GPU's results against the CPU");
+    command.add_option("--trace", trace_file_, "Write a trace that Perfetto opens")
+        ->type_name("FILE");
     return command;
+  }
+
+  void add_model_options(CLI::App& command) {
+    command.add_option("MODEL", run_.model, "An .onnx file")->required();
+    command
+        .add_option("--input", run_.inputs, "An input, from an .npy or .pb file; may be repeated")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
+    command.add_option("--data", run_.data_folder, "Read the other inputs from DIR/input_N.pb")
+        ->type_name("DIR");
+    command.add_option("--pin", pins_, "Run this node on this device; may be repeated")
+        ->type_name("NODE=DEVICE")
+        ->allow_extra_args(false);
   }
 
   void add_run() {
     CLI::App& run = add_command("run", "Run a model", [this] { return run_model(common_, run_); });
-    run.add_option("MODEL", run_.model, "An .onnx file")->required();
-    run.add_option("--input", run_.inputs, "An input, from an .npy or .pb file; may be repeated")
-        ->type_name("NAME=FILE")
-        ->allow_extra_args(false);
-    run.add_option("--data", run_.data_folder, "Read the other inputs from DIR/input_N.pb")
-        ->type_name("DIR");
+    add_model_options(run);
     run.add_option("--output-dir", run_.output_folder, "Write the outputs as DIR/output_N.npy")
         ->type_name("DIR");
     run.add_option("--output-format", run_.output_format, "Default: npy")
         ->check(CLI::IsMember({"npy", "pb"}))
         ->needs("--output-dir");
+  }
+
+  void add_bench() {
+    CLI::App& command = add_command("bench", "Time a model, and show where the time goes",
+                                    [this] { return bench_model(common_, run_, bench_); });
+    add_model_options(command);
+    command.add_option("--runs", bench_.runs, "Timed runs (default 50)")
+        ->check(CLI::Range(1, kMostRuns));
+    command.add_option("--warmup", bench_.warmup, "Untimed runs after the first (default 5)")
+        ->check(CLI::Range(0, kMostRuns));
   }
 
   void add_conform() {
@@ -89,11 +133,15 @@ class CommandLine {
   std::function<Exit()> command_;
   SessionOptions common_;
   bool as_json_ = false;
+  std::string trace_file_;
+  std::vector<std::string> pins_;
   RunOptions run_;
+  BenchOptions bench_;
   ConformOptions conform_;
 };
 
 Exit exit_for(ErrorCode code) {
+  if (code == ErrorCode::ResultsDiffer) return Exit::ResultsDiffer;
   const bool is_the_device = code == ErrorCode::DeviceNotFound ||
                              code == ErrorCode::DeviceFailure || code == ErrorCode::OutOfMemory;
   return is_the_device ? Exit::DeviceFailure : Exit::BadInput;

@@ -197,7 +197,14 @@ Recording snapshot() {
 }
 
 void save(const Recording& recording, const std::filesystem::path& path) {
-  replace_file(path, [&](std::ostream& stream) { write_json(recording, stream); });
+  // Renaming over a link or a device, such as /dev/stdout or /dev/null, would destroy it.
+  std::error_code ignored;
+  const bool exists = std::filesystem::exists(path, ignored);
+  if (exists && !std::filesystem::is_regular_file(path, ignored)) {
+    fail(ErrorCode::InvalidFile, "cannot write it: it is not a regular file");
+  }
+  replace_file(exists ? std::filesystem::canonical(path, ignored) : path,
+               [&](std::ostream& stream) { write_json(recording, stream); });
 }
 
 }  // namespace tercet::trace

@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "cli/running.hpp"
+#include "conformance/random.hpp"
+#include "core/fail.hpp"
+#include "core/types.hpp"
+
+namespace tercet::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kMostProfiledRuns = 20;  // So that a large model's events fit in the trace.
+constexpr std::size_t kMostKernelsShown = 15;
+constexpr std::size_t kMostNodesShown = 3;
+
+// Floats in [0, 1), and otherwise 0 or 1, which most operators take without reaching a slow case.
+Tensor random_input(const ValueInfo& input) {
+  const bool is_fixed =
+      input.shape && std::count(input.shape->begin(), input.shape->end(), kDynamic) == 0;
+  if (!is_fixed || input.type == DataType::Undefined) {
+    reject("input {} is {}, so it cannot be made up; give it with --input", quote(input.name),
+           to_string(input));
+  }
+  conformance::Random random(input.name);
+  const Tensor values = Tensor::empty({DataType::Float, *input.shape});
+  for (float& value : values.data<float>()) value = static_cast<float>(random.between(0, 1));
+  return cast(kFloats.contains(input.type) ? values : round(values), input.type);
+}
+
+// The given inputs, then random ones for the rest.
+std::vector<NamedTensor> all_inputs(const RunOptions& options, const Graph& graph) {
+  std::vector<NamedTensor> inputs = load_inputs(options, graph);
+  for (const ValueInfo& input : graph.inputs()) {
+    const auto is_it = [&](const NamedTensor& given) { return given.name == input.name; };
+    if (std::none_of(inputs.begin(), inputs.end(), is_it))
+      inputs.push_back({input.name, random_input(input)});
+  }
+  return inputs;
+}
+
+std::vector<Tensor> in_graph_order(const std::vector<NamedTensor>& inputs, const Graph& graph) {
+  std::vector<Tensor> ordered;
+  for (const ValueInfo& declared : graph.inputs()) {
+    for (const NamedTensor& input : inputs) {
+      if (input.name == declared.name) ordered.push_back(input.tensor);
+    }
+  }
+  return ordered;
+}
+
+double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+void print_latency(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  const auto percentile = [&](std::size_t percent) {  // By nearest rank.
+    return times[(times.size() * percent + 99) / 100 - 1];
+  };
+  fmt::print("latency of {} runs, ms: min {:.4f}  p50 {:.4f}  p90 {:.4f}  p99 {:.4f}  max {:.4f}\n",
+             times.size(), times.front(), percentile(50), percentile(90), percentile(99),
+             times.back());
+}
+
+std::string list_nodes(const std::vector<std::string>& nodes) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(nodes.size(), kMostNodesShown); ++i)
+    text += " " + quote(nodes[i]);
+  if (nodes.size() > kMostNodesShown)
+    text += fmt::format(" and {} more", nodes.size() - kMostNodesShown);
+  return text;
+}
+
+void print_kernels(const std::vector<KernelProfile>& kernels) {
+  if (kernels.empty()) return;
+  const auto seconds_from = [&](std::size_t first) {
+    return std::accumulate(
+        kernels.begin() + first, kernels.end(), 0.0,
+        [](double sum, const KernelProfile& each) { return sum + each.seconds; });
+  };
+  const auto ratio = [](double amount, double seconds) {
+    return seconds > 0 ? amount / seconds : 0;
+  };
+  const double total = seconds_from(0);
+  const std::size_t shown = std::min(kernels.size(), kMostKernelsShown);
+  fmt::print("\n{:>6} {:>9} {:>8} {:>8}  {:<9} kernel, nodes and shapes\n", "share", "ms", "GB/s",
+             "GFLOPS", "device");
+  for (const KernelProfile& kernel : std::span(kernels).first(shown)) {
+    fmt::print("{:5.1f}% {:9.4f} {:8.2f} {:8.2f}  {:<9} {}{}: {}\n",
+               100 * ratio(kernel.seconds, total), 1e3 * kernel.seconds / kernel.runs,
+               1e-9 * ratio(kernel.bytes, kernel.seconds),
+               1e-9 * ratio(kernel.flops, kernel.seconds), kernel.device, kernel.name,
+               list_nodes(kernel.nodes), kernel.shapes);
+  }
+  if (shown == kernels.size()) return;
+  fmt::print("{:5.1f}% in {} other kernels\n", 100 * ratio(seconds_from(shown), total),
+             kernels.size() - shown);
+}
+
+}  // namespace
+
+Exit bench_model(const SessionOptions& common, const RunOptions& model,
+                 const BenchOptions& options) {
+  const Graph graph = load_onnx(model.model);
+  const std::vector<NamedTensor> named_inputs = all_inputs(model, graph);
+  const Clock::time_point opened = Clock::now();
+  const Session session(graph, common);
+  const std::vector<Tensor> outputs = session.run(named_inputs);
+  const double first_run = milliseconds_since(opened);
+
+  const std::vector<Tensor> inputs = in_graph_order(named_inputs, graph);
+  const auto time_runs = [&](int count) {
+    std::vector<double> times(count);
+    for (double& time : times) {
+      const Clock::time_point start = Clock::now();
+      session.run_into(inputs, outputs);
+      time = milliseconds_since(start);
+    }
+    return times;
+  };
+  time_runs(options.warmup);
+  Clock::time_point profiled_since = Clock::now();
+  std::vector<double> times = time_runs(options.runs);
+  if (!is_tracing()) {  // The kernels are timed apart, so that the latency is that of no trace.
+    start_trace();
+    profiled_since = Clock::now();
+    time_runs(std::min(options.runs, kMostProfiledRuns));
+    stop_trace();
+  }
+
+  fmt::print("{}\n", describe(session.device().info()));
+  fmt::print("set-up and first run, ms: {:.4f}\n", first_run);
+  print_latency(std::move(times));
+  print_kernels(kernel_profile(profiled_since));
+  print_warnings(session, common);
+  return Exit::Fine;
+}
+
+}  // namespace tercet::cli
