@@ -75,6 +75,7 @@ OnnxResult run_data_sets(const fs::path& folder, SessionOptions options, Toleran
 Outcome outcome_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::Unsupported: return Outcome::Unsupported;
+    case ErrorCode::ResultsDiffer: return Outcome::Failed;
     case ErrorCode::InvalidArgument:
     case ErrorCode::InvalidType:
     case ErrorCode::InvalidFile: return Outcome::BadFile;
