@@ -128,10 +128,13 @@ class GpuBackend final : public Backend {
   }
 
   Plan plan(const KernelSpec& spec) const {
-    if (spec.load || spec.store) fail(ErrorCode::Unsupported, "no kernel fuses this");
     shaders::check_computed_types(spec);
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
-    for (const View& input : spec.inputs) check_fits_a_buffer("an input", reach(input));
+    const auto check_inputs = [&](const std::vector<View>& inputs) {
+      for (const View& input : inputs) check_fits_a_buffer("an input", reach(input));
+    };
+    check_inputs(spec.load ? spec.load->inputs : spec.inputs);
+    if (spec.store) check_inputs(spec.store->inputs);
     check_fits_a_buffer("the output", reach(spec.output));
     Plan planned =
         std::visit([&](const auto& family) { return shaders::prepare(family, spec, limits_); },

@@ -28,6 +28,8 @@ void check_instructions(const Expression& expression) {
 }  // namespace
 
 void check_computed_types(const KernelSpec& spec) {
+  if (spec.load) check_instructions(spec.load->expression);
+  if (spec.store) check_instructions(spec.store->expression);
   if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive)) {
     check_instructions(map->expression);
   } else {

@@ -52,13 +52,16 @@ class ConvolutionPlanner {
     for (int axis = 0; axis < 3; ++axis) check_span(axis);
     choose_axes();
     choose_variant();
+    variant_.store = FusedCode::for_store(spec, limits);
+    if (variant_.store) check_sums_keep_their_order(spec);
   }
 
   Plan plan() const {
     Shader shader = gemm::product_shader("convolution", variant_);
     shader.buffers.emplace_back("bias");
     const auto describe = [this](const Box& box) { return launch_of(box); };
-    return gemm::product_plan(make_pass(std::move(shader), axes_, describe, limits_), output_);
+    return gemm::product_plan(make_pass(std::move(shader), axes_, describe, limits_), output_,
+                              variant_);
   }
 
  private:
@@ -98,9 +101,17 @@ class ConvolutionPlanner {
          span, kMaxSpan);
   }
 
+  // Where an operand is wider than a binding, the terms may be cut to fit. Such cuts change the
+  // order of a sum, and where they fall depends on the type of the output.
+  void check_sums_keep_their_order(const KernelSpec& spec) const {
+    for (const View& operand : spec.inputs) {
+      check_binds_whole("an operand of a fused convolution", operand, limits_);
+    }
+  }
+
   void choose_axes() {
     const auto granule = [this](std::initializer_list<std::int64_t> strides) {
-      return gemm::granule(strides, output_.type, limits_);
+      return gemm::granule(strides, input_.type, limits_);
     };
     for (int axis = kImage; axis <= kX; ++axis) axes_[axis].extent = output_.shape[axis];
     axes_[kRow].granule =
@@ -118,7 +129,7 @@ class ConvolutionPlanner {
   }
 
   void choose_variant() {
-    variant_.type = output_.type;
+    variant_.type = input_.type;
     if (output_.shape[kRow] == 1) {  // Depthwise, usually.
       variant_.tile_rows = 1;
       return;

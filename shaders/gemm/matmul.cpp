@@ -29,17 +29,18 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
   const int second = first + 1;
 
   const WorkAxis rows{y.shape[first],
-                      gemm::granule({a.strides[first], y.shape[second]}, y.type, limits)};
-  const WorkAxis columns{y.shape[second], gemm::granule({b.strides[second]}, y.type, limits)};
+                      gemm::granule({a.strides[first], y.shape[second]}, a.type, limits)};
+  const WorkAxis columns{y.shape[second], gemm::granule({b.strides[second]}, a.type, limits)};
   const WorkAxis depth{a.shape[second],
-                       gemm::granule({a.strides[second], b.strides[first]}, y.type, limits),
+                       gemm::granule({a.strides[second], b.strides[first]}, a.type, limits),
                        gemm::kMaxTerms};
   std::vector<WorkAxis> axes = work_axes(y.shape.slice(0, first));
   axes.insert(axes.end(), {rows, columns, depth});
 
-  const gemm::Variant variant{.type = y.type,
+  const gemm::Variant variant{.type = a.type,
                               .left = access_of(a, first, rows, second, depth),
-                              .right = access_of(b, second, columns, first, depth)};
+                              .right = access_of(b, second, columns, first, depth),
+                              .store = FusedCode::for_store(spec, limits)};
   const auto describe = [&](const Box& box) {
     const Range terms = box.back();
     Launch launch = gemm::product_launch({.left = {0, matrix_part(a, box, box[first], terms)},
@@ -54,7 +55,7 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
     return launch;
   };
   return gemm::product_plan(
-      make_pass(gemm::product_shader("matmul", variant), axes, describe, limits), y);
+      make_pass(gemm::product_shader("matmul", variant), axes, describe, limits), y, variant);
 }
 
 }  // namespace tercet::shaders

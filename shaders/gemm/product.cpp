@@ -15,6 +15,8 @@ namespace {
 constexpr std::int64_t kTileColumns = 4;
 constexpr std::int64_t kMaxBandTiles = 4;
 constexpr std::uint32_t kGroupSize = 64;
+// What the longest sums of a convolution leave of an invocation's loop iterations.
+constexpr std::int64_t kStoreIterations = 16384;
 
 // A type as large as a sum of `type`.
 DataType sum_type(DataType type) {
@@ -40,10 +42,10 @@ double operations_per_term(DataType type) {
 }
 
 // A box that has whole sums never touches `partial`, but something must be bound there.
-Operand partial_operand(const ProductPart& part, const View& output) {
+Operand partial_operand(const ProductPart& part, const View& output, DataType type) {
   if (part.is_first && part.is_last) return part.left;
   View view = part.result;
-  view.type = sum_type(output.type);
+  view.type = sum_type(type);
   view.offset -= output.offset;
   return {kWorkspaceSlot, view};
 }
@@ -103,16 +105,24 @@ bool has_vectors(const View& view, int axis, const WorkAxis& work) {
 }
 
 Shader product_shader(std::string_view family, const Variant& variant) {
-  return {
-      .name = fmt::format("{}_{}", family, to_string(variant.type)),
-      .text = fmt::format(
-          "#define TILE_ROWS {0}\n{1}"
-          "#include \"gemm/product.shader\" bytes={2} sum_bytes={3} left={4} right={5}\n"
-          "#include \"gemm/{6}.shader\" bytes={2}\n",
-          variant.tile_rows, float_macros(variant.type), size_of(variant.type),
-          size_of(sum_type(variant.type)), macro_of(variant.left), macro_of(variant.right), family),
-      .buffers = {"left", "right", "result", "partial"},
-      .group_size = kGroupSize};
+  const auto& [type, left, right, tile_rows, store] = variant;
+  Shader shader{.name = fmt::format("{}_{}", family, to_string(type)),
+                .text = fmt::format("#define TILE_ROWS {}\n{}", tile_rows, float_macros(type)),
+                .buffers = {"left", "right", "result", "partial"},
+                .group_size = kGroupSize};
+  if (store) {
+    store->check_iterations(tile_rows * kTileColumns, kStoreIterations);
+    store->add_to(shader, kTileColumns);
+    shader.name += "_" + store->name();
+  }
+  shader.text += fmt::format(
+      "#include \"gemm/product.shader\" bytes={0} sum_bytes={1} result_bytes={2} left={3} "
+      "right={4} "
+      "store={5}\n"
+      "#include \"gemm/{6}.shader\" bytes={0}\n",
+      size_of(type), size_of(sum_type(type)), size_of(store ? store->result_type() : type),
+      macro_of(left), macro_of(right), store ? "store_mapped_row" : "store_row", family);
+  return shader;
 }
 
 // A count too large for a divisor belongs to a box that will be cut further.
@@ -123,8 +133,10 @@ void add_count(Parameters& parameters, const std::string& name, std::int64_t cou
 
 Launch product_launch(const ProductPart& part, const View& output, const Variant& variant) {
   Launch launch;
-  launch.operands = {
-      part.left, part.right, {kOutputSlot, part.result}, partial_operand(part, output)};
+  launch.operands = {part.left,
+                     part.right,
+                     {kOutputSlot, part.result},
+                     partial_operand(part, output, variant.type)};
   launch.invocations = add_tiling(launch.parameters, part, variant.tile_rows);
   add_strides(launch.parameters, part);
   launch.parameters.add("depth", part.right.view.shape[part.batch_rank]);
@@ -137,15 +149,19 @@ Launch product_launch(const ProductPart& part, const View& output, const Variant
                        static_cast<double>(part.terms + 8);
   launch.operations = steps * operations_per_term(variant.type);
   launch.bytes = steps * 2 * static_cast<double>(size_of(variant.type));
+  if (variant.store) {
+    launch.parameters.add("mapped_first", part.result.offset - output.offset);
+    variant.store->add_to(launch, part.is_last ? part.result.size() : 0);
+  }
   return launch;
 }
 
-Plan product_plan(Pass pass, const View& output) {
+Plan product_plan(Pass pass, const View& output, const Variant& variant) {
   Plan plan;
   for (const Piece& piece : pass.pieces) {
     for (const BoundRange& binding : piece.bindings) {
       if (binding.slot != kWorkspaceSlot) continue;
-      plan.workspace_bytes = output.size() * size_of(sum_type(output.type));
+      plan.workspace_bytes = output.size() * size_of(sum_type(variant.type));
     }
   }
   plan.passes.push_back(std::move(pass));

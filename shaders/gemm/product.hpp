@@ -2,10 +2,12 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "shaders/families.hpp"
+#include "shaders/fusion/fused_code.hpp"
 
 namespace tercet::shaders::gemm {
 
@@ -28,13 +30,15 @@ std::int64_t granule(std::initializer_list<std::int64_t> strides, DataType type,
 bool has_vectors(const View& view, int axis, const WorkAxis& work);
 
 struct Variant {
-  DataType type = DataType::Float;
+  DataType type = DataType::Float;  ///< Of the operands.
   Access left = Access::Scalars;
   Access right = Access::Scalars;
   int tile_rows = 4;
+  std::optional<FusedCode> store{};
 };
 
-/// product.shader, with the buffers left, right, result and partial. `family`.shader follows it.
+/// product.shader, with the buffers left, right, result and partial, and then the inputs of a fused
+/// store. `family`.shader follows it.
 Shader product_shader(std::string_view family, const Variant& variant);
 
 /// One box of work.
@@ -55,7 +59,7 @@ void add_count(Parameters& parameters, const std::string& name, std::int64_t cou
 Launch product_launch(const ProductPart& part, const View& output, const Variant& variant);
 
 /// With a workspace for the partial sums of `output`, if any piece of `pass` leaves them.
-Plan product_plan(Pass pass, const View& output);
+Plan product_plan(Pass pass, const View& output, const Variant& variant);
 
 /// The axes [from, to) of `view`, for Parameters::add_axes.
 inline View axes_between(const View& view, int from, int to) {

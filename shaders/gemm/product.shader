@@ -8,7 +8,7 @@
 #include "elements/axes.shader"
 #include "elements/load.shader" name=partial bytes=${sum_bytes} lanes=4
 #include "elements/store.shader" name=partial bytes=${sum_bytes} lanes=4
-#include "elements/store.shader" name=result bytes=${bytes} lanes=4
+#include "elements/store.shader" name=result bytes=${result_bytes} lanes=4
 #include "gemm/factor.shader" name=left bytes=${bytes} access=${left}
 #include "gemm/factor.shader" name=right bytes=${bytes} access=${right}
 
@@ -102,21 +102,7 @@ Packet rounded(Lanes sums) {
   return with_lane(packet, 3u, narrowed(sums.w), ${bytes}u);
 }
 
-// Rows of narrow elements may share a word at their ends; only such words are written atomically.
-void store_row(Context c, uint position, Lanes sums, uint count) {
-  if (is_last(c) != 0u && count == 4u) {
-    store_run_result(c, result_offset(c) + position, rounded(sums));
-    return;
-  }
-  for (uint i = 0u; i < count; ++i) {
-    if (is_last(c) != 0u) {
-      store_result(c, result_offset(c) + position + i, narrowed(sums.x), false);
-    } else {
-      store_partial(c, partial_offset(c) + position + i, sum_bits(sums.x), true);
-    }
-    sums = make_lanes(sums.y, sums.z, sums.w, sums.x);
-  }
-}
+#include "gemm/${store}.shader" bytes=${result_bytes}
 
 void store_tile(Context c, Place place, Tile sums) {
   uint position = result_position(c, place);

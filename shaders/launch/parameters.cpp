@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -51,6 +52,8 @@ void Parameters::add_axes(std::string name, View view) {
   for (int axis = innermost - 1; axis > 0; --axis) append_wrap(tables_, view, axis);
   fixed_.push_back(tables_.size());
 }
+
+std::size_t Parameters::most_axes_words(int rank) { return 6 + 3 * std::max(rank - 2, 0); }
 
 std::string Parameters::declarations() const {
   std::string text = fmt::format("#define PARAMETER_TABLES {}u\n", fixed_.size());

@@ -21,6 +21,8 @@ class Parameters {
   /// For `locate(c, name(c), i)` of elements/axes.shader, which gives the distance from the first
   /// element of `view` to number i in row-major order. Its rank is not part of the shader's text.
   void add_axes(std::string name, View view);
+  /// The most words that add_axes() takes for a view of this rank.
+  static std::size_t most_axes_words(int rank);
 
   /// The definitions of the names, which do not depend on the values.
   std::string declarations() const;

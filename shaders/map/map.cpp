@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/fail.hpp"
 #include "shaders/expression/expression_code.hpp"
+#include "shaders/expression/expression_cost.hpp"
 #include "shaders/families.hpp"
 #include "shaders/launch/layout.hpp"
 
@@ -63,20 +65,15 @@ Shader map_shader(const Expression& expression, std::span<const Operand> operand
   return shader;
 }
 
-// A generous count of the instructions for one element.
-double operations_per_element(const Expression& expression, int rank) {
-  double operations = 0;
-  for (const Instruction& instruction : expression.instructions()) {
-    const bool has_row = instruction.op < ElementOp::Input;
-    if (instruction.op == ElementOp::Divide && size_of(instruction.type) == 8) {
-      operations += 1000;
-    } else if (has_row && row_of(instruction.op).ulps.gpu > 0) {
-      operations += 100;
-    } else {
-      operations += instruction.op == ElementOp::Input ? 4 * rank : 10;
-    }
-  }
-  return operations;
+// Whatever the cuts, which depend on offsets, and may leave axes that no longer coalesce.
+void check_parameters(const Expression& expression, std::span<const Operand> operands) {
+  Parameters constants;
+  add_constants(constants, expression, kFunction);
+  const std::size_t per_operand = Parameters::most_axes_words(operands.back().view.rank()) + 1;
+  const std::size_t words = constants.words().size() + operands.size() * per_operand + 2;
+  if (words <= kMaxGpuParameters) return;
+  fail(ErrorCode::Unsupported, "{}: may need {} parameters, but a dispatch takes {}",
+       expression.name(), words, kMaxGpuParameters);
 }
 
 }  // namespace
@@ -84,6 +81,8 @@ double operations_per_element(const Expression& expression, int rank) {
 Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits) {
   const std::vector<Operand> operands = arranged_operands(map.expression, spec);
   const int lanes = lanes_for(operands);
+  check_iterations(map.expression, operands, lanes);
+  check_parameters(map.expression, operands);
   const double operations = operations_per_element(map.expression, spec.output.rank());
 
   const auto describe = [&](const Box& box) {

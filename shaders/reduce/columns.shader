@@ -1,6 +1,6 @@
 // Template: reduces along an outer axis, over ${bytes}-byte elements. Each invocation folds four
 // neighbouring items side by side, so neighbouring invocations read neighbouring memory.
-#include "elements/load.shader" name=x bytes=${bytes} lanes=4
+#include "${load}.shader" name=x bytes=${bytes} lanes=4
 
 void run(Context c, uint invocation) {
   uint first = invocation * 4u;

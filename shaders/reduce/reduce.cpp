@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
+#include "shaders/expression/expression_cost.hpp"
 #include "shaders/families.hpp"
+#include "shaders/fusion/fused_code.hpp"
 #include "shaders/launch/layout.hpp"
 #include "shaders/reduce/rule.hpp"
 
@@ -32,6 +35,8 @@ struct Stage {
   Operand source_indices;   // ArgMin and ArgMax, after the first pass.
   Operand result;           // Axis 0 counts the chunks.
   Operand result_extremes;  // ArgMin and ArgMax, before the last pass.
+  // In the first pass only. `source` is then its result, which is not bound.
+  std::optional<FusedCode> load;
   bool is_first = true;
   bool is_last = false;
   bool along_rows = false;
@@ -78,14 +83,27 @@ int team_shift(const Stage& stage) {
   return static_cast<int>(std::bit_width<std::uint64_t>(std::min(wanted, kMaxTeam) - 1));
 }
 
+// A map reads at least 4 elements at a time, though a packet of a row may have only 2.
+std::int64_t reads_per_invocation(const Stage& stage) {
+  if (!stage.along_rows) return 4 * stage.chunk_length;
+  const std::int64_t lanes = row_lanes(stage.source.view);
+  return divide_up(stage.chunk_length, lanes << team_shift(stage)) *
+         std::max<std::int64_t>(lanes, 4);
+}
+
 Shader stage_shader(const Stage& stage, const ReduceRule& rule) {
   const View& source = stage.source.view;
-  Shader shader{rule.name(), "#include \"reduce/items.shader\"\n", {"x", "result"}};
+  Shader shader{rule.name(), "#include \"reduce/items.shader\"\n", {"result"}};
+  if (!stage.load) shader.buffers.insert(shader.buffers.begin(), "x");
   if (rule.finds_index()) shader.buffers.insert(shader.buffers.end(), {"earlier", "extremes"});
+  if (stage.load) {
+    stage.load->add_to(shader, stage.along_rows ? static_cast<int>(row_lanes(source)) : 4);
+    shader.name = fmt::format("{}_{}", stage.load->name(), shader.name);
+  }
   shader.text += rule.code(source.type, stage.result.view.type);
-  shader.text +=
-      fmt::format("#include \"reduce/{}.shader\" bytes={} lanes={}\n",
-                  stage.along_rows ? "rows" : "columns", size_of(source.type), row_lanes(source));
+  shader.text += fmt::format("#include \"reduce/{}.shader\" bytes={} lanes={} load={}/load\n",
+                             stage.along_rows ? "rows" : "columns", size_of(source.type),
+                             row_lanes(source), stage.load ? "fusion" : "elements");
   if (stage.along_rows) shader.shared_words = kMaxStateWords * shader.group_size;
   return shader;
 }
@@ -105,9 +123,11 @@ Launch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
   const std::int64_t item_count = result.view.size();
 
   Launch launch;
-  launch.operands = {source, result};
+  if (!stage.load) launch.operands.push_back(source);
+  launch.operands.push_back(result);
   if (rule.finds_index()) {  // Where a pass has no use for a buffer, another is bound in its place.
-    launch.operands.push_back(stage.is_first ? source : part(stage.source_indices, elements));
+    launch.operands.push_back(stage.is_first ? launch.operands[0]
+                                             : part(stage.source_indices, elements));
     launch.operands.push_back(stage.is_last ? result : part(stage.result_extremes, items));
   }
   Parameters& parameters = launch.parameters;
@@ -125,8 +145,14 @@ Launch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
   launch.invocations =
       stage.along_rows ? item_count << team_shift(stage) : divide_up(item_count, 4);
   launch.operations = kOperationsPerElement * static_cast<double>(source.view.size() + item_count);
-  launch.bytes = memory_traffic(permuted(source.view, axes_by_stride(source.view))) +
-                 memory_traffic(result.view);
+  launch.bytes = memory_traffic(result.view);
+  if (stage.load) {
+    parameters.add("x_offset", source.view.offset);
+    parameters.add("mapped_count", stage.source.view.size());
+    stage.load->add_to(launch, source.view.size());
+  } else {
+    launch.bytes += memory_traffic(permuted(source.view, axes_by_stride(source.view)));
+  }
   return launch;
 }
 
@@ -135,6 +161,8 @@ class Planner {
   Planner(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits)
       : rule_(reduce, spec), limits_(limits), target_(spec.output) {
     stage_.source = {0, spec.inputs[0]};
+    stage_.load = FusedCode::for_load(spec, limits);
+    if (stage_.load) stage_.source.view.offset = 0;
     while (target_.rank() < spec.inputs[0].rank()) {
       target_.shape.push_back(1);
       target_.strides.push_back(1);
@@ -145,11 +173,13 @@ class Planner {
     for (; !stage_.is_last; stage_.is_first = false) {
       arrange_source();
       place_result();
+      if (stage_.load) stage_.load->check_iterations(reads_per_invocation(stage_), kMaxIterations);
       const auto describe_box = [this](const Box& box) { return describe(stage_, rule_, box); };
       plan_.passes.push_back(make_pass(stage_shader(stage_, rule_),
                                        work_axes(stage_.result.view.shape), describe_box, limits_));
       stage_.source = rule_.finds_index() ? stage_.result_extremes : stage_.result;
       stage_.source_indices = stage_.result;
+      stage_.load.reset();
     }
     return std::move(plan_);
   }

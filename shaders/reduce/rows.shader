@@ -1,7 +1,7 @@
 // Template: reduces along the axis that is innermost in memory, over ${bytes}-byte elements. A team
 // of neighbouring invocations reads each item, in neighbouring packets of ${lanes}. The order of
 // merging depends on the shape only, never on alignment or timing.
-#include "elements/load.shader" name=x bytes=${bytes} lanes=${lanes}
+#include "${load}.shader" name=x bytes=${bytes} lanes=${lanes}
 
 uint4 fold_share(Context c, uint item, uint member, uint team_size) {
   uint start = start_of(c, item);

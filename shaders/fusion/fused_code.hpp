@@ -1,0 +1,50 @@
+// A FusedMap as a part of another family's shader.
+//
+// The family goes on cutting its own work, and tells the map's elements apart by their row-major
+// numbers. So the map's shape need not match the family's, but each input is bound whole.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/primitive.hpp"
+#include "shaders/launch/pass.hpp"
+
+namespace tercet::shaders {
+
+/// Throws ErrorCode::Unsupported unless `view` would fit one binding at any offset.
+void check_binds_whole(std::string_view what, const View& view, const GpuLimits& limits);
+
+/// What it refuses, by throwing ErrorCode::Unsupported, never depends on the offsets of the views.
+class FusedCode {
+ public:
+  static std::optional<FusedCode> for_load(const KernelSpec& spec, const GpuLimits& limits);
+  static std::optional<FusedCode> for_store(const KernelSpec& spec, const GpuLimits& limits);
+
+  DataType result_type() const { return expression_.result_type(); }
+  std::string name() const { return expression_.name(); }
+
+  /// Throws unless one invocation can evaluate so many elements in `budget` loop iterations.
+  void check_iterations(std::int64_t elements, std::int64_t budget) const;
+
+  /// Appends the inputs' buffers and fusion/mapped.shader, for packets of up to `most_lanes`.
+  void add_to(Shader& shader, int most_lanes) const;
+  /// Appends the inputs, their parameters, and the cost of evaluating so many elements.
+  void add_to(Launch& launch, std::int64_t elements) const;
+
+ private:
+  FusedCode(const FusedMap& map, Slot first_slot, std::optional<DataType> product_type,
+            const GpuLimits& limits);
+
+  void add_parameters(Parameters& parameters) const;
+
+  Expression expression_;
+  int rank_;
+  std::vector<Operand> inputs_;  // Those that are read from buffers.
+  std::string arguments_;        // The body of FOR_EACH_ARGUMENT.
+};
+
+}  // namespace tercet::shaders
