@@ -1,6 +1,6 @@
-// Template: what matmul and convolution share. Buffers `left` and `right`, read by ${left} and
-// ${right} access, give tiles of `result`; all have elements of ${bytes} bytes. Where the host has
-// cut the depth, the sums wait in `partial`, which is laid out like `result`.
+// Template: shared by matmul and convolution. Buffers `left` and `right`, of ${bytes}-byte elements
+// read by ${left} and ${right} access, give tiles of `result`, whose rows ${store}.shader writes.
+// Where the host has cut the depth, the sums wait in `partial`, which is laid out like `result`.
 #define SCALARS 0
 #define ALONG_DEPTH 1
 #define ACROSS_LINES 2

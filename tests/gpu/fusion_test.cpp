@@ -155,6 +155,26 @@ TEST_P(GpuFusion, LoadsSurviveSplitting) {
   check(ArgMax, Op::Multiply, Int64, Int8, Int64, {0, 1});
 }
 
+// The longest folds, over as many scattered inputs as the estimate of loop iterations lets through.
+TEST_P(GpuFusion, TheCostliestLoadStaysWithinLoopLimits) {
+  const Dims shape{16, 16, 3, 7};
+  const auto sum_of_columns = [&](int count) {
+    const FusedMap map{chain(Op::Add, Int32, count), shape,
+                       std::vector(count, strided(Int32, shape, {1, 16, 256, 768}))};
+    return with_load({Sum}, map, {256, 3, 7}, {2, 1, 0});
+  };
+  EXPECT_TRUE(equals_unfused(gpu(), sum_of_columns(4), random()));
+  EXPECT_THAT(gpu().supports(sum_of_columns(5)).message(), HasSubstr("loop iterations"));
+}
+
+TEST_P(GpuFusion, MapsNeedReadNoBuffer) {
+  Expression fill;
+  fill.finish(fill.constant(Float, element_bits(Float, 0.1)));
+  EXPECT_TRUE(equals_unfused(gpu(), with_load({Sum}, {fill, {999}, {}}, {999}, {0}), random()));
+  const KernelSpec product = with_store(matmul(Float, 5, 9, 7), {guarded_exp(), {70}, {}});
+  EXPECT_TRUE(equals_unfused(gpu(), product, random()));
+}
+
 TEST_P(GpuFusion, MatMulRoundsItsProductBeforeTheMap) {
   for (int trial = 0; trial < 8; ++trial) {
     const Dims shape{2, 3 + trial, 5 + 3 * trial};
