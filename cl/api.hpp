@@ -1,7 +1,6 @@
 // The OpenCL functions that the driver calls, found at run time.
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
 #include <cstddef>
@@ -9,6 +8,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "core/driver/handle.hpp"
 
 namespace tercet::opencl {
 
@@ -18,6 +19,7 @@ namespace tercet::opencl {
   X(clCreateCommandQueue)          \
   X(clCreateContext)               \
   X(clCreateKernel)                \
+  X(clCreateProgramWithBinary)     \
   X(clCreateProgramWithSource)     \
   X(clCreateSubBuffer)             \
   X(clEnqueueMapBuffer)            \
@@ -27,19 +29,26 @@ namespace tercet::opencl {
   X(clEnqueueWriteBuffer)          \
   X(clFinish)                      \
   X(clFlush)                       \
+  X(clGetCommandQueueInfo)         \
   X(clGetDeviceIDs)                \
   X(clGetDeviceInfo)               \
   X(clGetEventInfo)                \
+  X(clGetEventProfilingInfo)       \
   X(clGetKernelWorkGroupInfo)      \
+  X(clGetMemObjectInfo)            \
   X(clGetPlatformIDs)              \
   X(clGetPlatformInfo)             \
   X(clGetProgramBuildInfo)         \
+  X(clGetProgramInfo)              \
   X(clReleaseCommandQueue)         \
   X(clReleaseContext)              \
   X(clReleaseEvent)                \
   X(clReleaseKernel)               \
   X(clReleaseMemObject)            \
   X(clReleaseProgram)              \
+  X(clRetainCommandQueue)          \
+  X(clRetainContext)               \
+  X(clRetainMemObject)             \
   X(clSetKernelArg)                \
   X(clWaitForEvents)
 
@@ -58,6 +67,22 @@ std::optional<Api> load_api(const char* library_name);
 /// Throws unless `status` is CL_SUCCESS.
 void check(cl_int status, std::string_view action);
 
+/// Calls a function that returns a new object and takes a pointer to its status last.
+template <class Create, class Release, class... Arguments>
+auto create(std::string_view action, Create function, Release release, Arguments... arguments) {
+  cl_int status = CL_SUCCESS;
+  const auto object = function(arguments..., &status);
+  check(status, action);
+  return Handle(object, release);
+}
+
+/// A reference of our own to an object of the application's.
+template <class T, class Retain, class Release>
+Handle<T> share(T object, Retain retain, Release release) {
+  check(retain(object), "retain an object");
+  return Handle(object, release);
+}
+
 /// The text that a clGet...Info function gives for `subject`.
 template <class Query, class... Subject>
 std::string query_text(Query query, Subject... subject) {
@@ -73,6 +98,7 @@ std::string query_text(Query query, Subject... subject) {
 template <class T, class Query, class... Subject>
 T query_value(Query query, Subject... subject) {
   T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some properties are handles
   check(query(subject..., sizeof value, &value, nullptr), "read a property");
   return value;
 }

@@ -108,4 +108,13 @@ const std::vector<FoundDevice>& found_devices() {
   return *devices;
 }
 
+FoundDevice device_of(cl_command_queue queue) {
+  const Api& api = device_at(found_devices(), "opencl", 0).api;
+  auto* const id = query_value<cl_device_id>(api.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  auto* const platform = query_value<cl_platform_id>(api.clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
+  std::optional<FoundDevice> device = examine(api, platform, id);
+  if (!device) fail(ErrorCode::Unsupported, "the queue's device cannot compile OpenCL C 1.2");
+  return std::move(*device);
+}
+
 }  // namespace tercet::opencl

@@ -21,4 +21,7 @@ struct FoundDevice {
 /// Those of the first library that has any, hardware first. Searches once.
 const std::vector<FoundDevice>& found_devices();
 
+/// The device of an application's queue, which may be a sub-device. Throws if it cannot be used.
+FoundDevice device_of(cl_command_queue queue);
+
 }  // namespace tercet::opencl

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
-#include "cl/devices.hpp"
+#include "cl/program.hpp"
+#include "cl/queues.hpp"
 #include "core/driver/device_list.hpp"
 #include "core/driver/handle.hpp"
 #include "core/driver/job_driver.hpp"
@@ -12,22 +14,8 @@
 namespace tercet::opencl {
 namespace {
 
-/// Calls a function that returns a new object and takes a pointer to its status last.
-template <class Create, class Release, class... Arguments>
-auto create(std::string_view action, Create function, Release release, Arguments... arguments) {
-  cl_int status = CL_SUCCESS;
-  const auto object = function(arguments..., &status);
-  check(status, action);
-  return Handle(object, release);
-}
-
 struct Memory final : GpuMemory {
   Handle<cl_mem> buffer;
-};
-
-struct Program final : JobProgram {
-  Handle<cl_kernel> kernel;
-  std::size_t group_size = 0;
 };
 
 struct Binding {
@@ -38,6 +26,8 @@ struct Binding {
 struct Launch {
   const Program* program;
   std::size_t group_count;
+  bool is_stamped;
+  Handle<cl_event> event{};  ///< If it is stamped, or the last of its job.
 };
 
 /// Kernels are enqueued when their job is submitted, after one upload of all their parameters.
@@ -47,42 +37,27 @@ struct Job {
   std::vector<std::byte> parameters;
   Handle<cl_mem> parameter_buffer;
   std::array<Handle<cl_mem>, kDispatchesPerJob> parameter_blocks;  ///< Its sub-buffers.
-  Handle<cl_event> last_event;
 };
 
 class Driver final : public JobDriver {
  public:
-  Driver(const FoundDevice& device, bool maps_memory)
-      : JobDriver(device.info, device.limits),
-        cl_(device.api),
-        device_(device.id),
+  Driver(const FoundDevice& device, Queues queues, bool maps_memory)
+      : JobDriver(device.info, device.limits, describe_compiler(device)),
+        device_(device),
+        cl_(device_.api),
         maps_memory_(maps_memory),
         parameter_stride_(std::max(kGpuParameterBytes, device.sub_buffer_alignment)),
-        context_(create_context(device.platform)),
-        kernel_queue_(create_queue()),
-        transfer_queue_(create_queue()) {
+        queues_(std::move(queues)) {
     start();
   }
   ~Driver() override { stop(); }
 
  private:
-  Handle<cl_context> create_context(cl_platform_id platform) const {
-    const std::array<cl_context_properties, 3> properties{
-        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform), 0};
-    return create("create a context", cl_.clCreateContext, cl_.clReleaseContext, properties.data(),
-                  1, &device_, nullptr, nullptr);
-  }
-
-  Handle<cl_command_queue> create_queue() const {
-    return create("create a queue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
-                  context_.get(), device_, 0);
-  }
-
   Handle<cl_mem> create_buffer(cl_mem_flags access, std::size_t bytes) const {
     // On a Mali, only memory that the driver allocates this way is mapped without a copy.
     const cl_mem_flags flags = access | (maps_memory_ ? CL_MEM_ALLOC_HOST_PTR : 0);
-    return create("allocate a buffer", cl_.clCreateBuffer, cl_.clReleaseMemObject, context_.get(),
-                  flags, bytes, nullptr);
+    return create("allocate a buffer", cl_.clCreateBuffer, cl_.clReleaseMemObject,
+                  queues_.context(), flags, bytes, nullptr);
   }
 
   std::unique_ptr<GpuMemory> create_memory(std::size_t bytes) override {
@@ -91,34 +66,26 @@ class Driver final : public JobDriver {
     return memory;
   }
 
-  Handle<cl_program> build(const GpuProgramSource& source) const {
-    const char* text = source.text.c_str();
-    auto program = create("create a program", cl_.clCreateProgramWithSource, cl_.clReleaseProgram,
-                          context_.get(), 1, &text, nullptr);
-    // Without -w, some drivers print their warnings.
-    const cl_int status =
-        cl_.clBuildProgram(program.get(), 1, &device_, "-cl-std=CL1.2 -w", nullptr, nullptr);
-    if (status == CL_BUILD_PROGRAM_FAILURE) {
-      fail_to_compile(source, query_text(cl_.clGetProgramBuildInfo, program.get(), device_,
-                                         CL_PROGRAM_BUILD_LOG));
+  std::unique_ptr<GpuMemory> adopt_memory(const CallersBuffer& callers) override {
+    if (!queues_.are_callers()) return nullptr;
+    auto* const buffer = std::bit_cast<cl_mem>(static_cast<std::uintptr_t>(callers.handle));
+    if (query_value<cl_context>(cl_.clGetMemObjectInfo, buffer, CL_MEM_CONTEXT) !=
+        queues_.context()) {
+      reject("the buffer belongs to another context than that of {}", info().name);
     }
-    check(status, "build a program");
-    return program;
+    auto memory = std::make_unique<Memory>();
+    memory->buffer = share(buffer, cl_.clRetainMemObject, cl_.clReleaseMemObject);
+    memory->is_read_only = (callers.flags & CL_MEM_READ_ONLY) != 0;
+    return memory;
   }
 
-  std::shared_ptr<JobProgram> create_program(const GpuProgramSource& source) override {
-    auto program = std::make_shared<Program>();
-    program->kernel = create("create a kernel", cl_.clCreateKernel, cl_.clReleaseKernel,
-                             build(source).get(), "tercet_main");
-    program->group_size = source.group_size;
-    // A kernel that needs many registers gets smaller groups than the device allows.
-    const auto largest_group = query_value<std::size_t>(
-        cl_.clGetKernelWorkGroupInfo, program->kernel.get(), device_, CL_KERNEL_WORK_GROUP_SIZE);
-    if (source.group_size > largest_group) {
-      fail(ErrorCode::DeviceFailure, "{}: {} has groups of {}, but the device can run only {}",
-           info().name, source.name, source.group_size, largest_group);
-    }
-    return program;
+  CompiledProgram create_program(const GpuProgramSource& source, bool wants_binary) override {
+    return compile_source(device_, queues_.context(), source, wants_binary);
+  }
+
+  std::shared_ptr<JobProgram> load_program(const GpuProgramSource& source,
+                                           std::string_view binary) override {
+    return load_binary(device_, queues_.context(), source, binary);
   }
 
   cl_mem idle_buffer(const GpuMemory& memory) {
@@ -128,20 +95,22 @@ class Driver final : public JobDriver {
 
   void* map(cl_mem buffer, cl_map_flags flags, std::size_t offset, std::size_t bytes) const {
     cl_int status = CL_SUCCESS;
-    void* const mapped = cl_.clEnqueueMapBuffer(transfer_queue_.get(), buffer, CL_TRUE, flags,
+    void* const mapped = cl_.clEnqueueMapBuffer(queues_.for_transfers(), buffer, CL_TRUE, flags,
                                                 offset, bytes, 0, nullptr, nullptr, &status);
     check(status, "map a buffer");
     return mapped;
   }
 
   void unmap(cl_mem buffer, void* mapped) const {
-    check(cl_.clEnqueueUnmapMemObject(transfer_queue_.get(), buffer, mapped, 0, nullptr, nullptr),
+    check(cl_.clEnqueueUnmapMemObject(queues_.for_transfers(), buffer, mapped, 0, nullptr, nullptr),
           "unmap a buffer");
     finish_transfers();
   }
 
   /// The kernels' queue may use a buffer only once the other queue is done with it.
-  void finish_transfers() const { check(cl_.clFinish(transfer_queue_.get()), "finish a transfer"); }
+  void finish_transfers() const {
+    check(cl_.clFinish(queues_.for_transfers()), "finish a transfer");
+  }
 
   void upload(std::span<const std::byte> from, GpuMemory& to, std::size_t offset) override {
     cl_mem buffer = idle_buffer(to);
@@ -150,7 +119,7 @@ class Driver final : public JobDriver {
       std::memcpy(mapped, from.data(), from.size());
       unmap(buffer, mapped);
     } else {
-      check(cl_.clEnqueueWriteBuffer(transfer_queue_.get(), buffer, CL_FALSE, offset, from.size(),
+      check(cl_.clEnqueueWriteBuffer(queues_.for_transfers(), buffer, CL_FALSE, offset, from.size(),
                                      from.data(), 0, nullptr, nullptr),
             "write a buffer");
       finish_transfers();
@@ -164,7 +133,7 @@ class Driver final : public JobDriver {
       std::memcpy(to.data(), mapped, to.size());
       unmap(buffer, mapped);
     } else {
-      check(cl_.clEnqueueReadBuffer(transfer_queue_.get(), buffer, CL_TRUE, offset, to.size(),
+      check(cl_.clEnqueueReadBuffer(queues_.for_transfers(), buffer, CL_TRUE, offset, to.size(),
                                     to.data(), 0, nullptr, nullptr),
             "read a buffer");
     }
@@ -174,14 +143,14 @@ class Driver final : public JobDriver {
     Job& job = jobs_[slot];
     job.launches.clear();
     job.bindings.clear();
-    job.last_event = {};
     if (!job.parameter_buffer) {
       job.parameters.resize(kDispatchesPerJob * parameter_stride_);
       job.parameter_buffer = create_buffer(CL_MEM_READ_ONLY, job.parameters.size());
     }
   }
 
-  void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch) override {
+  void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch,
+              bool is_stamped) override {
     Job& job = jobs_[slot];
     const cl_buffer_region block{position * parameter_stride_, kGpuParameterBytes};
     if (!job.parameter_blocks[position]) {
@@ -195,12 +164,12 @@ class Driver final : public JobDriver {
                               binding.offset / sizeof(cl_uint)});
     }
     job.launches.push_back(
-        {static_cast<const Program*>(dispatch.program.get()), dispatch.group_count});
+        {static_cast<const Program*>(dispatch.program.get()), dispatch.group_count, is_stamped});
   }
 
-  void enqueue(const Launch& launch, cl_mem parameters, std::span<const Binding> bindings,
-               cl_event* event) const {
-    cl_kernel kernel = launch.program->kernel.get();
+  void set_arguments(const Program& program, cl_mem parameters,
+                     std::span<const Binding> bindings) const {
+    cl_kernel kernel = program.kernel.get();
     cl_uint index = 0;
     const auto add_argument = [&](const void* value, std::size_t size) {
       check(cl_.clSetKernelArg(kernel, index++, size, value), "set a kernel's argument");
@@ -210,54 +179,75 @@ class Driver final : public JobDriver {
       add_argument(&binding.buffer, sizeof(cl_mem));
       add_argument(&binding.word_offset, sizeof(cl_ulong));
     }
+  }
+
+  void enqueue(cl_command_queue queue, Launch& launch, bool needs_event) const {
+    cl_event event = nullptr;
     const std::size_t invocations = launch.group_count * launch.program->group_size;
-    check(cl_.clEnqueueNDRangeKernel(kernel_queue_.get(), kernel, 1, nullptr, &invocations,
-                                     &launch.program->group_size, 0, nullptr, event),
+    check(cl_.clEnqueueNDRangeKernel(queue, launch.program->kernel.get(), 1, nullptr, &invocations,
+                                     &launch.program->group_size, 0, nullptr,
+                                     needs_event ? &event : nullptr),
           "launch a kernel");
+    if (needs_event) launch.event = Handle(event, cl_.clReleaseEvent);
   }
 
   void submit_job(std::size_t slot) override {
     Job& job = jobs_[slot];
     const std::size_t count = job.launches.size();
     if (count == 0) return;
-    check(cl_.clEnqueueWriteBuffer(kernel_queue_.get(), job.parameter_buffer.get(), CL_FALSE, 0,
+    cl_command_queue queue =
+        queues_.for_kernels(std::ranges::any_of(job.launches, &Launch::is_stamped), count + 1);
+    check(cl_.clEnqueueWriteBuffer(queue, job.parameter_buffer.get(), CL_FALSE, 0,
                                    count * parameter_stride_, job.parameters.data(), 0, nullptr,
                                    nullptr),
           "write kernels' parameters");
-    cl_event event = nullptr;
     std::span<const Binding> bindings = job.bindings;
     for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t binding_count = job.launches[i].program->binding_count;
-      enqueue(job.launches[i], job.parameter_blocks[i].get(), bindings.first(binding_count),
-              i + 1 == count ? &event : nullptr);
+      Launch& launch = job.launches[i];
+      const std::size_t binding_count = launch.program->binding_count;
+      set_arguments(*launch.program, job.parameter_blocks[i].get(), bindings.first(binding_count));
+      enqueue(queue, launch, launch.is_stamped || i + 1 == count);
       bindings = bindings.subspan(binding_count);
     }
-    job.last_event = Handle(event, cl_.clReleaseEvent);
-    check(cl_.clFlush(kernel_queue_.get()), "submit kernels");
+    check(cl_.clFlush(queue), "submit kernels");
   }
 
   bool has_finished(std::size_t slot) override {
-    const Handle<cl_event>& event = jobs_[slot].last_event;
+    const std::vector<Launch>& launches = jobs_[slot].launches;
     // Errors are negative, and wait_until_finished() reports them.
-    return !event || query_value<cl_int>(cl_.clGetEventInfo, event.get(),
-                                         CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
+    return launches.empty() ||
+           query_value<cl_int>(cl_.clGetEventInfo, launches.back().event.get(),
+                               CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
   }
 
   void wait_until_finished(std::size_t slot) override {
-    const Handle<cl_event>& event = jobs_[slot].last_event;
-    if (event) check(cl_.clWaitForEvents(1, &event.get()), "run kernels");
+    const std::vector<Launch>& launches = jobs_[slot].launches;
+    if (launches.empty()) return;
+    check(cl_.clWaitForEvents(1, &launches.back().event.get()), "run kernels");
   }
 
-  void drain() noexcept override { cl_.clFinish(kernel_queue_.get()); }
+  bool has_timestamps() const override { return queues_.can_profile(); }
 
+  std::optional<Timestamps> timestamps(std::size_t slot, std::size_t position) override {
+    const auto stamp = [&](cl_profiling_info name) {
+      return std::chrono::nanoseconds(query_value<cl_long>(
+          cl_.clGetEventProfilingInfo, jobs_[slot].launches[position].event.get(), name));
+    };
+    try {
+      return Timestamps{stamp(CL_PROFILING_COMMAND_QUEUED), stamp(CL_PROFILING_COMMAND_START),
+                        stamp(CL_PROFILING_COMMAND_END)};
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  void drain() noexcept override { queues_.drain(); }
+
+  FoundDevice device_;
   const Api& cl_;
-  cl_device_id device_;
   bool maps_memory_;
   std::size_t parameter_stride_;
-  Handle<cl_context> context_;
-  Handle<cl_command_queue> kernel_queue_;
-  /// A queue of their own lets transfers pass kernels that use other buffers.
-  Handle<cl_command_queue> transfer_queue_;
+  Queues queues_;
   std::array<Job, kJobSlots> jobs_;
 };
 
@@ -275,7 +265,31 @@ std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index) {
 std::unique_ptr<GpuDriver> open_opencl_driver_with(std::size_t index, OpenClTransfers transfers) {
   const opencl::FoundDevice& device = device_at(opencl::found_devices(), "opencl", index);
   return std::make_unique<opencl::Driver>(
-      device, device.shares_host_memory && transfers == OpenClTransfers::Fastest);
+      device, opencl::Queues(device),
+      device.shares_host_memory && transfers == OpenClTransfers::Fastest);
+}
+
+std::unique_ptr<GpuDriver> adopt_opencl_queue(cl_context context, cl_command_queue queue) {
+  if (context == nullptr || queue == nullptr) reject("the context or the queue is null");
+  opencl::FoundDevice device = opencl::device_of(queue);
+  device.info.name = "opencl:adopted";
+  return std::make_unique<opencl::Driver>(device, opencl::Queues(device, context, queue),
+                                          device.shares_host_memory);
+}
+
+CallersBuffer describe_opencl_buffer(cl_mem buffer) {
+  using opencl::query_value;
+  if (buffer == nullptr) reject("the buffer is null");
+  const auto query = device_at(opencl::found_devices(), "opencl", 0).api.clGetMemObjectInfo;
+  if (query_value<cl_mem_object_type>(query, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+    reject("the memory object is an image or a pipe; it must be a buffer");
+  }
+  const auto flags = query_value<cl_mem_flags>(query, buffer, CL_MEM_FLAGS);
+  if ((flags & CL_MEM_WRITE_ONLY) != 0) {
+    reject("the buffer is CL_MEM_WRITE_ONLY; kernels must be able to read it, even as an output");
+  }
+  return {reinterpret_cast<std::uintptr_t>(buffer),
+          query_value<std::size_t>(query, buffer, CL_MEM_SIZE), static_cast<std::uint32_t>(flags)};
 }
 
 }  // namespace tercet

@@ -1,6 +1,8 @@
 // The OpenCL driver, which is opened at run time.
 #pragma once
 
+#include <CL/cl.h>
+
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -21,5 +23,10 @@ enum class OpenClTransfers {
 /// `index` is a position in list_opencl_devices().
 std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index);
 std::unique_ptr<GpuDriver> open_opencl_driver_with(std::size_t index, OpenClTransfers transfers);
+
+/// A driver that runs everything on the application's queue.
+std::unique_ptr<GpuDriver> adopt_opencl_queue(cl_context context, cl_command_queue queue);
+/// Throws if kernels cannot use it.
+CallersBuffer describe_opencl_buffer(cl_mem buffer);
 
 }  // namespace tercet

@@ -9,23 +9,19 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <vector>
+
+#include "core/whole_file.hpp"
 
 namespace tercet {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Of entries, and of those still being written. No other file is ever removed.
-constexpr std::string_view kFilePrefix = "entry-";
+/// In the names of entries, and of the drafts that a killed process leaves. No other is removed.
+constexpr std::string_view kFileMark = "tercet-";
 /// Trimming lists the folder, so it is done at a process's first store and then after this much.
 constexpr std::uintmax_t kBytesBetweenTrims = kMaxCacheBytes / 16;
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
 
 std::string_view variable(const char* name) {
   const char* const value = std::getenv(name);
@@ -43,7 +39,7 @@ fs::path cache_folder() {
 std::size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
 
 fs::path entry_path(const fs::path& folder, std::string_view key) {
-  return folder / fmt::format("{}{:016x}", kFilePrefix, hash_of(key));
+  return folder / fmt::format("{}{:016x}", kFileMark, hash_of(key));
 }
 
 /// An entry is this header, whose size is fixed, then the key, then the bytes.
@@ -58,25 +54,11 @@ std::optional<std::string> read_entry(const fs::path& path, std::string_view key
   const std::size_t header_size = header_for({}, {}).size();
   if (error || size > kMaxCacheBytes || size < header_size + key.size()) return std::nullopt;
 
-  const File file(std::fopen(path.c_str(), "rbe"));
-  std::string entry(size, '\0');
-  if (!file || std::fread(entry.data(), 1, size, file.get()) != size) return std::nullopt;
+  const std::string entry = read_file(path);
   std::string bytes = entry.substr(header_size + key.size());
   if (!entry.starts_with(header_for(key, bytes).append(key))) return std::nullopt;
   fs::last_write_time(path, fs::file_time_type::clock::now(), error);  // Marks it as used.
   return bytes;
-}
-
-/// Does not sync: the checksum catches an entry that a power cut left unfinished.
-void write_atomically(const fs::path& path, std::string_view entry) {
-  std::string temporary = path.string() + ".XXXXXX";
-  const int descriptor = mkstemp(temporary.data());
-  if (descriptor < 0) return;
-  const bool is_whole = write(descriptor, entry.data(), entry.size()) == std::ssize(entry);
-  const bool is_closed = close(descriptor) == 0;
-  if (!is_whole || !is_closed || std::rename(temporary.c_str(), path.c_str()) != 0) {
-    std::remove(temporary.c_str());
-  }
 }
 
 struct Entry {
@@ -88,7 +70,7 @@ struct Entry {
 std::vector<Entry> entries_in(const fs::path& folder) {
   std::vector<Entry> entries;
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-    if (!file.path().filename().string().starts_with(kFilePrefix)) continue;
+    if (file.path().filename().string().find(kFileMark) == std::string::npos) continue;
     std::error_code error;  // Another process may have just removed it.
     Entry entry{file.path(), file.last_write_time(error), file.file_size(error)};
     if (!error) entries.push_back(std::move(entry));
@@ -125,9 +107,9 @@ std::optional<std::string> load_cached(std::string_view key) noexcept {
 void store_cached(std::string_view key, std::string_view bytes) noexcept {
   if (key.size() + bytes.size() > kMaxCacheBytes / 2 || !cache_is_writable()) return;
   unless_it_fails([&] {
-    const std::string entry = header_for(key, bytes).append(key).append(bytes);
-    write_atomically(entry_path(cache_folder(), key), entry);
-    trim_if_due(entry.size());
+    // Nothing is synced: the checksum catches an entry that a power cut left unfinished.
+    replace_file(entry_path(cache_folder(), key), {header_for(key, bytes), key, bytes});
+    trim_if_due(key.size() + bytes.size());
   });
 }
 

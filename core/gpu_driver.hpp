@@ -1,6 +1,7 @@
 // The interface between the one GPU back end and the two GPU APIs. A driver knows no operator.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -42,12 +43,29 @@ struct GpuProgramSource {
 class GpuProgram {
  public:
   virtual ~GpuProgram() = default;
+
+  bool is_from_cache = false;  ///< Loaded from the cache on disk, not compiled.
 };
 
 struct GpuBinding {
   BufferPtr buffer;
   std::uint64_t offset = 0;  ///< In bytes, a multiple of binding_alignment.
   std::uint64_t bytes = 0;   ///< A non-zero multiple of kGpuBufferPadding.
+  bool is_output = false;
+};
+
+/// When a dispatch ran, on the host's clock.
+struct GpuTimes {
+  std::chrono::steady_clock::time_point begin;
+  std::chrono::steady_clock::time_point end;
+};
+
+class GpuTimer {
+ public:
+  virtual ~GpuTimer() = default;
+
+  /// Called for each of its dispatches, in order, within the driver call that finds it finished.
+  virtual void ran(const GpuTimes& times) = 0;
 };
 
 /// A one-dimensional launch.
@@ -56,6 +74,15 @@ struct GpuDispatch {
   std::span<const GpuBinding> bindings;
   std::span<const std::uint32_t> parameters;
   std::uint32_t group_count = 0;
+  /// Timed dispatches never overlap. On a device without timestamps, each is waited for.
+  std::shared_ptr<GpuTimer> timer{};
+};
+
+/// A buffer that the application made.
+struct CallersBuffer {
+  std::uint64_t handle = 0;  ///< A cl_mem or a VkBuffer.
+  std::uint64_t bytes = 0;
+  std::uint32_t flags = 0;  ///< Its cl_mem_flags or VkBufferUsageFlags.
 };
 
 /// One in-order queue on one device: each write, dispatch and read sees the results of all earlier
@@ -71,6 +98,9 @@ class GpuDriver {
 
   /// `bytes` is a non-zero multiple of kGpuBufferPadding.
   virtual BufferPtr allocate(std::size_t bytes) = 0;
+  /// A buffer over the whole blocks of kGpuBufferPadding in `buffer`; the same one for the same
+  /// handle. Null unless the driver runs on the application's queue.
+  virtual BufferPtr adopt(const CallersBuffer& /*buffer*/) { return nullptr; }
   /// Any non-empty byte range. Both are done with the host memory when they return. Writing to a
   /// buffer that no queued work uses does not wait for the queue.
   virtual void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) = 0;

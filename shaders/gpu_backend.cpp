@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <variant>
 
+#include "core/driver/handle.hpp"
 #include "core/fail.hpp"
 #include "shaders/families.hpp"
+#include "shaders/kernel_timer.hpp"
 #include "shaders/moved_types.hpp"
 
 namespace tercet {
@@ -29,6 +32,13 @@ std::string cache_key(const Shader& shader) {
   for (const std::string& buffer : shader.buffers) key.append(" ").append(buffer);
   return key.append("\n").append(shader.text);
 }
+
+// Lets go of the buffers in a list that is used again.
+struct ClearOnExit {
+  ~ClearOnExit() { bindings.clear(); }
+
+  std::vector<GpuBinding>& bindings;
+};
 
 class GpuBackend final : public Backend {
  public:
@@ -53,9 +63,15 @@ class GpuBackend final : public Backend {
     return driver_->allocate(std::max<std::size_t>(blocks, 1) * kGpuBufferPadding);
   }
 
+  BufferPtr adopt(const CallersBuffer& buffer) {
+    const std::scoped_lock lock(mutex_);
+    return driver_->adopt(buffer);
+  }
+
   void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
     if (from.empty()) return;
     const std::scoped_lock lock(mutex_);
+    const trace::Span span(trace::Category::Transfer, "upload", info_.name, from.size());
     driver_->write(from, to, offset);
     counters_.bytes_uploaded += std::ssize(from);
   }
@@ -63,6 +79,7 @@ class GpuBackend final : public Backend {
   void download(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
     if (to.empty()) return;
     const std::scoped_lock lock(mutex_);
+    const trace::Span span(trace::Category::Transfer, "download", info_.name, to.size());
     submit_job();
     driver_->read(from, offset, to);
     counters_.bytes_downloaded += std::ssize(to);
@@ -88,7 +105,8 @@ class GpuBackend final : public Backend {
 
   void flush() override {
     const std::scoped_lock lock(mutex_);
-    submit_job();
+    job_seconds_ = 0;
+    driver_->submit();  // Even with no dispatch, since the job may hold an upload.
   }
 
   void finish() override {
@@ -147,27 +165,45 @@ class GpuBackend final : public Backend {
     std::string key = cache_key(shader);
     const std::scoped_lock lock(mutex_);
     if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
+    trace::Span span(trace::Category::Compile, shader.name, info_.name);
     std::shared_ptr<GpuProgram> program = driver_->compile(shaders::assemble(shader, info_.kind));
-    ++counters_.compiles;
+    if (program->is_from_cache) span.set_category(trace::Category::Cache);
+    ++(program->is_from_cache ? counters_.cache_hits : counters_.compiles);
     programs_.emplace(std::move(key), program);
     return program;
   }
 
   void dispatch(const std::shared_ptr<GpuProgram>& program, std::span<const Piece> pieces,
                 const Bindings& buffers) {
-    std::vector<GpuBinding> bindings;
     const std::scoped_lock lock(mutex_);
+    const std::shared_ptr<GpuTimer> timer = trace::is_on() ? timer_for(pieces.size()) : nullptr;
     for (const Piece& piece : pieces) {
       // A watchdog times the whole job, not each dispatch.
       if (job_seconds_ + piece.seconds > shaders::kMaxJobSeconds) submit_job();
-      bindings.clear();
+      const ClearOnExit clear{bindings_};
       for (const auto& [slot, offset, bytes] : piece.bindings) {
-        bindings.push_back({buffer_in(buffers, slot), offset, bytes});
+        bindings_.push_back(
+            {buffer_in(buffers, slot), offset, bytes, slot == shaders::kOutputSlot});
       }
-      driver_->dispatch({program, bindings, piece.parameters, piece.group_count});
+      driver_->dispatch({program, bindings_, piece.parameters, piece.group_count, timer});
       job_seconds_ += piece.seconds;
       ++counters_.dispatches;
     }
+  }
+
+  // Null unless this run is being traced. The caller holds the mutex.
+  std::shared_ptr<GpuTimer> timer_for(std::size_t dispatches) {
+    std::optional<trace::Submission> submission = trace::current_submission();
+    if (!submission) return nullptr;
+    has_uncollected_times_ = true;
+    return std::make_shared<shaders::KernelTimer>(std::move(*submission), track_, dispatches);
+  }
+
+  void collect_times() {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(has_uncollected_times_, false) || process_is_exiting()) return;
+    job_seconds_ = 0;
+    driver_->finish();
   }
 
   // The caller holds the mutex.
@@ -178,17 +214,26 @@ class GpuBackend final : public Backend {
   const std::unique_ptr<GpuDriver> driver_;
   const DeviceInfo info_;
   const GpuLimits limits_;
+  const trace::Track track_ = trace::Track::of_queue(info_.name + " queue");
 
   mutable std::mutex mutex_;  // Guards calls to the driver, and all below.
   std::unordered_map<std::string, std::shared_ptr<GpuProgram>> programs_;
   DeviceCounters counters_;
-  double job_seconds_ = 0;  // Estimated for the dispatches since the last submission.
+  double job_seconds_ = 0;            // Estimated for the dispatches since the last submission.
+  std::vector<GpuBinding> bindings_;  // Empty between dispatches, but keeps its memory.
+  bool has_uncollected_times_ = false;
+  trace::Collector collector_{[this] { collect_times(); }};
 };
 
 }  // namespace
 
 BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver) {
   return std::make_shared<GpuBackend>(std::move(driver));
+}
+
+BufferPtr adopt_buffer(Backend& backend, const CallersBuffer& buffer) {
+  auto* const gpu = dynamic_cast<GpuBackend*>(&backend);
+  return gpu == nullptr ? nullptr : gpu->adopt(buffer);
 }
 
 }  // namespace tercet

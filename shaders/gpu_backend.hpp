@@ -10,4 +10,7 @@ namespace tercet {
 
 BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver);
 
+/// GpuDriver::adopt() on the driver of `backend`. Null if that is the CPU.
+BufferPtr adopt_buffer(Backend& backend, const CallersBuffer& buffer);
+
 }  // namespace tercet

@@ -1,6 +1,7 @@
 #include "vulkan/allocator.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <map>
 #include <mutex>
@@ -63,9 +64,14 @@ class Arena {
 };
 
 Memory::Memory(std::shared_ptr<Arena> arena, std::size_t offset, std::size_t bytes)
-    : arena_(std::move(arena)), offset_(offset), bytes_(bytes) {}
+    : arena_(std::move(arena)), buffer_(block().buffer()), offset_(offset), bytes_(bytes) {}
 
-Memory::~Memory() { arena_->give_back(offset_, bytes_); }
+Memory::Memory(const CallersBuffer& callers)
+    : buffer_(std::bit_cast<VkBuffer>(callers.handle)), usage_(callers.flags) {}
+
+Memory::~Memory() {
+  if (arena_) arena_->give_back(offset_, bytes_);
+}
 
 const Block& Memory::block() const { return arena_->block(); }
 

@@ -7,21 +7,27 @@
 #include <vector>
 
 #include "core/driver/buffer_pool.hpp"
+#include "core/gpu_driver.hpp"
 #include "vulkan/block.hpp"
 
 namespace tercet::vulkan {
 
 class Arena;
 
-/// A range of a block. It may be destroyed on any thread, and the block goes with its last range.
+/// A range of a block, or a buffer of the application's. It may be destroyed on any thread, and a
+/// block goes with its last range.
 class Memory final : public GpuMemory {
  public:
   Memory(std::shared_ptr<Arena> arena, std::size_t offset, std::size_t bytes);
+  explicit Memory(const CallersBuffer& callers);
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
   ~Memory() override;
 
+  /// Not for the application's buffers.
   const Block& block() const;
+  VkBuffer buffer() const { return buffer_; }
+  bool allows(VkBufferUsageFlags usage) const { return (usage_ & usage) == usage; }
   std::size_t offset() const { return offset_; }
 
   /// How many barriers had been placed when a command last used this memory.
@@ -29,8 +35,10 @@ class Memory final : public GpuMemory {
 
  private:
   std::shared_ptr<Arena> arena_;
-  std::size_t offset_;
-  std::size_t bytes_;
+  VkBuffer buffer_;
+  VkBufferUsageFlags usage_ = ~VkBufferUsageFlags{0};
+  std::size_t offset_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 class Allocator {

@@ -49,6 +49,17 @@ VkInstance new_instance(PFN_vkGetInstanceProcAddr find, std::span<const char* co
   return create != nullptr && create(&info, nullptr, &instance) == VK_SUCCESS ? instance : nullptr;
 }
 
+/// Null if one is missing.
+std::shared_ptr<Instance> load_functions(PFN_vkGetInstanceProcAddr find, VkInstance handle) {
+  auto instance = std::make_shared<Instance>();
+#define TERCET_LOAD(name)                     \
+  instance->name = TERCET_FIND(handle, name); \
+  if (instance->name == nullptr) return nullptr;
+  TERCET_VULKAN_FUNCTIONS(TERCET_LOAD)
+#undef TERCET_LOAD
+  return instance;
+}
+
 }  // namespace
 
 std::span<const char* const> library_names() { return kLibraryNames; }
@@ -62,18 +73,32 @@ std::shared_ptr<const Instance> create_instance(const char* library_name) {
   VkInstance handle = new_instance(find, {&properties2, has_properties2 ? 1U : 0U});
   if (handle == nullptr) return nullptr;
 
-  auto instance = std::make_shared<Instance>();
-#define TERCET_LOAD(name)                     \
-  instance->name = TERCET_FIND(handle, name); \
-  if (instance->name == nullptr) return nullptr;
-  TERCET_VULKAN_FUNCTIONS(TERCET_LOAD)
-#undef TERCET_LOAD
+  const std::shared_ptr<Instance> instance = load_functions(find, handle);
+  if (!instance) return nullptr;
   if (has_properties2) {
     instance->vkGetPhysicalDeviceProperties2KHR =
         TERCET_FIND(handle, vkGetPhysicalDeviceProperties2KHR);
   }
   instance->handle = Handle(
       handle, [destroy = instance->vkDestroyInstance](VkInstance old) { destroy(old, nullptr); });
+  return instance;
+}
+
+std::shared_ptr<const Instance> borrow_instance(const Queue& callers) {
+  PFN_vkGetInstanceProcAddr find = callers.get_instance_proc_addr;
+  for (const char* library_name : kLibraryNames) {
+    if (find == nullptr) find = find_entry_point(library_name);
+  }
+  const auto instance = find == nullptr ? nullptr : load_functions(find, callers.instance);
+  if (!instance) fail(ErrorCode::DeviceNotFound, "the instance lacks a function of Vulkan 1.0");
+  // Float controls need one of these two, and otherwise neither may be safe to call.
+  if (callers.has_float_controls) {
+    auto& properties2 = instance->vkGetPhysicalDeviceProperties2KHR;
+    properties2 = TERCET_FIND(callers.instance, vkGetPhysicalDeviceProperties2KHR);
+    if (properties2 == nullptr) {
+      properties2 = TERCET_FIND(callers.instance, vkGetPhysicalDeviceProperties2);
+    }
+  }
   return instance;
 }
 

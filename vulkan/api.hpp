@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/driver/handle.hpp"
+#include "tercet/vulkan.hpp"
 
 namespace tercet::vulkan {
 
@@ -25,6 +26,8 @@ namespace tercet::vulkan {
   X(vkCmdCopyBuffer)                          \
   X(vkCmdDispatch)                            \
   X(vkCmdPipelineBarrier)                     \
+  X(vkCmdResetQueryPool)                      \
+  X(vkCmdWriteTimestamp)                      \
   X(vkCreateBuffer)                           \
   X(vkCreateCommandPool)                      \
   X(vkCreateComputePipelines)                 \
@@ -32,7 +35,9 @@ namespace tercet::vulkan {
   X(vkCreateDescriptorSetLayout)              \
   X(vkCreateDevice)                           \
   X(vkCreateFence)                            \
+  X(vkCreatePipelineCache)                    \
   X(vkCreatePipelineLayout)                   \
+  X(vkCreateQueryPool)                        \
   X(vkCreateShaderModule)                     \
   X(vkDestroyBuffer)                          \
   X(vkDestroyCommandPool)                     \
@@ -42,7 +47,9 @@ namespace tercet::vulkan {
   X(vkDestroyFence)                           \
   X(vkDestroyInstance)                        \
   X(vkDestroyPipeline)                        \
+  X(vkDestroyPipelineCache)                   \
   X(vkDestroyPipelineLayout)                  \
+  X(vkDestroyQueryPool)                       \
   X(vkDestroyShaderModule)                    \
   X(vkEndCommandBuffer)                       \
   X(vkEnumerateDeviceExtensionProperties)     \
@@ -55,6 +62,8 @@ namespace tercet::vulkan {
   X(vkGetPhysicalDeviceMemoryProperties)      \
   X(vkGetPhysicalDeviceProperties)            \
   X(vkGetPhysicalDeviceQueueFamilyProperties) \
+  X(vkGetPipelineCacheData)                   \
+  X(vkGetQueryPoolResults)                    \
   X(vkInvalidateMappedMemoryRanges)           \
   X(vkMapMemory)                              \
   X(vkQueueSubmit)                            \
@@ -80,6 +89,9 @@ std::span<const char* const> library_names();
 
 /// Null if the library is missing or has no driver. The library stays loaded for good.
 std::shared_ptr<const Instance> create_instance(const char* library_name);
+
+/// The functions of the application's instance, which is never destroyed. Throws if any is missing.
+std::shared_ptr<const Instance> borrow_instance(const Queue& callers);
 
 /// Throws unless `result` is VK_SUCCESS.
 void check(VkResult result, std::string_view action);

@@ -1,5 +1,7 @@
 #include "vulkan/context.hpp"
 
+#include <utility>
+
 namespace tercet::vulkan {
 
 Context::Context(const FoundDevice& found) : found_(found) {
@@ -22,5 +24,11 @@ Context::Context(const FoundDevice& found) : found_(found) {
       Handle(device, [destroy = api().vkDestroyDevice](VkDevice old) { destroy(old, nullptr); });
   api().vkGetDeviceQueue(device, found.queue_family, 0, &queue_);
 }
+
+Context::Context(FoundDevice found, const Queue& callers)
+    : found_(std::move(found)),
+      is_callers_(true),
+      device_(callers.device, [](VkDevice /*device*/) {}),
+      queue_(callers.queue) {}
 
 }  // namespace tercet::vulkan

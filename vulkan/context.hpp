@@ -12,7 +12,10 @@ namespace tercet::vulkan {
 class Context : public std::enable_shared_from_this<Context> {
  public:
   explicit Context(const FoundDevice& found);
+  /// On the application's device, which is never destroyed.
+  Context(FoundDevice found, const Queue& callers);
 
+  bool is_callers() const { return is_callers_; }
   const FoundDevice& found() const { return found_; }
   const Instance& api() const { return *found_.instance; }
   VkDevice device() const { return device_.get(); }
@@ -37,7 +40,8 @@ class Context : public std::enable_shared_from_this<Context> {
   }
 
  private:
-  const FoundDevice& found_;
+  FoundDevice found_;
+  bool is_callers_ = false;
   Handle<VkDevice> device_;
   VkQueue queue_ = nullptr;
 };

@@ -11,11 +11,18 @@ namespace {
 /// Descriptor pools are sized for this many, though newer Malis allow half a million.
 constexpr std::uint32_t kMaxBindings = 64;
 
+std::vector<VkQueueFamilyProperties> families_of(const Instance& vk, VkPhysicalDevice device) {
+  return enumerate<VkQueueFamilyProperties>(vk.vkGetPhysicalDeviceQueueFamilyProperties, device);
+}
+
+bool can_compute(const VkQueueFamilyProperties& family) {
+  return (family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
+}
+
 std::optional<std::uint32_t> compute_family(const Instance& vk, VkPhysicalDevice device) {
-  const auto families =
-      enumerate<VkQueueFamilyProperties>(vk.vkGetPhysicalDeviceQueueFamilyProperties, device);
+  const auto families = families_of(vk, device);
   for (std::uint32_t i = 0; i < families.size(); ++i) {
-    if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0) return i;
+    if (can_compute(families[i])) return i;
   }
   return std::nullopt;
 }
@@ -90,15 +97,13 @@ GpuLimits limits_of(const FoundDevice& device) {
   return limits;
 }
 
-std::optional<FoundDevice> examine(const std::shared_ptr<const Instance>& instance,
-                                   VkPhysicalDevice handle) {
-  const std::optional<std::uint32_t> family = compute_family(*instance, handle);
-  if (!family) return std::nullopt;
-
+FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalDevice handle,
+                    std::uint32_t family) {
   FoundDevice device;
   device.instance = instance;
   device.handle = handle;
-  device.queue_family = *family;
+  device.queue_family = family;
+  device.timestamp_bits = families_of(*instance, handle)[family].timestampValidBits;
   instance->vkGetPhysicalDeviceProperties(handle, &device.properties);
   instance->vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
   device.float_controls = float_controls_of(device);
@@ -118,7 +123,9 @@ std::vector<FoundDevice> search() {
     if (!instance) continue;
     for (VkPhysicalDevice handle : enumerate<VkPhysicalDevice>(instance->vkEnumeratePhysicalDevices,
                                                                instance->handle.get())) {
-      if (auto device = examine(instance, handle)) devices.push_back(std::move(*device));
+      if (const auto family = compute_family(*instance, handle)) {
+        devices.push_back(examine(instance, handle, *family));
+      }
     }
     if (!devices.empty()) break;
   }
@@ -132,6 +139,19 @@ const std::vector<FoundDevice>& found_devices() {
   // Never destroyed, since a driver may be destroyed after any static.
   static const auto* const devices = new std::vector<FoundDevice>(search());
   return *devices;
+}
+
+FoundDevice device_of(const Queue& callers) {
+  if (callers.instance == nullptr || callers.physical_device == nullptr ||
+      callers.device == nullptr || callers.queue == nullptr) {
+    reject("the instance, physical device, device or queue is null");
+  }
+  const std::shared_ptr<const Instance> instance = borrow_instance(callers);
+  const auto families = families_of(*instance, callers.physical_device);
+  if (callers.family >= families.size() || !can_compute(families[callers.family])) {
+    reject("queue family {} is not one of the device's that support compute", callers.family);
+  }
+  return examine(instance, callers.physical_device, callers.family);
 }
 
 }  // namespace tercet::vulkan

@@ -16,6 +16,7 @@ struct FoundDevice {
   VkPhysicalDeviceProperties properties{};
   VkPhysicalDeviceMemoryProperties memory{};
   std::uint32_t queue_family = 0;
+  std::uint32_t timestamp_bits = 0;  ///< Of that family. Zero if it has no timestamps.
   FloatControls float_controls;
   DeviceInfo info;
   GpuLimits limits;
@@ -23,5 +24,8 @@ struct FoundDevice {
 
 /// Those of the first library that has any, hardware first. Searches once.
 const std::vector<FoundDevice>& found_devices();
+
+/// The device of an application's queue. Throws if it cannot be used.
+FoundDevice device_of(const Queue& callers);
 
 }  // namespace tercet::vulkan

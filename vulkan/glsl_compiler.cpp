@@ -35,6 +35,10 @@ std::string declare(const FloatControls& controls) {
 
 }  // namespace
 
+std::string describe_glsl_compiler(const FloatControls& controls) {
+  return fmt::format("{} to SPIR-V 1.0{}", glslang::GetGlslVersionString(), declare(controls));
+}
+
 CompiledGlsl compile_glsl(const std::string& text, const FloatControls& controls) {
   [[maybe_unused]] static const bool initialised = glslang::InitializeProcess();
   constexpr int kGlslVersion = 450;

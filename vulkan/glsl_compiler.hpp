@@ -21,6 +21,9 @@ struct CompiledGlsl {
   std::string log;
 };
 
+/// All that the result of compile_glsl() depends on besides the text.
+std::string describe_glsl_compiler(const FloatControls& controls);
+
 /// Compiles a compute shader for Vulkan 1.0, and makes it ask for `controls`.
 CompiledGlsl compile_glsl(const std::string& text, const FloatControls& controls);
 

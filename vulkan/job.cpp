@@ -9,9 +9,14 @@ namespace {
 
 constexpr VkPipelineStageFlags kGpuStages =
     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
-constexpr VkAccessFlags kGpuWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-constexpr VkAccessFlags kGpuAccesses =
-    kGpuWrites | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+constexpr Scope kOurWrites{kGpuStages, VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
+constexpr Scope kOurAccesses{
+    kGpuStages, kOurWrites.accesses | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT};
+constexpr Scope kAnyWrites{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_WRITE_BIT};
+constexpr Scope kAnyAccesses{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                             VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+
+constexpr std::uint64_t kForever = std::numeric_limits<std::uint64_t>::max();
 
 Handle<VkDescriptorPool> create_descriptor_pool(const Context& context) {
   constexpr std::uint32_t kSets = kDispatchesPerJob;
@@ -57,6 +62,7 @@ Job::Job(ContextPtr context)
 
 void Job::begin() {
   VkDevice device = context_->device();
+  is_submitted_ = false;
   check(vk_.vkResetFences(device, 1, &fence_.get()), "reset a fence");
   check(vk_.vkResetCommandPool(device, command_pool_.get(), 0), "reset a command pool");
   check(vk_.vkResetDescriptorPool(device, descriptor_pool_.get(), 0), "reset a descriptor pool");
@@ -65,6 +71,7 @@ void Job::begin() {
   auto info = structure<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
   info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
   check(vk_.vkBeginCommandBuffer(commands_, &info), "begin a command buffer");
+  if (context_->is_callers()) barrier(kAnyWrites, kOurAccesses);
 }
 
 VkDescriptorSet Job::allocate_set(const Pipeline& pipeline) const {
@@ -79,7 +86,7 @@ VkDescriptorSet Job::allocate_set(const Pipeline& pipeline) const {
 }
 
 void Job::dispatch(std::size_t position, const GpuDispatch& dispatch,
-                   std::span<const VkDescriptorBufferInfo> tensors) {
+                   std::span<const VkDescriptorBufferInfo> tensors, bool is_stamped) {
   const VkDescriptorBufferInfo parameters{parameters_.buffer(), position * kGpuParameterBytes,
                                           kGpuParameterBytes};
   if (!dispatch.parameters.empty()) {
@@ -103,31 +110,36 @@ void Job::dispatch(std::size_t position, const GpuDispatch& dispatch,
   vk_.vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.pipeline.get());
   vk_.vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout.get(), 0,
                               1, &set, 0, nullptr);
+  if (is_stamped && !stopwatch_) stopwatch_ = std::make_unique<Stopwatch>(context_);
+  if (is_stamped) stopwatch_->start(commands_, position);
   vk_.vkCmdDispatch(commands_, dispatch.group_count, 1, 1);
+  if (is_stamped) stopwatch_->stop(commands_, position);
 }
 
-void Job::copy(const Block& from, const Block& to, const VkBufferCopy& range) const {
-  vk_.vkCmdCopyBuffer(commands_, from.buffer(), to.buffer(), 1, &range);
+void Job::copy(VkBuffer from, VkBuffer to, const VkBufferCopy& range) const {
+  vk_.vkCmdCopyBuffer(commands_, from, to, 1, &range);
 }
 
-void Job::barrier() const { barrier(kGpuStages, kGpuAccesses); }
+void Job::barrier() const { barrier(kOurWrites, kOurAccesses); }
 
-void Job::barrier(VkPipelineStageFlags later_stages, VkAccessFlags later_accesses) const {
+void Job::barrier(const Scope& earlier, const Scope& later) const {
   auto memory = structure<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
-  memory.srcAccessMask = kGpuWrites;
-  memory.dstAccessMask = later_accesses;
-  vk_.vkCmdPipelineBarrier(commands_, kGpuStages, later_stages, 0, 1, &memory, 0, nullptr, 0,
+  memory.srcAccessMask = earlier.accesses;
+  memory.dstAccessMask = later.accesses;
+  vk_.vkCmdPipelineBarrier(commands_, earlier.stages, later.stages, 0, 1, &memory, 0, nullptr, 0,
                            nullptr);
 }
 
-void Job::submit() const {
-  barrier(kGpuStages | VK_PIPELINE_STAGE_HOST_BIT,
-          kGpuAccesses | VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT);
+void Job::submit() {
+  const Scope& later = context_->is_callers() ? kAnyAccesses : kOurAccesses;
+  barrier(kOurWrites, {later.stages | VK_PIPELINE_STAGE_HOST_BIT,
+                       later.accesses | VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT});
   check(vk_.vkEndCommandBuffer(commands_), "end a command buffer");
   auto info = structure<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
   info.commandBufferCount = 1;
   info.pCommandBuffers = &commands_;
   check(vk_.vkQueueSubmit(context_->queue(), 1, &info, fence_.get()), "submit kernels");
+  is_submitted_ = true;
 }
 
 bool Job::has_finished() const {
@@ -136,9 +148,16 @@ bool Job::has_finished() const {
 }
 
 void Job::wait() const {
-  constexpr std::uint64_t kForever = std::numeric_limits<std::uint64_t>::max();
   check(vk_.vkWaitForFences(context_->device(), 1, &fence_.get(), VK_TRUE, kForever),
         "run kernels");
+}
+
+void Job::drain() const noexcept {
+  if (is_submitted_) vk_.vkWaitForFences(context_->device(), 1, &fence_.get(), VK_TRUE, kForever);
+}
+
+std::optional<Timestamps> Job::timestamps(std::size_t position) const {
+  return stopwatch_ ? stopwatch_->read(position) : std::nullopt;
 }
 
 const Block& Job::staging() {

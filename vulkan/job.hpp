@@ -2,14 +2,22 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "vulkan/block.hpp"
 #include "vulkan/pipeline.hpp"
+#include "vulkan/stopwatch.hpp"
 
 namespace tercet::vulkan {
+
+/// One side of a barrier.
+struct Scope {
+  VkPipelineStageFlags stages;
+  VkAccessFlags accesses;
+};
 
 class Job {
  public:
@@ -21,15 +29,18 @@ class Job {
   void begin();
   /// `position` counts the job's dispatches, and `tensors` are those of dispatch.bindings.
   void dispatch(std::size_t position, const GpuDispatch& dispatch,
-                std::span<const VkDescriptorBufferInfo> tensors);
-  void copy(const Block& from, const Block& to, const VkBufferCopy& range) const;
+                std::span<const VkDescriptorBufferInfo> tensors, bool is_stamped);
+  void copy(VkBuffer from, VkBuffer to, const VkBufferCopy& range) const;
   /// Makes later commands wait for earlier ones, and see what they wrote.
   void barrier() const;
-  /// Ends with a barrier that also covers the host and later jobs.
-  void submit() const;
+  /// Ends with a barrier that also covers the host and all later commands on the queue.
+  void submit();
 
   bool has_finished() const;
   void wait() const;
+  /// Waits if it was submitted, and ignores failure.
+  void drain() const noexcept;
+  std::optional<Timestamps> timestamps(std::size_t position) const;
 
   /// Memory for the job's copies, which is allocated on first use.
   const Block& staging();
@@ -39,7 +50,7 @@ class Job {
 
  private:
   VkDescriptorSet allocate_set(const Pipeline& pipeline) const;
-  void barrier(VkPipelineStageFlags later_stages, VkAccessFlags later_accesses) const;
+  void barrier(const Scope& earlier, const Scope& later) const;
 
   ContextPtr context_;
   const Instance& vk_;
@@ -50,6 +61,8 @@ class Job {
   Handle<VkCommandPool> command_pool_;
   VkCommandBuffer commands_ = nullptr;
   Handle<VkFence> fence_;
+  bool is_submitted_ = false;
+  std::unique_ptr<Stopwatch> stopwatch_;
   std::vector<VkWriteDescriptorSet> writes_;
 };
 

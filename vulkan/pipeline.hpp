@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "core/driver/job_driver.hpp"
 #include "vulkan/context.hpp"
@@ -16,11 +19,22 @@ constexpr VkDescriptorType descriptor_type(std::uint32_t binding) {
 
 struct Pipeline final : JobProgram {
   Pipeline(const Context& context, std::span<const std::uint32_t> spirv,
-           std::uint32_t storage_bindings);
+           std::uint32_t storage_bindings, VkPipelineCache cache);
 
   Handle<VkDescriptorSetLayout> set_layout;
   Handle<VkPipelineLayout> layout;
   Handle<VkPipeline> pipeline;
 };
+
+/// All that a binary depends on besides its source.
+std::string describe_compiler(const FoundDevice& device);
+
+/// The binary holds the SPIR-V, and a pipeline cache with this one pipeline.
+CompiledProgram compile_source(const Context& context, const GpuProgramSource& source,
+                               bool wants_binary);
+
+/// Throws if `binary` is not one, or the driver rejects it.
+std::shared_ptr<Pipeline> load_binary(const Context& context, const GpuProgramSource& source,
+                                      std::string_view binary);
 
 }  // namespace tercet::vulkan

@@ -20,9 +20,10 @@ MemoryUse tensor_memory(const FoundDevice& device, VulkanTransfers transfers) {
 
 class Driver final : public JobDriver {
  public:
-  Driver(const FoundDevice& device, MemoryUse tensor_memory)
-      : JobDriver(device.info, device.limits),
-        context_(std::make_shared<Context>(device)),
+  Driver(ContextPtr context, MemoryUse tensor_memory)
+      : JobDriver(context->found().info, context->found().limits,
+                  describe_compiler(context->found())),
+        context_(std::move(context)),
         allocator_(context_, tensor_memory),
         is_staged_(tensor_memory == MemoryUse::DeviceOnly) {
     start();
@@ -34,19 +35,27 @@ class Driver final : public JobDriver {
     return allocator_.allocate(bytes);
   }
 
-  std::shared_ptr<JobProgram> create_program(const GpuProgramSource& source) override {
-    const CompiledGlsl compiled = compile_glsl(source.text, context_->found().float_controls);
-    if (compiled.spirv.empty()) fail_to_compile(source, compiled.log);
-    return std::make_shared<Pipeline>(*context_, compiled.spirv, source.binding_count);
+  std::unique_ptr<GpuMemory> adopt_memory(const CallersBuffer& buffer) override {
+    return context_->is_callers() ? std::make_unique<Memory>(buffer) : nullptr;
+  }
+
+  CompiledProgram create_program(const GpuProgramSource& source, bool wants_binary) override {
+    return compile_source(*context_, source, wants_binary);
+  }
+
+  std::shared_ptr<JobProgram> load_program(const GpuProgramSource& source,
+                                           std::string_view binary) override {
+    return load_binary(*context_, source, binary);
   }
 
   /// Readies `job` for a command that uses `memories`. This places every barrier within a job:
-  /// commands that share no memory run side by side.
-  void order_command(const Job& job, std::span<Memory* const> memories) {
+  /// commands that share no memory run side by side, unless one `must_wait`.
+  void order_command(const Job& job, std::span<Memory* const> memories, bool must_wait = false) {
+    // The application's buffer may have been used through a Memory that is gone.
     const auto used_since_barrier = [&](const Memory* memory) {
-      return memory->barriers_before_use == barriers_;
+      return memory->barriers_before_use == barriers_ || memory->is_callers;
     };
-    if (std::any_of(memories.begin(), memories.end(), used_since_barrier)) {
+    if (must_wait || std::any_of(memories.begin(), memories.end(), used_since_barrier)) {
       job.barrier();
       ++barriers_;
     }
@@ -56,6 +65,8 @@ class Driver final : public JobDriver {
     }
   }
 
+  bool is_mapped(const Memory& memory) const { return !is_staged_ && !memory.is_callers; }
+
   Job& job_with_staging_left() {
     if (jobs_[open_job()]->staging_left() == 0) submit_open_job();
     return *jobs_[open_job()];
@@ -64,7 +75,10 @@ class Driver final : public JobDriver {
   void upload(std::span<const std::byte> from, GpuMemory& to, std::size_t offset) override {
     auto* const memory = static_cast<Memory*>(&to);
     offset += memory->offset();
-    if (!is_staged_) {
+    if (!memory->allows(VK_BUFFER_USAGE_TRANSFER_DST_BIT)) {
+      reject("a copy from the host needs a buffer with VK_BUFFER_USAGE_TRANSFER_DST_BIT");
+    }
+    if (is_mapped(*memory)) {
       wait_for(to);
       memory->block().write(from, offset);
       return;
@@ -75,7 +89,7 @@ class Driver final : public JobDriver {
       const std::size_t staged = job.take_staging(bytes);
       job.staging().write(from.first(bytes), staged);
       order_command(job, {&memory, 1});
-      job.copy(job.staging(), memory->block(), {staged, offset, bytes});
+      job.copy(job.staging().buffer(), memory->buffer(), {staged, offset, bytes});
       from = from.subspan(bytes);
       offset += bytes;
     }
@@ -84,7 +98,10 @@ class Driver final : public JobDriver {
   void download(GpuMemory& from, std::size_t offset, std::span<std::byte> to) override {
     auto* const memory = static_cast<Memory*>(&from);
     offset += memory->offset();
-    if (!is_staged_) {
+    if (!memory->allows(VK_BUFFER_USAGE_TRANSFER_SRC_BIT)) {
+      reject("a copy to the host needs a buffer with VK_BUFFER_USAGE_TRANSFER_SRC_BIT");
+    }
+    if (is_mapped(*memory)) {
       wait_for(from);
       memory->block().read(offset, to);
       return;
@@ -94,7 +111,7 @@ class Driver final : public JobDriver {
       const std::size_t bytes = std::min(to.size(), job.staging_left());
       const std::size_t staged = job.take_staging(bytes);
       order_command(job, {&memory, 1});
-      job.copy(memory->block(), job.staging(), {offset, staged, bytes});
+      job.copy(memory->buffer(), job.staging().buffer(), {offset, staged, bytes});
       wait_for(from);
       job.staging().read(staged, to.first(bytes));
       to = to.subspan(bytes);
@@ -107,16 +124,17 @@ class Driver final : public JobDriver {
     jobs_[slot]->begin();
   }
 
-  void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch) override {
+  void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch,
+              bool is_stamped) override {
     memories_.clear();
     ranges_.clear();
     for (const GpuBinding& binding : dispatch.bindings) {
       auto& memory = static_cast<Memory&>(memory_of(binding.buffer));
       memories_.push_back(&memory);
-      ranges_.push_back({memory.block().buffer(), memory.offset() + binding.offset, binding.bytes});
+      ranges_.push_back({memory.buffer(), memory.offset() + binding.offset, binding.bytes});
     }
-    order_command(*jobs_[slot], memories_);
-    jobs_[slot]->dispatch(position, dispatch, ranges_);
+    order_command(*jobs_[slot], memories_, is_stamped);
+    jobs_[slot]->dispatch(position, dispatch, ranges_, is_stamped);
   }
 
   void submit_job(std::size_t slot) override {
@@ -126,7 +144,18 @@ class Driver final : public JobDriver {
 
   bool has_finished(std::size_t slot) override { return jobs_[slot]->has_finished(); }
   void wait_until_finished(std::size_t slot) override { jobs_[slot]->wait(); }
-  void drain() noexcept override { context_->api().vkQueueWaitIdle(context_->queue()); }
+  bool has_timestamps() const override { return context_->found().timestamp_bits != 0; }
+  std::optional<Timestamps> timestamps(std::size_t slot, std::size_t position) override {
+    return jobs_[slot]->timestamps(position);
+  }
+
+  /// Waits on fences, since the application may be using the queue.
+  void drain() noexcept override {
+    for (const std::unique_ptr<Job>& job : jobs_) {
+      if (job) job->drain();
+    }
+    if (!context_->is_callers()) context_->api().vkQueueWaitIdle(context_->queue());
+  }
 
   ContextPtr context_;
   Allocator allocator_;
@@ -151,7 +180,15 @@ std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index) {
 
 std::unique_ptr<GpuDriver> open_vulkan_driver_with(std::size_t index, VulkanTransfers transfers) {
   const vulkan::FoundDevice& device = device_at(vulkan::found_devices(), "vulkan", index);
-  return std::make_unique<vulkan::Driver>(device, vulkan::tensor_memory(device, transfers));
+  return std::make_unique<vulkan::Driver>(std::make_shared<vulkan::Context>(device),
+                                          vulkan::tensor_memory(device, transfers));
+}
+
+std::unique_ptr<GpuDriver> adopt_vulkan_queue(const vulkan::Queue& queue) {
+  vulkan::FoundDevice device = vulkan::device_of(queue);
+  device.info.name = "vulkan:adopted";
+  return std::make_unique<vulkan::Driver>(std::make_shared<vulkan::Context>(device, queue),
+                                          vulkan::tensor_memory(device, VulkanTransfers::Fastest));
 }
 
 }  // namespace tercet

@@ -8,6 +8,9 @@
 #include "core/gpu_driver.hpp"
 
 namespace tercet {
+namespace vulkan {
+struct Queue;
+}
 
 /// Named "vulkan:0" onwards, hardware first. Empty if there is no library, driver or device.
 std::vector<DeviceInfo> list_vulkan_devices();
@@ -22,5 +25,8 @@ enum class VulkanTransfers {
 /// `index` is a position in list_vulkan_devices().
 std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index);
 std::unique_ptr<GpuDriver> open_vulkan_driver_with(std::size_t index, VulkanTransfers transfers);
+
+/// A driver that runs everything on the application's queue.
+std::unique_ptr<GpuDriver> adopt_vulkan_queue(const vulkan::Queue& queue);
 
 }  // namespace tercet

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/trace/recorder.hpp"
 
 namespace tercet {
 
@@ -13,7 +14,9 @@ class BufferPool::PooledBuffer final : public Buffer {
  public:
   PooledBuffer(std::shared_ptr<BufferPool> pool, std::unique_ptr<GpuMemory> memory,
                std::size_t bytes)
-      : Buffer(bytes), pool_(std::move(pool)) {
+      : Buffer(bytes),
+        pool_(std::move(pool)),
+        charge_(trace::Memory::Gpu, memory->is_callers ? 0 : bytes) {
     memory_.push_back(std::move(memory));
   }
   ~PooledBuffer() override { pool_->give_back(memory_); }
@@ -23,6 +26,7 @@ class BufferPool::PooledBuffer final : public Buffer {
 
  private:
   std::shared_ptr<BufferPool> pool_;
+  trace::MemoryCharge charge_;
   Memories memory_;  // A list of one, so that the destructor allocates nothing.
 };
 
@@ -96,6 +100,10 @@ void BufferPool::give_back(Memories& memories) {
 }
 
 void BufferPool::make_idle(Memories& from, Memories::iterator memory) {
+  if ((*memory)->is_callers) {
+    from.erase(memory);
+    return;
+  }
   const std::size_t capacity = (*memory)->capacity;
   idle_bytes_ += capacity;
   // Memory too large to keep goes last, so that it does not push out all the rest.

@@ -20,6 +20,8 @@ struct GpuMemory {
 
   std::size_t capacity = 0;
   JobNumber last_use = 0;
+  bool is_callers = false;  ///< The application's, and so never reused.
+  bool is_read_only = false;
 };
 
 /// Safe to use from several threads.

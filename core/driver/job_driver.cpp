@@ -5,9 +5,11 @@
 #include <set>
 #include <utility>
 
+#include "core/disk_cache.hpp"
 #include "core/driver/checks.hpp"
 #include "core/driver/handle.hpp"
 #include "core/fail.hpp"
+#include "core/trace/recorder.hpp"
 
 namespace tercet {
 namespace {
@@ -34,8 +36,6 @@ struct DrainWhenThreadEnds {
 thread_local const DrainWhenThreadEnds drain_when_thread_ends;
 [[maybe_unused]] const void* const volatile made_on_main_thread = &drain_when_thread_ends;
 
-std::size_t slot_of(JobNumber job) { return job % kJobSlots; }
-
 /// The first line that reports an error, or else the first line.
 std::string_view first_error(std::string_view log) {
   std::size_t at = std::min(log.find("error"), log.find("ERROR"));
@@ -47,8 +47,14 @@ std::string_view first_error(std::string_view log) {
 
 }  // namespace
 
-JobDriver::JobDriver(DeviceInfo info, const GpuLimits& limits)
-    : info_(std::move(info)), limits_(limits) {
+void fail_to_compile(const DeviceInfo& device, const GpuProgramSource& source,
+                     std::string_view log) {
+  fail(ErrorCode::DeviceFailure, "{}: cannot compile {}: {}", device.name, source.name,
+       first_error(log));
+}
+
+JobDriver::JobDriver(DeviceInfo info, const GpuLimits& limits, std::string compiler)
+    : info_(std::move(info)), limits_(limits), compiler_(std::move(compiler)) {
   limits_.max_buffer_bytes -= limits_.max_buffer_bytes % kGpuBufferPadding;
   limits_.max_binding_bytes = std::min(limits_.max_binding_bytes, limits_.max_buffer_bytes);
   limits_.max_binding_bytes -= limits_.max_binding_bytes % limits_.binding_alignment;
@@ -71,7 +77,7 @@ void JobDriver::stop() noexcept {
     const std::lock_guard lock(running.mutex);
     running.drivers.erase(this);
   }
-  if (!process_is_exiting()) drain();
+  if (!process_is_exiting()) settle();
   pool_->close();
 }
 
@@ -81,8 +87,19 @@ void JobDriver::drain_all() noexcept {
   const std::lock_guard lock(running.mutex);
   for (JobDriver* driver : running.drivers) {
     // If a call is in progress, it may be the one that is exiting.
-    if (const std::unique_lock idle{driver->mutex_, std::try_to_lock}) driver->drain();
+    if (const std::unique_lock idle{driver->mutex_, std::try_to_lock}) driver->settle();
   }
+}
+
+void JobDriver::settle() noexcept {
+  try {
+    // Work that was never submitted matters only to a trace, or to the application's buffers.
+    const bool is_timed = std::ranges::any_of(slots_, &Slot::is_timed);
+    if (!failure_ && (is_timed || !adopted_.empty())) wait_for_all();
+  } catch (const std::exception& error) {
+    failure_.emplace(ErrorCode::DeviceFailure, error.what());
+  }
+  drain();
 }
 
 std::unique_lock<std::mutex> JobDriver::enter() {
@@ -119,6 +136,24 @@ BufferPtr JobDriver::allocate(std::size_t bytes) {
   return pool_->make_buffer(std::move(memory), bytes);
 }
 
+BufferPtr JobDriver::adopt(const CallersBuffer& buffer) {
+  const auto lock = enter();
+  const std::size_t bytes = buffer.bytes - buffer.bytes % kGpuBufferPadding;
+  std::erase_if(adopted_, [](const auto& entry) { return entry.second.expired(); });
+  // Tensors are known to overlap only if they have one Buffer.
+  if (BufferPtr known = adopted_[buffer.handle].lock()) {
+    if (known->size() == bytes) return known;
+    reject("the buffer is said to have {} bytes, but another tensor has it with {}", buffer.bytes,
+           known->size());
+  }
+  std::unique_ptr<GpuMemory> memory = adopt_memory(buffer);
+  if (!memory) return nullptr;
+  memory->is_callers = true;
+  BufferPtr adopted = pool_->make_buffer(std::move(memory), bytes);
+  adopted_[buffer.handle] = adopted;
+  return adopted;
+}
+
 std::unique_ptr<GpuMemory> JobDriver::reuse_memory(std::size_t capacity) {
   if (auto memory = pool_->take(capacity)) return memory;
   if (pool_->busy_bytes() == 0) return nullptr;
@@ -133,8 +168,7 @@ std::unique_ptr<GpuMemory> JobDriver::new_memory(std::size_t capacity) {
   } catch (const Error& error) {
     if (error.code() != ErrorCode::OutOfMemory) throw;
   }
-  submit_open_job();
-  wait_for_job(submitted_);
+  wait_for_all();
   pool_->free_idle();
   return create_memory(capacity);
 }
@@ -156,31 +190,60 @@ void JobDriver::read(const BufferPtr& from, std::size_t offset, std::span<std::b
 std::shared_ptr<GpuProgram> JobDriver::compile(const GpuProgramSource& source) {
   const auto lock = enter();
   check_program(source, limits_, info_.name);
-  std::shared_ptr<JobProgram> program = create_program(source);
+  const std::string key = fmt::format("{}\n{}", compiler_, source.text);
+  std::shared_ptr<JobProgram> program = cached_program(source, key);
+  if (!program) {
+    CompiledProgram compiled = create_program(source, cache_is_writable());
+    if (!compiled.binary.empty()) store_cached(key, compiled.binary);
+    program = std::move(compiled.program);
+  }
   program->binding_count = source.binding_count;
   return program;
 }
 
-void JobDriver::fail_to_compile(const GpuProgramSource& source, std::string_view log) const {
-  fail(ErrorCode::DeviceFailure, "{}: cannot compile {}: {}", info_.name, source.name,
-       first_error(log));
+std::shared_ptr<JobProgram> JobDriver::cached_program(const GpuProgramSource& source,
+                                                      std::string_view key) {
+  const std::optional<std::string> binary = load_cached(key);
+  if (!binary) return nullptr;
+  try {
+    std::shared_ptr<JobProgram> program = load_program(source, *binary);
+    program->is_from_cache = true;
+    return program;
+  } catch (const Error&) {
+    return nullptr;  // A driver may change and keep its version.
+  }
 }
 
-void JobDriver::dispatch(const GpuDispatch& dispatch) {
-  const auto lock = enter();
-  check_dispatch(dispatch, limits_, info_.name);
+void JobDriver::check_bindings(const GpuDispatch& dispatch) const {
   const std::uint32_t expected = static_cast<const JobProgram&>(*dispatch.program).binding_count;
   if (dispatch.bindings.size() != expected) {
     fail(ErrorCode::DeviceFailure, "{}: a dispatch has {} bindings, but its program takes {}",
          info_.name, dispatch.bindings.size(), expected);
   }
+  for (const GpuBinding& binding : dispatch.bindings) {
+    if (binding.is_output && memory_of(binding.buffer).is_read_only) {
+      reject("{}: the output's buffer is read-only; kernels must be able to write it", info_.name);
+    }
+  }
+}
+
+void JobDriver::dispatch(const GpuDispatch& dispatch) {
+  const auto lock = enter();
+  check_dispatch(dispatch, limits_, info_.name);
+  check_bindings(dispatch);
+  const bool is_stamped = dispatch.timer && has_timestamps();
+  // The host can time only a dispatch that has the GPU to itself.
+  const bool runs_alone = dispatch.timer && !is_stamped;
+  if (runs_alone) wait_for_all();
 
   const std::size_t slot = open_job();
   for (const GpuBinding& binding : dispatch.bindings) use(memory_of(binding.buffer));
-  std::vector<std::shared_ptr<GpuProgram>>& programs = programs_[slot];
-  programs.push_back(dispatch.program);
-  remembering_failure([&] { record(slot, programs.size() - 1, dispatch); });
-  if (programs.size() == kDispatchesPerJob) submit_open_job();
+  std::vector<Queued>& queued = slots_[slot].dispatches;
+  queued.push_back({dispatch.program, dispatch.timer, is_stamped});
+  if (dispatch.timer) slots_[slot].is_timed = true;
+  remembering_failure([&] { record(slot, queued.size() - 1, dispatch, is_stamped); });
+  if (queued.size() == kDispatchesPerJob) submit_open_job();
+  if (runs_alone) wait_for_all();
 }
 
 void JobDriver::submit() {
@@ -190,14 +253,15 @@ void JobDriver::submit() {
 
 void JobDriver::finish() {
   const auto lock = enter();
-  submit_open_job();
-  wait_for_job(submitted_);
+  wait_for_all();
 }
 
 std::size_t JobDriver::open_job() {
   const JobNumber job = submitted_ + 1;
   if (!job_is_open_) {
     while (job - finished_ > kJobSlots) retire_oldest_job();
+    // An idle ring starts over, so that a repeated run finds its slots ready and allocates nothing.
+    if (finished_ == submitted_) first_in_ring_ = job;
     begin_job(slot_of(job));
     job_is_open_ = true;
   }
@@ -206,7 +270,9 @@ std::size_t JobDriver::open_job() {
 
 void JobDriver::submit_open_job() {
   if (!job_is_open_) return;
-  remembering_failure([&] { submit_job(slot_of(submitted_ + 1)); });
+  const std::size_t slot = slot_of(submitted_ + 1);
+  if (slots_[slot].is_timed) slots_[slot].submitted = std::chrono::steady_clock::now();
+  remembering_failure([&] { submit_job(slot); });
   ++submitted_;
   job_is_open_ = false;
 }
@@ -216,15 +282,36 @@ void JobDriver::wait_for_job(JobNumber job) {
   while (finished_ < job) retire_oldest_job();
 }
 
+void JobDriver::wait_for_all() {
+  submit_open_job();
+  wait_for_job(submitted_);
+}
+
 void JobDriver::retire_finished_jobs() {
   while (finished_ < submitted_ && has_finished(slot_of(finished_ + 1))) retire_oldest_job();
 }
 
 void JobDriver::retire_oldest_job() {
   const std::size_t slot = slot_of(finished_ + 1);
-  remembering_failure([&] { wait_until_finished(slot); });
-  programs_[slot].clear();
+  remembering_failure([&] {
+    const trace::Span span(trace::Category::Wait, "wait", info_.name);
+    wait_until_finished(slot);
+  });
+  if (std::exchange(slots_[slot].is_timed, false)) report_times(slot);
+  slots_[slot].dispatches.clear();
   pool_->note_finished(++finished_);
+}
+
+void JobDriver::report_times(std::size_t slot) {
+  const Slot& job = slots_[slot];
+  const auto now = std::chrono::steady_clock::now();
+  for (std::size_t position = 0; position < job.dispatches.size(); ++position) {
+    const Queued& queued = job.dispatches[position];
+    if (!queued.timer) continue;
+    const auto stamps = queued.is_stamped ? timestamps(slot, position) : std::nullopt;
+    queued.timer->ran(stamps ? clock_.on_host(*stamps, job.submitted, now)
+                             : GpuTimes{job.submitted, now});
+  }
 }
 
 }  // namespace tercet

@@ -4,14 +4,17 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/driver/buffer_pool.hpp"
+#include "core/driver/device_clock.hpp"
 #include "core/gpu_driver.hpp"
 #include "tercet/error.hpp"
 
@@ -28,6 +31,11 @@ struct JobProgram : GpuProgram {
   std::uint32_t binding_count = 0;
 };
 
+struct CompiledProgram {
+  std::shared_ptr<JobProgram> program;
+  std::string binary{};  ///< For the cache on disk. Empty if it was not wanted, or not given.
+};
+
 /// A GpuDriver that leaves only the calls of its API to the derived class. Once a job has failed,
 /// buffers hold unknown data, so every later call throws.
 class JobDriver : public GpuDriver {
@@ -36,6 +44,7 @@ class JobDriver : public GpuDriver {
   const GpuLimits& limits() const final { return limits_; }
 
   BufferPtr allocate(std::size_t bytes) final;
+  BufferPtr adopt(const CallersBuffer& buffer) final;
   void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) final;
   void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) final;
   std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) final;
@@ -47,7 +56,8 @@ class JobDriver : public GpuDriver {
   static void drain_all() noexcept;
 
  protected:
-  JobDriver(DeviceInfo info, const GpuLimits& limits);
+  /// `compiler` names all that a program's binary depends on besides its source.
+  JobDriver(DeviceInfo info, const GpuLimits& limits, std::string compiler);
 
   /// The derived class calls these last in its constructor, and first in its destructor.
   void start();
@@ -62,43 +72,75 @@ class JobDriver : public GpuDriver {
   void wait_for(const GpuMemory& memory) { wait_for_job(memory.last_use); }
   GpuMemory& memory_of(const BufferPtr& buffer) const { return pool_->memory_of(buffer); }
 
-  [[noreturn]] void fail_to_compile(const GpuProgramSource& source, std::string_view log) const;
-
  private:
   virtual std::unique_ptr<GpuMemory> create_memory(std::size_t bytes) = 0;
-  virtual std::shared_ptr<JobProgram> create_program(const GpuProgramSource& source) = 0;
+  /// Null unless the queue is the application's.
+  virtual std::unique_ptr<GpuMemory> adopt_memory(const CallersBuffer& buffer) = 0;
+  virtual CompiledProgram create_program(const GpuProgramSource& source, bool wants_binary) = 0;
+  /// Throws if the driver rejects the binary.
+  virtual std::shared_ptr<JobProgram> load_program(const GpuProgramSource& source,
+                                                   std::string_view binary) = 0;
   virtual void upload(std::span<const std::byte> from, GpuMemory& to, std::size_t offset) = 0;
   virtual void download(GpuMemory& from, std::size_t offset, std::span<std::byte> to) = 0;
 
   /// The slot's previous job has finished.
   virtual void begin_job(std::size_t slot) = 0;
   /// Adds the job's dispatch number `position`, which is less than kDispatchesPerJob.
-  virtual void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch) = 0;
+  virtual void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch,
+                      bool is_stamped) = 0;
   virtual void submit_job(std::size_t slot) = 0;
   virtual bool has_finished(std::size_t slot) = 0;
   virtual void wait_until_finished(std::size_t slot) = 0;
+  /// Whether the next dispatch may be stamped.
+  virtual bool has_timestamps() const = 0;
+  /// Of a stamped dispatch of a finished job. Nothing if the device fails to give them.
+  virtual std::optional<Timestamps> timestamps(std::size_t slot, std::size_t position) = 0;
   /// Waits for everything that reached the GPU, even after a failure.
   virtual void drain() noexcept = 0;
 
+  struct Queued {
+    std::shared_ptr<GpuProgram> program;
+    std::shared_ptr<GpuTimer> timer;
+    bool is_stamped;
+  };
+  struct Slot {
+    std::vector<Queued> dispatches;
+    bool is_timed = false;
+    DeviceClock::HostTime submitted;  ///< Only if it is timed.
+  };
+
   std::unique_lock<std::mutex> enter();
+  std::size_t slot_of(JobNumber job) const { return (job - first_in_ring_) % kJobSlots; }
+  std::shared_ptr<JobProgram> cached_program(const GpuProgramSource& source, std::string_view key);
+  void check_bindings(const GpuDispatch& dispatch) const;
+  void report_times(std::size_t slot);
+  void settle() noexcept;
   template <class Action>
   void remembering_failure(const Action& action);
   std::unique_ptr<GpuMemory> reuse_memory(std::size_t capacity);
   std::unique_ptr<GpuMemory> new_memory(std::size_t capacity);
   void wait_for_job(JobNumber job);
+  void wait_for_all();
   void retire_finished_jobs();
   void retire_oldest_job();
 
   DeviceInfo info_;
   GpuLimits limits_;
+  std::string compiler_;
   std::shared_ptr<BufferPool> pool_ = std::make_shared<BufferPool>();
-  /// The program of each dispatch of each slot's job.
-  std::array<std::vector<std::shared_ptr<GpuProgram>>, kJobSlots> programs_;
+  std::map<std::uint64_t, std::weak_ptr<Buffer>> adopted_;  // By handle.
+  std::array<Slot, kJobSlots> slots_;
+  DeviceClock clock_;
+  JobNumber first_in_ring_ = 0;
   JobNumber submitted_ = 0;
   JobNumber finished_ = 0;
   bool job_is_open_ = false;
   std::optional<Error> failure_;
   std::mutex mutex_;  // Calls never overlap each other, but process exit may overlap one.
 };
+
+/// Throws, with the first error in a compiler's `log`.
+[[noreturn]] void fail_to_compile(const DeviceInfo& device, const GpuProgramSource& source,
+                                  std::string_view log);
 
 }  // namespace tercet

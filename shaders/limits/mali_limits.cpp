@@ -69,6 +69,7 @@ class LimitedDriver final : public GpuDriver {
   const GpuLimits& limits() const override { return limits_; }
 
   BufferPtr allocate(std::size_t bytes) override { return driver_->allocate(bytes); }
+  BufferPtr adopt(const CallersBuffer& buffer) override { return driver_->adopt(buffer); }
   void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
     driver_->write(from, to, offset);
   }

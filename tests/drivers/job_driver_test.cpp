@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/fail.hpp"
 #include "driver_fixture.hpp"
@@ -22,6 +23,7 @@ struct Tally {
   int allocations = 0;
   int submissions = 0;
   int waits = 0;
+  std::set<std::size_t> slots;
 };
 
 struct PretendMemory final : GpuMemory {
@@ -38,14 +40,14 @@ struct PretendMemory final : GpuMemory {
 class PretendDriver final : public JobDriver {
  public:
   explicit PretendDriver(Tally& tally)
-      : JobDriver({}, {1, 1, 1, 16, 1024 * kMiB, 1024 * kMiB}), tally_(tally) {
+      : JobDriver({}, {1, 1, 1, 16, 1024 * kMiB, 1024 * kMiB}, "pretend"), tally_(tally) {
     start();
   }
   ~PretendDriver() override { stop(); }
 
-  void dispatch_on(const BufferPtr& buffer) {
+  void dispatch_on(const BufferPtr& buffer, const std::shared_ptr<GpuTimer>& timer = nullptr) {
     const std::array bindings{whole(buffer)};
-    dispatch({compile({"pretend", "", 1, 1}), bindings, {}, 1});
+    dispatch({compile({"pretend", "", 1, 1}), bindings, {}, 1, timer});
   }
 
   std::size_t memory_bytes = 4096 * kMiB;
@@ -56,13 +58,19 @@ class PretendDriver final : public JobDriver {
     if (tally_.live_bytes + bytes > memory_bytes) fail(ErrorCode::OutOfMemory, "it is full");
     return std::make_unique<PretendMemory>(tally_, bytes);
   }
-  std::shared_ptr<JobProgram> create_program(const GpuProgramSource&) override {
-    return std::make_shared<JobProgram>();
+  std::unique_ptr<GpuMemory> adopt_memory(const CallersBuffer&) override { return nullptr; }
+  CompiledProgram create_program(const GpuProgramSource&, bool) override {
+    return {std::make_shared<JobProgram>()};
   }
+  std::shared_ptr<JobProgram> load_program(const GpuProgramSource&, std::string_view) override {
+    fail(ErrorCode::DeviceFailure, "it has no binaries");
+  }
+  bool has_timestamps() const override { return false; }
+  std::optional<Timestamps> timestamps(std::size_t, std::size_t) override { return std::nullopt; }
   void upload(std::span<const std::byte>, GpuMemory& to, std::size_t) override { wait_for(to); }
   void download(GpuMemory& from, std::size_t, std::span<std::byte>) override { wait_for(from); }
-  void begin_job(std::size_t) override {}
-  void record(std::size_t, std::size_t, const GpuDispatch&) override {}
+  void begin_job(std::size_t slot) override { tally_.slots.insert(slot); }
+  void record(std::size_t, std::size_t, const GpuDispatch&, bool) override {}
   void submit_job(std::size_t) override { ++tally_.submissions; }
   bool has_finished(std::size_t) override { return false; }
   void wait_until_finished(std::size_t) override {
@@ -88,6 +96,28 @@ TEST_F(Jobs, TheHostWaitsOnlyOnceEverySlotIsTaken) {
   EXPECT_EQ(tally.waits, 0);
   driver.dispatch_on(buffer);
   EXPECT_EQ(tally.waits, 1);
+}
+
+TEST_F(Jobs, ARepeatedRunUsesTheSameSlots) {
+  const BufferPtr buffer = driver.allocate(16);
+  for (std::size_t run = 0; run < kJobSlots; ++run) {
+    for (std::size_t i = 0; i <= kDispatchesPerJob; ++i) driver.dispatch_on(buffer);
+    driver.finish();
+  }
+  EXPECT_EQ(tally.slots.size(), 2);
+}
+
+TEST_F(Jobs, WithoutTimestampsATimedDispatchRunsAlone) {
+  struct CountingTimer final : GpuTimer {
+    void ran(const GpuTimes& /*times*/) override { ++calls; }
+    int calls = 0;
+  };
+  const auto timer = std::make_shared<CountingTimer>();
+  const BufferPtr buffer = driver.allocate(16);
+  driver.dispatch_on(buffer);
+  driver.dispatch_on(buffer, timer);
+  EXPECT_EQ(tally.waits, 2);
+  EXPECT_EQ(timer->calls, 1);
 }
 
 TEST_F(Jobs, ATransferWaitsOnlyForJobsUpToTheLastThatUsesItsBuffer) {
