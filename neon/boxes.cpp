@@ -4,12 +4,6 @@
 #include <numeric>
 
 namespace tercet::neon {
-namespace {
-
-// A multiple of the elements that any target's array functions take at a time.
-constexpr std::int64_t kWholePacks = 64;
-
-}  // namespace
 
 Box leading_box(const Dims& shape, Window range) {
   Box box{shape, shape};

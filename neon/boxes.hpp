@@ -10,6 +10,9 @@
 
 namespace tercet::neon {
 
+/// A multiple of the elements that any target's array functions take at a time.
+inline constexpr std::int64_t kWholePacks = 64;
+
 /// The indices [start, start + extents) along each axis.
 struct Box {
   Dims start;
@@ -25,6 +28,18 @@ inline Dims dense_strides(const Dims& extents) {
     stride *= extents[axis];
   }
   return strides;
+}
+
+inline Dims joined(Dims outer, const Dims& inner) {
+  for (const std::int64_t value : inner) outer.push_back(value);
+  return outer;
+}
+
+/// `values[order[0]]`, `values[order[1]]`, ...
+inline Dims in_order(const Dims& values, const Dims& order) {
+  Dims result = order;
+  for (std::int64_t& value : result) value = values[static_cast<int>(value)];
+  return result;
 }
 
 inline std::int64_t offset_of(const Dims& index, const Dims& strides) {

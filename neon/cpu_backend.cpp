@@ -23,6 +23,21 @@ std::string vector_unit() {
 #endif
 }
 
+Routine prepare_family(const KernelSpec& spec) {
+  return std::visit([&](const auto& family) { return neon::prepare(family, spec); },
+                    spec.primitive);
+}
+
+// Whether a map fits into a kernel depends on that kernel's plan, which is cheap to make.
+Status supports_fused(const KernelSpec& spec) {
+  try {
+    prepare_family(spec);
+  } catch (const Error& error) {
+    return {error.code(), error.what()};
+  }
+  return {};
+}
+
 class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads) {
@@ -44,15 +59,14 @@ class CpuBackend final : public Backend {
   }
 
   Status supports(const KernelSpec& spec) const override {
-    if (spec.load || spec.store) return {ErrorCode::Unsupported, "no kernel fuses this"};
+    if (spec.load || spec.store) return supports_fused(spec);
     const auto* map = std::get_if<MapPrimitive>(&spec.primitive);
     if (map == nullptr || !neon::has_strings(map->expression)) return {};
     return neon::supports_string_map(map->expression);
   }
   Routine prepare(const KernelSpec& spec) override {
     if (const Status status = supports(spec); !status) throw Error(status.code(), status.message());
-    return std::visit([&](const auto& family) { return neon::prepare(family, spec); },
-                      spec.primitive);
+    return prepare_family(spec);
   }
 
   void flush() override {}

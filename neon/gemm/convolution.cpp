@@ -51,7 +51,7 @@ Routine prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec)
        .left = parameter_operand(1, spec, geometry),
        .right = input_operand(spec, geometry),
        .bias = spec.inputs.size() > 2 ? parameter_operand(2, spec, geometry) : nullptr},
-      spec.output);
+      spec);
 }
 
 }  // namespace tercet::neon

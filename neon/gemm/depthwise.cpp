@@ -3,13 +3,12 @@
 // from a sum's index, so the tile is one long filter that fills vectors however narrow the image.
 #include "neon/gemm/depthwise.hpp"
 
-#include <fmt/core.h>
-
 #include <cstring>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "neon/gemm/multiply.hpp"
 #include "neon/gemm/packer.hpp"
 #include "neon/gemm/storer.hpp"
 #include "neon/gemm/tiled_kernel.hpp"
@@ -62,7 +61,6 @@ class TileFilter {
  public:
   TileFilter(const Geometry& geometry, const KernelSpec& spec)
       : geometry_(geometry),
-        output_(spec.output),
         element_size_(size_of(geometry.type)),
         tile_height_(tile_height(geometry)),
         tile_width_(tile_width(geometry)),
@@ -70,7 +68,7 @@ class TileFilter {
         pitch_(tile_width_ + halo(geometry.width)),
         plane_size_((tile_height_ + halo_rows_) * pitch_),
         copier_(element_size_),
-        storer_(geometry.type) {
+        storer_(spec, geometry.width.output, sums_pitch(), tile_height_ * tile_width_, layout_) {
     place_taps();
     // The last vector of sums may read past the last plane.
     value_count_ = std::ssize(phases_) * plane_size_ + kFilterUnit;
@@ -92,12 +90,14 @@ class TileFilter {
     const Geometry& g = geometry_;
     // Copying an element in and out takes about as long as 16 multiply-adds.
     const std::int64_t work = (tile_height_ * pitch_ + 64) * (g.taps() + 16);
-    return {.name = fmt::format("depthwise_convolution_{}", to_string(g.type)),
+    return {.name = storer_.kernel_name("depthwise_convolution"),
             .items = g.images * channels() * g.depth.output * row_tiles() * column_tiles(),
             .grain = divide_up(kThreadWork, work),
             .scratch_bytes = layout_.bytes(),
             .is_parallelisable = true};
   }
+
+  const Storer& storer() const { return storer_; }
 
   Tile take_tile(Window& window) const {
     std::int64_t index = window.begin++;
@@ -111,7 +111,8 @@ class TileFilter {
     return {index, channel, z, rows, columns};
   }
 
-  void compute(const Bindings& bindings, const Tile& tile, std::byte* scratch) const {
+  void compute(const Bindings& bindings, const Tile& tile, Storer::Writer& writer,
+               std::byte* scratch) const {
     gather_planes(bindings, tile, scratch + gathered_at_);
     if (widen_ != nullptr) widen_(scratch + gathered_at_, scratch + values_at_, value_count_);
 
@@ -126,12 +127,13 @@ class TileFilter {
              .sums = reinterpret_cast<float*>(scratch + sums_at_),
              .count = round_up((tile.rows.count - 1) * pitch_ + tile.columns.count, kFilterUnit)});
 
-    const Source sums{scratch + sums_at_, pitch_ * std::int64_t{sizeof(float)}, sizeof(float)};
-    storer_.store(sums, output_of(bindings, tile), tile.rows.count, tile.columns.count);
+    writer.store({scratch + sums_at_, sums_pitch(), sizeof(float)}, output_rows(tile),
+                 tile.columns);
   }
 
  private:
-  std::int64_t channels() const { return output_.shape[1]; }
+  std::int64_t channels() const { return geometry_.groups * geometry_.group_outputs; }
+  std::int64_t sums_pitch() const { return pitch_ * std::int64_t{sizeof(float)}; }
   std::int64_t row_tiles() const { return divide_up(geometry_.height.output, tile_height_); }
   std::int64_t column_tiles() const { return divide_up(geometry_.width.output, tile_width_); }
 
@@ -169,16 +171,13 @@ class TileFilter {
     }
   }
 
-  Target output_of(const Bindings& bindings, const Tile& tile) const {
+  Range output_rows(const Tile& tile) const {
     const Geometry& g = geometry_;
-    const Target lines{bindings.output->host_data() + output_.offset * element_size_,
-                       g.width.output * element_size_, element_size_};
     const std::int64_t plane = (tile.image * channels() + tile.channel) * g.depth.output + tile.z;
-    return lines.from(plane * g.height.output + tile.rows.first, tile.columns.first);
+    return {plane * g.height.output + tile.rows.first, tile.rows.count};
   }
 
   Geometry geometry_;
-  View output_;
   std::int64_t element_size_;
   std::int64_t tile_height_;
   std::int64_t tile_width_;
@@ -189,6 +188,7 @@ class TileFilter {
   std::vector<Phase> phases_;
   std::vector<std::int32_t> offsets_;
 
+  ScratchLayout layout_;
   Copier copier_;
   Storer storer_;
   FilterFunction filter_ = filter_function();
@@ -196,7 +196,6 @@ class TileFilter {
   Packer weights_;
   std::optional<Packer> bias_;
 
-  ScratchLayout layout_;
   std::int64_t gathered_at_ = 0;
   std::int64_t values_at_ = 0;
   std::int64_t sums_at_ = 0;

@@ -23,7 +23,7 @@ Axis axis_of(const ConvolutionPrimitive& convolution, const KernelSpec& spec, in
 }  // namespace
 
 Geometry::Geometry(const ConvolutionPrimitive& convolution, const KernelSpec& spec)
-    : type(spec.output.type),
+    : type(spec.inputs[0].type),
       images(spec.output.shape[0]),
       groups(convolution.groups),
       group_inputs(spec.inputs[1].shape[1]),

@@ -14,7 +14,7 @@ Routine prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec) {
                                 .depth = a.shape.back(),
                                 .left = gemm::strided_operand(0, a, row_axis),
                                 .right = gemm::strided_operand(1, b, row_axis)},
-                               spec.output);
+                               spec);
 }
 
 }  // namespace tercet::neon

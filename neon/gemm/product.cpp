@@ -1,7 +1,5 @@
 #include "neon/gemm/product.hpp"
 
-#include <fmt/core.h>
-
 #include <optional>
 #include <utility>
 
@@ -15,44 +13,47 @@ namespace {
 // Computes tiles of a product. A tile's sums wait in scratch memory between blocks of depth.
 class TileComputer {
  public:
-  TileComputer(std::string_view family, Product product, const View& output)
-      : name_(fmt::format("{}_{}", family, to_string(output.type))),
-        output_(output),
+  TileComputer(std::string_view family, Product product, const KernelSpec& spec)
+      : family_(family),
+        type_(spec.inputs[0].type),
         rows_(product.rows),
-        columns_(product.columns),
         depth_(product.depth),
-        element_size_(size_of(output.type)),
-        sum_size_(size_of(sum_type(output.type))),
-        multiplier_(multiplier(output.type)),
-        tiling_(product, output.type, multiplier_),
-        storer_(output.type),
+        sum_size_(size_of(sum_type(type_))),
+        multiplier_(multiplier(type_)),
+        tiling_(product, type_, multiplier_),
         lanes_(by_dots() ? 1 : multiplier_.lanes),
         sums_pitch_(row_pitch(round_up(tiling_.tile_columns, lanes_) * sum_size_)),
-        sums_at_(layout_.reserve(tiling_.tile_rows * sums_pitch_)) {
-    const DataType type = output.type;
+        sums_at_(layout_.reserve(tiling_.tile_rows * sums_pitch_)),
+        storer_(spec, product.columns, sums_pitch_, tiling_.tile_rows * tiling_.tile_columns,
+                layout_) {
     const std::int64_t rows = tiling_.tile_rows;
     const std::int64_t columns = tiling_.tile_columns;
     const std::int64_t depth = tiling_.block_depth;
-    left_ = {std::move(product.left), type, rows, depth, 1, layout_};
+    left_ = {std::move(product.left), type_, rows, depth, 1, layout_};
     right_ = by_dots()
-                 ? Packer(transposed(std::move(product.right)), type, columns, depth, 1, layout_)
-                 : Packer(std::move(product.right), type, depth, columns, lanes_, layout_);
-    if (product.bias) bias_.emplace(transposed(std::move(product.bias)), type, 1, rows, 1, layout_);
+                 ? Packer(transposed(std::move(product.right)), type_, columns, depth, 1, layout_)
+                 : Packer(std::move(product.right), type_, depth, columns, lanes_, layout_);
+    if (product.bias)
+      bias_.emplace(transposed(std::move(product.bias)), type_, 1, rows, 1, layout_);
   }
 
   KernelTraits traits() const {
-    return {.name = name_,
+    return {.name = storer_.kernel_name(family_),
             .items = tiling_.item_count(),
             .grain = tiling_.grain(),
             .scratch_bytes = layout_.bytes(),
             .is_parallelisable = true};
   }
 
+  const Storer& storer() const { return storer_; }
+
   Block take_tile(Window& window) const { return tiling_.take_tile(window); }
 
-  void compute(const Bindings& bindings, const Block& tile, std::byte* scratch) const {
+  void compute(const Bindings& bindings, const Block& tile, Storer::Writer& writer,
+               std::byte* scratch) const {
     const Target sums{scratch + sums_at_, sums_pitch_, sum_size_};
-    const Target output = output_of(bindings, tile);
+    const Range rows{tile.batch * rows_ + tile.rows.first, tile.rows.count};
+    const Target output = writer.output_at(rows.first, tile.columns.first);
     const bool skips_store = storer_.only_copies() && tile.columns.count % lanes_ == 0;
 
     Multiplication step{.left{},
@@ -70,17 +71,15 @@ class TileComputer {
       (by_dots() ? multiplier_.by_dots : multiplier_.by_panels)(step);
       step.start = sums.read_only();
     }
-    if (!skips_store) storer_.store(sums.read_only(), output, tile.rows.count, tile.columns.count);
+    if (skips_store) {
+      writer.finish(rows, tile.columns);
+    } else {
+      writer.store(sums.read_only(), rows, tile.columns);
+    }
   }
 
  private:
   bool by_dots() const { return tiling_.method == Method::Dots; }
-
-  Target output_of(const Bindings& bindings, const Block& tile) const {
-    const Target output{bindings.output->host_data() + output_.offset * element_size_,
-                        columns_ * element_size_, element_size_};
-    return output.from(tile.batch * rows_ + tile.rows.first, tile.columns.first);
-  }
 
   Source first_sums(const Bindings& bindings, const Block& tile, std::byte* scratch) const {
     if (!bias_) return zeros();
@@ -93,20 +92,18 @@ class TileComputer {
     return streams ? right_.fetch(bindings, block, scratch) : right_.pack(bindings, block, scratch);
   }
 
-  std::string name_;
-  View output_;
+  std::string family_;
+  DataType type_;
   std::int64_t rows_;
-  std::int64_t columns_;
   std::int64_t depth_;
-  std::int64_t element_size_;
   std::int64_t sum_size_;
   Multiplier multiplier_;
   Tiling tiling_;
-  Storer storer_;
   std::int64_t lanes_;  // The multiply-add loop takes columns in multiples of this.
   ScratchLayout layout_;
   std::int64_t sums_pitch_;
   std::int64_t sums_at_;
+  Storer storer_;
   Packer left_;
   Packer right_;
   std::optional<Packer> bias_;
@@ -124,9 +121,9 @@ void orient(Product& product) {
 
 }  // namespace
 
-Routine prepare_product(std::string_view family, Product product, const View& output) {
+Routine prepare_product(std::string_view family, Product product, const KernelSpec& spec) {
   orient(product);
-  return tiled_routine(TileComputer(family, std::move(product), output));
+  return tiled_routine(TileComputer(family, std::move(product), spec));
 }
 
 }  // namespace tercet::neon::gemm

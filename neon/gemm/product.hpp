@@ -18,7 +18,7 @@ struct Product {
   OperandPtr bias{};  ///< Optional.
 };
 
-/// One kernel, named for `family`, whose work items are tiles of the contiguous `output`.
-Routine prepare_product(std::string_view family, Product product, const View& output);
+/// One kernel, named for `family`, whose work items are tiles of the spec's output.
+Routine prepare_product(std::string_view family, Product product, const KernelSpec& spec);
 
 }  // namespace tercet::neon::gemm

@@ -4,21 +4,25 @@
 #include <utility>
 
 #include "core/backend.hpp"
+#include "neon/gemm/storer.hpp"
 
 namespace tercet::neon::gemm {
 
 /// The fewest multiply-adds that are worth handing to another thread.
 inline constexpr std::int64_t kThreadWork = std::int64_t{1} << 18;
 
-/// `Tiles` has traits(); take_tile(window), which removes one or more items from the start of the
-/// window; and compute(bindings, tile, scratch).
+/// `Tiles` has traits(); storer(); take_tile(window), which removes one or more items from the
+/// start of the window; and compute(bindings, tile, writer, scratch).
 template <class Tiles>
 class TiledKernel final : public DeviceKernel {
  public:
   explicit TiledKernel(Tiles tiles) : DeviceKernel(tiles.traits()), tiles_(std::move(tiles)) {}
 
   void run(const Bindings& bindings, Window window, std::span<std::byte> scratch) const override {
-    while (window.size() > 0) tiles_.compute(bindings, tiles_.take_tile(window), scratch.data());
+    Storer::Writer writer(tiles_.storer(), bindings, scratch.data());
+    while (window.size() > 0) {
+      tiles_.compute(bindings, tiles_.take_tile(window), writer, scratch.data());
+    }
   }
 
  private:

@@ -1,6 +1,9 @@
 #include "neon/map/program.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
 
 #include "core/fail.hpp"
 #include "neon/math/library_functions.hpp"
@@ -49,36 +52,102 @@ Work function_of(const Instruction& instruction, DataType type) {
   fail(ErrorCode::Unsupported, "cpu: there is no {} for {}", row_of(op).name, type);
 }
 
-void append_step(Program& program, const Work& work, DataType type) {
-  const auto size = static_cast<std::int64_t>(size_of(type));
-  program.steps.push_back({.action = work.action, .element_size = size});
-  program.widest_element = std::max(program.widest_element, size);
-  program.cost += work.cost;
+/// An instruction as a link of a ConstantChain, and its operand that is not the constant.
+struct LinkOn {
+  ConstantChain::Link link;
+  int operand;
+};
+
+std::optional<LinkOn> as_link(const Instruction& instruction, const Expression& expression) {
+  if (instruction.type != DataType::Float || !ConstantChain::takes(instruction.op) ||
+      expression.type_of(instruction.operands[0]) != DataType::Float) {
+    return std::nullopt;
+  }
+  if (instruction.operand_count == 1) return LinkOn{{instruction.op}, instruction.operands[0]};
+  for (const int side : {1, 0}) {
+    const Instruction& operand = expression.instructions()[instruction.operands[side]];
+    const auto constant = std::bit_cast<float>(static_cast<std::uint32_t>(operand.immediate));
+    if (operand.op != ElementOp::Constant || std::isnan(constant)) continue;
+    return LinkOn{{instruction.op, constant, side == 0}, instruction.operands[1 - side]};
+  }
+  return std::nullopt;
 }
 
-void append_steps(Program& program, const Expression& expression, const KernelSpec& spec) {
-  const std::span<const Instruction> instructions = expression.instructions();
-  program.steps.reserve(instructions.size());
-  if (const Instruction& result = instructions.back(); result.operand_count == 0) {
-    append_step(program, {source_of(result, spec)}, result.type);
-    if (result.type == DataType::Bool) {  // Any non-zero byte must become 1.
-      append_step(program, {convert_function(result.type, result.type)}, result.type);
+class StepBuilder {
+ public:
+  StepBuilder(const Expression& expression, const KernelSpec& spec)
+      : expression_(expression),
+        spec_(spec),
+        instructions_(expression.instructions()),
+        steps_(instructions_.size(), kNoStep),
+        uses_(instructions_.size()) {
+    for (const Instruction& instruction : instructions_) {
+      for (int k = 0; k < instruction.operand_count; ++k) ++uses_[instruction.operands[k]];
     }
-    return;
   }
-  for (const Instruction& instruction : instructions) {
-    if (instruction.operand_count == 0) {
-      append_step(program, {source_of(instruction, spec)}, instruction.type);
-      continue;
+
+  Program build() {
+    const int last = static_cast<int>(instructions_.size()) - 1;
+    if (const Instruction& result = instructions_[last]; result.operand_count == 0) {
+      step_of(last);
+      if (result.type == DataType::Bool) {  // Any non-zero byte must become 1.
+        append({convert_function(result.type, result.type)}, result.type, std::array{last});
+      }
+      return std::move(program_);
     }
-    for (int k = 0; k < instruction.operand_count; ++k) {
-      program.steps[instruction.operands[k]].last_use = static_cast<int>(program.steps.size());
+    for (int index = 0; index <= last; ++index) {
+      if (instructions_[index].operand_count > 0) steps_[index] = compute(instructions_[index]);
     }
-    const DataType operand_type = expression.type_of(instruction.operands[0]);
-    append_step(program, function_of(instruction, operand_type), instruction.type);
-    program.steps.back().operands = instruction.operands;
+    return std::move(program_);
   }
-}
+
+ private:
+  static constexpr int kNoStep = -1;
+
+  int last_step() const { return static_cast<int>(program_.steps.size()) - 1; }
+
+  // A source becomes a step when it is first needed, which a chain's constant never is.
+  int step_of(int value) {
+    if (steps_[value] == kNoStep) {
+      steps_[value] =
+          append({source_of(instructions_[value], spec_)}, expression_.type_of(value), {});
+    }
+    return steps_[value];
+  }
+
+  int append(const Work& work, DataType type, std::span<const int> operands) {
+    Step step{.action = work.action, .element_size = static_cast<std::int64_t>(size_of(type))};
+    for (const int operand : operands) step.operands[step.operand_count++] = step_of(operand);
+    for (const int operand : operands) program_.steps[step_of(operand)].last_use = last_step() + 1;
+    program_.widest_element = std::max(program_.widest_element, step.element_size);
+    program_.cost += work.cost;
+    program_.steps.push_back(std::move(step));
+    return last_step();
+  }
+
+  int compute(const Instruction& instruction) {
+    const std::optional<LinkOn> on = as_link(instruction, expression_);
+    if (!on) {
+      return append(function_of(instruction, expression_.type_of(instruction.operands[0])),
+                    instruction.type,
+                    std::span(instruction.operands).first(instruction.operand_count));
+    }
+    const int previous = step_of(on->operand);
+    const bool continues = previous == last_step() && uses_[on->operand] == 1 &&
+                           std::holds_alternative<ConstantChain>(program_.steps.back().action);
+    if (!continues) append({ConstantChain(), 0}, DataType::Float, std::array{on->operand});
+    std::get<ConstantChain>(program_.steps.back().action).append(on->link);
+    ++program_.cost;
+    return last_step();
+  }
+
+  const Expression& expression_;
+  const KernelSpec& spec_;
+  std::span<const Instruction> instructions_;
+  std::vector<int> steps_;  // For each instruction, as is the next.
+  std::vector<int> uses_;
+  Program program_;
+};
 
 // A slot that no later step reads, or a new one. Sources keep theirs, since what they hold may
 // serve the next tile as well.
@@ -102,8 +171,10 @@ void assign_slots(Program& program, const KernelSpec& spec, bool tiles_are_runs)
       if (source->is_uniform || !is_in_place(spec.inputs[source->input])) {
         step.slot = program.slot_count++;
       }
-    } else if (index < last || !is_in_place(spec.output)) {
+    } else if (index < last) {
       step.slot = take_slot(program, index);
+    } else if (!is_in_place(spec.output)) {
+      step.slot = program.slot_count++;  // It gathers a whole tile, while the others hold a row.
     }
   }
 }
@@ -121,8 +192,7 @@ void HalfFloatFunction::operator()(const void* from, void* to, std::size_t count
 }
 
 Program compile(const Expression& expression, const KernelSpec& spec, bool tiles_are_runs) {
-  Program program;
-  append_steps(program, expression, spec);
+  Program program = StepBuilder(expression, spec).build();
   assign_slots(program, spec, tiles_are_runs);
   return program;
 }

@@ -9,6 +9,7 @@
 
 #include "core/primitive.hpp"
 #include "neon/convert.hpp"
+#include "neon/map/constant_chain.hpp"
 #include "neon/map/exact_functions.hpp"
 #include "neon/math/float_functions.hpp"
 
@@ -39,8 +40,9 @@ struct Step {
   static constexpr int kNoSlot = -1;
 
   std::variant<UnaryFunction, BinaryFunction, SelectFunction, FloatFunction, HalfFloatFunction,
-               Source>
+               ConstantChain, Source>
       action;
+  int operand_count = 0;
   std::array<int, 3> operands{};  ///< Earlier steps.
   std::int64_t element_size = 0;
   int last_use = 0;  ///< The last step that reads the value.

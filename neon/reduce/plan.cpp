@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/fail.hpp"
+
 namespace tercet::neon {
 namespace {
 
@@ -13,6 +15,8 @@ constexpr std::int64_t kMaxChunkTerms = 65536;
 constexpr std::int64_t kMaxChunkTiles = 128;
 // Below this, the work on a tile in place is outweighed by the walk from one tile to the next.
 constexpr std::int64_t kSmallTileBytes = 512;
+// Tiles of a reduction cut the cache lines of a transposed input, which is dear once it is larger.
+constexpr std::int64_t kMaxTransposedLoad = 1 << 16;
 
 AxisGroup axes_of(const View& view, int from, int to) {
   return {view.shape.slice(from, to), view.strides.slice(from, to), {}};
@@ -74,6 +78,7 @@ ReducePlan::ReducePlan(const ReducePrimitive& reduce, const KernelSpec& spec)
   for (int axis = 0; axis < chunk.size(); ++axis) {
     chunk_count *= divide_up(reduced.shape[axis], chunk[axis]);
   }
+  if (spec.load) fuse_load(*spec.load);
 }
 
 void ReducePlan::order_kept_axes() {
@@ -133,6 +138,28 @@ void ReducePlan::tile_by_columns() {
     const std::int64_t room = kStagedBytes / element_size / reduced.tile.product();
     kept.tile = choose_tile(kept.shape, std::min(room, kMaxTileOutputs));
   }
+}
+
+// The cuts of the terms stay as they are, and so do the results.
+void ReducePlan::fuse_load(const FusedMap& map) {
+  const Dims shape = joined(kept.shape, reduced.shape);
+  const Dims strides = joined(kept.strides, reduced.strides);
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const auto* const place = std::ranges::find_if(load_order, [&](std::int64_t other) {
+      return strides[static_cast<int>(other)] < strides[axis];
+    });
+    load_order.insert(static_cast<int>(place - load_order.begin()), axis);
+  }
+  load.emplace(map, in_order(shape, load_order));
+  if (load->plan().transposed && shape.product() > kMaxTransposedLoad) {
+    fail(ErrorCode::Unsupported, "cpu: a large transposing map is faster apart from a reduction");
+  }
+  if (!by_columns && !kept.shape.empty()) {
+    const std::int64_t rows = kStagedBytes / element_size / reduced.tile.product();
+    kept.tile.back() = std::clamp<std::int64_t>(rows, 1, kept.tile.back());
+  }
+  require_worth_fusing(kept.tile.product() * reduced.tile.product(), shape.product());
+  is_staged = true;
 }
 
 Box ReducePlan::in_kept_order(Box box) const {

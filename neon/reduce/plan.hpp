@@ -5,10 +5,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "core/primitive.hpp"
 #include "neon/boxes.hpp"
 #include "neon/convert.hpp"
+#include "neon/map/grid_map.hpp"
 #include "neon/reduce/reducer.hpp"
 
 namespace tercet::neon {
@@ -50,11 +52,15 @@ struct ReducePlan {
   bool by_columns = false;  ///< Vectors span outputs, not terms.
   bool is_staged = false;   ///< Tiles are first copied to scratch memory.
 
+  std::optional<GridMap> load;  ///< Computes each tile into scratch memory.
+  Dims load_order;  ///< For each axis of its grid, which of the kept and then reduced axes it is.
+
  private:
   void order_kept_axes();
   void order_reduced_axes();
   void tile_by_rows();
   void tile_by_columns();
+  void fuse_load(const FusedMap& map);
 };
 
 }  // namespace tercet::neon

@@ -121,14 +121,16 @@ Routine prepare(const ReducePrimitive& reduce, const KernelSpec& spec) {
   Routine routine;
   const auto add_kernel = [&](std::string_view suffix, std::int64_t items, std::int64_t grain,
                               ReduceKernel::Pass pass) {
-    std::string name = name_of(plan, spec.inputs[0].type).append(suffix);
+    std::string name = spec.load ? spec.load->expression.name() + "_" : "";
+    name.append(name_of(plan, spec.inputs[0].type)).append(suffix);
     routine.kernels.push_back(
         std::make_unique<ReduceKernel>(std::move(name), items, grain, pass, plan));
   };
 
   const std::int64_t outputs = plan.output.size();
   const std::int64_t terms = plan.reduced.shape.product();
-  const std::int64_t grain_terms = kGrainBytes / plan.element_size;
+  const std::int64_t cost = plan.load ? 1 + plan.load->plan().program.cost / 2 : 1;
+  const std::int64_t grain_terms = kGrainBytes / plan.element_size / cost;
   if (terms > kLongReduction && outputs < kFewWindows * narrowest_window(plan)) {
     add_kernel("", plan.chunk_count, grain_terms / (outputs * plan.chunk.product()),
                &reduce_chunks);

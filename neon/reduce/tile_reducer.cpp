@@ -25,11 +25,6 @@ std::int64_t staging_bytes(const ReducePlan& plan) {
   return outputs * plan.reduced.tile.product() * plan.element_size;
 }
 
-Dims joined(Dims outer, const Dims& inner) {
-  for (const std::int64_t value : inner) outer.push_back(value);
-  return outer;
-}
-
 Dims scaled(Dims strides, std::int64_t factor) {
   for (std::int64_t& stride : strides) stride *= factor;
   return strides;
@@ -60,19 +55,25 @@ void copy_partials(const ReducePlan& plan, Partials from, Partials to, std::int6
 }
 
 std::size_t TileReducer::scratch_bytes(const ReducePlan& plan) {
-  return 3 * partials_bytes(plan, widest_tile(plan)) + staging_bytes(plan);
+  const std::size_t map_bytes = plan.load ? plan.load->plan().scratch_bytes() : 0;
+  return 3 * partials_bytes(plan, widest_tile(plan)) + aligned_size(staging_bytes(plan)) +
+         map_bytes;
 }
 
 TileReducer::TileReducer(const ReducePlan& plan, const Bindings& bindings, std::byte* scratch)
-    : plan_(plan),
-      input_(bindings.inputs[0]->host_data() + plan.input_offset * plan.element_size),
-      output_(bindings.output->host_data() + plan.output.offset * plan.output_size) {
+    : plan_(plan), output_(bindings.output->host_data() + plan.output.offset * plan.output_size) {
   const std::int64_t outputs = widest_tile(plan);
   for (Partials* partials : {&tile_, &chunk_, &total_}) {
     *partials = partials_at(plan, outputs, scratch);
     scratch += partials_bytes(plan, outputs);
   }
   staging_ = scratch;
+  if (plan.load) {
+    evaluator_.emplace(plan.load->plan(), bindings.inputs, kMaxElements,
+                       scratch + aligned_size(staging_bytes(plan)));
+  } else {
+    input_ = bindings.inputs[0]->host_data() + plan.input_offset * plan.element_size;
+  }
 }
 
 Partials TileReducer::reduce_chunk(const Box& outputs, std::int64_t chunk) {
@@ -113,7 +114,7 @@ void TileReducer::reduce_tile(const Box& outputs, const Box& box, Partials to) {
       offset_of(outputs.start, plan_.kept.strides) + offset_of(box.start, plan_.reduced.strides);
   const Dims& row_strides = plan_.by_columns ? plan_.reduced.strides : plan_.kept.strides;
   const std::int64_t count = outputs.extents.product();
-  Terms terms{.data = input_ + offset * plan_.element_size,
+  Terms terms{.data = plan_.load ? nullptr : input_ + offset * plan_.element_size,
               .stride = row_strides.empty() ? 0 : row_strides.back(),
               .outputs = padded_outputs(plan_, count),
               .length = box.extents.product(),
@@ -131,9 +132,17 @@ void TileReducer::stage(const Box& outputs, const Box& box, Terms& terms) {
   const Dims strides =
       joined(scaled(dense_strides(outputs.extents), plan_.by_columns ? 1 : terms.stride),
              scaled(dense_strides(box.extents), plan_.by_columns ? terms.stride : 1));
-  copy_strided(static_cast<const std::byte*>(terms.data),
-               joined(plan_.kept.strides, plan_.reduced.strides), staging_, strides,
-               joined(outputs.extents, box.extents), plan_.element_size);
+  const Dims extents = joined(outputs.extents, box.extents);
+  if (plan_.load && evaluator_) {
+    const Dims& order = plan_.load_order;
+    plan_.load->evaluate(
+        *evaluator_, {in_order(joined(outputs.start, box.start), order), in_order(extents, order)},
+        staging_, in_order(strides, order));
+  } else {
+    copy_strided(static_cast<const std::byte*>(terms.data),
+                 joined(plan_.kept.strides, plan_.reduced.strides), staging_, strides, extents,
+                 plan_.element_size);
+  }
   terms.data = staging_;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/backend.hpp"
 #include "neon/reduce/plan.hpp"
@@ -38,7 +39,8 @@ class TileReducer {
   void write(const Box& outputs, Partials results);
 
   const ReducePlan& plan_;
-  const std::byte* input_;
+  const std::byte* input_ = nullptr;
+  std::optional<Evaluator> evaluator_;  // In place of the input, for a fused load.
   std::byte* output_;
   Partials tile_;
   Partials chunk_;

@@ -66,6 +66,11 @@ struct Prepared {
     bindings.workspace = guarded_scratch(routine.workspace_bytes);
   }
 
+  Prepared(const KernelSpec& spec, std::size_t input_count, const BufferPtr& arena)
+      : routine(backend->prepare(spec)),
+        bindings{std::vector(input_count, arena), arena, guarded_scratch(routine.workspace_bytes)} {
+  }
+
   void run(const DeviceKernel& kernel, Window window) const {
     const std::size_t bytes = kernel.traits().scratch_bytes;
     kernel.run(bindings, window, {guarded_scratch(bytes)->host_data(), bytes});
@@ -194,6 +199,38 @@ Array run_whole(const Primitive& primitive, const std::vector<Operand>& inputs,
   const Prepared prepared(primitive, inputs, result);
   for (const auto& kernel : prepared.routine.kernels) prepared.run(*kernel, kernel->window());
   return result.read();
+}
+
+Array run_in_arena(KernelSpec spec, const std::vector<Operand>& inputs, Random& random) {
+  std::vector<View*> views;
+  for (View& view : spec.load ? spec.load->inputs : spec.inputs) views.push_back(&view);
+  if (spec.store) {
+    for (View& view : spec.store->inputs) views.push_back(&view);
+  }
+  std::vector<std::byte> before;
+  const auto place = [&](View& view) {
+    const std::size_t size = size_of(view.type);
+    const std::size_t start = before.size() / size + 1 + random.below(9);
+    view.offset += static_cast<std::int64_t>(start);
+    before.resize(start * size);
+  };
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    place(*views[i]);
+    const Buffer& buffer = *inputs[i].buffer;
+    before.insert(before.end(), buffer.host_data(), buffer.host_data() + buffer.size());
+  }
+  place(spec.output);
+  Array result(spec.output.info());
+  const BufferPtr arena = GuardedBuffer::make(before.size() + result.bytes().size(), true);
+  std::ranges::copy(before, arena->host_data());
+
+  const Prepared prepared(spec, inputs.size(), arena);
+  for (const auto& kernel : prepared.routine.kernels) {
+    for (const Window window : random_windows(*kernel, random)) prepared.run(*kernel, window);
+  }
+  EXPECT_EQ(std::memcmp(before.data(), arena->host_data(), before.size()), 0);
+  std::memcpy(result.bytes().data(), arena->host_data() + before.size(), result.bytes().size());
+  return result;
 }
 
 }  // namespace tercet::testing

@@ -71,4 +71,8 @@ void run_in_windows(const Primitive& primitive, const std::vector<Operand>& inpu
 Array run_whole(const Primitive& primitive, const std::vector<Operand>& inputs,
                 const TensorInfo& output, Random& random);
 
+/// Runs `spec`, which may be fused, in random windows. Copies of `inputs`, which are in the order
+/// of binding, lie in one buffer with the contiguous output. Fails the test if they change.
+Array run_in_arena(KernelSpec spec, const std::vector<Operand>& inputs, Random& random);
+
 }  // namespace tercet::testing

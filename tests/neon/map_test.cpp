@@ -209,6 +209,49 @@ TEST_P(CpuMap, LongChainsReuseTheirWorkingMemorySafely) {
   }
 }
 
+// Such a chain stays in registers, where the operators alone read their constants from tensors.
+TEST_P(CpuMap, ChainWithConstantsEqualsItsOperatorsRunOneByOne) {
+  using enum BinaryOp;
+  for (int seed = 0; seed < 300 && !HasFailure(); ++seed) {
+    Random random(seed);
+    const TensorInfo info{DataType::Float, {1 + random.below(700)}};
+    const Operand x(View::dense(info), random.values(info), random);
+    Array expected = x.read();
+    Expression expression;
+    int value = expression.input(0, info.type);
+    for (int k = 0; k <= seed % 6; ++k) {
+      const Binary op{random.pick<BinaryOp>({Add, Subtract, Multiply, Divide, Minimum, Maximum})};
+      const Array scalar = random.values({info.type, {1}});
+      std::vector<int> operands{value, expression.constant(info.type, scalar.bits(0))};
+      std::vector<Array> arrays{expected, scalar.gather({info.shape, {0}})};
+      if (random.one_in(2)) {
+        std::swap(operands[0], operands[1]);
+        std::swap(arrays[0], arrays[1]);
+      }
+      value = append(expression, op, operands);
+      expected = run_alone(op, arrays, random);
+    }
+    expression.finish(value);
+    run_in_windows(MapPrimitive{expression}, {x}, x, random);
+    EXPECT_TRUE(x.read() == expected) << "seed " << seed;
+  }
+}
+
+TEST_P(CpuMap, GathersRowByRowForAnOutputWithGaps) {
+  Random random(5);
+  const TensorInfo info{DataType::Float, {6, 128}};
+  const Operand x({info.type, info.shape, {130, 1}}, random.values(info), random);
+  const Operand output({info.type, info.shape, {256, 2}}, Array(info), random);
+  Expression expression;
+  int value = expression.input(0, info.type);
+  for (const ElementOp op : {ElementOp::Exp, ElementOp::Floor, ElementOp::Sqrt}) {
+    value = expression.unary(op, value);
+  }
+  const Operand dense(View::dense(info), x.read(), random);
+  run_in_windows(MapPrimitive{expression}, {x}, output, random);
+  EXPECT_TRUE(output.read() == run_whole(MapPrimitive{expression}, {dense}, info, random));
+}
+
 TEST_P(CpuMap, WorksInPlace) {
   for (int seed = 0; seed < 200 && !HasFailure(); ++seed) {
     Random random(seed);
