@@ -1,3 +1,5 @@
-add_executable(tercet_quickstart quickstart.cpp)
-tercet_configure_target(tercet_quickstart)
-target_link_libraries(tercet_quickstart PRIVATE tercet::tercet)
+foreach(example quickstart camera_loop)
+  add_executable(tercet_${example} ${example}.cpp)
+  tercet_configure_target(tercet_${example})
+  target_link_libraries(tercet_${example} PRIVATE tercet::tercet)
+endforeach()

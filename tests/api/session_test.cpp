@@ -120,26 +120,27 @@ TEST_P(Sessions, GiveOutputsThatAliasNothing) {
   }
 }
 
-TEST_P(Sessions, MayBeSharedByThreads) {
+TEST_P(Sessions, MayBeSharedByThreadsOrEachHaveTheirOwn) {
   const auto twice = [](const Tensor& x) { return x + x; };
   const Session session(Graph::capture(twice, {{{DataType::Float, {1}}, "x", {0}}}),
                         strict_options());
   std::atomic<int> right{0};
   std::vector<std::thread> threads;
-  threads.reserve(4);
-  for (int thread = 0; thread < 4; ++thread) {
+  threads.reserve(8);
+  for (int thread = 0; thread < 8; ++thread) {
     threads.emplace_back([&, thread] {
+      const Session own(session.graph(), strict_options());
       for (int run = 0; run < 10; ++run) {
         const Tensor x = noise({100000 + run % 3}, thread);
-        if (same_bits(session.run({x})[0], x * 2)) ++right;
+        if (same_bits((run % 3 == 0 ? own : session).run({x})[0], x * 2)) ++right;
       }
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT_EQ(right, 40);
+  EXPECT_EQ(right, 80);
 }
 
-TEST_P(GpuSessions, MoveOnlyTheirInputsOnceTheWeightsAreThere) {
+TEST_P(GpuSessions, MoveOnlyTheirInputsAndOutputsOnceTheWeightsAreThere) {
   const Tensor weights = noise({16, 16}, 1);
   const auto layer = [&](const Tensor& x) {
     exp(x);  // Nothing needs this.
@@ -151,10 +152,11 @@ TEST_P(GpuSessions, MoveOnlyTheirInputsOnceTheWeightsAreThere) {
   const DeviceCounters before = device().counters();
   const Tensor y = session.run({noise({8, 16}, 3)})[0];
   const DeviceCounters after = device().counters();
-  EXPECT_EQ(y.device(), device());
-  EXPECT_EQ(after.dispatches - before.dispatches, 2);
+  EXPECT_EQ(y.device(), Device());
+  EXPECT_EQ(after.dispatches - before.dispatches, 1);
   EXPECT_EQ(after.bytes_uploaded - before.bytes_uploaded, 8 * 16 * 4);
-  EXPECT_EQ(after.bytes_downloaded, before.bytes_downloaded);
+  EXPECT_EQ(after.bytes_downloaded - before.bytes_downloaded, 8 * 16 * 4);
+  EXPECT_EQ(session.run({y.to(device())})[0].device(), device());
 }
 
 TEST(Session, RejectsInputsThatTheGraphDoesNotTake) {

@@ -1,0 +1,156 @@
+// A real GPU behind a driver that fails on cue, or that compiles a wrong kernel.
+#include <functional>
+
+#include "planning.hpp"
+#include "support/errors.hpp"
+#include "support/every_device.hpp"
+#include "support/tensors.hpp"
+
+#if TERCET_OPENCL && TERCET_VULKAN
+#include "cl/opencl_driver.hpp"
+#include "shaders/gpu_backend.hpp"
+#include "vulkan/vulkan_driver.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+struct Faults {
+  int calls_before_failing = -1;
+  ErrorCode code = ErrorCode::DeviceFailure;
+  bool has_failed = false;
+  std::function<void(GpuProgramSource&)> tamper{};
+};
+
+class FaultyDriver final : public GpuDriver {
+ public:
+  FaultyDriver(std::unique_ptr<GpuDriver> real, Faults& faults)
+      : real_(std::move(real)), faults_(faults) {}
+
+  const DeviceInfo& info() const override { return real_->info(); }
+  const GpuLimits& limits() const override { return real_->limits(); }
+  BufferPtr allocate(std::size_t bytes) override { return call().allocate(bytes); }
+  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
+    call().write(from, to, offset);
+  }
+  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
+    call().read(from, offset, to);
+  }
+  std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
+    GpuProgramSource changed = source;
+    if (faults_.tamper) faults_.tamper(changed);
+    return call().compile(changed);
+  }
+  void dispatch(const GpuDispatch& dispatch) override { call().dispatch(dispatch); }
+  void submit() override { call().submit(); }
+  void finish() override { call().finish(); }
+
+ private:
+  // A lost device stays lost, while memory is short only once.
+  GpuDriver& call() {
+    const bool is_lost = faults_.has_failed && faults_.code == ErrorCode::DeviceFailure;
+    if (faults_.calls_before_failing-- != 0 && !is_lost) return *real_;
+    faults_.has_failed = true;
+    throw Error(faults_.code, "planted fault");
+  }
+
+  std::unique_ptr<GpuDriver> real_;
+  Faults& faults_;
+};
+
+class Faulty : public ::testing::TestWithParam<std::string> {
+ protected:
+  Device open() {
+    auto real = GetParam() == "opencl" ? open_opencl_driver(0) : open_vulkan_driver(0);
+    return Internal::device(
+        make_gpu_backend(std::make_unique<FaultyDriver>(std::move(real), faults)));
+  }
+
+  Faults faults;
+};
+
+INSTANTIATE_TEST_SUITE_P(, Faulty, ::testing::Values("opencl", "vulkan"),
+                         [](const auto& test) { return test.param; });
+
+// Two stretches on the GPU, with a weight, around float64 on the CPU.
+Tensor two_stretches(const Tensor& x) {
+  const Tensor middle = cast(x + counting({3}), DataType::Double);
+  return -cast(middle * middle, DataType::Float);
+}
+
+TEST_P(Faulty, EachDriverCallMayFailAndTheResultIsStillRight) {
+  const Tensor x = counting({3});
+  const Graph graph = Graph::capture(two_stretches, {x.info()});
+  for (const ErrorCode code : {ErrorCode::DeviceFailure, ErrorCode::OutOfMemory}) {
+    int call = 0;
+    for (;; ++call) {
+      faults = {};
+      const Session session(graph, open(), {});
+      faults = {call, code};
+      EXPECT_THAT(session.run({x})[0].to_vector<float>(), ElementsAre(0, -4, -16)) << call;
+      if (!faults.has_failed) break;
+      EXPECT_THAT(session.run({x + 1})[0].to_vector<float>(), ElementsAre(-1, -9, -25)) << call;
+      EXPECT_THAT(session.warnings(), ElementsAre(HasSubstr("planted fault"))) << call;
+    }
+    EXPECT_GE(call, 12);
+  }
+}
+
+TEST_P(Faulty, StrictOrALostInputIsAnError) {
+  const Device device = open();
+  const Tensor x = counting({3});
+  const Tensor only_there = x.to(device);
+  const Graph graph = Graph::capture([](const Tensor& t) { return -t; }, {x.info()});
+  faults.calls_before_failing = 0;
+  EXPECT_THAT(([&] { Session(graph, device, {.strict = true}).run({x}); }),
+              Fails(ErrorCode::DeviceFailure, "planted fault"));
+  EXPECT_THAT(([&] { Session(graph, device, {}).run({only_there}); }),
+              Fails(ErrorCode::DeviceFailure, "a tensor is only on"));
+}
+
+TEST_P(Faulty, AFallbackIsListedByNodeWithItsReason) {
+  const Graph graph = Graph::capture(two_stretches, {counting({3}).info()});
+  const Session session(graph, open(), {});
+  session.run({counting({3})});
+  const std::vector<NodeFinding> fallbacks = session.fallbacks();
+  ASSERT_EQ(fallbacks.size(), 3U);
+  EXPECT_EQ(fallbacks[1], (NodeFinding{NodeFinding::Kind::FallsBack, "#2", "multiply",
+                                       "Mali GPUs have no float64"}));
+  EXPECT_EQ(check(graph, session.device()), fallbacks);
+}
+
+TEST_P(Faulty, VerifyNamesTheFirstNodeThatDiffers) {
+  const auto network = [](const Tensor& x) {
+    return argmax(sum(matmul(exp(abs(x)), x), {0}, true) * 2);
+  };
+  const Tensor x = noise({20, 20}, 1);
+  const Graph graph = Graph::capture(network, {x.info()});
+  EXPECT_TRUE(same_bits(Session(graph, open(), {.verify = true}).run({x})[0], network(x)));
+
+  const auto plant_in = [&](const std::string& kernel) {
+    faults.tamper = [kernel](GpuProgramSource& source) {
+      const std::size_t use = source.text.rfind("exp_f32(");
+      if (source.name.find(kernel) != std::string::npos && use != std::string::npos)
+        source.text.insert(use, "1.000002f * ");
+    };
+  };
+  plant_in("exp");
+  const auto differs = ::testing::AllOf(Fails(ErrorCode::ResultsDiffer, "node \"#1\" (exp)"),
+                                        Fails(ErrorCode::ResultsDiffer, "element [0, 0] is "),
+                                        Fails(ErrorCode::ResultsDiffer, "ULP"));
+  const Session wrong(graph, open(), {.verify = true});
+  EXPECT_THAT([&] { wrong.run({x}); }, differs);
+
+  plant_in("abs_exp");
+  const Session wrong_if_fused(
+      Graph::capture([](const Tensor& t) { return exp(abs(t)); }, {x.info()}), open(),
+      {.verify = true});
+  EXPECT_THAT([&] { wrong_if_fused.run({x}); },
+              Fails(ErrorCode::ResultsDiffer, "fused they change output"));
+}
+
+}  // namespace
+}  // namespace tercet::testing
+#endif
