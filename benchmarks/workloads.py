@@ -1,6 +1,6 @@
 """The operators that are timed, each as an ONNX node and as the same thing in NumPy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import isqrt
@@ -23,6 +23,8 @@ class Workload:
     inputs: list[Array]
     in_numpy: Callable[..., Array] | None
     attributes: dict[str, Any] = field(default_factory=dict)
+    # Further operators on the result, each with its constant second operand if it has one.
+    then: Sequence[tuple[str, float | None]] = ()
 
     def model(self) -> onnx.ModelProto:
         names = [f"input_{i}" for i in range(len(self.inputs))]
@@ -30,8 +32,16 @@ class Workload:
             helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
             for name, x in zip(names, self.inputs, strict=True)
         ]
-        node = helper.make_node(self.op_type, names, ["y"], **self.attributes)
-        graph = helper.make_graph([node], "benchmark", declared, [onnx.ValueInfoProto(name="y")])
+        nodes = [helper.make_node(self.op_type, names, ["y0"], **self.attributes)]
+        constants = []
+        for i, (op_type, number) in enumerate(self.then):
+            operands = [f"y{i}"]
+            if number is not None:
+                constants.append(helper.make_tensor(f"c{i}", onnx.TensorProto.FLOAT, [], [number]))
+                operands.append(f"c{i}")
+            nodes.append(helper.make_node(op_type, operands, [f"y{i + 1}"]))
+        result = onnx.ValueInfoProto(name=nodes[-1].output[0])
+        graph = helper.make_graph(nodes, "benchmark", declared, [result], constants)
         return helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
 
 
@@ -100,7 +110,33 @@ def products() -> Iterator[Workload]:
     yield make("Conv 3 x 3, 64 x 56 x 56", "Conv", image_and_filters, None, {"pads": [1] * 4})
 
 
+def chain() -> Workload:
+    def in_numpy(x: Array) -> Array:
+        return np.asarray(np.minimum(np.floor(np.maximum(-(np.abs(x) * 3 + 1) * 2 + 5, 0)) - 1, 1))
+
+    then = [
+        ("Mul", 3),
+        ("Add", 1),
+        ("Neg", None),
+        ("Mul", 2),
+        ("Add", 5),
+        ("Relu", None),
+        ("Floor", None),
+        ("Sub", 1),
+        ("Min", 1),
+    ]
+    return Workload(
+        "Fusion",
+        "Ten cheap operators, 4M elements",
+        "Abs",
+        [uniform((1 << 22,))],
+        in_numpy,
+        then=then,
+    )
+
+
 def all_workloads() -> Iterator[Workload]:
     yield from streaming("64K elements", 1 << 16)
     yield from streaming("16M elements", 1 << 24)
     yield from products()
+    yield chain()
