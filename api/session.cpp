@@ -6,7 +6,7 @@
 #include "api/session_targets.hpp"
 #include "core/fail.hpp"
 #include "scheduler/planning/findings.hpp"
-#include "scheduler/running/runner.hpp"
+#include "scheduler/running/pipeline.hpp"
 #include "scheduler/running/serial_queue.hpp"
 
 namespace tercet {
@@ -59,12 +59,12 @@ void Event::wait() const { state_->done.get(); }
 struct Session::State {
   State(Graph source, BackendPtr named, const SessionOptions& options)
       : graph(std::move(source)),
-        runner(Internal::state(graph),
-               settings_for(Internal::state(graph), std::move(named), options)),
-        device(Internal::device(runner.targets().device)) {}
+        pipeline(Internal::state(graph),
+                 settings_for(Internal::state(graph), std::move(named), options)),
+        device(Internal::device(pipeline.targets().device)) {}
 
   Graph graph;
-  Runner runner;
+  Pipeline pipeline;
   Device device;
   SerialQueue queue;  // Last, so that it finishes while the others still live.
 };
@@ -84,18 +84,18 @@ Session::State& Session::state() const {
 
 const Graph& Session::graph() const { return state().graph; }
 const Device& Session::device() const { return state().device; }
-std::vector<NodeFinding> Session::fallbacks() const { return state().runner.fallbacks(); }
-std::vector<std::string> Session::warnings() const { return state().runner.warnings(); }
+std::vector<NodeFinding> Session::fallbacks() const { return state().pipeline.fallbacks(); }
+std::vector<std::string> Session::warnings() const { return state().pipeline.warnings(); }
 
 std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
   expect_inputs(graph(), inputs);
-  return state().runner.run(inputs);
+  return state().pipeline.run(inputs);
 }
 
 void Session::run_into(const std::vector<Tensor>& inputs,
                        const std::vector<Tensor>& outputs) const {
   expect_inputs(graph(), inputs);
-  state().runner.run_into(inputs, outputs);
+  state().pipeline.run_into(inputs, outputs);
 }
 
 Event Session::run_async(const std::vector<Tensor>& inputs,
@@ -103,9 +103,9 @@ Event Session::run_async(const std::vector<Tensor>& inputs,
   expect_inputs(graph(), inputs);
   // The tensors are let go when the job ends, though the event may live on.
   std::packaged_task<void()> job(
-      [&runner = state().runner, held = std::pair(inputs, outputs)]() mutable {
+      [&pipeline = state().pipeline, held = std::pair(inputs, outputs)]() mutable {
         const auto tensors = std::move(held);
-        runner.run_into(tensors.first, tensors.second);
+        pipeline.run_into(tensors.first, tensors.second);
         for (const Tensor& output : tensors.second) output.device().finish();
       });
   return Event(std::make_shared<Event::State>(Event::State{state().queue.push(std::move(job))}));

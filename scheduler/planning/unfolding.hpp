@@ -41,7 +41,15 @@ class Unfolder {
   NodeValues values_;
 };
 
-/// An error names its node.
+/// A node reads values that earlier nodes compute from large tensors. That is work for the device,
+/// not for the planner, so those nodes must run first, as a plan of their own.
+struct SplitNeeded : std::exception {
+  explicit SplitNeeded(int node) : node(node) {}
+
+  int node;
+};
+
+/// An error names its node. May throw SplitNeeded.
 Program unfold_graph(const FoldedGraph& folded, std::span<const Tensor> inputs,
                      const BackendPtr& cpu);
 

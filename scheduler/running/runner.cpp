@@ -79,8 +79,8 @@ void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> in
 
 template <class Request>
 auto Runner::with_recovery(const Request& request) {
-  const Backend& device = *targets().device;
-  if (on_device_.planner.settings().strict || device.is_host()) return request(on_device_);
+  const Backend& device = *settings().targets.device;
+  if (settings().strict || device.is_host()) return request(on_device_);
   if (!has_failed_) {
     try {
       return request(on_device_);
@@ -102,7 +102,7 @@ void Runner::warn(const Error& error) {
   // Memory may be free next time. A lost device or a kernel that does not compile stays so.
   const bool is_lasting = error.code() == ErrorCode::DeviceFailure;
   std::string warning =
-      fmt::format("{} failed, so {} on the CPU: {}", targets().device->info().name,
+      fmt::format("{} failed, so {} on the CPU: {}", settings().targets.device->info().name,
                   is_lasting ? "the session now runs" : "a request ran", error.what());
   const std::scoped_lock lock(mutex_);
   if (is_lasting) has_failed_ = true;

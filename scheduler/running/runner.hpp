@@ -11,7 +11,7 @@
 
 namespace tercet {
 
-/// What Session does once the inputs are checked. Safe to use from several threads.
+/// Runs checked inputs through one plan, or throws SplitNeeded. Safe to use from several threads.
 class Runner {
  public:
   /// `graph` must outlive the runner.
@@ -20,7 +20,8 @@ class Runner {
   std::vector<Tensor> run(std::span<const Tensor> inputs);
   void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
-  const Targets& targets() const { return on_device_.planner.settings().targets; }
+  const FoldedGraph& folded() const { return folded_; }
+  const RunSettings& settings() const { return on_device_.planner.settings(); }
   std::vector<NodeFinding> fallbacks() const { return on_device_.planner.fallbacks(); }
   std::vector<std::string> warnings() const;
 

@@ -101,6 +101,30 @@ TEST_P(Sessions, ServeAnyNumberOfShapesAlongADynamicAxis) {
   }
 }
 
+TEST_P(Sessions, ComputeAShapeThatDependsOnDataOnTheirDevice) {
+  // Keeps as many of the first elements as there are positive ones.
+  const Graph graph = ModelBuilder()
+                          .input("x", {DataType::Int64, {1000}})
+                          .weight("zero", counting({1}, DataType::Int64))
+                          .node({"Relu", {"x"}, {"kept"}})
+                          .node({"Sign", {"kept"}, {"ones"}})
+                          .node({"ReduceSum", {"ones"}, {"count"}})
+                          .node({"Slice", {"kept", "zero", "count"}, {"front"}})
+                          .node({"Neg", {"front"}, {"y"}})
+                          .output("y")
+                          .output("count")
+                          .load();
+  const Session session(graph, strict_options());
+  for (const std::int64_t positives : {3, 0, 700, 3}) {
+    const Tensor x = positives - counting({1000}, DataType::Int64);
+    const std::int64_t before = device().counters().dispatches;
+    const std::vector<Tensor> outputs = session.run({x});
+    EXPECT_TRUE(same_bits(outputs[0], -slice(x, 0, 0, positives)));
+    EXPECT_THAT(outputs[1].to_vector<std::int64_t>(), ElementsAre(positives));
+    EXPECT_EQ(device().counters().dispatches - before >= 3, GetParam().name != "cpu");
+  }
+}
+
 TEST_P(Sessions, GiveOutputsThatAliasNothing) {
   const Tensor weight = counting({2});
   const auto passes_on = [&](const Tensor& x) {

@@ -1,0 +1,76 @@
+#include "scheduler/running/pipeline.hpp"
+
+#include "scheduler/planning/splitting.hpp"
+
+namespace tercet {
+namespace {
+
+RunSettings settings_of(const GraphHalves::Half& half, const RunSettings& whole) {
+  RunSettings settings = whole;
+  settings.warnings.clear();
+  settings.placement.pins.clear();
+  for (int node = 0; node < std::ssize(half.origins); ++node) {
+    const auto pin = whole.placement.pins.find(half.origins[node]);
+    if (pin != whole.placement.pins.end()) settings.placement.pins[node] = pin->second;
+  }
+  return settings;
+}
+
+template <class T>
+std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+struct Pipeline::Halves {
+  Halves(GraphHalves split, const RunSettings& settings)
+      : graphs(std::move(split)),
+        head(graphs.head.graph, settings_of(graphs.head, settings)),
+        tail(graphs.tail.graph, settings_of(graphs.tail, settings)) {}
+
+  GraphHalves graphs;
+  Pipeline head;
+  Pipeline tail;
+};
+
+Pipeline::Pipeline(const GraphState& graph, const RunSettings& settings)
+    : whole_(graph, settings) {}
+Pipeline::~Pipeline() = default;
+
+template <class Request>
+auto Pipeline::serve(std::span<const Tensor> inputs, const Request& request) {
+  if (!is_split_) {
+    try {
+      return request(whole_, inputs);
+    } catch (const SplitNeeded& split) {
+      std::call_once(split_once_, [&] {
+        halves_ =
+            std::make_unique<Halves>(split_before(whole_.folded(), split.node), whole_.settings());
+      });
+      is_split_ = true;
+    }
+  }
+  return request(halves_->tail, joined({inputs.begin(), inputs.end()}, halves_->head.run(inputs)));
+}
+
+std::vector<Tensor> Pipeline::run(std::span<const Tensor> inputs) {
+  return serve(inputs, [](auto& last, std::span<const Tensor> given) { return last.run(given); });
+}
+
+void Pipeline::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  serve(inputs, [&](auto& last, std::span<const Tensor> given) { last.run_into(given, outputs); });
+}
+
+std::vector<NodeFinding> Pipeline::fallbacks() const {
+  return is_split_ ? joined(halves_->head.fallbacks(), halves_->tail.fallbacks())
+                   : whole_.fallbacks();
+}
+
+std::vector<std::string> Pipeline::warnings() const {
+  if (!is_split_) return whole_.warnings();
+  return joined(joined(whole_.warnings(), halves_->head.warnings()), halves_->tail.warnings());
+}
+
+}  // namespace tercet
