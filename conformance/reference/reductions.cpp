@@ -113,7 +113,7 @@ void reduce_precisely(ReduceOp op, std::span<const PreciseComplex> terms, Expect
   Precise margin = margin_of(type, std::ssize(terms), magnitude);
   if (op == ReduceOp::Mean) {
     const auto count = static_cast<Precise>(terms.size());
-    result = terms.empty() ? std::numeric_limits<Precise>::quiet_NaN() : result / count;
+    result = terms.empty() ? PreciseComplex(NAN, is_complex ? NAN : 0) : result / count;
     margin /= std::max<Precise>(count, 1);
   }
   append_near(expected, result, margin, multiplies && !is_complex && magnitude == 0);

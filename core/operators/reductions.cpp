@@ -80,6 +80,10 @@ TensorInfo infer(const Reduce& op, Infos inputs) {
 Launches lower(const Reduce& op, Views inputs, const View& output) {
   const ReduceRow& row = reduce_row(op.op);
   const View& x = inputs[0];
+  if (x.size() == 0 && op.op == ReduceOp::Mean && kComplex.contains(x.type)) {
+    const View parts{real_type_of(x.type), {2 * output.size()}, {1}, 2 * output.offset};
+    return only(fill_launch(row.of_nothing, parts));  // NaN in both, as in NumPy.
+  }
   if (x.size() == 0) return only(fill_launch(row.of_nothing, output));
   return lower_reduction({row.reduction}, x, reduced_axes(op, x.rank()), output);
 }
