@@ -4,6 +4,9 @@ source "$(dirname "$0")/setup.sh"
 
 # These would quietly leave tests out.
 unset GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX PYTEST_ADDOPTS
+# The drivers have caches of their own, and saving binaries makes a cold PoCL a third slower. The
+# tests of the cache switch it back on.
+export TERCET_CACHE=off
 
 packages=(
   "${build_packages[@]}" "${driver_packages[@]}"
