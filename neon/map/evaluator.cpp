@@ -60,6 +60,16 @@ std::optional<std::int64_t> pitch_of(const Dims& extents, const Dims& strides) {
   return pitch == width || is_worth_a_call(width) ? std::optional(pitch) : std::nullopt;
 }
 
+// The elements may lie past the end of the tensor, which is harmless to a prefetch.
+void prefetch(const Evaluator::Value& value, std::int64_t row, std::int64_t column,
+              std::int64_t count) {
+  constexpr std::int64_t kCacheLine = 64;
+  const std::byte* const first = value.at(row, column);
+  for (std::int64_t byte = 0; byte < count * value.column_step; byte += kCacheLine) {
+    __builtin_prefetch(first + byte);
+  }
+}
+
 void call(const Step& step, const std::array<const std::byte*, 3>& x, void* to, std::size_t count) {
   if (const auto* binary = std::get_if<BinaryFunction>(&step.action)) {
     (*binary)(x[0], x[1], to, count);
@@ -120,7 +130,7 @@ Evaluator::Evaluator(const MapPlan& plan, std::span<const BufferPtr> inputs,
 void Evaluator::rebind(int input, const std::byte* data, std::int64_t offset) {
   for (const int index : plan_.varying) {
     if (std::get<Source>(steps_[index].action).input != input) continue;
-    values_[index] = {.origin = data, .offset = -offset};
+    values_[index] = {.is_given = true, .origin = data, .offset = -offset};
   }
 }
 
@@ -186,6 +196,7 @@ bool Evaluator::locate(const Box& box, std::size_t source) {
   value.data = start_of(box, source);
   value.column_step = steps_[source].element_size;
   value.row_step = *pitch * value.column_step;
+  value.streams = !value.is_given && *pitch != 0;
   return true;
 }
 
@@ -200,6 +211,7 @@ void Evaluator::stage(const Box& tile, std::size_t source) {
     value.staged = from;
   }
   value.data = slot(step);
+  value.streams = false;
   value.column_step = step.element_size;
   value.row_step = tile.extents.back() * step.element_size;
 }
@@ -227,7 +239,15 @@ void Evaluator::compute_rows(const Dims& extents, std::byte* to, std::int64_t pi
 
 void Evaluator::compute_piece(std::int64_t row, std::int64_t column, std::byte* to,
                               std::int64_t count) const {
+  // The processor's own prefetching stops while the steps work in L1, so each asks for a share of
+  // what follows this piece.
+  const std::int64_t share = plan_.computed.size() > 1 ? count / std::ssize(plan_.computed) + 1 : 0;
+  std::int64_t ahead = column + count;
   for (const int index : plan_.computed) {
+    for (const int source : plan_.varying) {
+      if (values_[source].streams) prefetch(values_[source], row, ahead, share);
+    }
+    ahead += share;
     const Step& step = steps_[index];
     const auto operand = [&](int k) { return values_[step.operands[k]].at(row, column); };
     call(step, {operand(0), operand(1), operand(2)}, &step == &steps_.back() ? to : slot(step),

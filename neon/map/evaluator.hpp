@@ -53,6 +53,8 @@ class Evaluator {
     const std::byte* data = nullptr;  ///< Its elements for the current tile.
     std::int64_t row_step = 0;  ///< In bytes. Both are 0 for a slot that holds a piece at a time.
     std::int64_t column_step = 0;
+    bool is_given = false;              ///< By rebind(), and so fresh in the cache.
+    bool streams = false;               ///< Its data comes from memory, and is worth prefetching.
     const std::byte* origin = nullptr;  ///< Of a Source: element zero is `offset` elements on.
     std::int64_t offset = 0;
     const std::byte* staged = nullptr;  ///< Of a Source: the start of the tile that its slot holds.
