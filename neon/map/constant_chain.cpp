@@ -19,6 +19,9 @@ constexpr std::size_t kLanes = kVectorLanes<float>;
 // Half of the registers, over which the cost of choosing an operator is spread.
 constexpr std::size_t kBlockVectors = HWY_TARGET == HWY_AVX2 ? 8 : 16;
 
+constexpr std::size_t kLineFloats = 16;
+constexpr std::size_t kPrefetchFloats = 512;
+
 template <std::size_t kVectors>
 struct Block {
   template <class Function>
@@ -58,6 +61,12 @@ HWY_NOINLINE std::size_t run_blocks(std::span<const Link> links, const float* fr
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < kVectors; ++k) {
       block.parts[k] = hn::LoadU(d, from + begin + k * kLanes);
+    }
+    // A long chain keeps the processor from reaching the next loads and stores in time.
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < kVectors * kLanes; k += kLineFloats) {
+      __builtin_prefetch(from + begin + kPrefetchFloats + k);
+      __builtin_prefetch(to + begin + kPrefetchFloats + k, 1);
     }
     for (const Link& link : links) block.apply(link);
 #pragma GCC unroll 16

@@ -60,9 +60,10 @@ std::optional<std::int64_t> pitch_of(const Dims& extents, const Dims& strides) {
   return pitch == width || is_worth_a_call(width) ? std::optional(pitch) : std::nullopt;
 }
 
-// The elements may lie past the end of the tensor, which is harmless to a prefetch.
-void prefetch(const Evaluator::Value& value, std::int64_t row, std::int64_t column,
-              std::int64_t count) {
+// The elements may lie past the end of the tensor, which is harmless to a prefetch. GCC drops the
+// call unless it is inlined first, since the function has no effect that it can see.
+[[gnu::always_inline]] inline void prefetch(const Evaluator::Value& value, std::int64_t row,
+                                            std::int64_t column, std::int64_t count) {
   constexpr std::int64_t kCacheLine = 64;
   const std::byte* const first = value.at(row, column);
   for (std::int64_t byte = 0; byte < count * value.column_step; byte += kCacheLine) {
