@@ -7,3 +7,7 @@ target_link_libraries(tercet_bridge PRIVATE tercet)
 add_executable(tercet_bandwidth bandwidth.cpp)
 tercet_configure_target(tercet_bandwidth)
 target_link_libraries(tercet_bandwidth PRIVATE tercet fmt::fmt)
+
+add_executable(tercet_scheduler_costs scheduler.cpp)
+tercet_configure_target(tercet_scheduler_costs)
+target_link_libraries(tercet_scheduler_costs PRIVATE tercet_conformance)

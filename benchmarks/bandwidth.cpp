@@ -3,33 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <exception>
 #include <random>
 #include <vector>
 
 #include "tercet/tercet.hpp"
+#include "timing.hpp"
 
 namespace {
 
 using namespace tercet;
+using namespace tercet::benchmarks;
 using enum DataType;
 
 constexpr std::int64_t kElements = 1 << 24;
 constexpr int kRounds = 7;
-
-template <class Action>
-double seconds_for(const Action& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
 
 class Bench {
  public:
@@ -47,18 +36,14 @@ class Bench {
     const Tensor output = compute(op, inputs);
     std::size_t bytes = output.bytes().size();
     for (const Tensor& input : inputs) bytes += input.bytes().size();
-    std::vector<double> ours;
-    std::vector<double> copies;
     const auto copy = [&] {
       std::memcpy(copy_to_.bytes().data(), copy_from_.bytes().data(), bytes / 2);
     };
     const auto run = [&] { compute_into(op, inputs, output); };
-    for (int round = 0; round < kRounds; ++round) {
-      copies.push_back(seconds_for(copy));
-      ours.push_back(seconds_for(run));
-    }
-    copy_rates_.push_back(static_cast<double>(bytes) / median(copies) / 1e9);
-    return median(copies) / median(ours);
+    const std::vector<double> times = median_seconds(
+        {[&] { return seconds_for(copy); }, [&] { return seconds_for(run); }}, kRounds);
+    copy_rates_.push_back(static_cast<double>(bytes) / times[0] / 1e9);
+    return times[0] / times[1];
   }
 
   double copy_rate() const { return median(copy_rates_); }
