@@ -103,7 +103,8 @@ Dims read_dims(const Tensor& list, std::string_view name) {
     fail(ErrorCode::Unsupported, "{} has {} values, above the rank limit, {}", name, list.size(),
          kMaxRank);
   }
-  return Dims(cast(list, DataType::Int64).to_vector<std::int64_t>());
+  return Dims((list.type() == DataType::Int64 ? list : cast(list, DataType::Int64))
+                  .to_vector<std::int64_t>());
 }
 
 int as_axis(std::int64_t axis) {

@@ -5,7 +5,6 @@
 
 #include "core/fail.hpp"
 #include "scheduler/placement/min_cut.hpp"
-#include "scheduler/prepared_operator.hpp"
 
 namespace tercet {
 namespace {
@@ -25,7 +24,7 @@ double seconds_for(const Task& task, const DeviceCosts& costs) {
 }
 
 // Returns whether something other than cost decides where the task runs.
-bool place_by_rule(Task& task, const PlacementPolicy& policy, const Backend& cpu) {
+bool place_by_rule(Task& task, const PlacementPolicy& policy) {
   const auto pin = task.nodes.empty() ? policy.pins.end() : policy.pins.find(task.nodes[0]);
   const bool is_pinned = pin != policy.pins.end();
   if (task.falls_back) {
@@ -36,8 +35,6 @@ bool place_by_rule(Task& task, const PlacementPolicy& policy, const Backend& cpu
     task.reason = "the node is pinned";
   } else if (!policy.costs) {
     task.reason = "the device was named";
-  } else if (const Status on_cpu = device_support(cpu, {}, {}, task.launches); !on_cpu) {
-    task.reason = "the CPU does not fuse this: " + on_cpu.message();
   } else {
     return false;
   }
@@ -95,15 +92,14 @@ void place_by_cost(Schedule& schedule, const std::vector<bool>& is_fixed, const 
 
 }  // namespace
 
-void place(Schedule& schedule, const PlacementPolicy& policy, const Backend& device,
-           const Backend& cpu) {
+void place(Schedule& schedule, const PlacementPolicy& policy, const Backend& device) {
   if (device.is_host()) {
     for (Task& task : schedule.tasks) task.reason = "the session uses no GPU";
     return;
   }
   std::vector<bool> is_fixed;
   is_fixed.reserve(schedule.tasks.size());
-  for (Task& task : schedule.tasks) is_fixed.push_back(place_by_rule(task, policy, cpu));
+  for (Task& task : schedule.tasks) is_fixed.push_back(place_by_rule(task, policy));
   if (policy.costs) place_by_cost(schedule, is_fixed, *policy.costs);
 }
 

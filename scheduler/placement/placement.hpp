@@ -20,7 +20,6 @@ struct PlacementPolicy {
 
 /// Sets each task's side and reason. With costs, the choice has the least total time, transfers
 /// included, for inputs and outputs on the host.
-void place(Schedule& schedule, const PlacementPolicy& policy, const Backend& device,
-           const Backend& cpu);
+void place(Schedule& schedule, const PlacementPolicy& policy, const Backend& device);
 
 }  // namespace tercet

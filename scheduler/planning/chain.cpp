@@ -1,6 +1,7 @@
 #include "scheduler/planning/chain.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tercet {
 namespace {
@@ -43,15 +44,26 @@ Chain Chain::of(const TapeEntry::Call& call, const TensorInfo& result,
   return chain;
 }
 
-std::optional<Chain> Chain::viewed(const Operator& op, const Dims& shape) const {
+std::optional<Chain> Chain::viewed(const TapeEntry::Call& call, const Dims& shape) const {
   Chain chain = *this;
   chain.shape_ = shape;
+  if (is_computed_ && nodes_.back() != call.node) chain.nodes_.push_back(call.node);
   for (StoredValue& value : chain.leaves_) {
-    const std::optional<View> view = output_as_view(op, value.view);
+    const std::optional<View> view = output_as_view(call.op, value.view);
     if (!view) return std::nullopt;
     value.view = *view;
   }
   return chain;
+}
+
+int Chain::large_results(std::span<const Storage> storages) const {
+  std::set<int> results;
+  for (const StoredValue& value : leaves_) {
+    const Storage& storage = storages[value.storage];
+    if (storage.input < 0 && !storage.constant && 4 * storage.bytes >= byte_size(info()))
+      results.insert(value.storage);
+  }
+  return static_cast<int>(results.size());
 }
 
 Task Chain::as_task() const {

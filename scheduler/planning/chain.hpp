@@ -21,12 +21,15 @@ class Chain {
                   std::span<const Chain* const> operands, std::span<const Storage> storages);
 
   /// A view operator, applied to each stored value instead, if all their strides allow it.
-  std::optional<Chain> viewed(const Operator& op, const Dims& shape) const;
+  std::optional<Chain> viewed(const TapeEntry::Call& call, const Dims& shape) const;
 
   /// Null if there is something to compute.
   const StoredValue* stored() const { return is_computed_ ? nullptr : leaves_.data(); }
   TensorInfo info() const { return {expression_.result_type(), shape_}; }
   std::size_t length() const { return expression_.instructions().size(); }
+  std::size_t node_count() const { return nodes_.size(); }
+  /// How many results of other tasks it reads that are at least a quarter of its own size.
+  int large_results(std::span<const Storage> storages) const;
 
   /// A task that stores the values contiguously. Its output and its device are yet to be set.
   Task as_task() const;

@@ -87,7 +87,8 @@ std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
   // Where a node is missing, those before it may reach no output, and must be tried all the same.
   Program program = unfolder.finish();
   if (!findings.empty()) program.outputs = computed_entries(program);
-  const std::vector<NodeFinding> fallbacks = fallbacks_of(graph, make_schedule(program, device));
+  const std::vector<NodeFinding> fallbacks =
+      fallbacks_of(graph, make_schedule(program, {device, *cpu}));
   findings.insert(findings.end(), fallbacks.begin(), fallbacks.end());
   return findings;
 }

@@ -7,25 +7,23 @@
 #include "scheduler/direct.hpp"
 
 namespace tercet {
-namespace {
 
-std::vector<int> live_nodes(const GraphState& graph) {
-  std::vector<bool> needed(graph.value_count);
-  for (const int value : graph.output_values) needed[value] = true;
+std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nodes,
+                            const std::vector<int>& outputs, std::vector<bool>& needed) {
+  needed.assign(graph.value_count, false);
+  for (const int value : outputs) needed[value] = true;
   const auto is_needed = [&](int value) { return value != kNoValue && needed[value]; };
   std::vector<int> live;
-  for (int node = static_cast<int>(graph.nodes.size()) - 1; node >= 0; --node) {
-    const Node& each = graph.nodes[node];
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const Node& each = graph.nodes[*node];
     if (std::none_of(each.outputs.begin(), each.outputs.end(), is_needed)) continue;
-    live.push_back(node);
+    live.push_back(*node);
     for (const int value : each.inputs) {
       if (value != kNoValue) needed[value] = true;
     }
   }
   return {live.rbegin(), live.rend()};
 }
-
-}  // namespace
 
 FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu) {
   FoldedGraph whole{graph, std::vector<int>(graph.nodes.size()), graph.constants};
@@ -40,7 +38,8 @@ FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
     fail(ErrorCode::Unsupported, "{}: {}", graph.describe(node), graph.nodes[node].unsupported);
   }
   FoldedGraph live = whole_graph(graph, cpu);
-  live.nodes = live_nodes(graph);
+  std::vector<bool> needed;
+  live.nodes = live_nodes(graph, live.nodes, graph.output_values, needed);
 
   NodeValues values(live);
   FoldedGraph folded{graph, {}, {}};

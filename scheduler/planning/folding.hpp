@@ -20,6 +20,10 @@ struct FoldedGraph {
 /// if the graph has an unsupported node.
 FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu);
 
+/// Those of `nodes` that the values `outputs` depend on. `needed` is set for all values among them.
+std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nodes,
+                            const std::vector<int>& outputs, std::vector<bool>& needed);
+
 /// Every node, as it is.
 FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu);
 

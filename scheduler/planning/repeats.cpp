@@ -15,7 +15,7 @@ constexpr std::size_t kMostCandidates = 32;
 
 }  // namespace
 
-void merge_repeats(Program& program) {
+void merge_repeats(Program& program, const Pins& pins) {
   std::vector<int> first(program.entries.size());
   std::iota(first.begin(), first.end(), 0);
   std::map<std::vector<int>, std::vector<int>> calls_on;
@@ -34,6 +34,7 @@ void merge_repeats(Program& program) {
     auto* call = std::get_if<TapeEntry::Call>(&source);
     if (call == nullptr) continue;
     for (int& operand : call->operands) operand = first[operand];
+    if (pins.contains(call->node)) continue;
     std::vector<int>& candidates = calls_on[call->operands];
     const auto same = std::find_if(candidates.begin(), candidates.end(), [&](int other) {
       return program.call_at(other)->op == call->op;

@@ -18,12 +18,10 @@ using Call = TapeEntry::Call;
 
 class ScheduleBuilder {
  public:
-  ScheduleBuilder(const Program& program, const Backend& device, std::span<const View> inputs,
-                  const Pins& pins)
+  ScheduleBuilder(const Program& program, const FusionRules& rules, std::span<const View> inputs)
       : program_(program),
-        device_(device),
+        rules_(rules),
         inputs_(inputs),
-        pins_(pins),
         values_(program.entries.size()),
         readers_left_(values_.size()) {}
 
@@ -79,8 +77,13 @@ class ScheduleBuilder {
 
   std::optional<Chain> try_to_fuse(const Call& call, const TensorInfo& result) {
     const Chain& first = values_[call.operands[0]];
-    if (is_view_operator(call.op)) return first.viewed(call.op, result.shape);
-    if (pins_.contains(call.node)) return std::nullopt;
+    const bool is_pinned = rules_.pins.contains(call.node);
+    if (is_view_operator(call.op)) {
+      const bool is_free =
+          first.stored() != nullptr || (!is_pinned && first.node_count() < kLongestChain);
+      return is_free ? first.viewed(call, result.shape) : std::nullopt;
+    }
+    if (is_pinned) return std::nullopt;
     if (is_elementwise(call.op)) return extend_chain(call, result);
     if (is_reduction(call.op) && first.stored() == nullptr) return reduce_chain(call, result);
     return std::nullopt;
@@ -94,10 +97,41 @@ class ScheduleBuilder {
       operands.push_back(&values_[operand]);
     }
     Chain chain = Chain::of(call, result, operands, schedule_.storages);
-    if (chain.length() > kLongestChain ||
-        !device_support(device_, {}, {}, chain.as_task().launches))
+    if (std::max(chain.length(), chain.node_count()) > kLongestChain ||
+        holds_too_much(chain, operands))
+      return std::nullopt;
+    const Launches launches = chain.as_task().launches;
+    if (!launches.empty() &&
+        !rules_.allow(launches[0].spec, [&] { return is_only_for_cpu(call, result); }))
       return std::nullopt;
     return chain;
+  }
+
+  // A deferred chain keeps all that it reads alive, so a long sum of branches must not wait for
+  // all.
+  bool holds_too_much(const Chain& chain, std::span<const Chain* const> operands) const {
+    constexpr int kMostHeld = 2;
+    int held_already = 0;
+    for (const Chain* operand : operands) {
+      if (operand->stored() == nullptr)
+        held_already =
+            std::max({held_already, kMostHeld, operand->large_results(schedule_.storages)});
+    }
+    return held_already > 0 && chain.large_results(schedule_.storages) > held_already;
+  }
+
+  // Whether the device can run neither the call by itself nor any chain that it reads.
+  bool is_only_for_cpu(const Call& call, const TensorInfo& result) const {
+    std::vector<View> views;
+    for (const int operand : call.operands) {
+      const Chain& value = values_[operand];
+      if (value.stored() == nullptr &&
+          device_support(rules_.device, {}, {}, value.as_task().launches))
+        return false;
+      views.push_back(View::dense(value.info()));
+    }
+    return !device_support(rules_.device, {}, {},
+                           lower_operator(call.op, views, View::dense(result)));
   }
 
   std::optional<Chain> reduce_chain(const Call& call, const TensorInfo& result) {
@@ -110,7 +144,7 @@ class ScheduleBuilder {
     KernelSpec& spec = task.launches[0].spec;
     reduction[0].spec.load = as_fused_map(std::move(spec));
     spec = std::move(reduction[0].spec);
-    if (!device_.supports(spec)) return std::nullopt;
+    if (!rules_.allow(spec, [&] { return is_only_for_cpu(call, result); })) return std::nullopt;
     task.output_info = result;
     task.nodes.push_back(call.node);
     return Chain(add_task(std::move(task), {}));
@@ -139,9 +173,9 @@ class ScheduleBuilder {
   StoredValue add_task(Task task, std::span<const View> operands) {
     const StoredValue output =
         add_storage({byte_size(task.output_info)}, View::dense(task.output_info));
-    const Status support = device_support(device_, operands, output.view, task.launches);
+    const Status support = device_support(rules_.device, operands, output.view, task.launches);
     task.output = output.storage;
-    task.side = support && !device_.is_host() ? kGpu : kHost;
+    task.side = support && !rules_.device.is_host() ? kGpu : kHost;
     task.falls_back = !support;
     task.reason = support.message();
     schedule_.tasks.push_back(std::move(task));
@@ -168,9 +202,8 @@ class ScheduleBuilder {
   }
 
   const Program& program_;
-  const Backend& device_;
+  const FusionRules& rules_;
   std::span<const View> inputs_;
-  const Pins& pins_;
   std::vector<Chain> values_;
   std::vector<int> readers_left_;
   std::unordered_set<int> handed_out_;
@@ -179,9 +212,9 @@ class ScheduleBuilder {
 
 }  // namespace
 
-Schedule make_schedule(const Program& program, const Backend& device, std::span<const View> inputs,
-                       const Pins& pins) {
-  return ScheduleBuilder(program, device, inputs, pins).build();
+Schedule make_schedule(const Program& program, const FusionRules& rules,
+                       std::span<const View> inputs) {
+  return ScheduleBuilder(program, rules, inputs).build();
 }
 
 FusedMap as_fused_map(KernelSpec map) {

@@ -2,21 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/operators/definition.hpp"
+#include "scheduler/planning/fusion_rules.hpp"
 #include "scheduler/planning/unfolding.hpp"
 
 namespace tercet {
-
-/// Indexes what there is one of in each memory.
-enum Side : std::uint8_t { kHost, kGpu };
-
-/// Where the user wants some of the graph's nodes.
-using Pins = std::map<int, Side>;
 
 /// One buffer's worth of values, and where they come from: an input, a constant, or a task.
 struct Storage {
@@ -51,10 +45,10 @@ struct Schedule {
 };
 
 /// Fuses elementwise chains, with their views and casts, into one map or into the load of a
-/// reduction, as far as `device` supports the result. A pinned node stays by itself. Each task goes
-/// to `device` if it can. `inputs` says how each input is read; any beyond its end is contiguous.
-Schedule make_schedule(const Program& program, const Backend& device,
-                       std::span<const View> inputs = {}, const Pins& pins = {});
+/// reduction. Each task goes to the device if it can. `inputs` says how each input is read; any
+/// beyond its end is contiguous.
+Schedule make_schedule(const Program& program, const FusionRules& rules,
+                       std::span<const View> inputs = {});
 
 /// A map's launch as a part of another kernel.
 FusedMap as_fused_map(KernelSpec map);

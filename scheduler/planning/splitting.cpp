@@ -1,45 +1,53 @@
 #include "scheduler/planning/splitting.hpp"
 
+#include <algorithm>
+
 namespace tercet {
+namespace {
 
-GraphHalves split_before(const FoldedGraph& folded, int node) {
+// The nodes among `candidates` that `outputs` need, as a graph. `needed` gets the values they read.
+GraphHalves::Half half_for(const FoldedGraph& folded, const std::vector<int>& candidates,
+                           const std::vector<int>& outputs, std::vector<bool>& needed) {
   const GraphState& whole = folded.graph;
-  const GraphState start{.inputs = whole.inputs,
-                         .outputs = {},
-                         .input_values = whole.input_values,
-                         .output_values = {},
-                         .constants = folded.constants,
-                         .nodes = {},
-                         .value_count = whole.value_count};
-  GraphHalves halves{{start, {}}, {start, {}}};
-  for (const int number : folded.nodes) {
-    GraphHalves::Half& half = number < node ? halves.head : halves.tail;
-    half.graph.nodes.push_back(whole.nodes[number]);
-    half.graph.nodes.back().name = whole.name_of(number);
-    half.origins.push_back(number);
+  GraphHalves::Half half{{}, live_nodes(whole, candidates, outputs, needed)};
+  GraphState& graph = half.graph;
+  graph.inputs = whole.inputs;
+  graph.input_values = whole.input_values;
+  graph.output_values = outputs;
+  graph.value_count = whole.value_count;
+  std::copy_if(folded.constants.begin(), folded.constants.end(),
+               std::back_inserter(graph.constants),
+               [&](const auto& constant) { return needed[constant.first]; });
+  for (const int node : half.origins) {
+    graph.nodes.push_back(whole.nodes[node]);
+    graph.nodes.back().name = whole.name_of(node);
   }
+  return half;
+}
 
-  GraphState& head = halves.head.graph;
-  GraphState& tail = halves.tail.graph;
-  tail.outputs = whole.outputs;
-  tail.output_values = whole.output_values;
-  std::vector<bool> is_read_later(whole.value_count);
-  for (const int value : whole.output_values) is_read_later[value] = true;
-  for (const Node& each : tail.nodes) {
-    for (const int value : each.inputs) {
-      if (value != kNoValue) is_read_later[value] = true;
+}  // namespace
+
+GraphHalves split_off(const FoldedGraph& folded, const std::set<int>& first) {
+  const GraphState& whole = folded.graph;
+  std::vector<int> others = folded.nodes;
+  std::erase_if(others, [&](int node) { return first.contains(node); });
+  std::vector<bool> needed;
+  GraphHalves::Half tail = half_for(folded, others, whole.output_values, needed);
+  tail.graph.outputs = whole.outputs;
+
+  std::vector<ValueInfo> handed_over;
+  std::vector<int> values;
+  for (const int node : first) {
+    for (const int value : whole.nodes[node].outputs) {
+      if (value == kNoValue || !needed[value]) continue;
+      tail.graph.inputs.push_back(
+          handed_over.emplace_back(ValueInfo{"of node " + whole.name_of(node)}));
+      tail.graph.input_values.push_back(values.emplace_back(value));
     }
   }
-  for (const Node& each : head.nodes) {
-    for (const int value : each.outputs) {
-      if (value == kNoValue || !is_read_later[value]) continue;
-      head.outputs.push_back({"of node " + each.name});
-      head.output_values.push_back(value);
-      tail.inputs.push_back(head.outputs.back());
-      tail.input_values.push_back(value);
-    }
-  }
-  return halves;
+  GraphHalves::Half head = half_for(folded, folded.nodes, values, needed);
+  head.graph.outputs = std::move(handed_over);
+  return {std::move(head), std::move(tail)};
 }
 
 }  // namespace tercet

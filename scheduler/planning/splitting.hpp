@@ -1,6 +1,7 @@
 // Cutting a graph in two where a node must read values that take real work to compute.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "scheduler/planning/folding.hpp"
@@ -19,7 +20,8 @@ struct GraphHalves {
   Half tail;
 };
 
-/// The tail starts with `node`.
-GraphHalves split_before(const FoldedGraph& folded, int node);
+/// The head gives the results of the nodes `first`. The tail repeats the views and the shape
+/// arithmetic that it shares with the head, so that they stay free.
+GraphHalves split_off(const FoldedGraph& folded, const std::set<int>& first);
 
 }  // namespace tercet

@@ -6,7 +6,7 @@ namespace {
 template <class... Families>
 bool is_one_launch_of(const Task& task, const Pins& pins) {
   if (!task.nodes.empty() && pins.contains(task.nodes[0])) return false;
-  return !task.falls_back && task.launches.size() == 1 &&
+  return task.launches.size() == 1 &&
          (std::holds_alternative<Families>(task.launches[0].spec.primitive) || ...);
 }
 
@@ -52,24 +52,26 @@ std::optional<Task> joined(const Task& product, const Task& map, int read) {
 
 }  // namespace
 
-void fuse_stores(Schedule& schedule, const Backend& device, const Pins& pins) {
+void fuse_stores(Schedule& schedule, const FusionRules& rules) {
   std::vector<int> reads(schedule.storages.size());
   std::vector<Task*> product_of(schedule.storages.size());
   for (const StoredValue& output : schedule.outputs) ++reads[output.storage];
   for (Task& task : schedule.tasks) {
     for (const int input : task.inputs) ++reads[input];
-    if (is_one_launch_of<MatMulPrimitive, ConvolutionPrimitive>(task, pins))
+    if (is_one_launch_of<MatMulPrimitive, ConvolutionPrimitive>(task, rules.pins))
       product_of[task.output] = &task;
   }
 
   constexpr int kAbsorbed = -1;
   for (Task& task : schedule.tasks) {
-    if (!is_one_launch_of<MapPrimitive>(task, pins)) continue;
+    if (!is_one_launch_of<MapPrimitive>(task, rules.pins)) continue;
     for (int read = 0; read < std::ssize(task.launches[0].sources); ++read) {
       const int storage = task.inputs[task.launches[0].sources[read]];
       if (product_of[storage] == nullptr || reads[storage] != 1) continue;
       std::optional<Task> both = joined(*product_of[storage], task, read);
-      if (!both || !device.supports(both->launches[0].spec)) continue;
+      if (!both || task.falls_back != both->falls_back ||
+          !rules.allow(both->launches[0].spec, [&] { return task.falls_back; }))
+        continue;
       // It takes the map's place, since the map's other inputs may come after the product.
       product_of[storage]->output = kAbsorbed;
       task = *std::move(both);

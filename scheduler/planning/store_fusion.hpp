@@ -5,7 +5,7 @@
 
 namespace tercet {
 
-/// Where a map alone reads a product, element for element, and `device` supports the two as one.
-void fuse_stores(Schedule& schedule, const Backend& device, const Pins& pins = {});
+/// Where a map alone reads a product, element for element.
+void fuse_stores(Schedule& schedule, const FusionRules& rules);
 
 }  // namespace tercet

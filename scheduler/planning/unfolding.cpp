@@ -11,20 +11,22 @@ namespace {
 // Shapes, axes and flags are far smaller than this.
 constexpr std::int64_t kMostElementsOnHost = 256;
 
-// Whether `entry` depends on an operator of a node before `node` that reads a large tensor.
-bool takes_real_work(std::span<const TapeEntry> entries, int entry, int node) {
-  std::unordered_set<int> seen;
+// The nodes before `node` that work on large tensors to give `entry`. What is in `seen` is passed
+// over.
+std::set<int> real_work_for(std::span<const TapeEntry> entries, int entry, int node,
+                            std::unordered_set<int>& seen) {
+  std::set<int> nodes;
   for (std::vector<int> pending{entry}; !pending.empty();) {
     const auto* call = std::get_if<TapeEntry::Call>(&entries[pending.back()].source);
     pending.pop_back();
     if (call == nullptr) continue;
     for (const int operand : call->operands) {
       const bool is_large = entries[operand].info.shape.product() > kMostElementsOnHost;
-      if (is_large && call->node != node && !is_view_operator(call->op)) return true;
+      if (is_large && call->node != node && !is_view_operator(call->op)) nodes.insert(call->node);
       if (seen.insert(operand).second) pending.push_back(operand);
     }
   }
-  return false;
+  return nodes;
 }
 
 }  // namespace
@@ -52,12 +54,15 @@ Program Unfolder::finish() {
 }
 
 Program unfold_graph(const FoldedGraph& folded, std::span<const Tensor> inputs,
-                     const BackendPtr& cpu) {
+                     const BackendPtr& cpu, bool may_split) {
+  std::unordered_set<int> seen;
   HostValues host(inputs, cpu);
   std::vector<HostRead> reads;
   int current = -1;
   Unfolder unfolder(folded, infos_of(inputs), [&](std::span<const TapeEntry> entries, int entry) {
-    if (takes_real_work(entries, entry, current)) throw SplitNeeded(current);
+    if (std::set<int> first = real_work_for(entries, entry, current, seen);
+        may_split && !first.empty())
+      throw SplitNeeded(std::move(first));
     return reads.emplace_back(HostRead{entry, host.read(entries, entry)}).value;
   });
   for (const int node : folded.nodes) {

@@ -1,6 +1,7 @@
 // A graph and its input shapes become a tape of operators.
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -44,13 +45,14 @@ class Unfolder {
 /// A node reads values that earlier nodes compute from large tensors. That is work for the device,
 /// not for the planner, so those nodes must run first, as a plan of their own.
 struct SplitNeeded : std::exception {
-  explicit SplitNeeded(int node) : node(node) {}
+  explicit SplitNeeded(std::set<int> nodes) : nodes(std::move(nodes)) {}
 
-  int node;
+  std::set<int> nodes;
 };
 
-/// An error names its node. May throw SplitNeeded.
+/// An error names its node. Throws SplitNeeded only if it `may_split`; otherwise the host does that
+/// work.
 Program unfold_graph(const FoldedGraph& folded, std::span<const Tensor> inputs,
-                     const BackendPtr& cpu);
+                     const BackendPtr& cpu, bool may_split = false);
 
 }  // namespace tercet

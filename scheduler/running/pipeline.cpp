@@ -7,6 +7,7 @@ namespace {
 
 RunSettings settings_of(const GraphHalves::Half& half, const RunSettings& whole) {
   RunSettings settings = whole;
+  --settings.splits_left;
   settings.warnings.clear();
   settings.placement.pins.clear();
   for (int node = 0; node < std::ssize(half.origins); ++node) {
@@ -47,7 +48,7 @@ auto Pipeline::serve(std::span<const Tensor> inputs, const Request& request) {
     } catch (const SplitNeeded& split) {
       std::call_once(split_once_, [&] {
         halves_ =
-            std::make_unique<Halves>(split_before(whole_.folded(), split.node), whole_.settings());
+            std::make_unique<Halves>(split_off(whole_.folded(), split.nodes), whole_.settings());
       });
       is_split_ = true;
     }

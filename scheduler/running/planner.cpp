@@ -15,12 +15,12 @@ std::shared_ptr<const Plan> Planner::plan_for(std::span<const Tensor> inputs) {
   const std::scoped_lock making(making_);
   if (auto plan = find_plan(inputs)) return plan;  // Another thread has just made it.
   weights_.prune();
-  Cached made = make_plan(inputs);
+  auto made = std::make_shared<const Cached>(make_plan(inputs));
 
   const std::scoped_lock lock(mutex_);
   cache_.push_front(std::move(made));
   if (cache_.size() > kMaxPlans) cache_.pop_back();
-  return cache_.front().plan;
+  return cache_.front()->plan;
 }
 
 std::vector<NodeFinding> Planner::fallbacks() const {
@@ -29,30 +29,44 @@ std::vector<NodeFinding> Planner::fallbacks() const {
 }
 
 std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
-  const auto serves = [&](const Cached& cached) {
-    return std::equal(inputs.begin(), inputs.end(), cached.plan->input_views().begin(),
-                      [&](const Tensor& input, const View& view) {
-                        return planned_view(input, *settings_.targets.device) == view;
-                      }) &&
-           reads_hold(cached.program.entries, cached.program.reads, inputs, settings_.targets.cpu);
+  const auto fits = [&](const Tensor& input, const View& view) {
+    return planned_view(input, *settings_.targets.device) == view;
   };
-  const std::scoped_lock lock(mutex_);
-  const auto found = std::find_if(cache_.begin(), cache_.end(), serves);
-  if (found == cache_.end()) return nullptr;
-  cache_.splice(cache_.begin(), cache_, found);
-  return found->plan;
+  const auto use = [&](const std::shared_ptr<const Cached>& cached) {
+    const auto place = std::find(cache_.begin(), cache_.end(), cached);
+    if (place != cache_.end()) cache_.splice(cache_.begin(), cache_, place);
+    return cached->plan;
+  };
+  std::vector<std::shared_ptr<const Cached>> candidates;
+  std::unique_lock lock(mutex_);
+  for (const auto& cached : cache_) {
+    if (!std::equal(inputs.begin(), inputs.end(), cached->plan->input_views().begin(), fits))
+      continue;
+    if (cached->program.reads.empty()) return use(cached);
+    candidates.push_back(cached);
+  }
+  lock.unlock();  // Reading values may wait for a GPU.
+  for (const auto& cached : candidates) {
+    if (!reads_hold(cached->program.entries, cached->program.reads, inputs, settings_.targets.cpu))
+      continue;
+    lock.lock();
+    return use(cached);
+  }
+  return nullptr;
 }
 
 Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
-  Program program = unfold_graph(folded_, inputs, settings_.targets.cpu);
-  merge_repeats(program);
+  Program program = unfold_graph(folded_, inputs, settings_.targets.cpu, settings_.splits_left > 0);
+  merge_repeats(program, settings_.placement.pins);
   const Backend& device = *settings_.targets.device;
   std::vector<View> views;
   views.reserve(inputs.size());
   for (const Tensor& input : inputs) views.push_back(planned_view(input, device));
-  Schedule schedule = make_schedule(program, device, views, settings_.placement.pins);
-  fuse_stores(schedule, device, settings_.placement.pins);
-  place(schedule, settings_.placement, device, *settings_.targets.cpu);
+  const FusionRules rules{device, *settings_.targets.cpu, settings_.placement.costs.has_value(),
+                          settings_.placement.pins};
+  Schedule schedule = make_schedule(program, rules, views);
+  fuse_stores(schedule, rules);
+  place(schedule, settings_.placement, device);
   note_fallbacks(schedule);
   auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), std::move(views),
                                            settings_.targets, weights_);

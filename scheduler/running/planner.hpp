@@ -19,6 +19,7 @@ struct RunSettings {
   bool strict = false;
   bool verify = false;
   bool zero_copy = false;
+  int splits_left = 64;  ///< Each copies the rest of the graph, so their number is bounded.
   std::vector<std::string> warnings{};  ///< From choosing the device.
 };
 
@@ -56,7 +57,7 @@ class Planner {
   DeviceWeights weights_;
 
   mutable std::mutex mutex_;
-  std::list<Cached> cache_;  // The most recently used comes first.
+  std::list<std::shared_ptr<const Cached>> cache_;  // The most recently used comes first.
   std::vector<NodeFinding> fallbacks_;
 };
 

@@ -78,6 +78,26 @@ std::int64_t terms_of(const Operator& op, std::span<const Tensor> inputs, const 
   return rounds ? inputs[0].size() / result.size() : 0;
 }
 
+// Of finite terms only: infinite ones give the same result in any order.
+bool overflows(double range) { return range > FloatLimits::max() / 4 && !std::isinf(range); }
+
+// The larger of the product of the factors above 1, and of the reciprocals of those below.
+Tensor range_of_products(const Operator& op, const Tensor& magnitudes, const BackendPtr& cpu) {
+  constexpr double kBeyondFloats = 1e300;
+  std::vector<Tensor> products;
+  for (const bool is_above : {true, false}) {
+    const Tensor factors = packed_copy(magnitudes);
+    for (double& factor : std::span(elements_of<double>(factors), factors.size())) {
+      factor = std::isnormal(factor) ? std::max(is_above ? factor : 1 / factor, 1.0) : 1;
+    }
+    products.push_back(execute(op, {&factors, 1}, {}, cpu));
+  }
+  Tensor ranges = execute(Binary{BinaryOp::Maximum}, products, {}, cpu);
+  for (double& range : std::span(elements_of<double>(ranges), ranges.size()))
+    range = std::min(range, kBeyondFloats);
+  return ranges;
+}
+
 // The CPU's result, and how far another device's may be from it.
 class Expectation {
  public:
@@ -93,6 +113,10 @@ class Expectation {
       magnitudes.push_back(execute(Unary{UnaryOp::Abs}, {&wide, 1}, {}, cpu));
     }
     magnitudes_ = execute(op, magnitudes, {}, cpu);
+    const auto* reduce = std::get_if<Reduce>(&op);
+    ranges_ = reduce != nullptr && reduce->op == ReduceOp::Product
+                  ? range_of_products(op, magnitudes[0], cpu)
+                  : magnitudes_;
     margin_ = 2 * 4 * std::sqrt(static_cast<double>(terms)) * FloatLimits::epsilon();
     ulps_ = 1;
   }
@@ -102,6 +126,8 @@ class Expectation {
   bool allows(const Values& got, std::int64_t index) const {
     if (got.has_same(values_, index)) return true;
     if (!got.is_float() || ulps_ == 0) return false;
+    // Where a partial result can leave float32's range, the answer depends on the order.
+    if (ranges_.defined() && overflows(elements_of<double>(ranges_)[index])) return true;
     const DataType type = result_.type();
     const double a = finite(type, got.real(index));
     const double b = finite(type, values_.real(index));
@@ -115,6 +141,7 @@ class Expectation {
   Values values_;
   int ulps_;
   Tensor magnitudes_;
+  Tensor ranges_;  // How far from 1 a partial result can be, at most.
   double margin_ = 0;
 };
 

@@ -109,7 +109,10 @@ TEST_P(Sessions, ComputeAShapeThatDependsOnDataOnTheirDevice) {
                           .node({"Relu", {"x"}, {"kept"}})
                           .node({"Sign", {"kept"}, {"ones"}})
                           .node({"ReduceSum", {"ones"}, {"count"}})
-                          .node({"Slice", {"kept", "zero", "count"}, {"front"}})
+                          // No GPU has float64, but this feeds only a shape, and so is no fallback.
+                          .node({"Cast", {"count"}, {"real"}, {{"to", 11}}})
+                          .node({"Cast", {"real"}, {"end"}, {{"to", 7}}})
+                          .node({"Slice", {"kept", "zero", "end"}, {"front"}})
                           .node({"Neg", {"front"}, {"y"}})
                           .output("y")
                           .output("count")

@@ -121,6 +121,16 @@ TEST_P(Faulty, AFallbackIsListedByNodeWithItsReason) {
   EXPECT_EQ(check(graph, session.device()), fallbacks);
 }
 
+TEST_P(Faulty, VerifyAcceptsAnyOrderWherePartialResultsOverflow) {
+  const auto totals = [](const Tensor& x, const Tensor& y) { return std::vector{prod(x), sum(y)}; };
+  const auto alternating = [](float a, float b) {
+    return reshape(expand(Tensor::from({a, b}, {2}), {32, 2}), {64});
+  };
+  const Tensor x = alternating(1e20F, 1e-20F);
+  const Session session(Graph::capture(totals, {x.info(), x.info()}), open(), {.verify = true});
+  EXPECT_NO_THROW(session.run({x, alternating(3e38F, -3e38F)}));
+}
+
 TEST_P(Faulty, VerifyNamesTheFirstNodeThatDiffers) {
   const auto network = [](const Tensor& x) {
     return argmax(sum(matmul(exp(abs(x)), x), {0}, true) * 2);

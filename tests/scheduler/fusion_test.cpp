@@ -125,6 +125,11 @@ TEST_P(Fusion, RandomGraphsKeepTheirBits) {
   }
 }
 
+TEST(FusedTask, ListsItsViewsAmongItsNodes) {
+  const auto chain = [](const Tensors& x) { return Tensors{-transpose(exp(x[0]))}; };
+  EXPECT_THAT(schedule_of(chain, {noise({3, 3}, 1)}).tasks.at(0).nodes, ElementsAre(0, 1, 2));
+}
+
 TEST(Repeats, AreComputedOnceAndDeadOperatorsNever) {
   const auto twice = [](const Tensors& x) {
     matmul(x[0], x[0]);

@@ -81,6 +81,17 @@ TEST(MemoryPlan, AMapOverwritesAnInputOnlyIfItReadsItInStep) {
   EXPECT_EQ(arena_for(true), 2 * sizeof(float) * 32 * 32);
 }
 
+TEST(MemoryPlan, FusingALongSumOfBranchesDoesNotKeepThemAllAlive) {
+  const auto total = [](const Tensors& x) {
+    Tensor result = x[0];
+    for (int branch = 0; branch < 30; ++branch)
+      result = result + matmul(x[0], noise({32, 32}, branch));
+    return Tensors{result};
+  };
+  EXPECT_LE(plan_memory(schedule_of(total, {noise({32, 32}, 1)})).arena_bytes[kHost],
+            3 * sizeof(float) * 32 * 32);
+}
+
 TEST_P(Memory, ARepeatedRunIntoBoundOutputsAllocatesAndCompilesNothing) {
   const Tensor weights = noise({64, 64}, 1);
   const auto layers = [&](const Tensor& x) {

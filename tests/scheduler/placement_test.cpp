@@ -33,7 +33,7 @@ DeviceCosts faster(DeviceCosts costs, double factor) {
 }
 
 std::vector<Side> sides_of(Schedule schedule, const Device& gpu, const PlacementPolicy& policy) {
-  place(schedule, policy, *Internal::backend(gpu), *cpu_backend());
+  place(schedule, policy, *Internal::backend(gpu));
   std::vector<Side> sides;
   for (const Task& task : schedule.tasks) sides.push_back(task.side);
   return sides;
@@ -139,6 +139,28 @@ TEST_P(Placement, APinnedNodeRunsWhereItWasPinned) {
                 dispatches({.device = "cpu"}, {"#1", GetParam().name});
               }),
               Rejects("the session runs on cpu"));
+}
+
+TEST_P(Placement, APinHoldsOnARepeatedNode) {
+  const auto twice = [](const Tensor& x) {
+    const Tensor first = -x;
+    return first + -x;
+  };
+  SessionOptions options = strict_options();
+  options.pins = {{"#1", "cpu"}};
+  const Session session(Graph::capture(twice, {counting({3}).info()}), options);
+  const std::int64_t before = device().counters().bytes_uploaded;
+  session.run({counting({3})});
+  EXPECT_EQ(device().counters().bytes_uploaded - before,
+            2 * 3 * 4);  // The input, and the CPU's result.
+}
+
+TEST_P(Placement, WhatOnlyTheCpuCanRunIsFusedThere) {
+  const auto chain = [](const Tensors& x) {
+    return Tensors{sum(sqrt(abs(cast(-x[0], DataType::Double))), {1})};
+  };
+  const Schedule schedule = schedule_of(chain, {counting({4, 100})}, device());
+  EXPECT_THAT(sides_of(schedule, device(), {}), ElementsAre(kGpu, kHost));
 }
 
 TEST(Auto, NeverChoosesASoftwareDriver) {
