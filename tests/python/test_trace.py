@@ -90,6 +90,14 @@ def test_an_arrow_joins_each_gpu_kernel_to_its_submission(tmp_path: Path, device
     assert sum(each["args"]["bytes"] for each in of_category(events, "transfer")) >= 4 * SIDE**2
 
 
+@pytest.mark.parametrize("device", DEVICES[1:])
+def test_the_host_waits_only_to_read_a_gpu_stretchs_result(tmp_path: Path, device: str) -> None:
+    events = traced(tmp_path, "run", "--device", device)
+    (download,) = [each for each in of_category(events, "transfer") if each["name"] == "download"]
+    assert of_category(events, "wait")
+    assert all(each["ts"] >= download["ts"] for each in of_category(events, "wait"))
+
+
 def test_pieces_lie_within_their_kernel_on_other_threads(tmp_path: Path) -> None:
     events = traced(tmp_path, "bench", "--device", "cpu", "--threads", "4", "--runs", "500")
     kernels, pieces = of_category(events, "kernel"), of_category(events, "piece")
