@@ -81,8 +81,11 @@ Launches lower(const Reduce& op, Views inputs, const View& output) {
   const ReduceRow& row = reduce_row(op.op);
   const View& x = inputs[0];
   if (x.size() == 0 && op.op == ReduceOp::Mean && kComplex.contains(x.type)) {
-    const View parts{real_type_of(x.type), {2 * output.size()}, {1}, 2 * output.offset};
-    return only(fill_launch(row.of_nothing, parts));  // NaN in both, as in NumPy.
+    // 0 / 0 has NaN in both parts, as in NumPy, which no constant does.
+    Expression expression;
+    const int zero = expression.constant(x.type, 0);
+    const int result = expression.binary(ElementOp::Divide, zero, zero);
+    return only(map_launch(std::move(expression), result, {}, output));
   }
   if (x.size() == 0) return only(fill_launch(row.of_nothing, output));
   return lower_reduction({row.reduction}, x, reduced_axes(op, x.rank()), output);
