@@ -14,10 +14,10 @@ std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nod
   for (const int value : outputs) needed[value] = true;
   const auto is_needed = [&](int value) { return value != kNoValue && needed[value]; };
   std::vector<int> live;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    const Node& each = graph.nodes[*node];
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    const Node& each = graph.nodes[nodes[i]];
     if (std::none_of(each.outputs.begin(), each.outputs.end(), is_needed)) continue;
-    live.push_back(*node);
+    live.push_back(nodes[i]);
     for (const int value : each.inputs) {
       if (value != kNoValue) needed[value] = true;
     }
