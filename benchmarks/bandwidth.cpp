@@ -18,7 +18,7 @@ using namespace tercet::benchmarks;
 using enum DataType;
 
 constexpr std::int64_t kElements = 1 << 24;
-constexpr int kRounds = 7;
+constexpr int kRounds = 21;
 
 class Bench {
  public:
