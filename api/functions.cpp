@@ -76,6 +76,11 @@ Tensor multiply(Either a, Either b) { return binary(BinaryOp::Multiply, a, b); }
 Tensor divide(Either a, Either b) { return binary(BinaryOp::Divide, a, b); }
 Tensor minimum(Either a, Either b) { return binary(BinaryOp::Minimum, a, b); }
 Tensor maximum(Either a, Either b) { return binary(BinaryOp::Maximum, a, b); }
+Tensor pow(Either a, Either b) { return binary(BinaryOp::Power, a, b); }
+Tensor remainder(Either a, Either b) { return binary(BinaryOp::Remainder, a, b); }
+Tensor modulo(Either a, Either b) { return binary(BinaryOp::Modulo, a, b); }
+Tensor divide_rounded(Either a, Either b) { return binary(BinaryOp::DivideRounded, a, b); }
+Tensor clip(const Tensor& x, Either low, Either high) { return minimum(maximum(x, low), high); }
 Tensor equal(Either a, Either b) { return binary(BinaryOp::Equal, a, b); }
 Tensor not_equal(Either a, Either b) { return binary(BinaryOp::NotEqual, a, b); }
 Tensor less(Either a, Either b) { return binary(BinaryOp::Less, a, b); }
@@ -85,6 +90,15 @@ Tensor greater_equal(Either a, Either b) { return binary(BinaryOp::GreaterEqual,
 Tensor logical_and(Either a, Either b) { return binary(BinaryOp::And, a, b); }
 Tensor logical_or(Either a, Either b) { return binary(BinaryOp::Or, a, b); }
 Tensor logical_xor(Either a, Either b) { return binary(BinaryOp::Xor, a, b); }
+
+Tensor bitwise_and(Either a, Either b) { return binary(BinaryOp::BitwiseAnd, a, b); }
+Tensor bitwise_or(Either a, Either b) { return binary(BinaryOp::BitwiseOr, a, b); }
+Tensor bitwise_xor(Either a, Either b) { return binary(BinaryOp::BitwiseXor, a, b); }
+Tensor bitwise_not(const Tensor& x) {
+  return bitwise_xor(x, cast(Tensor::from({std::int8_t{-1}}, {}), x.type()));
+}
+Tensor shift_left(Either a, Either b) { return binary(BinaryOp::ShiftLeft, a, b); }
+Tensor shift_right(Either a, Either b) { return binary(BinaryOp::ShiftRight, a, b); }
 
 Tensor select(const Tensor& condition, const Tensor& x, const Tensor& y) {
   return call(Select{}, {condition, x, y});
@@ -123,12 +137,33 @@ Tensor arg_min_max(const Tensor& x, const ArgMinMaxDescriptor& descriptor) {
 }
 Tensor argmin(const Tensor& x, int axis) { return arg_min_max(x, {ArgMinMaxFunction::Min, axis}); }
 Tensor argmax(const Tensor& x, int axis) { return arg_min_max(x, {ArgMinMaxFunction::Max, axis}); }
+Tensor cumsum(const Tensor& x, const CumulativeSum& options) { return call(options, {x}); }
+
+TopKResult top_k(const Tensor& x, const TopK& options) {
+  const Tensor indices = call(options, {x});
+  return {gather_elements(x, indices, options.axis), indices};
+}
 
 Tensor matmul(const Tensor& a, const Tensor& b) { return call(MatMul{}, {a, b}); }
 
-Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias,
-                   const Convolution& options) {
-  return bias.defined() ? call(options, {x, weights, bias}) : call(options, {x, weights});
+Tensor gather(const Tensor& data, const Tensor& indices, int axis) {
+  return call(Gather{axis}, {data, indices});
+}
+Tensor gather_elements(const Tensor& data, const Tensor& indices, int axis) {
+  return call(GatherElements{axis}, {data, indices});
+}
+Tensor gather_nd(const Tensor& data, const Tensor& indices, int batch_axes) {
+  return call(GatherNd{batch_axes}, {data, indices});
+}
+Tensor scatter_elements(const Tensor& data, const Tensor& indices, const Tensor& updates,
+                        const ScatterElements& options) {
+  return call(options, {data, indices, updates});
+}
+Tensor scatter_nd(const Tensor& data, const Tensor& indices, const Tensor& updates, ScatterOp op) {
+  return call(ScatterNd{op}, {data, indices, updates});
+}
+Tensor pad(const Tensor& x, const Pad& options, const Tensor& value) {
+  return value.defined() ? call(options, {x, value}) : call(options, {x});
 }
 
 Tensor reshape(const Tensor& x, const Dims& shape) { return call(Reshape{shape}, {x}); }

@@ -78,7 +78,8 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
   RunSettings settings{.targets = {std::move(device), open_backend("cpu", {options.threads})},
                        .strict = options.strict,
                        .verify = options.verify,
-                       .zero_copy = options.zero_copy};
+                       .zero_copy = options.zero_copy,
+                       .precision = options.precision};
   Targets& targets = settings.targets;
   if (targets.device) {
     if (targets.device->is_host()) targets.cpu = targets.device;

@@ -61,6 +61,7 @@ class CommandLine {
       if (!app_.get_subcommands().empty()) throw;
     }
     if (!command_) throw CLI::RequiredError("A command (devices, check, run, bench or conform)");
+    if (precision_ == "fp16") common_.precision = Precision::Float16;
     for (const std::string& pin : pins_) common_.pins.push_back(parse_pin(pin));
     return trace_file_.empty() ? command_() : with_trace(trace_file_, command_);
   }
@@ -75,6 +76,9 @@ class CommandLine {
     command.add_option("--threads", common_.threads, "CPU threads (default: one per big core)");
     command.add_option("--limits", common_.limits, "Hold a GPU to the limits of this Mali")
         ->check(CLI::IsMember({"mali-g610", "mali-g52", "mali-t860"}));
+    command
+        .add_option("--precision", precision_, "fp16 stores a float32 model's tensors as float16")
+        ->check(CLI::IsMember({"fp32", "fp16"}));
     command.add_flag("--verify", common_.verify, "Check each of a GPU's results against the CPU");
     command.add_option("--trace", trace_file_, "Write a trace that Perfetto opens")
         ->type_name("FILE");
@@ -135,6 +139,7 @@ class CommandLine {
   bool as_json_ = false;
   std::string trace_file_;
   std::vector<std::string> pins_;
+  std::string precision_;
   RunOptions run_;
   BenchOptions bench_;
   ConformOptions conform_;

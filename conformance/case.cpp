@@ -7,6 +7,12 @@
 
 namespace tercet::conformance {
 
+DataType Case::type() const {
+  const bool has_condition =
+      std::holds_alternative<Select>(op) || std::holds_alternative<Where>(op);
+  return inputs[has_condition ? 1 : 0].info.type;
+}
+
 std::vector<TensorInfo> Case::input_infos() const {
   std::vector<TensorInfo> infos;
   infos.reserve(inputs.size());
@@ -38,6 +44,18 @@ const std::vector<Case>& all_cases() {
     add_move_cases(list);
     add_reduction_cases(list);
     add_product_cases(list);
+    add_activation_cases(list);
+    add_quantization_cases(list);
+    add_normalize_cases(list);
+    add_scan_cases(list);
+    add_top_k_cases(list);
+    add_indexing_cases(list);
+    add_pad_cases(list);
+    add_pool_cases(list);
+    add_resize_cases(list);
+    add_suppress_cases(list);
+    add_blocked_convolution_cases(list);
+    add_integer_product_cases(list);
     return std::move(list).take();
   }();
   return cases;

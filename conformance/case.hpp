@@ -40,8 +40,8 @@ struct Case {
   std::vector<Input> inputs;
   Layout output_layout = Layout::Offset;
 
-  /// The type of the operands, as opposed to that of a condition.
-  DataType type() const { return inputs.back().info.type; }
+  /// The type of the first operand that is not a condition.
+  DataType type() const;
   std::vector<TensorInfo> input_infos() const;
   std::vector<Array> make_inputs() const;
 };

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -47,18 +48,29 @@ class DeviceKernel {
   /// Safe to call from several threads. The caller has checked that `window` is not empty and is
   /// allowed, and that `scratch` is large enough and aligned to kHostAlignment. No result depends
   /// on how the window is split. A CPU kernel touches no byte outside the footprints of its views,
-  /// and unless it works on strings it neither allocates nor throws. A GPU kernel queues its work,
-  /// which keeps the buffers alive.
+  /// and it neither allocates nor throws, unless it works on strings or meets a bad index. A GPU
+  /// kernel queues its work, which keeps the buffers alive.
   virtual void run(const Bindings& bindings, Window window, std::span<std::byte> scratch) const = 0;
 
  private:
   KernelTraits traits_;
 };
 
+/// A constant input in the order that a routine reads it. A session packs each once, on the host,
+/// and binds the result in place of the input.
+struct Packing {
+  int input = 0;
+  /// With the input's buffer and view, this must decide the packed bytes.
+  std::string form;
+  /// From the start of the input's buffer, on the host, gives a host buffer.
+  std::function<BufferPtr(const std::byte*)> pack;
+};
+
 /// A prepared primitive: kernels to run in order. Most have one; a long reduction has more.
 struct Routine {
   std::vector<std::unique_ptr<DeviceKernel>> kernels;
   std::size_t workspace_bytes = 0;
+  std::vector<Packing> packings{};  ///< Only of inputs that the spec marks as constant.
 };
 
 /// One device. Every method is safe to call from several threads, and takes effect in call order.
@@ -69,6 +81,9 @@ class Backend {
 
   virtual const DeviceInfo& info() const = 0;
   virtual DeviceCounters counters() const = 0;
+
+  /// The block of channels that suits its BlockedConvolutionPrimitive best.
+  virtual int channel_block() const { return 4; }
 
   /// Uninitialised memory. `bytes` may be 0.
   virtual BufferPtr allocate(std::size_t bytes) = 0;

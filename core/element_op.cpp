@@ -69,6 +69,16 @@ std::span<const ElementOpRow> table() {
     {E::And,          Binary{B::And},          "logical_and",   "And",            kBool,     kGivesBool, kKeepsZero, kExact},
     {E::Or,           Binary{B::Or},           "logical_or",    "Or",             kBool,     kGivesBool, kKeepsZero, kExact},
     {E::Xor,          Binary{B::Xor},          "logical_xor",   "Xor",            kBool,     kGivesBool, kKeepsZero, kExact},
+
+    {E::Power,         Binary{B::Power},         "pow",            "",           kReals,    kSameType, kMovesZero, {16, 16}},
+    {E::Remainder,     Binary{B::Remainder},     "remainder",      "",           kReals,    kSameType, kMovesZero, kExact},
+    {E::Modulo,        Binary{B::Modulo},        "modulo",         "",           kReals,    kSameType, kMovesZero, kExact},
+    {E::DivideRounded, Binary{B::DivideRounded}, "divide_rounded", "",           kFloats,   kSameType, kMovesZero, kExact},
+    {E::BitwiseAnd,    Binary{B::BitwiseAnd},    "bitwise_and",    "BitwiseAnd", kIntegers, kSameType, kKeepsZero, kExact},
+    {E::BitwiseOr,     Binary{B::BitwiseOr},     "bitwise_or",     "BitwiseOr",  kIntegers, kSameType, kKeepsZero, kExact},
+    {E::BitwiseXor,    Binary{B::BitwiseXor},    "bitwise_xor",    "BitwiseXor", kIntegers, kSameType, kKeepsZero, kExact},
+    {E::ShiftLeft,     Binary{B::ShiftLeft},     "shift_left",     "",           kIntegers, kSameType, kKeepsZero, kExact},
+    {E::ShiftRight,    Binary{B::ShiftRight},    "shift_right",    "",           kIntegers, kSameType, kKeepsZero, kExact},
   });
   // clang-format on
   static_assert(rows.size() == static_cast<std::size_t>(E::Input), "one row per operator");

@@ -16,11 +16,12 @@ enum class ElementOp : std::uint8_t {
   // In the order of UnaryOp.
   Exp, Log, Sqrt, Recip, Abs, Neg, Sin, Cos, Tan, Sinh, Cosh, Asin, Acos, Atan, Asinh, Acosh, Atanh,
   Ceil, Floor, Erf, Not, Sign, Round, IsInf, IsNaN,
-  // In the order of ActivationOp.
+  // The first of ActivationOp. The others are expressions.
   Relu, Sigmoid, Tanh,
   // In the order of BinaryOp.
   Add, Subtract, Multiply, Divide, Minimum, Maximum,
   Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, And, Or, Xor,
+  Power, Remainder, Modulo, DivideRounded, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeft, ShiftRight,
   // The other instructions of an Expression, which have no row in the table.
   Input, Constant, Cast, Select,
 };

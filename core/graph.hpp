@@ -26,6 +26,8 @@ struct Node {
   std::vector<int> outputs;
   Lowering lower;             ///< Null if Tercet cannot run the node.
   std::string unsupported{};  ///< Why not.
+  /// Its operators on its first input reach the tape even if that is constant, for passes to match.
+  bool is_never_folded = false;
 };
 
 struct GraphState {

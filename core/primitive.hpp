@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -48,8 +49,99 @@ struct ConvolutionPrimitive {
   std::int64_t groups = 1;
 };
 
+/// ConvolutionPrimitive, but x is [N, blocks, D, H, W, block] with any block and any strides, and
+/// the contiguous output has that form with a block of 4, 8 or 16. The weights give the numbers of
+/// channels. Lanes of x past the last channel may hold anything; those of the product are zero.
+struct BlockedConvolutionPrimitive {
+  ConvolutionPrimitive options;
+};
+
+/// MatMulPrimitive on int8 or uint8 a and b, less inputs 2 and 3, their zero points, which are
+/// [batch..., M, 1] and [batch..., 1, N] with any strides. The output is int32.
+struct IntegerMatMulPrimitive {};
+
+/// ConvolutionPrimitive on int8 or uint8 x and weights, less inputs 2 and 3, their zero points,
+/// which are [1] and [M] with any stride. There is no bias. The output is int32.
+struct IntegerConvolutionPrimitive {
+  ConvolutionPrimitive options;
+};
+
+/// Inputs x and, for the norms, optionally a scale and then a bias. They and the output have one
+/// float type, any strides, and one shape, [kept axes..., normalised axes...]; each group is
+/// coalesced. There may be no kept axis.
+struct NormalizePrimitive {
+  NormalizeOp op = NormalizeOp::Softmax;
+  int normalized_rank = 1;
+  float epsilon = 0;
+};
+
+/// Running totals along the last axis. The input and the output have one shape and any strides; the
+/// other axes are coalesced, and there may be none.
+struct ScanPrimitive {
+  bool exclusive = false;
+};
+
+/// Input [other axes..., n] and int64 output [other axes..., k], with any strides. The other axes
+/// are coalesced, and there may be none.
+struct TopKPrimitive {
+  bool largest = true;
+};
+
+/// How a gather finds each element of its data, or a scatter of its output. From that view's
+/// offset, it steps by `walk` along the axes of the indices, and then by each index times a stride.
+struct Indexing {
+  Dims walk;
+  Dims extents;  ///< For each view of indices. None is 0.
+  Dims strides;
+};
+
+/// Input 0 is the data, whose view gives only its offset and footprint. The others are indices,
+/// with any strides and the shape of the contiguous output, coalesced and of rank 1 or more.
+struct GatherPrimitive {
+  Indexing data;
+};
+
+/// Input 0 is the updates and the others are indices, all with any strides and one shape, coalesced
+/// and of rank 1 or more. The contiguous output already holds the data.
+struct ScatterPrimitive {
+  Indexing output;
+  ScatterOp op = ScatterOp::Replace;
+};
+
+/// Input [N, C, D, H, W, lanes] with any strides, and a contiguous output of that form. Only D, H
+/// and W are pooled. ArgMax numbers the positions of [D, H, W, lanes].
+struct PoolPrimitive {
+  PoolOp op = PoolOp::Max;
+  std::array<std::int64_t, 3> window{1, 1, 1};
+  std::array<std::int64_t, 3> strides{1, 1, 1};
+  std::array<std::int64_t, 3> dilations{1, 1, 1};
+  std::array<std::int64_t, 3> pads_begin{0, 0, 0};
+  std::array<std::int64_t, 3> pads_end{0, 0, 0};
+  bool count_padding = false;
+};
+
+struct Resampling;
+
+/// One input with any strides, and a contiguous output. See core/resampling.hpp.
+struct ResizePrimitive {
+  std::shared_ptr<const Resampling> resampling;
+};
+
+/// Inputs boxes [lists..., n, 4], candidates [lists..., n] and a threshold [1], with any strides.
+/// The output [lists..., n] is contiguous. The lists' axes are coalesced, and there may be none.
+struct SuppressPrimitive {
+  std::int64_t most_kept = 0;
+};
+
 using Primitive =
-    std::variant<MapPrimitive, ReducePrimitive, MatMulPrimitive, ConvolutionPrimitive>;
+    std::variant<MapPrimitive, ReducePrimitive, MatMulPrimitive, ConvolutionPrimitive,
+                 BlockedConvolutionPrimitive, IntegerMatMulPrimitive, IntegerConvolutionPrimitive,
+                 NormalizePrimitive, ScanPrimitive, TopKPrimitive, GatherPrimitive,
+                 ScatterPrimitive, PoolPrimitive, ResizePrimitive, SuppressPrimitive>;
+
+bool is_matmul(const Primitive& primitive);
+/// Whether it is a matmul or a convolution of any kind.
+bool is_product(const Primitive& primitive);
 
 /// A map that is part of another kernel, so that the values between the two never reach memory.
 /// The kernel gives the very bits that the two would give one after the other.
@@ -69,10 +161,15 @@ struct KernelSpec {
   /// for the order of its axes. The buffers that are bound are the map's inputs.
   std::optional<FusedMap> load{};
 
-  /// For matmul and convolution only. The map has as many elements as the output, in the same
-  /// row-major order, and the output has its result's type. Its Input 0 is the product, rounded to
-  /// the operands' type, and Input i is `inputs[i - 1]`, bound after the product's own.
+  /// For a product only. The map has as many elements as the output, in the same row-major order,
+  /// and the output has its result's type. Its Input 0 is the product, in the type that it would be
+  /// stored in, and Input i is `inputs[i - 1]`, bound after the product's own.
   std::optional<FusedMap> store{};
+
+  /// For a product only. Bit i says that input i is a session's constant, which may be packed.
+  std::uint32_t constant_inputs = 0;
+
+  bool is_constant(int input) const { return (constant_inputs >> input & 1U) != 0; }
 };
 
 }  // namespace tercet

@@ -10,6 +10,8 @@ Tensor Tape::add_input(int number, const TensorInfo& info) {
   return append({info, TapeEntry::Input{number}});
 }
 
+Tensor Tape::add_constant(const Tensor& value) { return append({value.info(), value}); }
+
 Tensor Tape::record(const Operator& op, std::span<const Tensor> inputs) {
   const TensorInfo output = infer_output(op, infos_of(inputs));
   TapeEntry::Call call{op, {}, node_};

@@ -41,6 +41,8 @@ class Tape : public std::enable_shared_from_this<Tape> {
       : reader_(std::move(reader)), snapshot_(std::move(snapshot)) {}
 
   Tensor add_input(int number, const TensorInfo& info);
+  /// A symbolic tensor for a real one, so that operators on it are recorded, not run.
+  Tensor add_constant(const Tensor& value);
   Tensor record(const Operator& op, std::span<const Tensor> inputs);
   Tensor read(int entry) const;
 

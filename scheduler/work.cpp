@@ -1,5 +1,7 @@
 #include "scheduler/work.hpp"
 
+#include <algorithm>
+
 namespace tercet {
 namespace {
 
@@ -24,21 +26,35 @@ void add_map(Work& work, const Expression& expression, const Dims& shape) {
   }
 }
 
+// Per element of the output.
 double own_flops(const KernelSpec& spec) {
-  if (std::holds_alternative<MapPrimitive>(spec.primitive)) return 0;
-  if (std::holds_alternative<ReducePrimitive>(spec.primitive))
-    return static_cast<double>(spec.inputs[0].size());
-  const std::int64_t terms = std::holds_alternative<MatMulPrimitive>(spec.primitive)
-                                 ? spec.inputs[0].shape.back()
-                                 : spec.inputs[1].size() / spec.inputs[1].shape[0];
-  return 2 * static_cast<double>(terms) * static_cast<double>(spec.output.size());
+  const Primitive& primitive = spec.primitive;
+  if (std::holds_alternative<MapPrimitive>(primitive)) return 0;
+  const View& first = spec.inputs[0];
+  if (is_matmul(primitive)) return 2 * static_cast<double>(first.shape.back());
+  if (is_product(primitive)) {
+    const Dims& weights = spec.inputs[1].shape;
+    return 2 * static_cast<double>(weights.slice(1, weights.size()).product());
+  }
+  if (const auto* pool = std::get_if<PoolPrimitive>(&primitive)) {
+    return static_cast<double>(pool->window[0]) * pool->window[1] * pool->window[2];
+  }
+  if (std::holds_alternative<GatherPrimitive>(primitive)) return 0;
+  return std::max(static_cast<double>(first.size()) / spec.output.size(), 1.0);
 }
 
 }  // namespace
 
 Work work_of(const KernelSpec& spec) {
-  Work work{bytes_of({&spec.output, 1}), own_flops(spec)};
-  if (!spec.load) work.bytes += bytes_of(spec.inputs);
+  Work work{bytes_of({&spec.output, 1}), own_flops(spec) * spec.output.size()};
+  if (std::holds_alternative<GatherPrimitive>(spec.primitive)) {
+    work.bytes += work.bytes + bytes_of(std::span(spec.inputs).subspan(1));  // Not all of the data.
+  } else if (!spec.load) {
+    work.bytes += bytes_of(spec.inputs);
+  }
+  if (const auto* rows = std::get_if<NormalizePrimitive>(&spec.primitive);
+      rows != nullptr && rows->op <= NormalizeOp::LogSoftmax)
+    work.elementary_functions = static_cast<double>(spec.output.size());
   if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive))
     add_map(work, map->expression, spec.output.shape);
   const auto add_fused = [&](const std::optional<FusedMap>& fused) {

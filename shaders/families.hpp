@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/primitive.hpp"
+#include "core/backend.hpp"
 #include "shaders/launch/pass.hpp"
 
 namespace tercet::shaders {
@@ -15,6 +15,8 @@ namespace tercet::shaders {
 struct Plan {
   std::vector<Pass> passes;
   std::size_t workspace_bytes = 0;
+  std::vector<Packing> packings{};
+  std::vector<std::uint32_t> table{};  ///< Uploaded once, and bound as kTableSlot.
 };
 
 Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits);
@@ -22,5 +24,18 @@ Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLim
 Plan prepare(const MatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
              const GpuLimits& limits);
+Plan prepare(const BlockedConvolutionPrimitive& convolution, const KernelSpec& spec,
+             const GpuLimits& limits);
+Plan prepare(const IntegerMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const IntegerConvolutionPrimitive& convolution, const KernelSpec& spec,
+             const GpuLimits& limits);
+Plan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const GatherPrimitive& gather, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const ScatterPrimitive& scatter, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const PoolPrimitive& pool, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const ResizePrimitive& resize, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec, const GpuLimits& limits);
 
 }  // namespace tercet::shaders

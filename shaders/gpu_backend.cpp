@@ -21,7 +21,8 @@ using shaders::Piece;
 using shaders::Plan;
 using shaders::Shader;
 
-const BufferPtr& buffer_in(const Bindings& bindings, shaders::Slot slot) {
+const BufferPtr& buffer_in(const Bindings& bindings, const BufferPtr& table, shaders::Slot slot) {
+  if (slot == shaders::kTableSlot) return table;
   if (slot == shaders::kOutputSlot) return bindings.output;
   return slot == shaders::kWorkspaceSlot ? bindings.workspace : bindings.inputs[slot];
 }
@@ -96,9 +97,12 @@ class GpuBackend final : public Backend {
 
   Routine prepare(const KernelSpec& spec) override {
     Plan planned = plan(spec);
-    Routine routine{{}, planned.workspace_bytes};
+    Routine routine{{}, planned.workspace_bytes, std::move(planned.packings)};
+    const std::span<const std::byte> table_bytes = std::as_bytes(std::span(planned.table));
+    const BufferPtr table = table_bytes.empty() ? nullptr : allocate(table_bytes.size());
+    upload(table_bytes, table, 0);
     for (shaders::Pass& pass : planned.passes) {
-      routine.kernels.push_back(std::make_unique<GpuKernel>(*this, std::move(pass)));
+      routine.kernels.push_back(std::make_unique<GpuKernel>(*this, std::move(pass), table));
     }
     return routine;
   }
@@ -118,21 +122,23 @@ class GpuBackend final : public Backend {
  private:
   class GpuKernel final : public DeviceKernel {
    public:
-    GpuKernel(GpuBackend& backend, shaders::Pass pass)
+    GpuKernel(GpuBackend& backend, shaders::Pass pass, BufferPtr table)
         : DeviceKernel({.name = pass.shader.name}),
           backend_(backend),
           program_(backend.program_for(pass.shader)),
-          pieces_(std::move(pass.pieces)) {}
+          pieces_(std::move(pass.pieces)),
+          table_(std::move(table)) {}
 
     void run(const Bindings& bindings, Window /*window*/,
              std::span<std::byte> /*scratch*/) const override {
-      backend_.dispatch(program_, pieces_, bindings);
+      backend_.dispatch(program_, pieces_, bindings, table_);
     }
 
    private:
     GpuBackend& backend_;
     std::shared_ptr<GpuProgram> program_;
     std::vector<Piece> pieces_;
+    BufferPtr table_;
   };
 
   std::uint64_t largest_buffer() const {
@@ -174,7 +180,7 @@ class GpuBackend final : public Backend {
   }
 
   void dispatch(const std::shared_ptr<GpuProgram>& program, std::span<const Piece> pieces,
-                const Bindings& buffers) {
+                const Bindings& buffers, const BufferPtr& table) {
     const std::scoped_lock lock(mutex_);
     const std::shared_ptr<GpuTimer> timer = trace::is_on() ? timer_for(pieces.size()) : nullptr;
     for (const Piece& piece : pieces) {
@@ -183,7 +189,7 @@ class GpuBackend final : public Backend {
       const ClearOnExit clear{bindings_};
       for (const auto& [slot, offset, bytes] : piece.bindings) {
         bindings_.push_back(
-            {buffer_in(buffers, slot), offset, bytes, slot == shaders::kOutputSlot});
+            {buffer_in(buffers, table, slot), offset, bytes, slot == shaders::kOutputSlot});
       }
       driver_->dispatch({program, bindings_, piece.parameters, piece.group_count, timer});
       job_seconds_ += piece.seconds;

@@ -33,6 +33,18 @@ void add_layout_cases(CaseList& list);
 void add_move_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
 void add_product_cases(CaseList& list);
+void add_activation_cases(CaseList& list);
+void add_quantization_cases(CaseList& list);
+void add_normalize_cases(CaseList& list);
+void add_scan_cases(CaseList& list);
+void add_top_k_cases(CaseList& list);
+void add_indexing_cases(CaseList& list);
+void add_pad_cases(CaseList& list);
+void add_pool_cases(CaseList& list);
+void add_resize_cases(CaseList& list);
+void add_suppress_cases(CaseList& list);
+void add_blocked_convolution_cases(CaseList& list);
+void add_integer_product_cases(CaseList& list);
 
 /// The types for which validate() accepts inputs of these shapes, all of that type.
 std::vector<DataType> accepted_types(const Operator& op, const std::vector<Dims>& shapes);

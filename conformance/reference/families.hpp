@@ -38,6 +38,45 @@ void append(Expected& expected, double value, double margin, bool pinned = false
 Expected evaluate(const MatMul& op, const Inputs& inputs);
 Expected evaluate(const Convolution& op, const Inputs& inputs);
 
+// quantization.cpp
+Expected evaluate(const Quantize& op, const Inputs& inputs);
+Expected evaluate(const Dequantize& op, const Inputs& inputs);
+
+// normalize.cpp
+Expected evaluate(const Normalize& op, const Inputs& inputs);
+
+// scan.cpp
+Expected evaluate(const CumulativeSum& op, const Inputs& inputs);
+
+// top_k.cpp
+Expected evaluate(const TopK& op, const Inputs& inputs);
+
+// indexing.cpp
+Expected evaluate(const Gather& op, const Inputs& inputs);
+Expected evaluate(const GatherElements& op, const Inputs& inputs);
+Expected evaluate(const GatherNd& op, const Inputs& inputs);
+Expected evaluate(const ScatterElements& op, const Inputs& inputs);
+Expected evaluate(const ScatterNd& op, const Inputs& inputs);
+
+// pad.cpp
+Expected evaluate(const Pad& op, const Inputs& inputs);
+
+// pool.cpp
+Expected evaluate(const Pool& op, const Inputs& inputs);
+
+// resize.cpp
+Expected evaluate(const Resize& op, const Inputs& inputs);
+
+// suppress.cpp
+Expected evaluate(const SuppressOverlaps& op, const Inputs& inputs);
+
+// blocked_convolution.cpp
+Expected evaluate(const BlockedConvolution& op, const Inputs& inputs);
+
+// integer_products.cpp
+Expected evaluate(const IntegerMatMul& op, const Inputs& inputs);
+Expected evaluate(const IntegerConvolution& op, const Inputs& inputs);
+
 // moves.cpp
 Expected evaluate(const Copy& op, const Inputs& inputs);
 Expected evaluate(const Select& op, const Inputs& inputs);

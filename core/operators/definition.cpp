@@ -50,7 +50,7 @@ std::optional<View> output_as_view(const Operator& op, const View& first_input) 
 }
 
 bool is_elementwise(const Operator& op) {
-  return is_one_of<Unary, Activation, Binary, Cast, Copy, Select, Where>(op);
+  return is_one_of<Unary, Activation, Binary, Cast, Copy, Select, Where, Quantize, Dequantize>(op);
 }
 
 Launches lower_operator(const Operator& op, std::span<const View> inputs, const View& output) {

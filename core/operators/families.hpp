@@ -62,6 +62,62 @@ Launches lower(const MatMul& op, Views inputs, const View& output);
 TensorInfo infer(const Convolution& op, Infos inputs);
 Launches lower(const Convolution& op, Views inputs, const View& output);
 
+// quantization.cpp
+TensorInfo infer(const Quantize& op, Infos inputs);
+TensorInfo infer(const Dequantize& op, Infos inputs);
+Launches lower(const Quantize& op, Views inputs, const View& output);
+Launches lower(const Dequantize& op, Views inputs, const View& output);
+
+// normalize.cpp
+TensorInfo infer(const Normalize& op, Infos inputs);
+Launches lower(const Normalize& op, Views inputs, const View& output);
+
+// scan.cpp
+TensorInfo infer(const CumulativeSum& op, Infos inputs);
+Launches lower(const CumulativeSum& op, Views inputs, const View& output);
+
+// top_k.cpp
+TensorInfo infer(const TopK& op, Infos inputs);
+Launches lower(const TopK& op, Views inputs, const View& output);
+
+// indexing.cpp
+TensorInfo infer(const Gather& op, Infos inputs);
+TensorInfo infer(const GatherElements& op, Infos inputs);
+TensorInfo infer(const GatherNd& op, Infos inputs);
+TensorInfo infer(const ScatterElements& op, Infos inputs);
+TensorInfo infer(const ScatterNd& op, Infos inputs);
+Launches lower(const Gather& op, Views inputs, const View& output);
+Launches lower(const GatherElements& op, Views inputs, const View& output);
+Launches lower(const GatherNd& op, Views inputs, const View& output);
+Launches lower(const ScatterElements& op, Views inputs, const View& output);
+Launches lower(const ScatterNd& op, Views inputs, const View& output);
+
+// pad.cpp
+TensorInfo infer(const Pad& op, Infos inputs);
+Launches lower(const Pad& op, Views inputs, const View& output);
+
+// pool.cpp
+TensorInfo infer(const Pool& op, Infos inputs);
+Launches lower(const Pool& op, Views inputs, const View& output);
+
+// resize.cpp
+TensorInfo infer(const Resize& op, Infos inputs);
+Launches lower(const Resize& op, Views inputs, const View& output);
+
+// suppress.cpp
+TensorInfo infer(const SuppressOverlaps& op, Infos inputs);
+Launches lower(const SuppressOverlaps& op, Views inputs, const View& output);
+
+// blocked_convolution.cpp
+TensorInfo infer(const BlockedConvolution& op, Infos inputs);
+Launches lower(const BlockedConvolution& op, Views inputs, const View& output);
+
+// integer_products.cpp
+TensorInfo infer(const IntegerMatMul& op, Infos inputs);
+TensorInfo infer(const IntegerConvolution& op, Infos inputs);
+Launches lower(const IntegerMatMul& op, Views inputs, const View& output);
+Launches lower(const IntegerConvolution& op, Views inputs, const View& output);
+
 // concat.cpp
 TensorInfo infer(const Concat& op, Infos inputs);
 Launches lower(const Concat& op, Views inputs, const View& output);

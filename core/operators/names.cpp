@@ -1,4 +1,4 @@
-#include <array>
+#include <initializer_list>
 
 #include "core/element_op.hpp"
 #include "tercet/operators.hpp"
@@ -6,9 +6,22 @@
 namespace tercet {
 namespace {
 
+// `otherwise` names an operator whose enum is out of range, in the error that says so.
+template <class Enum>
+std::string_view name_among(std::initializer_list<std::string_view> names, Enum value,
+                            std::string_view otherwise) {
+  const auto number = static_cast<std::size_t>(value);
+  return number < names.size() ? names.begin()[number] : otherwise;
+}
+
 struct Namer {
   std::string_view operator()(const Unary& op) const { return row_of(op.op).name; }
-  std::string_view operator()(const Activation& op) const { return row_of(op.op).name; }
+  std::string_view operator()(const Activation& op) const {
+    return name_among({"relu", "sigmoid", "tanh", "leaky_relu", "elu", "selu", "celu",
+                       "hard_sigmoid", "hard_swish", "gelu", "gelu_tanh", "swish", "mish",
+                       "softplus", "softsign", "thresholded_relu", "shrink"},
+                      op.op, "activation");
+  }
   std::string_view operator()(const Binary& op) const { return row_of(op.op).name; }
   std::string_view operator()(const Cast&) const { return "cast"; }
   std::string_view operator()(const Copy&) const { return "copy"; }
@@ -18,9 +31,7 @@ struct Namer {
     return op.function == ArgMinMaxFunction::Max ? "argmax" : "argmin";
   }
   std::string_view operator()(const Reduce& op) const {
-    constexpr std::array kNames{"sum", "mean", "prod", "min", "max"};
-    const auto number = static_cast<std::size_t>(op.op);
-    return number < kNames.size() ? kNames[number] : "reduce";
+    return name_among({"sum", "mean", "prod", "min", "max"}, op.op, "reduce");
   }
   std::string_view operator()(const MatMul&) const { return "matmul"; }
   std::string_view operator()(const Convolution&) const { return "convolution"; }
@@ -31,6 +42,27 @@ struct Namer {
   std::string_view operator()(const Expand&) const { return "expand"; }
   std::string_view operator()(const Squeeze&) const { return "squeeze"; }
   std::string_view operator()(const Unsqueeze&) const { return "unsqueeze"; }
+  std::string_view operator()(const CumulativeSum&) const { return "cumsum"; }
+  std::string_view operator()(const TopK&) const { return "top_k"; }
+  std::string_view operator()(const Gather&) const { return "gather"; }
+  std::string_view operator()(const GatherElements&) const { return "gather_elements"; }
+  std::string_view operator()(const GatherNd&) const { return "gather_nd"; }
+  std::string_view operator()(const ScatterElements&) const { return "scatter_elements"; }
+  std::string_view operator()(const ScatterNd&) const { return "scatter_nd"; }
+  std::string_view operator()(const Pad&) const { return "pad"; }
+  std::string_view operator()(const BlockedConvolution&) const { return "blocked_convolution"; }
+  std::string_view operator()(const Resize&) const { return "resize"; }
+  std::string_view operator()(const SuppressOverlaps&) const { return "suppress_overlaps"; }
+  std::string_view operator()(const Quantize&) const { return "quantize"; }
+  std::string_view operator()(const Dequantize&) const { return "dequantize"; }
+  std::string_view operator()(const IntegerMatMul&) const { return "integer_matmul"; }
+  std::string_view operator()(const IntegerConvolution&) const { return "integer_convolution"; }
+  std::string_view operator()(const Normalize& op) const {
+    return name_among({"softmax", "log_softmax", "layer_norm", "rms_norm"}, op.op, "normalize");
+  }
+  std::string_view operator()(const Pool& op) const {
+    return name_among({"max_pool", "average_pool", "argmax_pool"}, op.op, "pool");
+  }
 };
 
 }  // namespace

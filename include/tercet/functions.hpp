@@ -75,7 +75,7 @@ Tensor round(const Tensor& x);  ///< Ties go to the even neighbour.
 Tensor isinf(const Tensor& x);
 Tensor isnan(const Tensor& x);
 
-// Activations.
+// layers.hpp has the other activations.
 Tensor relu(const Tensor& x);
 Tensor sigmoid(const Tensor& x);
 Tensor tanh(const Tensor& x);
@@ -88,6 +88,12 @@ Tensor multiply(const TensorOrScalar& a, const TensorOrScalar& b);
 Tensor divide(const TensorOrScalar& a, const TensorOrScalar& b);
 Tensor minimum(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Propagates NaN; -0 < +0.
 Tensor maximum(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Propagates NaN; -0 < +0.
+Tensor pow(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor remainder(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Has the sign of a.
+Tensor modulo(const TensorOrScalar& a, const TensorOrScalar& b);     ///< Has the sign of b.
+Tensor divide_rounded(const TensorOrScalar& a, const TensorOrScalar& b);
+/// minimum(maximum(x, low), high).
+Tensor clip(const Tensor& x, const TensorOrScalar& low, const TensorOrScalar& high);
 inline Tensor operator+(const TensorOrScalar& a, const TensorOrScalar& b) { return add(a, b); }
 inline Tensor operator-(const TensorOrScalar& a, const TensorOrScalar& b) { return subtract(a, b); }
 inline Tensor operator*(const TensorOrScalar& a, const TensorOrScalar& b) { return multiply(a, b); }
@@ -104,6 +110,14 @@ Tensor greater_equal(const TensorOrScalar& a, const TensorOrScalar& b);
 Tensor logical_and(const TensorOrScalar& a, const TensorOrScalar& b);
 Tensor logical_or(const TensorOrScalar& a, const TensorOrScalar& b);
 Tensor logical_xor(const TensorOrScalar& a, const TensorOrScalar& b);
+
+// Broadcasting operators on the bits of integers. A shift by the width or more shifts all bits out.
+Tensor bitwise_and(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor bitwise_or(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor bitwise_xor(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor bitwise_not(const Tensor& x);
+Tensor shift_left(const TensorOrScalar& a, const TensorOrScalar& b);
+Tensor shift_right(const TensorOrScalar& a, const TensorOrScalar& b);
 
 /// A rank-1 condition picks along the outermost axis: see Select.
 Tensor select(const Tensor& condition, const Tensor& x, const Tensor& y);
@@ -125,11 +139,26 @@ Tensor max(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
 Tensor arg_min_max(const Tensor& x, const ArgMinMaxDescriptor& descriptor);
 Tensor argmin(const Tensor& x, int axis = -1);  ///< Int32 indices of the first minimum.
 Tensor argmax(const Tensor& x, int axis = -1);  ///< Int32 indices of the first maximum.
+Tensor cumsum(const Tensor& x, const CumulativeSum& options = {});
+
+struct TopKResult {
+  Tensor values;
+  Tensor indices;
+};
+TopKResult top_k(const Tensor& x, const TopK& options);
 
 Tensor matmul(const Tensor& a, const Tensor& b);
-/// `bias` may be left undefined.
-Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = {},
-                   const Convolution& options = {});
+
+// Indexing. An index out of range is an error.
+Tensor gather(const Tensor& data, const Tensor& indices, int axis = 0);
+Tensor gather_elements(const Tensor& data, const Tensor& indices, int axis = 0);
+Tensor gather_nd(const Tensor& data, const Tensor& indices, int batch_axes = 0);
+Tensor scatter_elements(const Tensor& data, const Tensor& indices, const Tensor& updates,
+                        const ScatterElements& options = {});
+Tensor scatter_nd(const Tensor& data, const Tensor& indices, const Tensor& updates,
+                  ScatterOp op = ScatterOp::Replace);
+/// `value` may be left undefined.
+Tensor pad(const Tensor& x, const Pad& options, const Tensor& value = {});
 
 // Views, which share x's memory.
 Tensor reshape(const Tensor& x, const Dims& shape);

@@ -8,6 +8,7 @@
 
 #include "tercet/data_type.hpp"
 #include "tercet/dims.hpp"
+#include "tercet/layer_operators.hpp"
 
 namespace tercet {
 
@@ -40,8 +41,6 @@ enum class UnaryOp {
   IsNaN = 24,
 };
 
-enum class ActivationOp { Relu, Sigmoid, Tanh };
-
 enum class BinaryOp {
   Add,
   Subtract,
@@ -58,6 +57,15 @@ enum class BinaryOp {
   And,
   Or,
   Xor,
+  Power,
+  Remainder,      ///< Has the sign of a, as C's % and fmod.
+  Modulo,         ///< Has the sign of b, as Python's %.
+  DivideRounded,  ///< round(a / b), from a quotient that is correctly rounded on every device.
+  BitwiseAnd,
+  BitwiseOr,
+  BitwiseXor,
+  ShiftLeft,
+  ShiftRight,
 };
 
 enum class ReduceOp { Sum, Mean, Product, Min, Max };
@@ -69,13 +77,6 @@ struct Unary {
   UnaryOp op = UnaryOp::Exp;
 
   friend bool operator==(const Unary&, const Unary&) = default;
-};
-
-/// Input: x.
-struct Activation {
-  ActivationOp op = ActivationOp::Relu;
-
-  friend bool operator==(const Activation&, const Activation&) = default;
 };
 
 /// Inputs: a and b, of one type. They broadcast as in NumPy.
@@ -135,16 +136,78 @@ struct MatMul {
   friend bool operator==(const MatMul&, const MatMul&) = default;
 };
 
-/// Inputs: x [N, C, spatial...], weights [M, C / groups, kernel...] and optionally bias [M], with
-/// 1 to 3 spatial axes. Each list has a value per spatial axis, or is empty for the default.
-struct Convolution {
-  Dims strides{};     ///< Default 1.
-  Dims dilations{};   ///< Default 1.
-  Dims pads_begin{};  ///< Default 0.
-  Dims pads_end{};    ///< Default 0.
-  std::int64_t groups = 1;
+/// Input: x. Running totals along an axis, in x's type.
+struct CumulativeSum {
+  int axis = 0;
+  bool exclusive = false;  ///< Leaves each element out of its own total.
+  bool reverse = false;    ///< Starts from the end.
 
-  friend bool operator==(const Convolution&, const Convolution&) = default;
+  friend bool operator==(const CumulativeSum&, const CumulativeSum&) = default;
+};
+
+/// Input: x. The int64 indices of the k largest or smallest elements along an axis, the most
+/// extreme first. Of equal elements the earlier comes first, -0 equals +0, and NaN sorts above all.
+struct TopK {
+  std::int64_t k = 1;
+  int axis = -1;
+  bool largest = true;
+
+  friend bool operator==(const TopK&, const TopK&) = default;
+};
+
+// The gathers and scatters take int32 or int64 indices. A negative one counts from the end, and one
+// out of range is an error, which a GPU raises when a result is next read.
+
+/// Inputs: data and indices, as numpy.take: the axes of the indices replace `axis`.
+struct Gather {
+  int axis = 0;
+
+  friend bool operator==(const Gather&, const Gather&) = default;
+};
+
+/// Inputs: data and indices of one rank, as torch.gather. The output has the indices' shape.
+struct GatherElements {
+  int axis = 0;
+
+  friend bool operator==(const GatherElements&, const GatherElements&) = default;
+};
+
+/// Inputs: data and indices, whose last axis holds positions along data's leading axes, as ONNX's
+/// GatherND. The first `batch_axes` axes of the two go together.
+struct GatherNd {
+  int batch_axes = 0;
+
+  friend bool operator==(const GatherNd&, const GatherNd&) = default;
+};
+
+/// How an update meets the element that is there. Updates of one element apply in row-major order.
+enum class ScatterOp { Replace, Add, Multiply, Min, Max };
+
+/// Inputs: data, indices and updates. A copy of data, updated where GatherElements would read.
+struct ScatterElements {
+  int axis = 0;
+  ScatterOp op = ScatterOp::Replace;
+
+  friend bool operator==(const ScatterElements&, const ScatterElements&) = default;
+};
+
+/// Inputs: data, indices and updates. A copy of data, updated where GatherNd would read.
+struct ScatterNd {
+  ScatterOp op = ScatterOp::Replace;
+
+  friend bool operator==(const ScatterNd&, const ScatterNd&) = default;
+};
+
+enum class PadMode { Constant, Reflect, Edge, Wrap };
+
+/// Inputs: x and, for PadMode::Constant, optionally the one value to pad with in place of zero.
+/// Each list has an amount for every axis. A negative amount removes elements.
+struct Pad {
+  Dims before{};
+  Dims after{};
+  PadMode mode = PadMode::Constant;
+
+  friend bool operator==(const Pad&, const Pad&) = default;
 };
 
 /// Inputs: one or more tensors that differ only in their extent along `axis`.
@@ -200,9 +263,12 @@ struct Unsqueeze {
   friend bool operator==(const Unsqueeze&, const Unsqueeze&) = default;
 };
 
-using Operator = std::variant<Unary, Activation, Binary, Cast, Copy, Select, Where,
-                              ArgMinMaxDescriptor, Reduce, MatMul, Convolution, Concat, Reshape,
-                              Transpose, Slice, Expand, Squeeze, Unsqueeze>;
+using Operator =
+    std::variant<Unary, Activation, Binary, Cast, Copy, Select, Where, ArgMinMaxDescriptor, Reduce,
+                 MatMul, Convolution, Concat, Reshape, Transpose, Slice, Expand, Squeeze, Unsqueeze,
+                 CumulativeSum, TopK, Gather, GatherElements, GatherNd, ScatterElements, ScatterNd,
+                 Pad, Normalize, BlockedConvolution, Pool, Resize, SuppressOverlaps, Quantize,
+                 Dequantize, IntegerMatMul, IntegerConvolution>;
 
 /// The name of the operator's function: "exp", "select", "argmax".
 std::string_view name_of(const Operator& op);

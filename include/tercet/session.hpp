@@ -17,6 +17,13 @@ struct Pin {
   std::string device;  ///< "cpu", or the session's GPU. Under "auto" it chooses that GPU.
 };
 
+enum class Precision {
+  AsWritten,  ///< Each tensor has the type that the graph gives it.
+  /// Float32 weights and activations are stored as float16, except those whose range may need
+  /// float32. Sums still accumulate in float32, and the inputs and outputs keep their types.
+  Float16,
+};
+
 struct SessionOptions {
   /// A name that Device::open takes. A named GPU runs every node that it can. With "auto", each
   /// kernel runs on the CPU or on a hardware GPU, by their measured costs.
@@ -33,6 +40,7 @@ struct SessionOptions {
   /// there.
   bool zero_copy = false;
   std::vector<Pin> pins{};
+  Precision precision = Precision::AsWritten;
 };
 
 struct NamedTensor {

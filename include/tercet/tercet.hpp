@@ -9,6 +9,7 @@
 #include "tercet/functions.hpp"
 #include "tercet/graph.hpp"
 #include "tercet/kernel.hpp"
+#include "tercet/layers.hpp"
 #include "tercet/operators.hpp"
 #include "tercet/session.hpp"
 #include "tercet/tensor.hpp"

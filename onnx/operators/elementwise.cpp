@@ -38,8 +38,6 @@ void ignore_cast_modes(NodeReader& node) {
   node.ignore("round_mode");
 }
 
-Tensor as_type(const Tensor& x, DataType type) { return x.type() == type ? x : cast(x, type); }
-
 Lowering import_cast(NodeReader& node) {
   ignore_cast_modes(node);
   const DataType to = data_type_from(required(node.integer("to"), "to"));

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <numeric>
 
 #include "core/fail.hpp"
+#include "core/operators/families.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {
@@ -94,18 +96,51 @@ Tensor optional_input(const Inputs& inputs, std::size_t index) {
   return index < inputs.size() ? inputs[index] : Tensor();
 }
 
-Dims read_dims(const Tensor& list, std::string_view name) {
+Tensor as_type(const Tensor& x, DataType type) { return x.type() == type ? x : cast(x, type); }
+
+Tensor widened(const Tensor& x) {
+  return kHalfFloats.contains(x.type()) ? cast(x, DataType::Float) : x;
+}
+
+Tensor scalar(double value, DataType type) { return as_type(Tensor::from({value}, {}), type); }
+
+Tensor iota(std::int64_t count, DataType type) {
+  const Tensor numbers = Tensor::empty({DataType::Int64, {count}});
+  const std::span<std::int64_t> values = numbers.data<std::int64_t>();
+  std::iota(values.begin(), values.end(), 0);
+  return as_type(numbers, type);
+}
+
+std::vector<std::int64_t> read_integers(const Tensor& list, std::string_view name) {
   if (!list.defined()) return {};
   if (list.rank() > 1 || (list.type() != DataType::Int64 && list.type() != DataType::Int32)) {
     reject("{} is {}; it must be a list of int64 or int32", name, list.info());
   }
+  return as_type(list, DataType::Int64).to_vector<std::int64_t>();
+}
+
+std::int64_t read_integer(const Tensor& value, std::string_view name) {
+  if (value.size() != 1) reject("{} is {}; it must be one integer", name, value.info());
+  return read_integers(reshape(value, {}), name)[0];
+}
+
+std::vector<double> read_reals(const Tensor& list, std::string_view name) {
+  if (!list.defined()) return {};
+  if (list.rank() > 1 || !kReals.contains(list.type())) {
+    reject("{} is {}; it must be a list of numbers", name, list.info());
+  }
+  return as_type(list, DataType::Double).to_vector<double>();
+}
+
+Dims read_dims(const Tensor& list, std::string_view name) {
   if (list.size() > kMaxRank) {
     fail(ErrorCode::Unsupported, "{} has {} values, above the rank limit, {}", name, list.size(),
          kMaxRank);
   }
-  return Dims((list.type() == DataType::Int64 ? list : cast(list, DataType::Int64))
-                  .to_vector<std::int64_t>());
+  return Dims(read_integers(list, name));
 }
+
+int axis_within(std::int64_t axis, int rank) { return operators::resolve_axis(axis, rank); }
 
 int as_axis(std::int64_t axis) {
   return static_cast<int>(std::clamp<std::int64_t>(axis, INT_MIN, INT_MAX));

@@ -9,7 +9,7 @@
 
 #include "core/graph.hpp"
 #include "onnx/wire/model_proto.hpp"
-#include "tercet/functions.hpp"
+#include "tercet/layers.hpp"
 
 namespace tercet::onnx {
 
@@ -23,6 +23,8 @@ class NodeReader {
       : node_(node), opset_(opset), was_read_(node.attributes.size()) {}
 
   std::int64_t opset() const { return opset_; }
+  /// Those that the node lists, with any that it leaves out by an empty name.
+  int output_count() const { return static_cast<int>(node_.outputs.size()); }
 
   std::optional<std::int64_t> integer(std::string_view name);
   std::optional<float> real(std::string_view name);
@@ -64,8 +66,33 @@ Lowering one_output(std::function<Tensor(const Inputs&)> result_of);
 /// Input `index`, which is undefined if it was left out.
 Tensor optional_input(const Inputs& inputs, std::size_t index);
 
+/// `x` itself if it has that type.
+Tensor as_type(const Tensor& x, DataType type);
+
+/// A 16-bit float as float32, so that an operator of several steps rounds once; any other as it is.
+Tensor widened(const Tensor& x);
+
+/// A constant of rank 0.
+Tensor scalar(double value, DataType type);
+
+/// The constant 0, 1, ... `count` - 1.
+Tensor iota(std::int64_t count, DataType type = DataType::Int64);
+
+/// The values of an int64 or int32 tensor of rank 0 or 1, read on the host. Empty if `list` is
+/// undefined. Only what decides a shape may be read so, since each value gets a plan of its own.
+std::vector<std::int64_t> read_integers(const Tensor& list, std::string_view name);
+
+/// The same for a tensor of one element.
+std::int64_t read_integer(const Tensor& value, std::string_view name);
+
+/// The same for numbers of any real type.
+std::vector<double> read_reals(const Tensor& list, std::string_view name);
+
 /// The values of a shape, axes or the like, read on the host. Empty if `list` is undefined.
 Dims read_dims(const Tensor& list, std::string_view name);
+
+/// `axis` counted from the front. Throws if it is out of range.
+int axis_within(std::int64_t axis, int rank);
 
 /// Narrows an axis, keeping it out of range if it was.
 int as_axis(std::int64_t axis);

@@ -31,6 +31,18 @@ OperatorList elementwise_operators();
 OperatorList reduction_operators();
 OperatorList shape_operators();
 OperatorList linear_operators();
+OperatorList activation_operators();
+OperatorList quantization_operators();
+OperatorList normalization_operators();
+OperatorList ordering_operators();
+OperatorList indexing_operators();
+OperatorList layout_operators();
+OperatorList pooling_operators();
+OperatorList resampling_operators();
+OperatorList detection_operators();
+OperatorList integer_product_operators();
+OperatorList recurrent_operators();
+OperatorList attention_operators();
 
 /// Throws Unsupported for an operator, opset or attribute that Tercet lacks.
 Lowering lowering_of(const NodeProto& node, std::int64_t opset);

@@ -15,6 +15,11 @@ namespace {
 
 constexpr int kCacheVersion = 1;
 
+std::size_t rate_number(const Primitive& primitive) {
+  if (is_product(primitive)) return is_matmul(primitive) ? 2 : 3;
+  return std::holds_alternative<MapPrimitive>(primitive) ? 0 : 1;
+}
+
 class Probe {
  public:
   Probe(BackendPtr backend, BackendPtr cpu) : backend_(std::move(backend)), cpu_(std::move(cpu)) {}
@@ -104,7 +109,7 @@ class Probe {
 
 double DeviceCosts::of(const KernelSpec& spec) const {
   const Work work = work_of(spec);
-  const double computing = work.flops * per_flop[spec.primitive.index()] +
+  const double computing = work.flops * per_flop[rate_number(spec.primitive)] +
                            work.elementary_functions * per_elementary_function;
   return per_launch + std::max(work.bytes * per_byte, computing);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <variant>
 
 #include "core/backend.hpp"
 
@@ -12,7 +11,8 @@ namespace tercet {
 struct DeviceCosts {
   double per_launch = 0;
   double per_byte = 0;  ///< That a kernel reads or writes.
-  std::array<double, std::variant_size_v<Primitive>> per_flop{};  ///< In each kernel family.
+  /// In a map, a reduction, a matmul and a convolution. Other families count as the nearest.
+  std::array<double, 4> per_flop{};
   double per_elementary_function = 0;
   double per_upload = 0;
   double per_download = 0;  ///< It includes waking the host when the GPU is done.

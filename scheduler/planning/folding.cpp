@@ -44,7 +44,7 @@ FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
   NodeValues values(live);
   FoldedGraph folded{graph, {}, {}};
   for (const int node : live.nodes) {
-    if (values.has_inputs_of(node)) {
+    if (values.has_inputs_of(node) && !graph.nodes[node].is_never_folded) {
       in_context([&] { return graph.describe(node); }, [&] { values.lower(node); });
     } else {
       folded.nodes.push_back(node);

@@ -8,6 +8,10 @@
 namespace tercet {
 
 Tensor HostValues::read(std::span<const TapeEntry> entries, int entry) {
+  return packed_copy(value_of(entries, entry));
+}
+
+const Tensor& HostValues::value_of(std::span<const TapeEntry> entries, int entry) {
   std::set<int> missing;  // In tape order, which puts operands first.
   for (std::vector<int> pending{entry}; !pending.empty();) {
     const int next = pending.back();
@@ -18,7 +22,7 @@ Tensor HostValues::read(std::span<const TapeEntry> entries, int entry) {
     }
   }
   for (const int next : missing) known_.emplace(next, compute(entries[next]));
-  return packed_copy(known_.at(entry));
+  return known_.at(entry);
 }
 
 Tensor HostValues::compute(const TapeEntry& entry) {

@@ -18,6 +18,9 @@ class HostValues {
   /// A contiguous CPU tensor that shares no memory with the inputs.
   Tensor read(std::span<const TapeEntry> entries, int entry);
 
+  /// The same values as they lie, which may be in an input or a constant.
+  const Tensor& value_of(std::span<const TapeEntry> entries, int entry);
+
  private:
   Tensor compute(const TapeEntry& entry);
 

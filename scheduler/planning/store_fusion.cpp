@@ -3,11 +3,10 @@
 namespace tercet {
 namespace {
 
-template <class... Families>
-bool is_one_launch_of(const Task& task, const Pins& pins) {
-  if (!task.nodes.empty() && pins.contains(task.nodes[0])) return false;
-  return task.launches.size() == 1 &&
-         (std::holds_alternative<Families>(task.launches[0].spec.primitive) || ...);
+// Null unless the task is one launch that may be fused.
+const Primitive* sole_primitive(const Task& task, const Pins& pins) {
+  if (!task.nodes.empty() && pins.contains(task.nodes[0])) return nullptr;
+  return task.launches.size() == 1 ? &task.launches[0].spec.primitive : nullptr;
 }
 
 // The map's expression with its input `product` as Input 0, and the others following.
@@ -58,13 +57,13 @@ void fuse_stores(Schedule& schedule, const FusionRules& rules) {
   for (const StoredValue& output : schedule.outputs) ++reads[output.storage];
   for (Task& task : schedule.tasks) {
     for (const int input : task.inputs) ++reads[input];
-    if (is_one_launch_of<MatMulPrimitive, ConvolutionPrimitive>(task, rules.pins))
-      product_of[task.output] = &task;
+    const Primitive* primitive = sole_primitive(task, rules.pins);
+    if (primitive != nullptr && is_product(*primitive)) product_of[task.output] = &task;
   }
 
   constexpr int kAbsorbed = -1;
   for (Task& task : schedule.tasks) {
-    if (!is_one_launch_of<MapPrimitive>(task, rules.pins)) continue;
+    if (std::get_if<MapPrimitive>(sole_primitive(task, rules.pins)) == nullptr) continue;
     for (int read = 0; read < std::ssize(task.launches[0].sources); ++read) {
       const int storage = task.inputs[task.launches[0].sources[read]];
       if (product_of[storage] == nullptr || reads[storage] != 1) continue;

@@ -31,6 +31,8 @@ std::set<int> real_work_for(std::span<const TapeEntry> entries, int entry, int n
 
 }  // namespace
 
+bool is_weight(const Tensor& constant) { return constant.size() > kMostElementsOnHost; }
+
 Unfolder::Unfolder(const FoldedGraph& folded, std::span<const TensorInfo> inputs,
                    Tape::Reader reader)
     : graph_(folded.graph), tape_(std::make_shared<Tape>(std::move(reader))), values_(folded) {
@@ -43,6 +45,15 @@ Unfolder::Unfolder(const FoldedGraph& folded, std::span<const TensorInfo> inputs
 void Unfolder::unfold(int node) {
   tape_->enter_node(node);
   values_.lower(node);
+}
+
+void Unfolder::lift_weights_of(int node) {
+  const Node& definition = graph_.nodes[node];
+  for (const int input : definition.inputs) {
+    if (input == kNoValue || Internal::state(values_[input]).tape) continue;
+    if (is_weight(values_[input]) || (definition.is_never_folded && input == definition.inputs[0]))
+      values_[input] = tape_->add_constant(values_[input]);
+  }
 }
 
 Program Unfolder::finish() {
@@ -67,6 +78,7 @@ Program unfold_graph(const FoldedGraph& folded, std::span<const Tensor> inputs,
   });
   for (const int node : folded.nodes) {
     current = node;
+    unfolder.lift_weights_of(node);
     in_context([&] { return folded.graph.describe(node); }, [&] { unfolder.unfold(node); });
   }
   Program program = unfolder.finish();

@@ -11,7 +11,10 @@
 
 namespace tercet {
 
-/// A graph with its constants and shape arithmetic folded away.
+/// Whether a constant is too large to be a shape, a list of axes or the like.
+bool is_weight(const Tensor& constant);
+
+/// A graph with its shape arithmetic folded away.
 struct Program {
   std::vector<TapeEntry> entries;
   std::vector<int> outputs;
@@ -32,6 +35,10 @@ class Unfolder {
   /// False if an input is unknown, or comes from a node that was not unfolded.
   bool can_unfold(int node) const { return values_.has_inputs_of(node); }
   void unfold(int node);
+
+  /// Has the node's operators on its weights recorded rather than run, so that they can be
+  /// rewritten, and their results shared between plans.
+  void lift_weights_of(int node);
 
   /// The program's outputs are those of the graph's outputs that are known.
   Program finish();

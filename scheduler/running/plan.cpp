@@ -33,22 +33,24 @@ Plan::Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs,
   for (const StoredValue& output : schedule.outputs) output_infos_.push_back(output.view.info());
   memory_ = plan_memory(std::move(schedule));
   for (int number = 0; number < std::ssize(memory_.slots); ++number) {
-    Slot& slot = memory_.slots[number];
-    if (slot.kind == Kind::Input) fed_.push_back(number);
-    if (slot.kind == Kind::Constant && slot.side == kGpu) {
-      slot.constant = weights.copy_of(slot.constant, *targets_.cpu, *targets_.device);
-    }
+    if (memory_.slots[number].kind == Kind::Input) fed_.push_back(number);
   }
   for (MemoryPlan::Step& step : std::exchange(memory_.steps, {})) {
     if (auto* task = std::get_if<Task>(&step)) {
-      steps_.emplace_back(prepare(std::move(*task)));
+      steps_.emplace_back(prepare(std::move(*task), weights));
     } else {
       steps_.emplace_back(std::get<MemoryPlan::Move>(step));
     }
   }
 }
 
-Plan::Compute Plan::prepare(Task task) {
+Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
+  for (auto& [spec, sources] : task.launches) {
+    for (std::size_t i = 0; is_product(spec.primitive) && i < spec.inputs.size(); ++i) {
+      if (memory_.slots[task.inputs[sources[i]]].kind == Kind::Constant)
+        spec.constant_inputs |= 1U << i;
+    }
+  }
   const Side side = memory_.slots[task.output].side;
   Provenance provenance{.reason = std::move(task.reason)};
   for (const int node : task.nodes) provenance.nodes.push_back(graph_.name_of(node));
@@ -58,7 +60,36 @@ Plan::Compute Plan::prepare(Task task) {
         return PreparedOperator(targets_.on(side), std::move(task.launches), std::move(provenance));
       });
   workspace_bytes_[side] = std::max(workspace_bytes_[side], prepared.workspace_bytes());
-  return {std::move(prepared), std::move(task.inputs), task.output, std::move(task.nodes)};
+  std::vector<std::vector<int>> inputs;
+  for (const PreparedOperator::Part& part : prepared.parts())
+    inputs.push_back(slots_for(part, task, weights));
+  return {std::move(prepared), std::move(inputs), task.output, std::move(task.nodes)};
+}
+
+std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task& task,
+                                 DeviceWeights& weights) {
+  const std::vector<Packing>& packings = part.routine.packings;
+  std::vector<int> slots;
+  for (int input = 0; input < std::ssize(part.sources); ++input) {
+    int& number = slots.emplace_back(task.inputs[part.sources[input]]);
+    const Slot slot = memory_.slots[number];
+    Backend& device = *targets_.on(slot.side);
+    const auto packing = std::find_if(packings.begin(), packings.end(),
+                                      [&](const Packing& each) { return each.input == input; });
+    if (packing != packings.end()) {
+      number = add_constant(
+          weights.packed(slot.constant, part.spec.inputs[input], *packing, *targets_.cpu, device),
+          slot.side);
+    } else if (slot.kind == Kind::Constant && slot.side == kGpu) {
+      number = add_constant(weights.copy_of(slot.constant, *targets_.cpu, device), kGpu);
+    }
+  }
+  return slots;
+}
+
+int Plan::add_constant(BufferPtr buffer, Side side) {
+  memory_.slots.push_back({.kind = Kind::Constant, .side = side, .constant = std::move(buffer)});
+  return static_cast<int>(memory_.slots.size()) - 1;
 }
 
 void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
@@ -115,12 +146,11 @@ void Plan::perform(const Compute& compute, Frame& frame) const {
   Bindings& bindings = frame.bindings;
   bindings.output = buffer_of(compute.output, frame);
   bindings.workspace = frame.workspaces[output.side].get();
-  for (const PreparedOperator::Part& part : compute.prepared.parts()) {
+  for (std::size_t part = 0; part < compute.inputs.size(); ++part) {
     bindings.inputs.clear();
-    for (const int source : part.sources)
-      bindings.inputs.push_back(buffer_of(compute.inputs[source], frame));
+    for (const int slot : compute.inputs[part]) bindings.inputs.push_back(buffer_of(slot, frame));
     in_context([&] { return describe_task(graph_, compute.nodes); },
-               [&] { compute.prepared.run(part, bindings); });
+               [&] { compute.prepared.run(compute.prepared.parts()[part], bindings); });
   }
 }
 

@@ -40,12 +40,15 @@ class Plan {
  private:
   struct Compute {
     PreparedOperator prepared;
-    std::vector<int> inputs;
+    std::vector<std::vector<int>> inputs;  // The slots that each part reads.
     int output;
     std::vector<int> nodes;
   };
 
-  Compute prepare(Task task);
+  Compute prepare(Task task, DeviceWeights& weights);
+  std::vector<int> slots_for(const PreparedOperator::Part& part, const Task& task,
+                             DeviceWeights& weights);
+  int add_constant(BufferPtr buffer, Side side);
   void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
             bool zero_copy) const;
   const BufferPtr& buffer_of(int slot, const Frame& frame) const;
@@ -56,7 +59,9 @@ class Plan {
   std::vector<View> input_views_;
   Targets targets_;
   std::vector<TensorInfo> output_infos_;
-  MemoryPlan memory_;     // Its steps have become `steps_`.
+  // Its steps have become `steps_`. Its own constants stay on the host, and kernels read copies
+  // from slots that are added.
+  MemoryPlan memory_;
   std::vector<int> fed_;  // The slots that hold inputs.
   std::vector<std::variant<Compute, MemoryPlan::Move>> steps_;
   std::array<std::size_t, 2> workspace_bytes_{};

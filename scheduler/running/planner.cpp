@@ -6,6 +6,7 @@
 #include "scheduler/planning/findings.hpp"
 #include "scheduler/planning/repeats.hpp"
 #include "scheduler/planning/store_fusion.hpp"
+#include "scheduler/rewriting/passes.hpp"
 #include "scheduler/running/ports.hpp"
 
 namespace tercet {
@@ -55,9 +56,27 @@ std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
   return nullptr;
 }
 
+Program Planner::program_for(std::span<const Tensor> inputs) {
+  Program program = unfold_graph(folded_, inputs, settings_.targets.cpu);
+  const std::scoped_lock making(making_);
+  rewrite(program);
+  return program;
+}
+
+void Planner::rewrite(Program& program) {
+  const auto& [device, cpu] = settings_.targets;
+  use_integer_products(program);
+  if (settings_.precision == Precision::Float16) store_in_float16(program, cpu);
+  // A GPU does as well with the CPU's wider blocks, but not the other way round.
+  block_channels(program, (settings_.placement.costs ? cpu : device)->channel_block());
+  derived_.fold(program, cpu);
+  merge_repeats(program, settings_.placement.pins);
+}
+
 Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
   Program program = unfold_graph(folded_, inputs, settings_.targets.cpu, settings_.splits_left > 0);
-  merge_repeats(program, settings_.placement.pins);
+  Program unfolded = program.reads.empty() ? Program() : program;  // Only to check its reads by.
+  rewrite(program);
   const Backend& device = *settings_.targets.device;
   std::vector<View> views;
   views.reserve(inputs.size());
@@ -70,8 +89,7 @@ Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
   note_fallbacks(schedule);
   auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), std::move(views),
                                            settings_.targets, weights_);
-  if (program.reads.empty()) program = {};  // It is kept only to check them.
-  return {std::move(program), std::move(plan)};
+  return {std::move(unfolded), std::move(plan)};
 }
 
 void Planner::note_fallbacks(const Schedule& schedule) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "scheduler/placement/placement.hpp"
+#include "scheduler/rewriting/derived_weights.hpp"
 #include "scheduler/running/plan.hpp"
 #include "tercet/session.hpp"
 
@@ -19,6 +20,7 @@ struct RunSettings {
   bool strict = false;
   bool verify = false;
   bool zero_copy = false;
+  Precision precision = Precision::AsWritten;
   int splits_left = 64;  ///< Each copies the rest of the graph, so their number is bounded.
   std::vector<std::string> warnings{};  ///< From choosing the device.
 };
@@ -37,6 +39,9 @@ class Planner {
   /// make it.
   std::shared_ptr<const Plan> plan_for(std::span<const Tensor> inputs);
 
+  /// The operators that the plan for these inputs runs, before they are fused.
+  Program program_for(std::span<const Tensor> inputs);
+
   const RunSettings& settings() const { return settings_; }
   std::vector<NodeFinding> fallbacks() const;
 
@@ -47,6 +52,7 @@ class Planner {
   };
 
   std::shared_ptr<const Plan> find_plan(std::span<const Tensor> inputs);
+  void rewrite(Program& program);
   Cached make_plan(std::span<const Tensor> inputs);
   void note_fallbacks(const Schedule& schedule);
 
@@ -54,6 +60,7 @@ class Planner {
   RunSettings settings_;
 
   std::mutex making_;  // Taken before `mutex_`.
+  DerivedWeights derived_;
   DeviceWeights weights_;
 
   mutable std::mutex mutex_;

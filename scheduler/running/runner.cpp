@@ -61,7 +61,8 @@ Runner::Runner(const GraphState& graph, const RunSettings& settings)
       on_device_{{folded_, settings}},
       on_cpu_{{folded_,
                {.targets = {settings.targets.cpu, settings.targets.cpu},
-                .zero_copy = settings.zero_copy}}},
+                .zero_copy = settings.zero_copy,
+                .precision = settings.precision}}},
       warnings_(settings.warnings) {}
 
 void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
@@ -69,7 +70,9 @@ void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> in
   const RunSettings& settings = route.planner.settings();
   const bool verifies = settings.verify && !settings.targets.device->is_host();
   const std::vector<Tensor> verified =
-      verifies ? run_verified(folded_, inputs, settings.targets) : std::vector<Tensor>();
+      verifies
+          ? run_verified(folded_.graph, route.planner.program_for(inputs), inputs, settings.targets)
+          : std::vector<Tensor>();
   plan.run(inputs, outputs, FramePool::Lease(route.frames).frame(), settings.zero_copy);
   // Where some nodes were placed on the CPU, their last bits may rightly differ.
   if (verifies && !settings.placement.costs && settings.placement.pins.empty()) {

@@ -4,14 +4,28 @@
 
 namespace tercet {
 
-BufferPtr DeviceWeights::copy_of(const BufferPtr& constant, Backend& cpu, Backend& device) {
-  BufferPtr& copy = copies_[constant];
-  if (!copy) copy = copy_across({cpu, constant}, constant->size(), device);
+BufferPtr DeviceWeights::copy_of(const BufferPtr& constant, Backend& cpu, Backend& gpu) {
+  BufferPtr& copy = forms_[constant].on_gpu;
+  if (!copy) copy = copy_across({cpu, constant}, constant->size(), gpu);
   return copy;
 }
 
+BufferPtr DeviceWeights::packed(const BufferPtr& constant, const View& view, const Packing& packing,
+                                Backend& cpu, Backend& device) {
+  std::vector<Packed>& known = forms_[constant].packed;
+  std::erase_if(known, [](const Packed& each) { return each.buffer.expired(); });
+  for (const Packed& each : known) {
+    if (each.device != &device || each.view != view || each.form != packing.form) continue;
+    if (BufferPtr buffer = each.buffer.lock()) return buffer;
+  }
+  BufferPtr buffer = packing.pack(constant->host_data());
+  if (!device.is_host()) buffer = copy_across({cpu, buffer}, buffer->size(), device);
+  known.push_back({&device, view, packing.form, buffer});
+  return buffer;
+}
+
 void DeviceWeights::prune() {
-  std::erase_if(copies_, [](const auto& entry) { return entry.first.expired(); });
+  std::erase_if(forms_, [](const auto& entry) { return entry.first.expired(); });
 }
 
 }  // namespace tercet

@@ -53,9 +53,8 @@ Tensor as_planned(const Tensor& input, const Targets& targets) {
 
 }  // namespace
 
-std::vector<Tensor> run_verified(const FoldedGraph& folded, std::span<const Tensor> inputs,
-                                 const Targets& targets) {
-  const Program program = unfold_graph(folded, inputs, targets.cpu);
+std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
+                                 std::span<const Tensor> inputs, const Targets& targets) {
   const std::vector<Fate> fates = decide_fates(program);
   std::vector<Tensor> values(fates.size());
   for (std::size_t entry = 0; entry < values.size(); ++entry) {
@@ -67,7 +66,7 @@ std::vector<Tensor> run_verified(const FoldedGraph& folded, std::span<const Tens
       std::vector<Tensor> operands;
       for (const int operand : call->operands) operands.push_back(values[operand]);
       values[entry] =
-          in_context([&] { return folded.graph.describe(call->node); },
+          in_context([&] { return graph.describe(call->node); },
                      [&] { return checked_call(call->op, operands, recorded.info, targets); });
     } else {
       values[entry] = std::get<Tensor>(recorded.source);

@@ -11,8 +11,8 @@ namespace tercet {
 /// Runs the graph on the GPU one operator at a time, since only then does each result have an error
 /// bound, and runs each on the CPU from the same inputs. Throws ResultsDiffer for the first node at
 /// which they disagree. Returns the outputs, on the CPU.
-std::vector<Tensor> run_verified(const FoldedGraph& folded, std::span<const Tensor> inputs,
-                                 const Targets& targets);
+std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
+                                 std::span<const Tensor> inputs, const Targets& targets);
 
 /// Throws ResultsDiffer unless the fused plan gave what run_verified() did.
 void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,

@@ -42,10 +42,12 @@ using Box = std::vector<Range>;
 /// `view` with its leading axes cut down to `ranges`.
 View within(View view, std::span<const Range> ranges);
 
-/// Which of a run's Bindings: the number of an input, or one of the two below.
+/// Which of a run's Bindings: the number of an input, or one of those below.
 using Slot = int;
 inline constexpr Slot kOutputSlot = -1;
 inline constexpr Slot kWorkspaceSlot = -2;
+inline constexpr Slot kTableSlot = -3;   ///< See Plan::table.
+inline constexpr Slot kStatusSlot = -4;  ///< Where a kernel reports a bad index.
 
 struct Operand {
   Slot slot = 0;

@@ -9,7 +9,7 @@
 #include "conformance/cases/case_list.hpp"
 #include "conformance/reference/reference.hpp"
 #include "conformance/staging.hpp"
-#include "tercet/functions.hpp"
+#include "tercet/layers.hpp"
 
 namespace tercet::testing {
 namespace {

@@ -36,7 +36,7 @@ using Fusion = FusionTest;
 INSTANTIATE_TEST_SUITE_P(, Fusion, ::testing::ValuesIn(test_devices()),
                          ::testing::PrintToStringParamName());
 
-Tensor gelu(const Tensor& x) {
+Tensor gelu_by_steps(const Tensor& x) {
   return x * (0.5 * (1 + tanh(0.79788 * (x + 0.044715 * x * x * x))));
 }
 
@@ -48,7 +48,7 @@ TEST_P(Fusion, AChainIntoAReductionIsOneKernel) {
 }
 
 TEST_P(Fusion, AChainAfterAProductIsOneKernel) {
-  const auto dense = [](const Tensors& x) { return Tensors{gelu(matmul(x[0], x[1]) + x[2])}; };
+  const auto dense = [](const Tensors& x) { return Tensors{gelu_by_steps(matmul(x[0], x[1]) + x[2])}; };
   EXPECT_EQ(kernels_for(dense, {noise({2, 19, 33}, 1), noise({33, 20}, 2), noise({20}, 3)}), 1U);
   const auto residual = [](const Tensors& x) {
     return Tensors{

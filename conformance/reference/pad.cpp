@@ -1,0 +1,8 @@
+#include "conformance/reference/families.hpp"
+#include "core/fail.hpp"
+
+namespace tercet::conformance {
+
+Expected evaluate(const Pad&, const Inputs&) { fail(ErrorCode::Unsupported, "PENDING"); }
+
+}  // namespace tercet::conformance

@@ -1,0 +1,10 @@
+#include "conformance/reference/families.hpp"
+#include "core/fail.hpp"
+
+namespace tercet::conformance {
+
+Expected evaluate(const SuppressOverlaps&, const Inputs&) {
+  fail(ErrorCode::Unsupported, "PENDING");
+}
+
+}  // namespace tercet::conformance

@@ -1,0 +1,11 @@
+#include "core/fail.hpp"
+#include "core/operators/families.hpp"
+
+namespace tercet::operators {
+
+TensorInfo infer(const SuppressOverlaps&, Infos) { fail(ErrorCode::Unsupported, "PENDING"); }
+Launches lower(const SuppressOverlaps&, Views, const View&) {
+  fail(ErrorCode::Unsupported, "PENDING");
+}
+
+}  // namespace tercet::operators

@@ -1,0 +1,9 @@
+#include "core/fail.hpp"
+#include "core/operators/families.hpp"
+
+namespace tercet::operators {
+
+TensorInfo infer(const TopK&, Infos) { fail(ErrorCode::Unsupported, "PENDING"); }
+Launches lower(const TopK&, Views, const View&) { fail(ErrorCode::Unsupported, "PENDING"); }
+
+}  // namespace tercet::operators

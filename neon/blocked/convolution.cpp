@@ -1,0 +1,10 @@
+#include "core/fail.hpp"
+#include "neon/families.hpp"
+
+namespace tercet::neon {
+
+Routine prepare(const BlockedConvolutionPrimitive&, const KernelSpec&) {
+  fail(ErrorCode::Unsupported, "PENDING");
+}
+
+}  // namespace tercet::neon

@@ -1,0 +1,33 @@
+// The tensors that a program derives from weights alone, computed once for all of a session's
+// plans.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "scheduler/planning/unfolding.hpp"
+
+namespace tercet {
+
+class DerivedWeights {
+ public:
+  /// Replaces the calls that read only constants with their results. A result is shared for as long
+  /// as any plan holds it.
+  void fold(Program& program, const BackendPtr& cpu);
+
+ private:
+  /// A tape of constants and calls, whose last entry is the result.
+  using Recipe = std::vector<TapeEntry>;
+  struct Result {
+    Recipe recipe;
+    View view;
+    std::weak_ptr<Buffer> buffer;
+  };
+
+  Tensor result_of(Recipe recipe, const BackendPtr& cpu);
+
+  std::multimap<const Buffer*, Result> results_;  // By the first weight in the recipe.
+};
+
+}  // namespace tercet

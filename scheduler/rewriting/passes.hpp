@@ -1,0 +1,18 @@
+// The passes that replace a program's operators with cheaper ones, in the order that they run.
+#pragma once
+
+#include "scheduler/planning/unfolding.hpp"
+
+namespace tercet {
+
+/// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
+void use_integer_products(Program& program);
+
+/// See Precision::Float16.
+void store_in_float16(Program& program, const BackendPtr& cpu);
+
+/// Convolutions, and the operators between them, work on tensors with `block` channels innermost.
+/// No bit of any result changes.
+void block_channels(Program& program, int block);
+
+}  // namespace tercet

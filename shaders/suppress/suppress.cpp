@@ -1,0 +1,10 @@
+#include "core/fail.hpp"
+#include "shaders/families.hpp"
+
+namespace tercet::shaders {
+
+Plan prepare(const SuppressPrimitive&, const KernelSpec&, const GpuLimits&) {
+  fail(ErrorCode::Unsupported, "PENDING");
+}
+
+}  // namespace tercet::shaders
