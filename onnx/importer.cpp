@@ -139,6 +139,8 @@ class GraphImporter {
     }
     try {
       node.lower = lowering_of(proto_.nodes[number], opset_);
+      // Integer products are found by the dequantisation of their weights.
+      node.is_never_folded = proto_.nodes[number].op_type == "DequantizeLinear";
     } catch (const Error& error) {
       if (error.code() != ErrorCode::Unsupported) throw;
       node.unsupported = error.what();
