@@ -1,66 +1,14 @@
 // Matrix products and convolution.
-#include <algorithm>
-
-#include "core/fail.hpp"
 #include "onnx/operators/registry.hpp"
+#include "onnx/operators/window.hpp"
 
 namespace tercet::onnx {
 namespace {
 
-enum class AutoPad { NotSet, Valid, SameUpper, SameLower };
-
-AutoPad read_auto_pad(NodeReader& node) {
-  const std::string_view mode = node.text("auto_pad").value_or("");
-  if (mode.empty() || mode == "NOTSET") return AutoPad::NotSet;
-  if (mode == "VALID") return AutoPad::Valid;
-  if (mode == "SAME_UPPER") return AutoPad::SameUpper;
-  if (mode == "SAME_LOWER") return AutoPad::SameLower;
-  fail(ErrorCode::InvalidFile, "auto_pad is {}; it must be NOTSET, VALID, SAME_UPPER or SAME_LOWER",
-       quote(mode));
-}
-
-// Pads so that each output extent is the input's divided by the stride, rounded up. Settings that
-// are out of range are tamed here and left for the operator to reject.
-void pad_to_same(Convolution& op, AutoPad mode, const Dims& extents, const Dims& kernel) {
-  const auto setting = [](const Dims& values, int axis) {
-    return axis < values.size() ? std::clamp<std::int64_t>(values[axis], 1, INT32_MAX) : 1;
-  };
-  for (int axis = 0; axis < extents.size(); ++axis) {
-    const std::int64_t stride = setting(op.strides, axis);
-    const std::int64_t reach = (setting(kernel, axis) - 1) * setting(op.dilations, axis) + 1;
-    const std::int64_t outputs = (extents[axis] + stride - 1) / stride;
-    const std::int64_t total =
-        std::max<std::int64_t>((outputs - 1) * stride + reach - extents[axis], 0);
-    op.pads_begin.push_back(mode == AutoPad::SameUpper ? total / 2 : total - total / 2);
-    op.pads_end.push_back(total - op.pads_begin.back());
-  }
-}
-
-Dims spatial_shape(const Tensor& tensor) {
-  return tensor.shape().slice(std::min(2, tensor.rank()), tensor.rank());
-}
-
 Lowering import_conv(NodeReader& node) {
-  const AutoPad auto_pad = read_auto_pad(node);
-  const Dims kernel_shape = node.dims("kernel_shape");
-  const Dims pads = node.dims("pads");
-  Convolution settings{.strides = node.dims("strides"),
-                       .dilations = node.dims("dilations"),
-                       .groups = node.integer("group").value_or(1)};
-  if (auto_pad == AutoPad::NotSet) {
-    settings.pads_begin = pads.slice(0, pads.size() / 2);
-    settings.pads_end = pads.slice(pads.size() / 2, pads.size());
-  }
-  return one_output([=](const Inputs& inputs) {
-    const Dims kernel = spatial_shape(inputs[1]);
-    if (!kernel_shape.empty() && kernel_shape != kernel) {
-      reject("kernel_shape is {}, but the weights have shape {}", kernel_shape, inputs[1].shape());
-    }
-    Convolution op = settings;
-    if (auto_pad == AutoPad::SameUpper || auto_pad == AutoPad::SameLower) {
-      pad_to_same(op, auto_pad, spatial_shape(inputs[0]), kernel);
-    }
-    return convolution(inputs[0], inputs[1], optional_input(inputs, 2), op);
+  return one_output([window = read_convolution_window(node)](const Inputs& inputs) {
+    return convolution(inputs[0], inputs[1], optional_input(inputs, 2),
+                       window.settings_for(spatial_shape(inputs[0]), spatial_shape(inputs[1])));
   });
 }
 
