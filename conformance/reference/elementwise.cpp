@@ -71,6 +71,7 @@ Real float_reference(ElementOp op, Real a, Real b) {
     case Subtract: return a - b;
     case Multiply: return a * b;
     case Divide: return a / b;
+    case DivideRounded: return std::nearbyint(a / b);
     case Minimum: return std::isnan(b) || is_below(b, a) ? b : a;
     case Maximum: return std::isnan(b) || is_below(a, b) ? b : a;
     default: return comparison(op, a, b) ? 1 : 0;
@@ -106,7 +107,9 @@ Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
   if (!is_float64 && (row.ulps.cpu != 0 || row.ulps.gpu != 0)) allow_rounding_errors(row, expected);
   for (std::int64_t i = 0; i < a.size(); ++i) {
     const double x = a.real(i);
-    const double result = real_reference(row.op, x, b.real(i));
+    const double result = row.op == ElementOp::DivideRounded
+                              ? std::nearbyint(rounded_to(type, x / b.real(i)))
+                              : real_reference(row.op, x, b.real(i));
     expected.values.set(i, from_real(type, result));
     if (expected.rule != Rule::Ulps) continue;
     expected.unrounded.push_back(result);

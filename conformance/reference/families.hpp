@@ -15,6 +15,9 @@ Expected evaluate(const Activation& op, const Inputs& inputs);
 Expected evaluate(const Binary& op, const Inputs& inputs);
 /// `a` and `b` have one shape. For a unary operator they are the same.
 Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b);
+inline double rounded_to(DataType float_type, double value) {
+  return to_real(float_type, from_real(float_type, value));
+}
 
 // wide.cpp
 Expected evaluate_float64_function(const ElementOpRow& row, const Array& x);

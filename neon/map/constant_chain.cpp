@@ -41,8 +41,14 @@ struct Block {
         if (link.constant_is_first) return update([c](Floats x) HWY_ATTR { return hn::Sub(c, x); });
         return update([c](Floats x) HWY_ATTR { return hn::Sub(x, c); });
       case ElementOp::Divide:
-        if (link.constant_is_first) return update([c](Floats x) HWY_ATTR { return hn::Div(c, x); });
-        return update([c](Floats x) HWY_ATTR { return hn::Div(x, c); });
+      case ElementOp::DivideRounded:
+        if (link.constant_is_first) {
+          update([c](Floats x) HWY_ATTR { return hn::Div(c, x); });
+        } else {
+          update([c](Floats x) HWY_ATTR { return hn::Div(x, c); });
+        }
+        if (link.op == ElementOp::Divide) return;
+        return update([](Floats x) HWY_ATTR { return hn::Round(x); });
       case ElementOp::Abs: return update([](Floats x) HWY_ATTR { return hn::Abs(x); });
       default: return update([](Floats x) HWY_ATTR { return hn::Neg(x); });
     }
@@ -104,8 +110,8 @@ ConstantChain::ConstantChain() : function_(HWY_DYNAMIC_DISPATCH(chain_function)(
 
 bool ConstantChain::takes(ElementOp op) {
   using enum ElementOp;
-  return op == Add || op == Subtract || op == Multiply || op == Divide || op == Minimum ||
-         op == Maximum || op == Abs || op == Neg;
+  return op == Add || op == Subtract || op == Multiply || op == Divide || op == DivideRounded ||
+         op == Minimum || op == Maximum || op == Abs || op == Neg;
 }
 
 }  // namespace tercet::neon

@@ -75,6 +75,7 @@ struct OnVectors {
     if constexpr (kOp == Subtract) return hn::Sub(a, b);
     if constexpr (kOp == Multiply) return Times()(a, b);
     if constexpr (kOp == Divide) return hn::Div(a, b);
+    if constexpr (kOp == DivideRounded) return hn::Round(hn::Div(a, b));
     if constexpr (kOp == Minimum) return Least()(a, b);
     if constexpr (kOp == Maximum) return Greatest()(a, b);
     if constexpr (kOp == And) return hn::And(a, b);
@@ -159,8 +160,20 @@ BinaryFunction division_for() {
   }
 }
 
+// The quotient is rounded to T before it is rounded to a whole number.
+template <HalfFloat T>
+void divide_rounded_half_floats(const void* a, const void* b, void* to, std::size_t count) {
+  kCompute<Divide, T, T>(a, b, to, count);
+  kCompute<Round, T>(to, to, count);
+}
+
 template <class T, class U = Signless<T>>
 BinaryFunction binary_function_for(ElementOp op) {
+  if constexpr (HalfFloat<T>) {
+    if (op == DivideRounded) return &divide_rounded_half_floats<T>;
+  } else if constexpr (AnyFloat<T>) {
+    if (op == DivideRounded) return kCompute<DivideRounded, T, T>;
+  }
   if (op == Equal) return kTest<Equal, U, U>;
   if (op == NotEqual) return kTest<NotEqual, U, U>;
   if (op == Less) return kTest<Less, T, T>;

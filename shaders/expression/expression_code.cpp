@@ -113,8 +113,16 @@ class InstructionWriter {
       case NotEqual: return truth("!" + on_bits("equal"));
       case Less: return truth(on_bits("less"));
       case LessEqual: return truth(on_bits("less") + " || " + on_bits("equal"));
+      case DivideRounded: return divide_rounded(a, b);
       default: return through_float32(op, a, b);
     }
+  }
+
+  std::string divide_rounded(const Value& a, const Value& b) {
+    need("math/divide_rounded");
+    const std::string both = fmt::format("({}, {})", as_float(a), as_float(b));
+    if (a.type == DataType::Float) return narrowed("divide_rounded_f32" + both, a.type);
+    return through_float32(Round, {a.type, narrowed("divide_exactly_f32" + both, a.type)}, {});
   }
 
   // Float32 has over twice the precision of a half, so rounding twice leaves exact operators exact.

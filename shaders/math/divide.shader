@@ -1,11 +1,14 @@
 #include "math/bits.shader"
 
+// Both are the bits of magnitudes, and one or both are zero, infinite or NaN.
+uint divide_special_magnitudes(uint a, uint b) {
+  if (a == b || max(a, b) > kFloatInfinity) return kFloatNan;
+  return a > b ? kFloatInfinity : 0u;
+}
+
 // Both are the bits of magnitudes.
 uint divide_any_magnitudes(uint a, uint b) {
-  if (max(a, b) >= kFloatInfinity || min(a, b) == 0u) {
-    if (a == b || max(a, b) > kFloatInfinity) return kFloatNan;
-    return a > b ? kFloatInfinity : 0u;
-  }
+  if (max(a, b) >= kFloatInfinity || min(a, b) == 0u) return divide_special_magnitudes(a, b);
   int a_bits = normalised_bits(a);
   int b_bits = normalised_bits(b);
   uint numerator = (to_uint(a_bits) & kFloatFraction) | kFloatOne;
