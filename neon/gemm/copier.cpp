@@ -163,10 +163,15 @@ Source zeros() { return {reinterpret_cast<const std::byte*>(kZeros.data()), 0, 0
 Copier::Copier(std::int64_t element_size)
     : element_size_(element_size), function_(HWY_DYNAMIC_DISPATCH(copy_function)(element_size)) {}
 
-void Copier::clear(const Target& to, std::int64_t rows, std::int64_t columns) const {
-  const Source zero_rows{zeros().data, 0, element_size_};
-  for (std::int64_t column = 0; column < columns; column += kZeroCount) {
-    copy(zero_rows, to.from(0, column), rows, std::min(kZeroCount, columns - column));
+void Copier::clear(const Target& to, std::int64_t rows, std::int64_t columns,
+                   std::byte value) const {
+  if (columns == 0) return;
+  std::array<std::byte, 64> line{};
+  line.fill(value);
+  const std::int64_t count = std::ssize(line) / element_size_;
+  for (std::int64_t column = 0; column < columns; column += count) {
+    copy({line.data(), 0, element_size_}, to.from(0, column), rows,
+         std::min(count, columns - column));
   }
 }
 

@@ -25,7 +25,8 @@ class Copier {
     }
   }
 
-  void clear(const Target& to, std::int64_t rows, std::int64_t columns) const;
+  /// Sets every byte of the elements to `value`.
+  void clear(const Target& to, std::int64_t rows, std::int64_t columns, std::byte value = {}) const;
 
  private:
   std::int64_t element_size_;

@@ -33,6 +33,10 @@ Geometry::Geometry(const ConvolutionPrimitive& convolution, const KernelSpec& sp
       width(axis_of(convolution, spec, 2)),
       offset(spec.inputs[0].offset * static_cast<std::int64_t>(size_of(type))),
       image_step(step_of(spec.inputs[0], 0)),
-      channel_step(step_of(spec.inputs[0], 1)) {}
+      channel_step(step_of(spec.inputs[0], 1)) {
+  if (std::holds_alternative<IntegerConvolutionPrimitive>(spec.primitive)) {
+    zero_point_offset = spec.inputs[2].offset;
+  }
+}
 
 }  // namespace tercet::neon::gemm

@@ -1,6 +1,8 @@
 // Which input elements a convolution's outputs and taps meet.
 #pragma once
 
+#include <optional>
+
 #include "core/backend.hpp"
 #include "neon/gemm/matrix.hpp"
 
@@ -48,6 +50,11 @@ struct Geometry {
     return bindings.inputs[0]->host_data() + (offset + image * image_step + index * channel_step);
   }
 
+  /// What each byte of the padding reads as: zero, or the zero point of an 8-bit x.
+  std::byte padding(const Bindings& bindings) const {
+    return zero_point_offset ? bindings.inputs[2]->host_data()[*zero_point_offset] : std::byte{0};
+  }
+
   DataType type;
   std::int64_t images;
   std::int64_t groups;
@@ -59,6 +66,7 @@ struct Geometry {
   std::int64_t offset;  ///< Of x, in bytes, like the steps.
   std::int64_t image_step;
   std::int64_t channel_step;
+  std::optional<std::int64_t> zero_point_offset;
 };
 
 }  // namespace tercet::neon::gemm

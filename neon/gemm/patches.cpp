@@ -33,7 +33,8 @@ class PatchOperand final : public Operand {
       const Tap tap{.point = unravel(row % taps, g.height.taps, g.width.taps),
                     .input = g.channel(bindings, image, first_channel + row / taps),
                     .channels = divide_up(block.rows.count - i, taps),
-                    .to = {to.address(i), to.row_step * taps, to.column_step}};
+                    .to = {to.address(i), to.row_step * taps, to.column_step},
+                    .padding = g.padding(bindings)};
       gather_tap(tap, first_pixel, block.columns.count);
     }
   }
@@ -45,6 +46,7 @@ class PatchOperand final : public Operand {
     const std::byte* input;
     std::int64_t channels;
     Target to;
+    std::byte padding;
   };
 
   void gather_tap(const Tap& tap, Point pixel, std::int64_t pixels) const {
@@ -67,8 +69,9 @@ class PatchOperand final : public Operand {
     const Range inside = is_input ? g.width.inside(x, columns.count) : Range{};
 
     const Target to = tap.to.from(0, columns.first);
-    copier_.clear(to, tap.channels, inside.first);
-    copier_.clear(to.from(0, inside.end()), tap.channels, columns.count - inside.end());
+    copier_.clear(to, tap.channels, inside.first, tap.padding);
+    copier_.clear(to.from(0, inside.end()), tap.channels, columns.count - inside.end(),
+                  tap.padding);
     if (inside.count == 0) return;
     const std::int64_t offset =
         z * g.depth.step + y * g.height.step + (x + inside.first * g.width.stride) * g.width.step;

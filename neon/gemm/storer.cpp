@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "core/product_type.hpp"
 #include "neon/gemm/multiply.hpp"
 
 namespace tercet::neon::gemm {
@@ -24,7 +25,7 @@ FusedMap reading_sums(const FusedMap& map, DataType type) {
 
 Storer::Storer(const KernelSpec& spec, std::int64_t columns, std::int64_t sums_pitch,
                std::int64_t tile_size, ScratchLayout& layout)
-    : type_(spec.inputs[0].type),
+    : type_(product_type(spec)),
       output_(spec.output),
       columns_(columns),
       operand_count_(spec.inputs.size()),

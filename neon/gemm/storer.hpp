@@ -11,7 +11,7 @@
 
 namespace tercet::neon::gemm {
 
-/// Takes tiles of sum_type(type) with dense rows, and rounds or wraps them to the operands' type.
+/// Takes tiles of sum_type(type) with dense rows, and rounds or wraps them to the product's type.
 class Storer {
  public:
   /// Sees the output as one matrix with `columns`. A tile's rows are `sums_pitch` bytes apart.

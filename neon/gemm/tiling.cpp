@@ -7,20 +7,6 @@ constexpr std::int64_t kFewLines = 4;
 constexpr std::int64_t kMinDotDepth = 16;
 constexpr std::int64_t kMaxStreamedRows = 12;
 
-// Along one axis, a tile's extent is a multiple of `unit` and about `most` at most. A work item's
-// is that, halved while there are too few items and it is above `least`.
-struct Extents {
-  std::int64_t unit;
-  std::int64_t least;
-  std::int64_t most;
-};
-
-struct Blocking {
-  Extents rows;
-  Extents columns;
-  std::int64_t depth;
-};
-
 // Dots round differently from the others, so that choice does not look at the vector target.
 Method choose_method(const Product& product, DataType type, const Multiplier& multiplier) {
   const bool few_rows_by_columns = product.rows <= kFewLines && product.right->has_dense_columns();
@@ -55,7 +41,20 @@ Tiling::Tiling(const Product& product, DataType type, const Multiplier& multipli
       depth_(product.depth),
       body_columns_(method == Method::Streamed ? columns_ - columns_ % multiplier.lanes
                                                : columns_) {
-  const Blocking blocking = blocking_for(method, multiplier);
+  cut(blocking_for(method, multiplier));
+}
+
+Tiling::Tiling(const Product& product, const Blocking& blocking)
+    : method(Method::Packed),
+      batches_(product.batches),
+      rows_(product.rows),
+      columns_(product.columns),
+      depth_(product.depth),
+      body_columns_(columns_) {
+  cut(blocking);
+}
+
+void Tiling::cut(const Blocking& blocking) {
   tile_rows = std::min(rows_, even_part(rows_, blocking.rows.most, blocking.rows.unit));
   tile_columns = std::min(body_columns_,
                           even_part(body_columns_, blocking.columns.most, blocking.columns.unit));

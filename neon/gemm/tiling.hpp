@@ -13,10 +13,26 @@ enum class Method : std::uint8_t {
   Dots,      ///< Too few columns to fill vectors, or few rows and a right that lies by columns.
 };
 
+/// Along one axis, a tile's extent is a multiple of `unit` and about `most` at most. A work item's
+/// is that, halved while there are too few items and it is above `least`.
+struct Extents {
+  std::int64_t unit;
+  std::int64_t least;
+  std::int64_t most;
+};
+
+struct Blocking {
+  Extents rows;
+  Extents columns;
+  std::int64_t depth;
+};
+
 /// Work items are small enough to keep several threads busy. A thread that gets neighbouring items
 /// computes them as one larger tile, which packs less and suits the caches better.
 struct Tiling {
   Tiling(const Product& product, DataType type, const Multiplier& multiplier);
+  /// For Method::Packed, with loops that have a blocking of their own.
+  Tiling(const Product& product, const Blocking& blocking);
 
   std::int64_t item_count() const { return batches_ * items_down() * items_across(); }
   /// The fewest items that are worth handing to another thread.
@@ -30,6 +46,7 @@ struct Tiling {
   std::int64_t block_depth = 0;
 
  private:
+  void cut(const Blocking& blocking);
   std::int64_t items_down() const { return divide_up(rows_, item_rows_); }
   std::int64_t body_items() const { return divide_up(body_columns_, item_columns_); }
   std::int64_t items_across() const { return body_items() + (body_columns_ < columns_ ? 1 : 0); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/product_type.hpp"
 #include "shaders/expression/expression_code.hpp"
 #include "shaders/expression/expression_cost.hpp"
 #include "shaders/launch/layout.hpp"
@@ -34,7 +35,7 @@ std::optional<FusedCode> FusedCode::for_load(const KernelSpec& spec, const GpuLi
 
 std::optional<FusedCode> FusedCode::for_store(const KernelSpec& spec, const GpuLimits& limits) {
   if (!spec.store) return std::nullopt;
-  return FusedCode(*spec.store, static_cast<Slot>(spec.inputs.size()), spec.inputs[0].type, limits);
+  return FusedCode(*spec.store, static_cast<Slot>(spec.inputs.size()), product_type(spec), limits);
 }
 
 FusedCode::FusedCode(const FusedMap& map, Slot first_slot, std::optional<DataType> product_type,

@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "shaders/gemm/product.hpp"
+#include "shaders/gemm/arithmetic.hpp"
 
 namespace tercet::shaders {
 namespace {
 
 using gemm::Access;
+using gemm::per_image;
 
 // The axes of the work. The output has the first six.
 enum WorkIndex : std::uint8_t { kImage, kGroup, kRow, kZ, kY, kX, kChannel, kTapZ, kTapY, kTapX };
@@ -28,14 +29,6 @@ View split_into_groups(const View& view, int axis, std::int64_t groups) {
   shape[axis] /= groups;
   shape.insert(axis, groups);
   return reshaped(view, shape).value_or(view);  // Splitting an axis always succeeds.
-}
-
-// The weights or the bias, the same for each image.
-View per_image(const View& view, std::int64_t images, std::int64_t groups) {
-  const View grouped = split_into_groups(view, 0, groups);
-  Dims shape = grouped.shape;
-  shape.insert(0, images);
-  return broadcast_to(grouped, shape);
 }
 
 class ConvolutionPlanner {
@@ -59,9 +52,14 @@ class ConvolutionPlanner {
   Plan plan() const {
     Shader shader = gemm::product_shader("convolution", variant_);
     shader.buffers.emplace_back("bias");
-    const auto describe = [this](const Box& box) { return launch_of(box); };
-    return gemm::product_plan(make_pass(std::move(shader), axes_, describe, limits_), output_,
-                              variant_);
+    return plan(
+        {variant_, std::move(shader), std::bind_front(&ConvolutionPlanner::add_bias, this)});
+  }
+
+  Plan plan(const gemm::Arithmetic& arithmetic) const {
+    const auto describe = [&](const Box& box) { return launch_of(box, arithmetic); };
+    return gemm::product_plan(make_pass(arithmetic.shader, axes_, describe, limits_), output_,
+                              arithmetic.variant);
   }
 
  private:
@@ -200,19 +198,22 @@ class ConvolutionPlanner {
     parameters.add(name + "_weight_stride", weights_.strides[kWeightSpatial + axis]);
   }
 
-  Launch launch_of(const Box& box) const {
+  Launch launch_of(const Box& box, const gemm::Arithmetic& arithmetic) const {
     const gemm::ProductPart part = part_of(box);
-    Launch launch = gemm::product_launch(part, output_, variant_);
+    Launch launch = gemm::product_launch(part, output_, arithmetic.variant);
     for (int axis = 0; axis < 3; ++axis) add_spatial_axis(launch.parameters, box, axis);
     gemm::add_count(launch.parameters, "height", box[kY].count);
+    arithmetic.complete(launch, part, box);
+    return launch;
+  }
 
-    // Without a bias, the weights are bound in its place and not read.
+  // Without a bias, the weights are bound in its place and not read.
+  void add_bias(Launch& launch, const gemm::ProductPart& part, const Box& box) const {
     const Operand bias = bias_ ? Operand{2, within(*bias_, std::span(box).first(kZ))} : part.left;
     launch.operands.push_back(bias);
     launch.parameters.add("has_bias", bias_ ? 1 : 0);
     launch.parameters.add_axes("bias_batch_axes", gemm::axes_between(bias.view, 0, kRow));
     launch.parameters.add("bias_row_stride", bias.view.strides[kRow]);
-    return launch;
   }
 
   ConvolutionPrimitive options_;
@@ -226,6 +227,20 @@ class ConvolutionPlanner {
 };
 
 }  // namespace
+
+View gemm::per_image(const View& view, std::int64_t images, std::int64_t groups) {
+  const View grouped = split_into_groups(view, 0, groups);
+  Dims shape = grouped.shape;
+  shape.insert(0, images);
+  return broadcast_to(grouped, shape);
+}
+
+Plan gemm::plan_convolution(const ConvolutionPrimitive& options, const KernelSpec& spec,
+                            const GpuLimits& limits, const Arithmetic& arithmetic) {
+  KernelSpec factors = spec;
+  factors.inputs.resize(2);
+  return ConvolutionPlanner(options, factors, limits).plan(arithmetic);
+}
 
 Plan prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
              const GpuLimits& limits) {

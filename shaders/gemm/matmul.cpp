@@ -1,4 +1,4 @@
-#include "shaders/gemm/product.hpp"
+#include "shaders/gemm/arithmetic.hpp"
 #include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders {
@@ -19,9 +19,8 @@ Access access_of(const View& view, int line_axis, const WorkAxis& lines, int dep
   return gemm::has_vectors(view, line_axis, lines) ? Access::AcrossLines : Access::Scalars;
 }
 
-}  // namespace
-
-Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const GpuLimits& limits) {
+// [batch..., rows, columns, depth]
+std::vector<WorkAxis> axes_of(const KernelSpec& spec, const GpuLimits& limits) {
   const View& a = spec.inputs[0];
   const View& b = spec.inputs[1];
   const View& y = spec.output;
@@ -36,26 +35,46 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
                        gemm::kMaxTerms};
   std::vector<WorkAxis> axes = work_axes(y.shape.slice(0, first));
   axes.insert(axes.end(), {rows, columns, depth});
+  return axes;
+}
 
-  const gemm::Variant variant{.type = a.type,
-                              .left = access_of(a, first, rows, second, depth),
-                              .right = access_of(b, second, columns, first, depth),
-                              .store = FusedCode::for_store(spec, limits)};
+}  // namespace
+
+Plan gemm::plan_matmul(const KernelSpec& spec, const GpuLimits& limits,
+                       const Arithmetic& arithmetic) {
+  const View& a = spec.inputs[0];
+  const View& b = spec.inputs[1];
+  const View& y = spec.output;
+  const int first = y.rank() - 2;
+  const int second = first + 1;
   const auto describe = [&](const Box& box) {
     const Range terms = box.back();
-    Launch launch = gemm::product_launch({.left = {0, matrix_part(a, box, box[first], terms)},
-                                          .right = {1, matrix_part(b, box, terms, box[second])},
-                                          .result = matrix_part(y, box, box[first], box[second]),
-                                          .batch_rank = first,
-                                          .terms = terms.count,
-                                          .is_first = terms.begin == 0,
-                                          .is_last = terms.begin + terms.count == depth.extent},
-                                         y, variant);
+    const ProductPart part{.left = {0, matrix_part(a, box, box[first], terms)},
+                           .right = {1, matrix_part(b, box, terms, box[second])},
+                           .result = matrix_part(y, box, box[first], box[second]),
+                           .batch_rank = first,
+                           .terms = terms.count,
+                           .is_first = terms.begin == 0,
+                           .is_last = terms.begin + terms.count == a.shape[second]};
+    Launch launch = product_launch(part, y, arithmetic.variant);
     launch.parameters.add("right_column_stride", b.strides[second]);
+    if (arithmetic.complete) arithmetic.complete(launch, part, box);
     return launch;
   };
-  return gemm::product_plan(
-      make_pass(gemm::product_shader("matmul", variant), axes, describe, limits), y, variant);
+  return product_plan(make_pass(arithmetic.shader, axes_of(spec, limits), describe, limits), y,
+                      arithmetic.variant);
+}
+
+Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const GpuLimits& limits) {
+  const int first = spec.output.rank() - 2;
+  const int second = first + 1;
+  const std::vector<WorkAxis> axes = axes_of(spec, limits);
+  const gemm::Variant variant{
+      .type = spec.inputs[0].type,
+      .left = access_of(spec.inputs[0], first, axes[first], second, axes.back()),
+      .right = access_of(spec.inputs[1], second, axes[second], first, axes.back()),
+      .store = FusedCode::for_store(spec, limits)};
+  return gemm::plan_matmul(spec, limits, {variant, gemm::product_shader("matmul", variant), {}});
 }
 
 }  // namespace tercet::shaders

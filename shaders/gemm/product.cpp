@@ -104,7 +104,7 @@ bool has_vectors(const View& view, int axis, const WorkAxis& work) {
   return view.strides[axis] == 1 && view.shape[axis] >= 4;
 }
 
-Shader product_shader(std::string_view family, const Variant& variant) {
+Shader product_shader(std::string_view family, const Variant& variant, std::string_view folder) {
   const auto& [type, left, right, tile_rows, store] = variant;
   Shader shader{.name = fmt::format("{}_{}", family, to_string(type)),
                 .text = fmt::format("#define TILE_ROWS {}\n{}", tile_rows, float_macros(type)),
@@ -119,9 +119,9 @@ Shader product_shader(std::string_view family, const Variant& variant) {
       "#include \"gemm/product.shader\" bytes={0} sum_bytes={1} result_bytes={2} left={3} "
       "right={4} "
       "store={5}\n"
-      "#include \"gemm/{6}.shader\" bytes={0}\n",
+      "#include \"{7}/{6}.shader\" bytes={0}\n",
       size_of(type), size_of(sum_type(type)), size_of(store ? store->result_type() : type),
-      macro_of(left), macro_of(right), store ? "store_mapped_row" : "store_row", family);
+      macro_of(left), macro_of(right), store ? "store_mapped_row" : "store_row", family, folder);
   return shader;
 }
 

@@ -38,8 +38,9 @@ struct Variant {
 };
 
 /// product.shader, with the buffers left, right, result and partial, and then the inputs of a fused
-/// store. `family`.shader follows it.
-Shader product_shader(std::string_view family, const Variant& variant);
+/// store. `folder`/`family`.shader follows it.
+Shader product_shader(std::string_view family, const Variant& variant,
+                      std::string_view folder = "gemm");
 
 /// One box of work.
 struct ProductPart {
