@@ -1,7 +1,143 @@
+// The operators that take indices or give them.
+#include "onnx/operators/indexing.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "core/handles.hpp"
+#include "core/operators/families.hpp"
 #include "onnx/operators/registry.hpp"
 
 namespace tercet::onnx {
+namespace {
 
-OperatorList indexing_operators() { return {/*PENDING*/}; }
+// The slice that picks what `indices` do, if they are constant, in range and evenly spaced.
+std::optional<Slice> as_slice(const Tensor& indices, int axis, std::int64_t extent) {
+  const TensorState& state = Internal::state(indices);
+  if (state.tape || !state.backend->is_host() || indices.size() == 0) return std::nullopt;
+  std::vector<std::int64_t> positions = read_integers(reshape(indices, {-1}), "indices");
+  for (std::int64_t& position : positions) {
+    if (position < -extent || position >= extent) return std::nullopt;
+    if (position < 0) position += extent;
+  }
+  const std::int64_t step = positions.size() > 1 ? positions[1] - positions[0] : 1;
+  const auto is_uneven = [step](std::int64_t a, std::int64_t b) { return b - a != step; };
+  if (step == 0 || std::ranges::adjacent_find(positions, is_uneven) != positions.end())
+    return std::nullopt;
+  const std::int64_t stop = positions.back() + step;
+  return Slice{axis, positions[0], stop < 0 ? INT64_MIN : stop, step};
+}
+
+Lowering import_gather(NodeReader& node) {
+  return one_output([op = Gather{as_axis(node.integer("axis").value_or(0))}](const Inputs& inputs) {
+    const Tensor& data = inputs[0];
+    const TensorInfo result = infer_output(op, infos_of(inputs));
+    const int axis = axis_within(op.axis, data.rank());
+    const std::optional<Slice> part = as_slice(inputs[1], axis, data.shape()[axis]);
+    return part ? reshape(compute(*part, {data}), result.shape) : compute(op, inputs);
+  });
+}
+
+Lowering applying(const Operator& op) {
+  return one_output([op](const Inputs& inputs) { return compute(op, inputs); });
+}
+
+Lowering import_gather_elements(NodeReader& node) {
+  return applying(GatherElements{as_axis(node.integer("axis").value_or(0))});
+}
+
+Lowering import_gather_nd(NodeReader& node) {
+  return applying(GatherNd{as_axis(node.integer("batch_dims").value_or(0))});
+}
+
+ScatterOp scatter_op(NodeReader& node) {
+  const std::string_view name = node.text("reduction").value_or("none");
+  if (name == "none") return ScatterOp::Replace;
+  if (name == "add") return ScatterOp::Add;
+  if (name == "mul") return ScatterOp::Multiply;
+  if (name == "min") return ScatterOp::Min;
+  if (name == "max") return ScatterOp::Max;
+  fail(ErrorCode::InvalidFile, "reduction is {}; it must be none, add, mul, min or max",
+       quote(name));
+}
+
+Lowering import_scatter_elements(NodeReader& node) {
+  return applying(ScatterElements{as_axis(node.integer("axis").value_or(0)), scatter_op(node)});
+}
+
+Lowering import_scatter_nd(NodeReader& node) { return applying(ScatterNd{scatter_op(node)}); }
+
+// Any real number as an int64, which is negative only if the number is.
+Tensor as_index(const Tensor& x) {
+  return as_type(x.type() == DataType::Uint64 ? minimum(x, INT64_MAX) : x, DataType::Int64);
+}
+
+Lowering import_one_hot(NodeReader& node) {
+  const std::int64_t new_axis = node.integer("axis").value_or(-1);
+  return one_output([new_axis, counts_from_end = node.opset() >= 11](const Inputs& inputs) {
+    const Tensor& values = inputs[2];
+    operators::expect_type("indices", inputs[0].info(), kReals);
+    operators::expect_type("depth", inputs[1].info(), kReals);
+    if (values.size() != 2) reject("values is {}; it must have two elements", values.info());
+    const std::int64_t depth = read_integer(as_index(inputs[1]), "depth");
+    if (depth < 1) reject("depth is {}; it must be 1 or more", depth);
+
+    const int axis = axis_within(new_axis, inputs[0].rank() + 1);
+    Tensor classes = unsqueeze(as_index(inputs[0]), {axis});
+    if (counts_from_end) classes = where(less(classes, 0), classes + depth, classes);
+    Dims along = Dims::filled(classes.rank(), 1);
+    along[axis] = depth;
+    check_info({values.type(), *broadcast_shapes(classes.shape(), along)});
+    const auto value = [&](int i) { return reshape(slice(reshape(values, {2}), 0, i, i + 1), {}); };
+    return where(equal(classes, reshape(iota(depth), along)), value(1), value(0));
+  });
+}
+
+// The row-major numbers of the true elements of a list. Each goes to the place that its running
+// count gives, and every false one to a spare place at the end.
+Tensor numbers_of(const Tensor& marks) {
+  const DataType type = marks.size() < INT32_MAX ? DataType::Int32 : DataType::Int64;
+  const Tensor ones = cast(marks, type);
+  const std::int64_t count = read_integer(sum(ones), "the count");
+  const Tensor places = where(marks, cumsum(ones, {.exclusive = true}), count);
+  const Tensor list = expand(scalar(0, type), {count + 1});
+  return slice(scatter_elements(list, places, iota(marks.size(), type)), 0, 0, count);
+}
+
+Lowering import_nonzero(NodeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) { return nonzero(inputs[0]); });
+}
+
+}  // namespace
+
+Tensor zero_of(DataType type) {
+  return type == DataType::String ? Tensor::from({std::string()}, {}) : scalar(0, type);
+}
+
+Tensor nonzero(const Tensor& x) {
+  const Tensor marks = x.type() == DataType::Bool ? x : not_equal(x, zero_of(x.type()));
+  const Tensor numbers = unsqueeze(numbers_of(reshape(marks, {x.size()})), {0});
+  if (x.rank() == 1) return cast(numbers, DataType::Int64);
+  const auto column = [&](const Dims& values) {
+    return cast(Tensor::from(std::span(values.begin(), values.end()), {x.rank(), 1}),
+                numbers.type());
+  };
+  const Tensor extents = column(x.shape());
+  const Tensor steps = numbers / column(View::dense(x.info()).strides);
+  return cast(steps - steps / extents * extents, DataType::Int64);
+}
+
+OperatorList indexing_operators() {
+  return {
+      {"Gather", 1, {2, 2}, import_gather},
+      {"GatherElements", 11, {2, 2}, import_gather_elements},
+      {"GatherND", 11, {2, 2}, import_gather_nd},
+      {"Scatter", 9, {3, 3}, import_scatter_elements},
+      {"ScatterElements", 11, {3, 3}, import_scatter_elements},
+      {"ScatterND", 11, {3, 3}, import_scatter_nd},
+      {"OneHot", 9, {3, 3}, import_one_hot},
+      {"NonZero", 9, {1, 1}, import_nonzero},
+  };
+}
 
 }  // namespace tercet::onnx

@@ -1,8 +1,11 @@
 // Constants, shapes, and the operators that rearrange a tensor.
 
+#include <cmath>
+
 #include "core/fail.hpp"
 #include "core/operators/families.hpp"
 #include "onnx/operators/registry.hpp"
+#include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {
 namespace {
@@ -39,6 +42,70 @@ Lowering import_shape(NodeReader& node) {
   return one_output([=](const Inputs& inputs) {
     const Dims& shape = inputs[0].shape();
     return slice(list_of(std::span(shape.begin(), shape.end())), 0, start, end);
+  });
+}
+
+Lowering import_size(NodeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) { return Tensor::from({inputs[0].size()}, {}); });
+}
+
+Lowering import_constant_of_shape(NodeReader& node) {
+  const Tensor value = node.tensor("value").value_or(Tensor::from({0.F}, {}));
+  if (value.size() != 1)
+    fail(ErrorCode::InvalidFile, "value is {}; it must have one element", value.info());
+  return one_output([value = reshape(value, {})](const Inputs& inputs) {
+    return expand(value, read_dims(inputs[0], "shape"));
+  });
+}
+
+// ceil((limit - start) / delta) as a float64, which is not finite if delta is 0. Only the host
+// computes it. Integers take their distance as a uint64, which is exact and cannot overflow.
+Tensor steps_between(const Tensor& start, const Tensor& limit, const Tensor& delta) {
+  const auto real = [](const Tensor& x) { return as_type(x, DataType::Double); };
+  const Tensor rounded = ceil((real(limit) - real(start)) / real(delta));
+  if (kFloats.contains(start.type())) return rounded;
+  const auto distance = [](const Tensor& a, const Tensor& b) {
+    return cast(maximum(a, b), DataType::Uint64) - cast(minimum(a, b), DataType::Uint64);
+  };
+  const Tensor is_ahead = where(greater(delta, 0), greater(limit, start), less(limit, start));
+  const Tensor steps = (distance(start, limit) - 1) / distance(delta, scalar(0, delta.type())) + 1;
+  return where(equal(delta, 0), rounded, real(where(is_ahead, steps, 0)));
+}
+
+// Only the count is read, so that one plan serves every start.
+Tensor range(const Tensor& start, const Tensor& limit, const Tensor& delta, DataType stash) {
+  const Tensor steps = steps_between(start, limit, delta);
+  const double count = read_reals(where(isinf(steps), abs(steps), maximum(steps, 0)), "count")[0];
+  if (!std::isfinite(count)) reject("delta must not be 0, and start and limit must be finite");
+  if (count > kMaxElements)
+    reject("it has {} elements, above the limit of {}", count, kMaxElements);
+  const DataType type = kHalfFloats.contains(start.type()) ? stash : start.type();
+  const Tensor offsets = iota(static_cast<std::int64_t>(count), type) * as_type(delta, type);
+  return as_type(as_type(start, type) + offsets, start.type());
+}
+
+Lowering import_range(NodeReader& node) {
+  const DataType stash = data_type_from(node.integer("stash_type").value_or(1));
+  return one_output([stash](const Inputs& inputs) {
+    const auto operand = [&](std::size_t index, std::string_view name) {
+      const TensorInfo info = inputs[index].info();
+      operators::expect_type(name, info, kReals);
+      operators::expect_same_type(name, info, "start", inputs[0].info());
+      if (info.shape.product() != 1) reject("{} is {}; it must be one number", name, info);
+      return reshape(inputs[index], {});
+    };
+    const Tensor start = operand(0, "start");
+    const Tensor limit = operand(1, "limit");
+    return range(start, limit, operand(2, "delta"), stash);
+  });
+}
+
+Lowering import_flatten(NodeReader& node) {
+  return one_output([named_axis = node.integer("axis").value_or(1)](const Inputs& inputs) {
+    const Dims& shape = inputs[0].shape();
+    const int rank = shape.size();
+    const int axis = named_axis == rank ? rank : axis_within(named_axis, rank);
+    return reshape(inputs[0], {shape.slice(0, axis).product(), shape.slice(axis, rank).product()});
   });
 }
 
@@ -126,11 +193,20 @@ Lowering import_concat(NodeReader& node) {
 
 OperatorList shape_operators() {
   return {
-      {"Constant", 1, {0, 0}, import_constant}, {"Identity", 1, {1, 1}, import_identity},
-      {"Shape", 1, {1, 1}, import_shape},       {"Reshape", 5, {2, 2}, import_reshape},
-      {"Expand", 8, {2, 2}, import_expand},     {"Transpose", 1, {1, 1}, import_transpose},
-      {"Squeeze", 1, {1, 2}, import_squeeze},   {"Unsqueeze", 1, {1, 2}, import_unsqueeze},
-      {"Slice", 1, {1, 5}, import_slice},       {"Concat", 4, {1, InputCount::kAny}, import_concat},
+      {"Constant", 1, {0, 0}, import_constant},
+      {"Identity", 1, {1, 1}, import_identity},
+      {"Shape", 1, {1, 1}, import_shape},
+      {"Reshape", 5, {2, 2}, import_reshape},
+      {"Expand", 8, {2, 2}, import_expand},
+      {"Transpose", 1, {1, 1}, import_transpose},
+      {"Squeeze", 1, {1, 2}, import_squeeze},
+      {"Unsqueeze", 1, {1, 2}, import_unsqueeze},
+      {"Slice", 1, {1, 5}, import_slice},
+      {"Concat", 4, {1, InputCount::kAny}, import_concat},
+      {"Size", 1, {1, 1}, import_size},
+      {"ConstantOfShape", 9, {1, 1}, import_constant_of_shape},
+      {"Range", 11, {3, 3}, import_range},
+      {"Flatten", 1, {1, 1}, import_flatten},
   };
 }
 
