@@ -1,7 +1,7 @@
 // Matrix products and convolutions.
-#include <limits>
+#include "conformance/cases/products.hpp"
 
-#include "conformance/cases/case_list.hpp"
+#include <limits>
 
 namespace tercet::conformance {
 namespace {
@@ -26,33 +26,7 @@ void add_matmul(CaseList& list, DataType type, const Dims& a, const Dims& b,
 }
 
 void add_matmul_shapes(CaseList& list, DataType type) {
-  const std::vector<std::pair<Dims, Dims>> pairs{
-      // Vectors, and thin or tiny matrices.
-      {{67}, {67}},
-      {{67}, {67, 131}},
-      {{131, 67}, {67}},
-      {{5}, {3, 5, 7}},
-      {{3, 7, 5}, {5}},
-      {{1, 1}, {1, 1}},
-      {{33, 1}, {1, 35}},
-      {{2, 300}, {300, 3}},
-      // Batches.
-      {{3, 9, 5}, {3, 5, 7}},
-      {{4, 9, 5}, {5, 7}},
-      {{9, 5}, {4, 5, 7}},
-      {{2, 1, 5, 3}, {3, 3, 17}},
-      {{301, 2, 3}, {301, 3, 1}},
-      {{2, 1, 2, 1, 2, 1, 3, 5}, {3, 1, 2, 1, 2, 5, 3}},
-      // No terms, and no results.
-      {{3, 0}, {0, 5}},
-      {{0, 4}, {4, 5}},
-      {{0, 3, 4}, {4, 5}},
-      // More than one block along each axis in turn; more terms than a shader's loop may have.
-      {{531, 9}, {9, 19}},
-      {{9, 1031}, {1031, 35}},
-      {{9, 7}, {7, 1543}},
-      {{2, 70001}, {70001, 3}}};
-  for (const auto& [a, b] : pairs) add_matmul(list, type, a, b);
+  for (const auto& [a, b] : matmul_shapes()) add_matmul(list, type, a, b);
   add_matmul(list, type, {32, 64}, {64, 96}, Layout::Dense);
 
   for (const Layout layout : kViewLayouts) {
@@ -80,15 +54,56 @@ void add_matmul_cases(CaseList& list) {
   }
 }
 
-struct ConvolutionShape {
-  std::string_view label;
-  Dims x;
-  Dims weights;
-  Convolution options{};
-};
-
 Convolution padded(const Dims& pads, const Dims& strides = {}, std::int64_t groups = 1) {
   return {.strides = strides, .pads_begin = pads, .pads_end = pads, .groups = groups};
+}
+
+void add_convolution_cases(CaseList& list) {
+  for (const DataType type : accepted_types(Convolution{}, {{1, 1, 3}, {1, 1, 3}})) {
+    for (const auto& [label, x, weights, options] : convolution_shapes()) {
+      list.add(options, fmt::format("{}_with_bias", label),
+               {factor(type, x), factor(type, weights), factor(type, {weights[0]})});
+      if (type != Float) continue;
+      list.add(options, label, {factor(type, x), factor(type, weights)}, Layout::Dense);
+    }
+    list.add(padded({1, 1}), "non_finite",
+             {with_non_finite(type, {1, 3, 9, 11}), factor(type, {5, 3, 3, 3})});
+  }
+  for (const Layout layout : kViewLayouts) {
+    list.add(padded({1, 1}), label_of(layout),
+             {factor(Float, {2, 5, 9, 19}, layout), factor(Float, {7, 5, 3, 3}, layout),
+              factor(Float, {7}, layout)});
+  }
+}
+
+}  // namespace
+
+std::vector<std::pair<Dims, Dims>> matmul_shapes() {
+  return {// Vectors, and thin or tiny matrices.
+          {{67}, {67}},
+          {{67}, {67, 131}},
+          {{131, 67}, {67}},
+          {{5}, {3, 5, 7}},
+          {{3, 7, 5}, {5}},
+          {{1, 1}, {1, 1}},
+          {{33, 1}, {1, 35}},
+          {{2, 300}, {300, 3}},
+          // Batches.
+          {{3, 9, 5}, {3, 5, 7}},
+          {{4, 9, 5}, {5, 7}},
+          {{9, 5}, {4, 5, 7}},
+          {{2, 1, 5, 3}, {3, 3, 17}},
+          {{301, 2, 3}, {301, 3, 1}},
+          {{2, 1, 2, 1, 2, 1, 3, 5}, {3, 1, 2, 1, 2, 5, 3}},
+          // No terms, and no results.
+          {{3, 0}, {0, 5}},
+          {{0, 4}, {4, 5}},
+          {{0, 3, 4}, {4, 5}},
+          // More than one block along each axis in turn; more terms than a shader's loop may have.
+          {{531, 9}, {9, 19}},
+          {{9, 1031}, {1031, 35}},
+          {{9, 7}, {7, 1543}},
+          {{2, 70001}, {70001, 3}}};
 }
 
 std::vector<ConvolutionShape> convolution_shapes() {
@@ -116,26 +131,6 @@ std::vector<ConvolutionShape> convolution_shapes() {
       {"empty_batch", {0, 3, 5, 5}, {4, 3, 3, 3}},
   };
 }
-
-void add_convolution_cases(CaseList& list) {
-  for (const DataType type : accepted_types(Convolution{}, {{1, 1, 3}, {1, 1, 3}})) {
-    for (const auto& [label, x, weights, options] : convolution_shapes()) {
-      list.add(options, fmt::format("{}_with_bias", label),
-               {factor(type, x), factor(type, weights), factor(type, {weights[0]})});
-      if (type != Float) continue;
-      list.add(options, label, {factor(type, x), factor(type, weights)}, Layout::Dense);
-    }
-    list.add(padded({1, 1}), "non_finite",
-             {with_non_finite(type, {1, 3, 9, 11}), factor(type, {5, 3, 3, 3})});
-  }
-  for (const Layout layout : kViewLayouts) {
-    list.add(padded({1, 1}), label_of(layout),
-             {factor(Float, {2, 5, 9, 19}, layout), factor(Float, {7, 5, 3, 3}, layout),
-              factor(Float, {7}, layout)});
-  }
-}
-
-}  // namespace
 
 void add_product_cases(CaseList& list) {
   add_matmul_cases(list);

@@ -1,7 +1,9 @@
-#include <array>
+#include "core/operators/matmul.hpp"
+
+#include <numeric>
+#include <utility>
 
 #include "core/fail.hpp"
-#include "core/operators/families.hpp"
 
 namespace tercet::operators {
 namespace {
@@ -20,20 +22,25 @@ Dims stack_of(Dims batch, std::int64_t rows, std::int64_t columns) {
 }
 
 // Many matrices times one shared matrix is one taller product, if their rows are evenly spaced.
-void fold_batch_into_rows(View& a, View& b, View& output) {
-  const int last = a.rank() - 3;
-  if (last < 0 || b.strides[last] != 0) return;
-  const auto folded = [last](Dims shape) {
-    shape[last + 1] *= shape[last];
-    shape.erase(last);
-    return shape;
-  };
-  const std::optional<View> taller = reshaped(a, folded(a.shape));
-  if (!taller) return;
-  a = *taller;
-  output = *reshaped(output, folded(output.shape));
-  b.shape.erase(last);
-  b.strides.erase(last);
+// `views` are the inputs and the output: those that have the rows alternate with those that do not.
+void fold_batch_into_rows(std::vector<View>& views) {
+  const int last = views[0].rank() - 3;
+  if (last < 0) return;
+  std::vector<View> folded = views;
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    View& view = folded[i];
+    view.shape.erase(last);
+    view.strides.erase(last);
+    if (i % 2 == 0) {
+      view.shape[last] *= views[i].shape[last];
+      const std::optional<View> taller = reshaped(views[i], view.shape);
+      if (!taller) return;
+      view = *taller;
+    } else if (views[i].strides[last] != 0) {
+      return;
+    }
+  }
+  views = std::move(folded);
 }
 
 }  // namespace
@@ -60,6 +67,16 @@ TensorInfo infer(const MatMul& /*op*/, Infos inputs) {
 }
 
 Launches lower(const MatMul& /*op*/, Views inputs, const View& output) {
+  return lower_matmul(MatMulPrimitive{}, inputs, output);
+}
+
+Dims product_matrices(const Dims& a, const Dims& b) {
+  const Dims left = as_left_matrix(a);
+  const Dims right = as_right_matrix(b);
+  return stack_of(*broadcast_shapes(batch_of(left), batch_of(right)), rows_of(left), right.back());
+}
+
+Launches lower_matmul(const Primitive& primitive, Views inputs, const View& output) {
   const View left = *reshaped(inputs[0], as_left_matrix(inputs[0].shape));
   const View right = *reshaped(inputs[1], as_right_matrix(inputs[1].shape));
   const std::int64_t rows = rows_of(left.shape);
@@ -67,14 +84,22 @@ Launches lower(const MatMul& /*op*/, Views inputs, const View& output) {
   const std::int64_t columns = right.shape.back();
   if (depth == 0) return only(fill_launch(0, output));
 
-  const Dims batch = *broadcast_shapes(batch_of(left.shape), batch_of(right.shape));
-  std::array views{broadcast_to(left, stack_of(batch, rows, depth)),
-                   broadcast_to(right, stack_of(batch, depth, columns)),
-                   *reshaped(output, stack_of(batch, rows, columns))};
+  const Dims matrices = product_matrices(left.shape, right.shape);
+  const Dims batch = batch_of(matrices);
+  std::vector views{broadcast_to(left, stack_of(batch, rows, depth)),
+                    broadcast_to(right, stack_of(batch, depth, columns))};
+  if (inputs.size() > 2) {
+    views.push_back(broadcast_to(inputs[2], stack_of(batch, rows, 1)));
+    views.push_back(broadcast_to(inputs[3], stack_of(batch, 1, columns)));
+  }
+  views.push_back(*reshaped(output, matrices));
   coalesce(views, 0, batch.size());
-  auto& [a, b, product] = views;
-  fold_batch_into_rows(a, b, product);
-  return only({{MatMulPrimitive{}, {a, b}, product}, {0, 1}});
+  fold_batch_into_rows(views);
+
+  Launch launch{{primitive, {views.begin(), views.end() - 1}, views.back()},
+                std::vector<int>(inputs.size())};
+  std::iota(launch.sources.begin(), launch.sources.end(), 0);
+  return only(std::move(launch));
 }
 
 }  // namespace tercet::operators

@@ -1,8 +1,218 @@
+// A QDQ model says in floats what is meant to run in integers: each product reads dequantised
+// operands. Scales that do not vary along the summed axes can be taken out of the sum.
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "core/operators/definition.hpp"
+#include "scheduler/planning/schedule.hpp"
 #include "scheduler/rewriting/passes.hpp"
+#include "scheduler/rewriting/rewriter.hpp"
 
 namespace tercet {
+namespace {
 
-void use_integer_products(Program&) { /*PENDING*/
+using Call = TapeEntry::Call;
+
+// A longer sum of products of two differences could wrap.
+constexpr std::int64_t kMaxDepth = INT32_MAX / (255 * 255);
+// Bounds the search behind each operand, so that the pass takes linear time.
+constexpr std::size_t kMaxSteps = 16;
+
+// The operands of Quantize and Dequantize.
+enum Operand : std::uint8_t { kValues, kScale, kZeroPoint };
+
+bool is_max_pool(const Operator& op) {
+  const auto* pool = std::get_if<Pool>(&op);
+  return pool != nullptr && pool->op == PoolOp::Max;
+}
+
+// 8-bit values that were dequantised, and then went through some steps.
+struct Dequantized {
+  const Call* dequantize;
+  std::vector<const Call*> steps;
+};
+
+// A product's operand. The scale and the zero point have the values' rank, or rank 0.
+struct Factor {
+  Tensor values;
+  Tensor scale;
+  Tensor zero_point;
+
+  bool varies_along(int axis) const {
+    const auto varies = [axis](const Tensor& x) { return x.rank() > 0 && x.shape()[axis] != 1; };
+    return varies(scale) || varies(zero_point);
+  }
+  bool is_per_tensor() const { return scale.rank() == 0 && zero_point.rank() == 0; }
+};
+
+class IntegerRules {
+ public:
+  explicit IntegerRules(const Program& program) : program_(program), rewriter_(program) {}
+
+  Program apply() {
+    return rewriter_.apply([this](int entry, const Call& call) {
+      const TensorInfo& result = program_.entries[entry].info;
+      if (result.type == DataType::Double || result.shape.product() == 0) return Tensor();
+      if (std::holds_alternative<MatMul>(call.op)) return matmul(call, result);
+      if (std::holds_alternative<Convolution>(call.op)) return convolution(call, result);
+      return std::holds_alternative<Quantize>(call.op) ? round_trip(call) : Tensor();
+    });
+  }
+
+ private:
+  Tensor matmul(const Call& call, const TensorInfo& result) {
+    const std::optional<Factor> a = factor_at(call.operands[0]);
+    const std::optional<Factor> b = factor_at(call.operands[1]);
+    if (!a || !b || a->values.shape().back() > kMaxDepth) return {};
+    const int a_rank = a->values.rank();
+    const int b_rank = b->values.rank();
+    if (a->varies_along(a_rank - 1) || b->varies_along(std::max(b_rank - 2, 0))) return {};
+
+    const Tensor sums =
+        rewriter_.record(IntegerMatMul{}, {a->values, b->values, a->zero_point, b->zero_point});
+    Tensor scale = product_of_scales(a->scale, b->scale);
+    // A vector's axis is missing from the result.
+    if (scale.rank() > 0 && std::min(a_rank, b_rank) == 1) {
+      scale = rewriter_.record(Squeeze{{a_rank == 1 ? -2 : -1}}, {scale});
+    }
+    return as_type(scaled(sums, scale), result.type);
+  }
+
+  Tensor convolution(const Call& call, const TensorInfo& result) {
+    const std::optional<Factor> x = factor_at(call.operands[0]);
+    const std::optional<Factor> weights = factor_at(call.operands[1]);
+    if (!x || !weights || !x->is_per_tensor()) return {};
+    const int rank = result.shape.size();
+    if (weights->values.shape().slice(1, rank).product() > kMaxDepth) return {};
+    for (int axis = 1; axis < rank; ++axis) {
+      if (weights->varies_along(axis)) return {};
+    }
+
+    const auto per_channel = [&](const Tensor& values) {
+      Dims shape = Dims::filled(rank - 1, 1);
+      shape[0] = values.size();
+      return reshape(values, shape);
+    };
+    const Tensor sums = rewriter_.record(
+        IntegerConvolution{std::get<Convolution>(call.op)},
+        {x->values, weights->values, x->zero_point, reshape(weights->zero_point, {-1})});
+    Tensor y = scaled(sums, per_channel(product_of_scales(x->scale, weights->scale)));
+    if (call.operands.size() > 2) {
+      const Tensor bias = per_channel(as_type(rewriter_[call.operands[2]], DataType::Float));
+      y = rewriter_.record(Binary{BinaryOp::Add}, {y, bias});
+    }
+    return as_type(y, result.type);
+  }
+
+  // Quantising again as before undoes dequantising, and a positive scale keeps the values' order.
+  Tensor round_trip(const Call& quantize) {
+    const std::optional<Dequantized> source =
+        trace(quantize.operands[kValues],
+              [](const Operator& op) { return is_view_operator(op) || is_max_pool(op); });
+    if (!source || info_of(quantize.operands[kScale]).type != DataType::Float) return {};
+    for (const Operand parameter : {kScale, kZeroPoint}) {
+      const int before = source->dequantize->operands[parameter];
+      const int after = quantize.operands[parameter];
+      if (info_of(before).type != info_of(after).type || !constant_bits(before) ||
+          constant_bits(before) != constant_bits(after) ||
+          info_of(after).shape.size() > info_of(quantize.operands[kValues]).shape.size())
+        return {};
+    }
+    // Nothing in between may overflow, or be subnormal.
+    const auto bits =
+        static_cast<std::uint32_t>(constant_bits(quantize.operands[kScale]).value_or(0));
+    const auto scale = std::bit_cast<float>(bits);
+    const bool is_moderate = scale >= 0x1p-100F && scale <= 0x1p100F;
+    return is_moderate ? replayed(*source, rewriter_[source->dequantize->operands[kValues]])
+                       : Tensor();
+  }
+
+  std::optional<Dequantized> trace(int entry, bool (*may_pass)(const Operator&)) const {
+    std::vector<const Call*> steps;
+    const Call* call = program_.call_at(entry);
+    while (call != nullptr && may_pass(call->op) && steps.size() < kMaxSteps) {
+      steps.insert(steps.begin(), call);
+      entry = call->operands[0];
+      call = program_.call_at(entry);
+    }
+    if (call == nullptr || !std::holds_alternative<Dequantize>(call->op)) return std::nullopt;
+    const TensorInfo& values = info_of(call->operands[kValues]);
+    if (size_of(values.type) != 1 || values.shape != info_of(entry).shape) return std::nullopt;
+    return Dequantized{call, std::move(steps)};
+  }
+
+  std::optional<Factor> factor_at(int entry) {
+    const std::optional<Dequantized> source = trace(entry, is_view_operator);
+    if (!source || info_of(entry).shape.product() == 0) return std::nullopt;
+    Factor factor{replayed(*source, rewriter_[source->dequantize->operands[kValues]]),
+                  parameter_of(*source, kScale), parameter_of(*source, kZeroPoint)};
+    if (!factor.scale.defined() || !factor.zero_point.defined()) return std::nullopt;
+    return factor;
+  }
+
+  // The scale or the zero point after the views, with extent 1 along each axis on which it repeats.
+  // Undefined if strides cannot tell which those are, as for blocks.
+  Tensor parameter_of(const Dequantized& source, Operand which) {
+    const Tensor& parameter = rewriter_[source.dequantize->operands[which]];
+    if (parameter.size() == 1) return reshape(parameter, {});
+    const Dims& shape = info_of(source.dequantize->operands[kValues]).shape;
+    View view = broadcast_to(View::dense(parameter.info()), shape);
+    for (const Call* step : source.steps) {
+      const std::optional<View> next = output_as_view(step->op, view);
+      if (!next) return {};
+      view = *next;
+    }
+    Tensor result = replayed(source, rewriter_.record(Expand{shape}, {parameter}));
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      if (view.strides[axis] == 0) result = rewriter_.record(Slice{axis, 0, 1}, {result});
+    }
+    return result.size() == 1 ? reshape(result, {}) : result;
+  }
+
+  Tensor replayed(const Dequantized& source, Tensor x) {
+    for (const Call* step : source.steps) x = rewriter_.record(step->op, {x});
+    return x;
+  }
+
+  // Of a constant that has one element.
+  std::optional<std::uint64_t> constant_bits(int entry) const {
+    if (info_of(entry).shape.product() != 1) return std::nullopt;
+    const Call* call = program_.call_at(entry);
+    if (call != nullptr && is_view_operator(call->op)) entry = call->operands[0];
+    const auto* constant = std::get_if<Tensor>(&program_.entries[entry].source);
+    if (constant == nullptr) return std::nullopt;
+    const TensorState& state = Internal::state(*constant);
+    return uniform_bits(*state.buffer, state.view);
+  }
+
+  Tensor product_of_scales(const Tensor& first, const Tensor& second) {
+    return rewriter_.record(Binary{BinaryOp::Multiply},
+                            {as_type(first, DataType::Float), as_type(second, DataType::Float)});
+  }
+
+  Tensor scaled(const Tensor& sums, const Tensor& scale) {
+    return rewriter_.record(Binary{BinaryOp::Multiply}, {as_type(sums, DataType::Float), scale});
+  }
+
+  Tensor as_type(const Tensor& x, DataType type) {
+    return x.type() == type ? x : rewriter_.record(Cast{type}, {x});
+  }
+
+  Tensor reshape(const Tensor& x, const Dims& shape) {
+    return x.shape() == shape ? x : rewriter_.record(Reshape{shape}, {x});
+  }
+
+  const TensorInfo& info_of(int entry) const { return program_.entries[entry].info; }
+
+  const Program& program_;
+  Rewriter rewriter_;
+};
+
+}  // namespace
+
+void use_integer_products(Program& program) {
+  if (has_call_of<Dequantize>(program)) program = IntegerRules(program).apply();
 }
 
 }  // namespace tercet

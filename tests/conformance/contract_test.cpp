@@ -77,9 +77,10 @@ void check_parts_together(const Baseline& baseline, const std::vector<Window>& p
 // A tile's elements are the kernel's own affair, but no two parts may share one.
 void check_parts_alone(const Baseline& baseline, const std::vector<Window>& parts) {
   const Operator& op = baseline.tested.op;
-  const bool has_tiles = std::holds_alternative<MatMul>(op) ||
-                         std::holds_alternative<Convolution>(op) ||
-                         std::holds_alternative<Concat>(op);
+  const bool has_tiles =
+      std::holds_alternative<MatMul>(op) || std::holds_alternative<Convolution>(op) ||
+      std::holds_alternative<IntegerMatMul>(op) || std::holds_alternative<IntegerConvolution>(op) ||
+      std::holds_alternative<Concat>(op);
   const Array blank = baseline.stage().read().values;
   std::vector<bool> written(blank.size());
   for (const Window part : parts) {

@@ -10,40 +10,14 @@
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
 #include "products.hpp"
-#include "scheduler/recent_calls.hpp"
 #include "tercet/tercet.hpp"
+#include "vector_targets.hpp"
 
 namespace tercet::testing {
 namespace {
 
 using conformance::Array;
 using enum DataType;
-
-// Highway chooses the best of the targets that it believes are supported.
-class VectorTarget {
- public:
-  explicit VectorTarget(std::int64_t target) { use(target); }
-  VectorTarget(const VectorTarget&) = delete;
-  VectorTarget& operator=(const VectorTarget&) = delete;
-  ~VectorTarget() { use(0); }
-
- private:
-  static void use(std::int64_t target) {
-    hwy::SetSupportedTargetsForTest(target);
-    forget_recent_calls();
-  }
-};
-
-template <class Action>
-void on_each_target(const Action& action) {
-  action();
-#if HWY_ARCH_X86
-  if ((hwy::SupportedTargets() & HWY_AVX3) == 0) return;
-  SCOPED_TRACE("on AVX2");
-  const VectorTarget narrower(HWY_AVX2);
-  action();
-#endif
-}
 
 void expect_exact_everywhere(const Case& tested) {
   on_each_target([&] { expect_exact(tested, {}); });

@@ -1,0 +1,51 @@
+// The vector loops around the multiply-adds: packing, zero points, and the depthwise filter.
+#pragma once
+
+#include <span>
+
+#include "neon/gemm/matrix.hpp"
+
+namespace tercet::neon::integer {
+
+/// Lines of bytes are padded to a multiple of this.
+inline constexpr std::int64_t kLineUnit = 16;
+
+/// sums[r][c] -= row_terms[r] * column_zeros[c] + row_zeros[r] * column_sums[c], in whole vectors.
+struct Correction {
+  gemm::Target sums;
+  const std::uint32_t* row_terms;
+  const std::uint32_t* row_zeros;
+  const std::uint32_t* column_zeros;
+  const std::uint32_t* column_sums;
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
+/// gemm::Filtering on integers.
+struct Filtering {
+  const std::int16_t* values;
+  std::span<const std::int32_t> offsets;
+  const std::int16_t* weights;
+  std::int32_t* sums;
+  std::int64_t count;
+};
+
+/// Each `flip` is xor-ed into the bytes that are read. 0x80 turns uint8 into int8, 128 lower, and
+/// int8 into uint8, 128 higher.
+struct Loops {
+  /// Flips `count` bytes, a multiple of kLineUnit, in place. Returns their sum as int8.
+  std::uint32_t (*flip_and_sum)(std::byte* line, std::int64_t count, std::uint8_t flip);
+  /// Makes a panel of [words, columns] words from 4 * words dense rows.
+  void (*interleave)(gemm::Source from, std::int64_t words, std::int64_t columns, std::uint8_t flip,
+                     std::byte* panel);
+  void (*correct)(const Correction&);
+  /// to[i] = from[i] - zero, both flipped and read as uint8, in multiples of kLineUnit.
+  void (*subtract)(const std::byte* from, std::int64_t count, std::byte zero, std::uint8_t flip,
+                   std::int16_t* to);
+  void (*filter)(const Filtering&);
+};
+
+/// For this machine.
+Loops loops();
+
+}  // namespace tercet::neon::integer

@@ -1,0 +1,138 @@
+// Products of 8-bit integers: each multiply-add loop, and the weights that a session packs.
+#include <gmock/gmock.h>
+
+#if defined(__aarch64__)
+#include <asm/hwcap.h>
+#include <sys/auxv.h>
+#endif
+
+#include <cstdlib>
+
+#include "conformance/reference/reference.hpp"
+#include "products.hpp"
+#include "support/every_device.hpp"
+#include "support/tensors.hpp"
+#include "vector_targets.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using conformance::Array;
+using ::testing::HasSubstr;
+using Tensors = std::vector<Tensor>;
+using enum DataType;
+
+std::string instruction_in_use() {
+  const Tensor bytes = Tensor::empty({Int8, {4, 4}});
+  const Tensor zero = Tensor::empty({Int8, {}});
+  Tensor sums;
+  return configure(IntegerMatMul{}, {bytes, bytes, zero, zero}, sums).name();
+}
+
+std::string best_instruction() {
+#if defined(__aarch64__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? "sdot" : "smlal";
+#else
+  const bool has_avx512 = (hwy::SupportedTargets() & HWY_AVX3) != 0;
+  return has_avx512 && __builtin_cpu_supports("avx512vnni") ? "vnni" : "pmaddwd";
+#endif
+}
+
+TEST(IntegerProducts, TheBestInstructionIsUsed) {
+  on_each_target([] { EXPECT_THAT(instruction_in_use(), HasSubstr(best_instruction())); });
+  // Set for an emulated processor, so that its run cannot quietly test another loop.
+  if (const char* wanted = std::getenv("TERCET_TEST_INSTRUCTION")) {
+    EXPECT_THAT(instruction_in_use(), HasSubstr(wanted));
+  }
+}
+
+// The conformance test runs these too, but on only one kind of Arm processor.
+TEST(IntegerProducts, ConformanceCasesAreExact) {
+  int count = 0;
+  for (const Case& each : conformance::all_cases()) {
+    if (!each.name.starts_with("integer_")) continue;
+    expect_exact(each, {});
+    ++count;
+  }
+  EXPECT_GT(count, 100);
+}
+
+Case with_zero_points(const Operator& op, Random& random, const std::array<Dims, 4>& shapes) {
+  const std::array types{random.one_in(2) ? Int8 : Uint8, random.one_in(2) ? Int8 : Uint8};
+  Case made{to_string(shapes[0]) + " by " + to_string(shapes[1]), op, {}};
+  for (const Dims& shape : shapes)
+    made.inputs.push_back(factor(types[made.inputs.size() % 2], shape));
+  return made;
+}
+
+Case random_integer_convolution(Random& random, std::int64_t most_channels) {
+  const Case model = random_convolution(random, Int8, most_channels);
+  const Dims& weights = model.inputs[1].info.shape;
+  Case made = with_zero_points(IntegerConvolution{std::get<Convolution>(model.op)}, random,
+                               {model.inputs[0].info.shape, weights, {}, {weights[0]}});
+  for (const int i : {0, 1}) made.inputs[i].layout = model.inputs[i].layout;
+  return made;
+}
+
+TEST(IntegerProducts, EveryRegisterTileIsExact) {
+  Random random("tiles");
+  for (std::int64_t rows = 1; rows <= 7; ++rows) {
+    for (const std::int64_t columns : {3, 8, 11, 16, 29, 47, 64}) {
+      const Case tested = with_zero_points(IntegerMatMul{}, random,
+                                           {{{rows, 27}, {27, columns}, {rows, 1}, {columns}}});
+      on_each_target([&] { expect_exact(tested, {}); });
+    }
+  }
+}
+
+// With input `constant` as a session's weight, which lies transposed, and with a fused store.
+void expect_exact_in_session(const Case& tested, int constant, const SessionOptions& options) {
+  SCOPED_TRACE(tested.name);
+  const std::vector<Array> arrays = tested.make_inputs();
+  Tensors inputs;
+  for (const Array& array : arrays) inputs.push_back(array.to_tensor());
+  inputs[constant] = transpose(copy(transpose(inputs[constant])));
+  const auto halved = [](const Tensor& sums) { return cast(sums, Float) * 0.5; };
+  const auto layer = [&](const Tensor& x) {
+    Tensors operands = inputs;
+    operands[1 - constant] = x;
+    return halved(compute(tested.op, operands));
+  };
+  const Tensor& x = inputs[1 - constant];
+  Session session(Graph::capture(layer, {x.info()}), options);
+  const Tensor sums = conformance::reference(tested.op, arrays).values.to_tensor();
+  EXPECT_TRUE(same_bits(session.run(Tensors{x}).at(0).to(Device()), halved(sums)));
+}
+
+TERCET_DEVICE_SUITE(IntegerProductsOnDevice, test_devices());
+
+TEST_P(IntegerProductsOnDevice, RandomConvolutionsAreExact) {
+  Random random("integer convolutions");
+  for (int i = 0; i < 30; ++i)
+    expect_exact(random_integer_convolution(random, i % 3 == 0 ? 1 : 20), device());
+}
+
+TEST_P(IntegerProductsOnDevice, PackedWeightsGiveTheSameSums) {
+  Random random("packed");
+  const std::vector<std::array<Dims, 4>> matmuls{{{{1, 70}, {70, 301}, {}, {301}}},
+                                                 {{{7, 1101}, {1101, 131}, {7, 1}, {131}}},
+                                                 {{{3, 401, 9}, {9, 5}, {401, 1}, {}}},
+                                                 {{{11, 20}, {3, 20, 9}, {}, {3, 1, 9}}}};
+  const std::vector<std::pair<std::int64_t, std::array<Dims, 4>>> convolutions{
+      {1, {{{2, 121, 5, 6}, {13, 121, 3, 3}, {}, {13}}}},
+      {3, {{{2, 48, 5, 6}, {15, 16, 3, 3}, {}, {15}}}},
+      {2, {{{1, 10, 40}, {14, 5, 2}, {}, {}}}}};
+  for (const auto& shapes : matmuls) {
+    for (const int constant : {0, 1}) {
+      expect_exact_in_session(with_zero_points(IntegerMatMul{}, random, shapes), constant,
+                              strict_options());
+    }
+  }
+  for (const auto& [groups, shapes] : convolutions) {
+    const IntegerConvolution op{{.groups = groups}};
+    expect_exact_in_session(with_zero_points(op, random, shapes), 1, strict_options());
+  }
+}
+
+}  // namespace
+}  // namespace tercet::testing
