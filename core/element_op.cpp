@@ -70,7 +70,7 @@ std::span<const ElementOpRow> table() {
     {E::Or,           Binary{B::Or},           "logical_or",    "Or",             kBool,     kGivesBool, kKeepsZero, kExact},
     {E::Xor,          Binary{B::Xor},          "logical_xor",   "Xor",            kBool,     kGivesBool, kKeepsZero, kExact},
 
-    {E::Power,         Binary{B::Power},         "pow",            "",           kReals,    kSameType, kMovesZero, {16, 16}},
+    {E::Power,         Binary{B::Power},         "pow",            "",           kReals,    kSameType, kMovesZero, {1, 2}},
     {E::Remainder,     Binary{B::Remainder},     "remainder",      "",           kReals,    kSameType, kMovesZero, kExact},
     {E::Modulo,        Binary{B::Modulo},        "modulo",         "",           kReals,    kSameType, kMovesZero, kExact},
     {E::DivideRounded, Binary{B::DivideRounded}, "divide_rounded", "",           kFloats,   kSameType, kMovesZero, kExact},

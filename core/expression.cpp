@@ -3,6 +3,50 @@
 #include <algorithm>
 
 namespace tercet {
+namespace {
+
+// a - a / b * b, and 0 where b is.
+int integer_remainder(Expression& expression, int a, int b) {
+  using enum ElementOp;
+  const int zero = expression.constant(expression.type_of(a), 0);
+  const int multiple = expression.binary(Multiply, expression.binary(Divide, a, b), b);
+  const int rest = expression.binary(Subtract, a, multiple);
+  return expression.select(expression.binary(Equal, b, zero), zero, rest);
+}
+
+// The remainder, moved to b's side of zero.
+int modulo(Expression& expression, int a, int b) {
+  using enum ElementOp;
+  const DataType type = expression.type_of(a);
+  const int rest = expression.binary(Remainder, a, b);
+  if (kUnsignedIntegers.contains(type)) return rest;
+  const int zero = expression.constant(type, 0);
+  const int b_is_negative = expression.binary(Less, b, zero);
+  const int signs_differ =
+      expression.binary(Xor, expression.binary(Less, rest, zero), b_is_negative);
+  const int moved = expression.select(signs_differ, expression.binary(Add, rest, b), rest);
+  const int zero_like_b =
+      kFloats.contains(type)
+          ? expression.select(b_is_negative, expression.constant(type, element_bits(type, -0.0)),
+                              zero)
+          : zero;
+  return expression.select(expression.binary(Equal, rest, zero), zero_like_b, moved);
+}
+
+// A narrow integer constant that is cast to float32, as a zero point is, becomes a float constant:
+// back ends have faster paths for those. Any other instruction stays as it is.
+Instruction folded(const Instruction& instruction, std::span<const Instruction> earlier) {
+  if (instruction.op != ElementOp::Cast || instruction.type != DataType::Float) return instruction;
+  const Instruction& x = earlier[instruction.operands[0]];
+  if (x.op != ElementOp::Constant || !kIntegers.contains(x.type) || size_of(x.type) > 2)
+    return instruction;
+  const std::uint64_t sign_bit =
+      kSignedIntegers.contains(x.type) ? std::uint64_t{1} << (8 * size_of(x.type) - 1) : 0;
+  const double value = static_cast<double>(x.immediate ^ sign_bit) - static_cast<double>(sign_bit);
+  return {ElementOp::Constant, DataType::Float, 0, {}, element_bits(DataType::Float, value)};
+}
+
+}  // namespace
 
 int Expression::input(int number, DataType type) {
   return append({ElementOp::Input, type, 0, {}, static_cast<std::uint64_t>(number)});
@@ -31,6 +75,8 @@ int Expression::binary(ElementOp op, int a, int b) {
   if (op == GreaterEqual) return binary(LessEqual, b, a);
   if (op == Minimum && type == DataType::Bool) return binary(And, a, b);
   if (op == Maximum && type == DataType::Bool) return binary(Or, a, b);
+  if (op == Remainder && kIntegers.contains(type)) return integer_remainder(*this, a, b);
+  if (op == Modulo) return modulo(*this, a, b);
   return append({op, row_of(op).result_type(type), 2, {a, b}});
 }
 
@@ -52,6 +98,7 @@ int Expression::paste(const Expression& other, std::span<const int> inputs) {
     }
     for (int k = 0; k < instruction.operand_count; ++k)
       instruction.operands[k] = pasted[instruction.operands[k]];
+    instruction = folded(instruction, instructions_);
     const auto same = std::find(instructions_.begin(), instructions_.end(), instruction);
     pasted.push_back(same != instructions_.end() ? static_cast<int>(same - instructions_.begin())
                                                  : append(instruction));

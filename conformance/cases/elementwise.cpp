@@ -111,7 +111,33 @@ void add_text_pairs(const VectorCases& cases) {
   cases.add("special_pairs", count * count, {cycle_texts(texts, count), cycle_texts(texts)});
 }
 
-void add_binary_cases(const VectorCases& cases, DataType type) {
+// Whole numbers from `low` up to `high`, times `unit`.
+Fill multiples(std::int64_t low, std::int64_t high, double unit = 1) {
+  return each([=](DataType type, Random& random) {
+    return from_real(type, static_cast<double>(low + random.below(high - low)) * unit);
+  });
+}
+
+// Random operands seldom have a finite power, a tie for a quotient, or a count within the width.
+void add_telling_pairs(const VectorCases& cases, ElementOp op, DataType type) {
+  using enum ElementOp;
+  const std::int64_t count = type == DataType::Double ? kSparseRandomCount : kRandomCount;
+  if (kIntegers.contains(type)) {
+    if (op == Power || op == ShiftLeft || op == ShiftRight)
+      cases.add("small_counts", count, {any_magnitude(), multiples(-3, 70)});
+  } else if (op == Power) {
+    cases.add("whole_results", count, {multiples(-40, 40), multiples(-2, 25)});
+    cases.add("roots", count, {multiples(0, 300), multiples(-4, 16, 0.25)});
+    cases.add("whole_range", count, {between(0.6, 1.5), between(-300, 300)});
+    if (type == DataType::Float)
+      cases.add("near_one", count, {each(near_one), multiples(-1000, 1000, 4099)});
+  } else if (op == Remainder || op == Modulo || op == DivideRounded) {
+    cases.add("near_whole_and_half_quotients", count,
+              {multiples(-2000, 2000, 0.05), multiples(-9, 9, 0.1)});
+  }
+}
+
+void add_binary_cases(const VectorCases& cases, ElementOp op, DataType type) {
   if (type == DataType::String) return add_text_pairs(cases);
   if (size_of(type) == 1) {
     std::vector<Bits> bytes(256);
@@ -124,6 +150,7 @@ void add_binary_cases(const VectorCases& cases, DataType type) {
   cases.add("special_pairs", count * count, {cycle(specials, count), cycle(specials)});
   cases.add("any_bits", kRandomCount, {any_bits(), any_bits()});
   cases.add("any_magnitude", kRandomCount, {any_magnitude(), any_magnitude()});
+  add_telling_pairs(cases, op, type);
 }
 
 void add_cast_cases(CaseList& list, DataType from, DataType to) {
@@ -157,7 +184,7 @@ void add_elementwise_cases(CaseList& list) {
       if (row.arity() == 1) {
         add_unary_cases(cases, row.op, type);
       } else {
-        add_binary_cases(cases, type);
+        add_binary_cases(cases, row.op, type);
       }
     }
   }

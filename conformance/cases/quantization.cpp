@@ -1,7 +1,82 @@
+// Quantize and Dequantize: ties, saturation and special values, per tensor and per axis.
 #include "conformance/cases/case_list.hpp"
+#include "conformance/cases/special_values.hpp"
 
 namespace tercet::conformance {
+namespace {
 
-void add_quantization_cases(CaseList& /*PENDING*/) {}
+using enum DataType;
+
+constexpr std::array kQuantizedTypes{Int8, Uint8, Int16, Uint16, Int32};
+constexpr std::int64_t kRows = 7;
+constexpr std::int64_t kColumns = 293;
+
+// Neither has an exact reciprocal.
+constexpr std::array kScales{0.1, 0.0235};
+
+// Within two steps of a value whose quotient is a tie.
+Fill beside_ties(double scale) {
+  return each([scale](DataType type, Random& random) {
+    const double tie = static_cast<double>(random.below(600)) - 299.5;
+    const Bits nearest = from_real(type, tie * to_real(type, from_real(type, scale)));
+    return nearest + random.below(5) - 2;
+  });
+}
+
+// A scale and a zero point for each row.
+void add_rows(CaseList& list, const Operator& op, std::string_view label, const Input& x,
+              DataType real, DataType quantized, const Fill& scales) {
+  list.add(op, fmt::format("{}_{}_{}", real, quantized, label),
+           {x, {{real, {kRows, 1}}, scales}, {{quantized, {kRows, 1}}, any_magnitude()}});
+}
+
+void add_quantize_cases(CaseList& list, DataType real, DataType quantized) {
+  const auto add = [&](std::string_view label, const Fill& x, const Fill& scales) {
+    add_rows(list, Quantize{}, label, {{real, {kRows, kColumns}}, x}, real, quantized, scales);
+  };
+  for (const double scale : kScales) {
+    add(fmt::format("ties_of_{}", scale), beside_ties(scale), cycle(bits_of(real, {scale})));
+  }
+  add("any_magnitude", any_magnitude(), any_magnitude());
+  add("any_bits", any_bits(), any_magnitude());
+  add("specials", cycle(special_values(real)), one_of(special_values(real)));
+  add("near_the_limits", between(-5e4, 5e4), cycle(bits_of(real, {0.5, 1, 0x1p-16})));
+}
+
+void add_dequantize_cases(CaseList& list, DataType real, DataType quantized) {
+  const auto add = [&](std::string_view label, const Fill& x, const Fill& scales) {
+    add_rows(list, Dequantize{}, label, {{quantized, {kRows, kColumns}}, x}, real, quantized,
+             scales);
+  };
+  add("any_bits", any_bits(), any_magnitude());
+  add("specials", cycle(special_values(quantized)), one_of(special_values(real)));
+}
+
+void add_shape_cases(CaseList& list, std::string_view label, const Dims& shape,
+                     const Dims& of_scale, Layout layout) {
+  const Input scale{{Float, of_scale}, between(0.01, 0.1)};
+  const Input zero_point{{Uint8, of_scale}, any_bits()};
+  list.add(Quantize{}, label, {{{Float, shape}, between(-9, 9), layout}, scale, zero_point});
+  list.add(Dequantize{}, label, {{{Uint8, shape}, any_bits(), layout}, scale, zero_point});
+}
+
+}  // namespace
+
+void add_quantization_cases(CaseList& list) {
+  for (const DataType real : kFloats.members()) {
+    for (const DataType quantized : kQuantizedTypes) {
+      // Each pair is a shader, so the 16-bit floats meet only some of the integers.
+      const bool is_tried = real == Float16 ? quantized == Uint8 || quantized == Int32
+                                            : real != BFloat16 || quantized == Int16;
+      if (!is_tried) continue;
+      add_quantize_cases(list, real, quantized);
+      add_dequantize_cases(list, real, quantized);
+    }
+  }
+  add_shape_cases(list, "per_tensor", {2, 3, 171}, {}, Layout::Dense);
+  add_shape_cases(list, "empty", {2, 0, 3}, {}, Layout::Dense);
+  add_shape_cases(list, "per_column_reversed", {5, 19}, {19}, Layout::Reversed);
+  add_shape_cases(list, "per_channel_last", {2, 5, 3, 4}, {5, 1, 1}, Layout::ChannelsLast);
+}
 
 }  // namespace tercet::conformance

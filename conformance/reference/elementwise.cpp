@@ -36,6 +36,32 @@ void allow_rounding_errors(const ElementOpRow& row, Expected& expected) {
                       : UlpBounds{std::min(row.ulps.cpu, 1), std::min(row.ulps.gpu, 1)};
 }
 
+// `rest` is the remainder that has a's sign.
+template <class Number>
+Number with_sign_of_divisor(Number rest, Number b) {
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+// Modulo 2^64, from the exponent's highest bit down.
+Integer integer_power(Integer base, Integer exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? integer_power(base, -exponent) : 0;
+  Bits power = 1;
+  for (int bit = 63; bit >= 0; --bit) {
+    power *= power * ((exponent >> bit & 1) != 0 ? static_cast<Bits>(base) : 1);
+  }
+  return power;
+}
+
+// Any count out of range shifts every bit out.
+int shift_count(Integer count) { return count < 0 || count > 64 ? 64 : static_cast<int>(count); }
+
+// The results that Annex F fixes, such as cos(0) and tanh(inf), and whole powers.
+bool is_pinned(ElementOp op, double a, double b, double result) {
+  if (op != ElementOp::Power) return is_zero_or_infinite(a);
+  return is_zero_or_infinite(a) || is_zero_or_infinite(b) ||
+         (result == std::trunc(result) && std::abs(result) <= 0x1p24);
+}
+
 template <class Real>
 Real float_reference(ElementOp op, Real a, Real b) {
   using enum ElementOp;
@@ -72,6 +98,9 @@ Real float_reference(ElementOp op, Real a, Real b) {
     case Multiply: return a * b;
     case Divide: return a / b;
     case DivideRounded: return std::nearbyint(a / b);
+    case Power: return a == 1 || b == 0 ? 1 : std::pow(a, b);
+    case Remainder: return std::fmod(a, b);
+    case Modulo: return std::copysign(with_sign_of_divisor(std::fmod(a, b), b), b);
     case Minimum: return std::isnan(b) || is_below(b, a) ? b : a;
     case Maximum: return std::isnan(b) || is_below(a, b) ? b : a;
     default: return comparison(op, a, b) ? 1 : 0;
@@ -92,7 +121,7 @@ Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
   if (a.type() == DataType::String) return compare_texts(row.op, a, b);
   if (kComplex.contains(a.type())) return evaluate_complex_row(row, a, b);
   const bool is_float64 = a.type() == DataType::Double;
-  if (is_float64 && row.ulps.cpu != 0) return evaluate_float64_function(row, a);
+  if (is_float64 && row.ulps.cpu != 0) return evaluate_float64_function(row, a, b);
 
   const DataType type = row.gives_bool ? DataType::Bool : a.type();
   Expected expected{Array(TensorInfo{type, a.shape()})};
@@ -113,8 +142,8 @@ Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
     expected.values.set(i, from_real(type, result));
     if (expected.rule != Rule::Ulps) continue;
     expected.unrounded.push_back(result);
-    // Annex F fixes values such as cos(0) and tanh(inf).
-    expected.pinned.push_back(is_zero_or_infinite(x) && result == expected.values.real(i));
+    expected.pinned.push_back(is_pinned(row.op, x, b.real(i), result) &&
+                              result == expected.values.real(i));
   }
   return expected;
 }
@@ -143,18 +172,22 @@ Integer integer_reference(ElementOp op, Integer a, Integer b) {
     case Divide: return b == 0 ? 0 : a / b;
     case Minimum: return std::min(a, b);
     case Maximum: return std::max(a, b);
-    case And: return a & b;
-    case Or: return a | b;
-    case Xor: return a ^ b;
+    case Power: return integer_power(a, b);
+    case Remainder: return b == 0 ? 0 : a % b;
+    case Modulo: return b == 0 ? 0 : with_sign_of_divisor(a % b, b);
+    case And:
+    case BitwiseAnd: return a & b;
+    case Or:
+    case BitwiseOr: return a | b;
+    case Xor:
+    case BitwiseXor: return a ^ b;
+    case ShiftLeft: return a << shift_count(b);
+    case ShiftRight: return a >> shift_count(b);
     default: return comparison(op, a, b) ? 1 : 0;
   }
 }
 
 Expected evaluate(const Unary& op, const Inputs& inputs) {
-  return evaluate_row(row_of(op.op), inputs[0], inputs[0]);
-}
-
-Expected evaluate(const Activation& op, const Inputs& inputs) {
   return evaluate_row(row_of(op.op), inputs[0], inputs[0]);
 }
 

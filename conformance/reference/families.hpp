@@ -20,7 +20,7 @@ inline double rounded_to(DataType float_type, double value) {
 }
 
 // wide.cpp
-Expected evaluate_float64_function(const ElementOpRow& row, const Array& x);
+Expected evaluate_float64_function(const ElementOpRow& row, const Array& x, const Array& b);
 Expected evaluate_complex_row(const ElementOpRow& row, const Array& a, const Array& b);
 /// Sets the next element of a result under Rule::Near.
 void append_near(Expected& expected, PreciseComplex exact, Precise radius, bool pinned = false);

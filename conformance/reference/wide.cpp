@@ -121,11 +121,11 @@ void append_near(Expected& expected, PreciseComplex exact, Precise radius, bool 
   expected.pinned.push_back(pinned);
 }
 
-Expected evaluate_float64_function(const ElementOpRow& row, const Array& x) {
+Expected evaluate_float64_function(const ElementOpRow& row, const Array& x, const Array& b) {
   Expected expected{Array(x.info())};
   for (std::int64_t i = 0; i < x.size(); ++i) {
     const double input = x.real(i);
-    const Precise exact = precise_reference(row.op, input);
+    const Precise exact = precise_reference(row.op, input, b.real(i));
     // Annex F fixes zeros, and values such as cos(0) and tanh(inf).
     const bool is_fixed = (input == 0 || std::isinf(input)) && exact == static_cast<double>(exact);
     append_near(expected, exact, kFloat64Ulps * ulp_at(x.type(), exact), is_fixed || exact == 0);

@@ -42,18 +42,6 @@ namespace {
 
 constexpr TypeSet kConditionTypes{DataType::Bool, DataType::Uint8};
 
-TensorInfo infer_unary(const ElementOpRow& row, Infos inputs) {
-  expect_input_count(inputs, 1);
-  expect_type("x", inputs[0], row.types);
-  return {row.result_type(inputs[0].type), inputs[0].shape};
-}
-
-Launches lower_unary(const ElementOpRow& row, Views inputs, const View& output) {
-  Expression expression;
-  const int result = expression.unary(row.op, expression.input(0, inputs[0].type));
-  return only(map_launch(std::move(expression), result, inputs, output));
-}
-
 void expect_select_types(Infos inputs) {
   expect_input_count(inputs, 3);
   expect_type("condition", inputs[0], kConditionTypes);
@@ -93,16 +81,17 @@ Launch fill_launch(double value, const View& to) {
   return map_launch(std::move(expression), result, {}, to);
 }
 
-TensorInfo infer(const Unary& op, Infos inputs) { return infer_unary(row_of(op.op), inputs); }
-
-Launches lower(const Unary& op, Views inputs, const View& output) {
-  return lower_unary(row_of(op.op), inputs, output);
+TensorInfo infer(const Unary& op, Infos inputs) {
+  const ElementOpRow& row = row_of(op.op);
+  expect_input_count(inputs, 1);
+  expect_type("x", inputs[0], row.types);
+  return {row.result_type(inputs[0].type), inputs[0].shape};
 }
 
-TensorInfo infer(const Activation& op, Infos inputs) { return infer_unary(row_of(op.op), inputs); }
-
-Launches lower(const Activation& op, Views inputs, const View& output) {
-  return lower_unary(row_of(op.op), inputs, output);
+Launches lower(const Unary& op, Views inputs, const View& output) {
+  Expression expression;
+  const int result = expression.unary(row_of(op.op).op, expression.input(0, inputs[0].type));
+  return only(map_launch(std::move(expression), result, inputs, output));
 }
 
 TensorInfo infer(const Binary& op, Infos inputs) {

@@ -173,6 +173,10 @@ BinaryFunction binary_function_for(ElementOp op) {
     if (op == DivideRounded) return &divide_rounded_half_floats<T>;
   } else if constexpr (AnyFloat<T>) {
     if (op == DivideRounded) return kCompute<DivideRounded, T, T>;
+  } else if constexpr (!std::same_as<T, bool>) {
+    if (op == BitwiseAnd) return kCompute<And, U, U>;
+    if (op == BitwiseOr) return kCompute<Or, U, U>;
+    if (op == BitwiseXor) return kCompute<Xor, U, U>;
   }
   if (op == Equal) return kTest<Equal, U, U>;
   if (op == NotEqual) return kTest<NotEqual, U, U>;

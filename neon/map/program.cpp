@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/fail.hpp"
+#include "neon/math/binary_functions.hpp"
 #include "neon/math/library_functions.hpp"
 
 namespace tercet::neon {
@@ -14,6 +15,7 @@ namespace {
 using Action = decltype(Step::action);
 
 constexpr std::int64_t kElementaryCost = 6;
+constexpr std::int64_t kPowerCost = 24;
 constexpr std::int64_t kLibraryCost = 32;
 
 struct Work {
@@ -38,6 +40,8 @@ Work function_of(const Instruction& instruction, DataType type) {
   if (op == ElementOp::Select) return {select_function(instruction.type)};
   if (instruction.operand_count == 2) {
     if (const BinaryFunction exact = binary_function(op, type)) return {exact};
+    if (const BinaryFunction other = power_remainder_or_shift(op, type))
+      return {other, op == ElementOp::Power ? kPowerCost : kElementaryCost};
     if (const BinaryFunction slow = library_binary_function(op, type)) return {slow, kLibraryCost};
   } else if (const UnaryFunction exact = unary_function(op, type)) {
     return {exact};

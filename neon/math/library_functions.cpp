@@ -120,6 +120,13 @@ void divide_arrays(const void* a, const void* b, void* to, std::size_t count) {
                  [](Complex x, Complex y) { return static_cast<T>(divide(x, y)); });
 }
 
+void power_arrays(const void* a, const void* b, void* to, std::size_t count) {
+  const auto* const bases = static_cast<const double*>(a);
+  // The library gives NaN for x^0 and 1^y if the other operand is a signalling NaN.
+  std::transform(bases, bases + count, static_cast<const double*>(b), static_cast<double*>(to),
+                 [](double x, double y) { return x == 1 || y == 0 ? 1 : std::pow(x, y); });
+}
+
 template <class T>
 UnaryFunction function_for(ElementOp op) {
   if constexpr (ComplexNumber<T>) {
@@ -162,6 +169,7 @@ UnaryFunction library_unary_function(ElementOp op, DataType type) {
 }
 
 BinaryFunction library_binary_function(ElementOp op, DataType type) {
+  if (op == Power && type == DataType::Double) return power_arrays;
   if (op != Divide || !kComplex.contains(type)) return nullptr;
   return type == DataType::Complex64 ? divide_arrays<std::complex<float>> : divide_arrays<Complex>;
 }

@@ -1,6 +1,8 @@
 #include <limits>
 
 #include "core/element_op.hpp"
+#include "core/fail.hpp"
+#include "onnx/operators/power.hpp"
 #include "onnx/operators/registry.hpp"
 #include "onnx/tensor_proto.hpp"
 
@@ -11,12 +13,80 @@ Lowering as_operator(const Operator& op) {
   return one_output([op](const Inputs& inputs) { return compute(op, inputs); });
 }
 
+// Before opset 7, b could line up with a from a given axis on, and not only at the end.
+Lowering as_binary(NodeReader& node, std::function<Tensor(const Tensor&, const Tensor&)> combine) {
+  std::optional<std::int64_t> axis;
+  if (node.opset() < 7) {
+    node.ignore("broadcast");
+    axis = node.integer("axis");
+  }
+  return one_output([axis, combine = std::move(combine)](const Inputs& inputs) {
+    const Tensor& a = inputs[0];
+    const Tensor& b = inputs[1];
+    if (!axis || b.size() == 1) return combine(a, b);
+    const int rank = a.rank() - axis_within(*axis, a.rank());
+    Dims shape = b.shape();
+    while (shape.size() < rank) shape.push_back(1);
+    return combine(a, reshape(b, shape));
+  });
+}
+
 // Min and Max take any number of inputs.
 Lowering as_fold(const Operator& op) {
   return one_output([op](const Inputs& inputs) {
     Tensor result = inputs[0];
     for (std::size_t i = 1; i < inputs.size(); ++i) result = compute(op, {result, inputs[i]});
     return result;
+  });
+}
+
+// The 16-bit floats add up in float32.
+Tensor wide_total(const Inputs& inputs) {
+  Tensor total = widened(inputs[0]);
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    if (inputs[i].type() != inputs[0].type()) {
+      fail(ErrorCode::InvalidType, "input {} has type {}, but input 0 has type {}", i,
+           inputs[i].type(), inputs[0].type());
+    }
+    total = total + widened(inputs[i]);
+  }
+  return total;
+}
+
+Lowering import_sum(NodeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) {
+    if (inputs.size() == 2) return inputs[0] + inputs[1];
+    return as_type(wide_total(inputs), inputs[0].type());
+  });
+}
+
+Lowering import_mean(NodeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) {
+    return as_type(wide_total(inputs) / inputs.size(), inputs[0].type());
+  });
+}
+
+Lowering import_mod(NodeReader& node) {
+  return as_operator(Binary{node.flag("fmod", false) ? BinaryOp::Remainder : BinaryOp::Modulo});
+}
+
+Lowering import_bit_shift(NodeReader& node) {
+  const std::string_view direction = required(node.text("direction"), "direction");
+  if (direction != "LEFT" && direction != "RIGHT") {
+    fail(ErrorCode::InvalidFile, "direction is {}; it must be LEFT or RIGHT", quote(direction));
+  }
+  return as_operator(Binary{direction == "LEFT" ? BinaryOp::ShiftLeft : BinaryOp::ShiftRight});
+}
+
+Lowering import_bitwise_not(NodeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) { return bitwise_not(inputs[0]); });
+}
+
+// Opsets 9 to 12 allow integers.
+Lowering import_erf(NodeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) {
+    const Tensor& x = inputs[0];
+    return kIntegers.contains(x.type()) ? cast(erf(cast(x, DataType::Float)), x.type()) : erf(x);
   });
 }
 
@@ -52,11 +122,15 @@ Lowering import_cast_like(NodeReader& node) {
 OnnxOperator from_row(const ElementOpRow& row) {
   const Operator& op = row.descriptor;
   if (row.op == ElementOp::IsInf) return {row.onnx_name, 1, {1, 1}, import_is_inf};
+  if (row.op == ElementOp::Erf) return {row.onnx_name, 1, {1, 1}, import_erf};
   if (row.op == ElementOp::Minimum || row.op == ElementOp::Maximum) {
     return {row.onnx_name, 1, {1, InputCount::kAny}, [op](NodeReader&) { return as_fold(op); }};
   }
+  if (row.arity() == 1)
+    return {row.onnx_name, 1, {1, 1}, [op](NodeReader&) { return as_operator(op); }};
+  const auto combine = [op](const Tensor& a, const Tensor& b) { return compute(op, {a, b}); };
   return {
-      row.onnx_name, 1, {row.arity(), row.arity()}, [op](NodeReader&) { return as_operator(op); }};
+      row.onnx_name, 1, {2, 2}, [combine](NodeReader& node) { return as_binary(node, combine); }};
 }
 
 }  // namespace
@@ -66,6 +140,12 @@ OperatorList elementwise_operators() {
       {"Cast", 6, {1, 1}, import_cast},
       {"CastLike", 15, {2, 2}, import_cast_like},
       {"Where", 9, {3, 3}, [](NodeReader&) { return as_operator(Where{}); }},
+      {"Pow", 1, {2, 2}, [](NodeReader& node) { return as_binary(node, mixed_power); }},
+      {"Mod", 10, {2, 2}, import_mod},
+      {"BitShift", 11, {2, 2}, import_bit_shift},
+      {"BitwiseNot", 18, {1, 1}, import_bitwise_not},
+      {"Sum", 1, {1, InputCount::kAny}, import_sum},
+      {"Mean", 1, {1, InputCount::kAny}, import_mean},
   };
   for (const ElementOpRow& row : element_ops()) {
     if (!row.onnx_name.empty()) operators.push_back(from_row(row));

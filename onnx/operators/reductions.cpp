@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/types.hpp"
+#include "onnx/operators/integer_math.hpp"
 #include "onnx/operators/registry.hpp"
 
 namespace tercet::onnx {
@@ -18,24 +19,76 @@ Lowering import_arg(NodeReader& node) {
       [descriptor](const Inputs& inputs) { return arg_min_max(inputs[0], descriptor); });
 }
 
-// Truncates. The sum is taken in 64 bits, so that it wraps only for the widest types.
-Tensor integer_mean(const Tensor& x, const Dims& axes, bool keepdims) {
-  const DataType wide = kSignedIntegers.contains(x.type()) ? DataType::Int64 : DataType::Uint64;
-  const Tensor total = sum(cast(x, wide), axes, keepdims);
-  return cast(total / (x.size() / std::max<std::int64_t>(total.size(), 1)), x.type());
+/// The step of an operator that reduces. The steps around it still apply where it is skipped.
+struct Reducer {
+  Tensor operator()(ReduceOp op, const Tensor& x) const {
+    return is_skipped ? x : compute(Reduce{op, axes, keepdims}, {x});
+  }
+  Reducer keeping_dims() const { return {axes, true, is_skipped}; }
+
+  Dims axes;
+  bool keepdims;
+  bool is_skipped;
+};
+
+bool is_integer(const Tensor& x) { return kIntegers.contains(x.type()); }
+
+// The results of these may have a wider type than x. Integers add up in 64 bits where a later step
+// would show that the sum had wrapped, and their results truncate.
+
+template <ReduceOp Op>
+Tensor reduce_plainly(const Tensor& x, const Reducer& reduce) {
+  return reduce(Op, x);
 }
 
-OnnxOperator reduction(std::string_view name, ReduceOp op, int axes_input_since) {
+Tensor reduce_mean(const Tensor& x, const Reducer& reduce) {
+  if (!is_integer(x)) return reduce(ReduceOp::Mean, x);
+  const Tensor total = reduce(ReduceOp::Sum, as_64_bits(x));
+  return total / (x.size() / std::max<std::int64_t>(total.size(), 1));
+}
+
+Tensor reduce_l1(const Tensor& x, const Reducer& reduce) { return reduce(ReduceOp::Sum, abs(x)); }
+
+Tensor reduce_sum_square(const Tensor& x, const Reducer& reduce) {
+  const Tensor wide = widened(x);
+  return reduce(ReduceOp::Sum, wide * wide);
+}
+
+Tensor reduce_l2(const Tensor& x, const Reducer& reduce) {
+  if (reduce.is_skipped) return abs(x);
+  return is_integer(x) ? integer_sqrt(reduce_sum_square(as_type(x, DataType::Uint64), reduce))
+                       : sqrt(reduce_sum_square(x, reduce));
+}
+
+Tensor reduce_log_sum(const Tensor& x, const Reducer& reduce) {
+  return log(is_integer(x) ? cast(reduce(ReduceOp::Sum, as_64_bits(x)), DataType::Float)
+                           : reduce(ReduceOp::Sum, widened(x)));
+}
+
+// The largest term is taken out, so that no exponential overflows and not all underflow.
+Tensor reduce_log_sum_exp(const Tensor& x, const Reducer& reduce) {
+  if (reduce.is_skipped) return x;
+  const Tensor peak = widened(reduce.keeping_dims()(ReduceOp::Max, x));
+  if (is_integer(x)) {
+    const Tensor gap = as_type(peak, DataType::Uint64) - as_type(x, DataType::Uint64);
+    const Tensor rest = log(reduce(ReduceOp::Sum, exp(-cast(gap, DataType::Float))));
+    return truncated_sum(reshape(peak, rest.shape()), rest);
+  }
+  const Tensor shift = where(isinf(peak), 0, peak);
+  const Tensor rest = log(reduce(ReduceOp::Sum, exp(widened(x) - shift)));
+  return rest + reshape(shift, rest.shape());
+}
+
+OnnxOperator reduction(std::string_view name, Tensor (*formula)(const Tensor&, const Reducer&),
+                       int axes_input_since = 18) {
   const auto import = [=](NodeReader& node) {
     const auto axes_of = axes_source(node, axes_input_since);
     const bool keepdims = node.flag("keepdims", true);
     const bool skip_if_no_axes = node.flag("noop_with_empty_axes", false);
     return one_output([=](const Inputs& inputs) {
       const Dims axes = axes_of(inputs);
-      if (axes.empty() && skip_if_no_axes) return inputs[0];
-      if (op == ReduceOp::Mean && kIntegers.contains(inputs[0].type()))
-        return integer_mean(inputs[0], axes, keepdims);
-      return compute(Reduce{op, axes, keepdims}, {inputs[0]});
+      const Reducer reduce{axes, keepdims, axes.empty() && skip_if_no_axes};
+      return as_type(formula(inputs[0], reduce), inputs[0].type());
     });
   };
   return {name, 1, {1, 2}, import};
@@ -59,11 +112,16 @@ OperatorList reduction_operators() {
   return {
       {"ArgMin", 1, {1, 1}, import_arg<ArgMinMaxFunction::Min>},
       {"ArgMax", 1, {1, 1}, import_arg<ArgMinMaxFunction::Max>},
-      reduction("ReduceSum", ReduceOp::Sum, 13),
-      reduction("ReduceMean", ReduceOp::Mean, 18),
-      reduction("ReduceProd", ReduceOp::Product, 18),
-      reduction("ReduceMin", ReduceOp::Min, 18),
-      reduction("ReduceMax", ReduceOp::Max, 18),
+      reduction("ReduceSum", reduce_plainly<ReduceOp::Sum>, 13),
+      reduction("ReduceProd", reduce_plainly<ReduceOp::Product>),
+      reduction("ReduceMin", reduce_plainly<ReduceOp::Min>),
+      reduction("ReduceMax", reduce_plainly<ReduceOp::Max>),
+      reduction("ReduceMean", reduce_mean),
+      reduction("ReduceL1", reduce_l1),
+      reduction("ReduceL2", reduce_l2),
+      reduction("ReduceSumSquare", reduce_sum_square),
+      reduction("ReduceLogSum", reduce_log_sum),
+      reduction("ReduceLogSumExp", reduce_log_sum_exp),
       {"GlobalMaxPool", 1, {1, 1}, import_global_pool<ReduceOp::Max>},
       {"GlobalAveragePool", 1, {1, 1}, import_global_pool<ReduceOp::Mean>},
   };

@@ -85,6 +85,11 @@ def word_literals(words: list[int]) -> list[str]:
     return [f"0x{word:08x}u" for word in words]
 
 
+def fixed_point_literals(values: list[Real]) -> list[str]:
+    """Fractions in units of 2^-32."""
+    return word_literals([int(mp.nint(mp.ldexp(value, 32))) for value in values])
+
+
 def reduction_constants() -> dict[str, list[str]]:
     return {
         "kLn2": float_literals(split(mp.log(2), 2, bits=16)),
@@ -95,6 +100,9 @@ def reduction_constants() -> dict[str, list[str]]:
         "kTwoOverPi": float_literals(split(2 / mp.pi, 1)),
         "kTurnsPerRadian": word_literals(fraction_words(2**-12 / (2 * mp.pi), 7)),
         "kQuarterPiWord": word_literals(fraction_words(mp.pi / 4, 1)),
+        "kLog2Series": fixed_point_literals([1 / mp.log(2) / (4 * k + 2) for k in range(6)]),
+        "kExp2Series": fixed_point_literals([mp.log(2) ** k / mp.fac(k) for k in range(1, 11)]),
+        "kSqrtHalfWord": fixed_point_literals([mp.sqrt(0.5)]),
     }
 
 

@@ -32,3 +32,9 @@ uint2 shift_left_64(uint2 a, uint count) {
   if (count >= 32u) return make_uint2(0u, a.x << (count - 32u));
   return make_uint2(a.x << count, (a.y << count) | ((a.x >> 1u) >> (31u - count)));
 }
+
+// By less than 64, with zeros.
+uint2 shift_right_64(uint2 a, uint count) {
+  if (count >= 32u) return make_uint2(a.y >> (count - 32u), 0u);
+  return make_uint2((a.x >> count) | ((a.y << 1u) << (31u - count)), a.y >> count);
+}

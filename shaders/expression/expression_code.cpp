@@ -45,7 +45,10 @@ class InstructionWriter {
  public:
   std::string operation(ElementOp op, const Value& a, const Value& b) {
     if (kFloats.contains(a.type)) return float_operation(op, a, b);
-    need("expression/integers");
+    need(op == Power ? "expression/integer_powers" : "expression/integers");
+    if (op == And || op == BitwiseAnd) return a.code + " & " + b.code;
+    if (op == Or || op == BitwiseOr) return a.code + " | " + b.code;
+    if (op == Xor || op == BitwiseXor) return a.code + " ^ " + b.code;
     return is_wide(a.type) ? wide_operation(op, a, b) : word_operation(op, a, b);
   }
 
@@ -133,7 +136,7 @@ class InstructionWriter {
     } else if (op == Ceil || op == Floor || op == Round) {
       need("expression/float_to_whole",
            fmt::format(" name={} builtin={}", name, op == Round ? "rint" : name));
-    } else if (row_of(op).ulps.gpu > 0) {
+    } else if (row_of(op).ulps.gpu > 0 || op == Remainder) {
       need(fmt::format("math/{}", name));
     } else {
       unsupported(op, a.type);
@@ -143,6 +146,7 @@ class InstructionWriter {
   }
 
   static std::string word_operation(ElementOp op, const Value& a, const Value& b) {
+    const char sign = is_signed(a.type) ? 'i' : 'u';
     const std::string x = as_number(a);
     const std::string y = as_number(b);
     const auto infix = [&](std::string_view symbol) {
@@ -158,18 +162,17 @@ class InstructionWriter {
       case Add: return wrapped(infix("+"), a.type);
       case Subtract: return wrapped(infix("-"), a.type);
       case Multiply: return wrapped(infix("*"), a.type);
-      case Divide:
-        return wrapped(fmt::format("divide_{}32({}, {})", is_signed(a.type) ? 'i' : 'u', x, y),
-                       a.type);
+      case Divide: return wrapped(fmt::format("divide_{}32({}, {})", sign, x, y), a.type);
       case Minimum: return fmt::format("{} < {} ? {} : {}", x, y, a.code, b.code);
       case Maximum: return fmt::format("{} < {} ? {} : {}", x, y, b.code, a.code);
       case Equal: return truth(infix("=="));
       case NotEqual: return truth(infix("!="));
       case Less: return truth(x + " < " + y);
       case LessEqual: return truth(x + " <= " + y);
-      case And: return infix("&");
-      case Or: return infix("|");
-      case Xor: return infix("^");
+      case Power: return wrapped(fmt::format("pow_{}32({}, {})", sign, x, y), a.type);
+      case ShiftLeft: return wrapped(fmt::format("shift_left_u32({}, {})", a.code, b.code), a.type);
+      case ShiftRight:
+        return wrapped(fmt::format("shift_right_{}32({}, {})", sign, x, b.code), a.type);
       default: unsupported(op, a.type);
     }
   }
@@ -194,6 +197,9 @@ class InstructionWriter {
       case NotEqual: return truth("!equal_64" + both);
       case Less: return truth(less);
       case LessEqual: return truth(less + " || equal_64" + both);
+      case Power: return fmt::format("pow_{}64{}", sign, both);
+      case ShiftLeft: return "shift_left_u64" + both;
+      case ShiftRight: return fmt::format("shift_right_{}64{}", sign, both);
       default: unsupported(op, a.type);
     }
   }

@@ -27,7 +27,7 @@ uint2 divide_u64(uint2 a, uint2 b) {
       a = subtract_64(a, b);
       result.x |= 1u;
     }
-    b = make_uint2((b.x >> 1u) | (b.y << 31u), b.y >> 1u);
+    b = shift_right_64(b, 1u);
   }
   return result;
 }
@@ -35,4 +35,24 @@ uint2 divide_u64(uint2 a, uint2 b) {
 uint2 divide_i64(uint2 a, uint2 b) {
   uint2 magnitude = divide_u64(abs_64(a), abs_64(b));
   return is_negative_64(a ^ b) ? negate_64(magnitude) : magnitude;
+}
+
+// A count is read as unsigned, and from the width up it shifts every bit out.
+uint shift_left_u32(uint a, uint count) { return count < 32u ? a << count : 0u; }
+uint shift_right_u32(uint a, uint count) { return count < 32u ? a >> count : 0u; }
+uint shift_right_i32(int a, uint count) { return to_uint(a >> min(count, 31u)); }
+
+bool shifts_all_out(uint2 count) { return count.y != 0u || count.x >= 64u; }
+
+uint2 shift_left_u64(uint2 a, uint2 count) {
+  return shifts_all_out(count) ? from_i32(0) : shift_left_64(a, count.x);
+}
+
+uint2 shift_right_u64(uint2 a, uint2 count) {
+  return shifts_all_out(count) ? from_i32(0) : shift_right_64(a, count.x);
+}
+
+uint2 shift_right_i64(uint2 a, uint2 count) {
+  uint2 sign_bits = from_i32(is_negative_64(a) ? -1 : 0);
+  return shift_right_u64(a ^ sign_bits, count) ^ sign_bits;
 }

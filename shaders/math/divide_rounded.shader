@@ -1,5 +1,4 @@
 #include "expression/float_arithmetic.shader"
-#include "expression/float_to_whole.shader" name=round builtin=rint
 #include "math/divide.shader"
 
 // Both are the bits of magnitudes. The built-in division only estimates the quotient's first 25
@@ -24,16 +23,18 @@ float divide_exactly_f32(float a, float b) {
 }
 
 // The built-in quotient rounds to the right whole number unless it is within its error of a tie.
-float divide_rounded_f32(float a, float b) {
-  uint numerator = magnitude_bits(a);
-  uint divisor = magnitude_bits(b);
-  if ((is_moderate(numerator) || numerator == 0u) && is_moderate(divisor)) {
-    precise float quotient = bits_float(numerator) / bits_float(divisor);
+uint divide_magnitudes_rounded(uint a, uint b) {
+  if ((is_moderate(a) || a == 0u) && is_moderate(b)) {
+    precise float quotient = bits_float(a) / bits_float(b);
     precise float whole = rint(quotient);
     precise float reach = fabs(quotient - whole) + quotient * 1e-6f;  // Over 8 ULP.
-    if (reach < 0.5f) {
-      return flip_sign(bits_float(magnitude_bits(whole)), float_bits(a) ^ float_bits(b));
-    }
+    if (reach < 0.5f) return magnitude_bits(whole);
   }
-  return round_f32(divide_exactly_f32(a, b));
+  uint exact = divide_magnitudes_exactly(a, b);
+  return exact < 0x4b000000u ? magnitude_bits(rint(bits_float(exact))) : exact;  // Below 2^23.
+}
+
+float divide_rounded_f32(float a, float b) {
+  uint whole = divide_magnitudes_rounded(magnitude_bits(a), magnitude_bits(b));
+  return flip_sign(bits_float(whole), float_bits(a) ^ float_bits(b));
 }

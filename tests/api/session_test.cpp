@@ -60,13 +60,13 @@ TEST_P(Sessions, DirectCapturedAndImportedGiveTheSameBits) {
 TEST_P(Sessions, EachElementwiseOperatorGivesTheSameBitsThreeWays) {
   for (const ElementOpRow& row : element_ops()) {
     if (row.onnx_name.empty()) continue;
-    const DataType type = row.types.contains(DataType::Float) ? DataType::Float : DataType::Bool;
+    const DataType type = row.types.members().front();
     std::vector<Tensor> inputs;
     std::vector<CaptureInput> examples;
     NodeText node{std::string(row.onnx_name), {}, {"y"}};
     ModelBuilder model;
     for (int i = 0; i < row.arity(); ++i) {
-      inputs.push_back(cast(relu(noise({5, 7}, i)), type).to(device()));
+      inputs.push_back(cast(relu(noise({5, 7}, i)) * 9, type).to(device()));
       examples.emplace_back(inputs.back().info());
       model.input(node.inputs.emplace_back(i + 1, 'x'), inputs.back().info());
     }

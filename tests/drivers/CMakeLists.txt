@@ -8,10 +8,10 @@ tercet_add_tests(tercet_conformance tercet_shaders
 # weakest_gpu.cpp compiles the shaders' functions as C++. Shaders have no include guards, so each
 # is reached through a header that adds one.
 set(guarded ${CMAKE_CURRENT_BINARY_DIR}/guarded)
-file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/math/*.shader)
+set(root ${PROJECT_SOURCE_DIR}/shaders)
+file(GLOB_RECURSE shaders RELATIVE ${root} CONFIGURE_DEPENDS ${root}/*.shader)
 foreach(shader ${shaders})
-  cmake_path(GET shader FILENAME name)
-  file(CONFIGURE OUTPUT ${guarded}/math/${name} CONTENT "#pragma once\n#include \"${shader}\"\n")
+  file(CONFIGURE OUTPUT ${guarded}/${shader} CONTENT "#pragma once\n#include \"${root}/${shader}\"\n")
 endforeach()
 target_include_directories(tercet_drivers_tests PRIVATE ${guarded})
 

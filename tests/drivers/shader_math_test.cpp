@@ -10,6 +10,7 @@
 #include <limits>
 #include <numbers>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "conformance/numbers.hpp"
@@ -102,6 +103,55 @@ TEST(ShaderMath, DivisionKeepsItsBoundAndOverflowsOnlyWhenItShould) {
             << fmt::format("{:a} / {:a} gave {:a}; {}", a, b, quotient, describe(arithmetic));
       }
     }
+  }
+}
+
+TEST(ShaderMath, RoundedDivisionIsExactAtAndBesideTies) {
+  std::vector<std::pair<float, float>> pairs;
+  for (const float a : edge_values()) {
+    for (const float b : edge_values()) pairs.emplace_back(a, b);
+  }
+  std::mt19937 random(3);
+  for (int i = 0; i < 20000; ++i) {
+    const float b = random_bits(random);
+    const float tie = (static_cast<float>(random() % (1U << (i % 24))) + 0.5F) * b;
+    for (const float a :
+         {std::nextafter(tie, 0.0F), tie, std::nextafter(tie, 2 * tie), random_bits(random)})
+      pairs.emplace_back(a, b);
+  }
+  for (const WeakArithmetic& arithmetic : kArithmetics) {
+    use_arithmetic(arithmetic);
+    for (const auto& [a, b] : pairs) {
+      ASSERT_EQ(ulps(weak_divide_rounded(a, b), std::nearbyint(a / b)), 0)
+          << fmt::format("{:a} / {:a}; {}", a, b, describe(arithmetic));
+    }
+  }
+}
+
+TEST(ShaderMath, PowerKeepsItsBoundOverTheWholeRangeOfResults) {
+  std::mt19937 random(4);
+  std::uniform_real_distribution<double> binade(-152, 130);
+  for (const float x : sample_values()) {
+    const auto y = static_cast<float>(binade(random) / std::log2(std::abs(x)));
+    for (const WeakArithmetic& arithmetic : kArithmetics) {
+      use_arithmetic(arithmetic);
+      for (const float exponent : {y, std::round(y)}) {
+        const double exact = std::pow(static_cast<double>(x), static_cast<double>(exponent));
+        ASSERT_LE(ulps(weak_pow(x, exponent), exact), row_of(ElementOp::Power).ulps.gpu)
+            << fmt::format("pow({:a}, {:a}); {}", x, exponent, describe(arithmetic));
+      }
+    }
+  }
+}
+
+TEST(ShaderMath, WholePowersAreExact) {
+  use_arithmetic({});
+  for (int base = 2; base <= 4096; ++base) {
+    const auto x = static_cast<float>(base);
+    ASSERT_EQ(weak_pow(x * x, 0.5F), x);
+    float exponent = 1;
+    for (std::int64_t power = base; power <= 1 << 24; power *= base, ++exponent)
+      ASSERT_EQ(weak_pow(x, exponent), static_cast<float>(power)) << x << " ^ " << exponent;
   }
 }
 

@@ -55,6 +55,7 @@ Float multiply_add(Float a, Float b, Float c) {
 }
 Float rsqrt(Float x) { return off_by(2, 1 / std::sqrt(static_cast<double>(worked(x)))); }
 Float rint(Float x) { return std::rint(worked(x)); }
+Float fabs(Float x) { return std::abs(worked(x)); }
 Float max(Float a, float b) { return std::max(worked(a), b); }
 
 uint float_bits(Float x) { return std::bit_cast<uint>(x.value); }
@@ -79,6 +80,7 @@ struct uint4 {
 };
 float2 make_float2(Float x, Float y) { return {x, y}; }
 uint2 make_uint2(uint x, uint y) { return {x, y}; }
+uint2 operator^(uint2 a, uint2 b) { return {a.x ^ b.x, a.y ^ b.y}; }
 uint4 make_uint4(uint x, uint y, uint z, uint w) { return {x, y, z, w}; }
 
 #define STRUCT(name) struct name
@@ -87,6 +89,7 @@ uint4 make_uint4(uint x, uint y, uint z, uint w) { return {x, y, z, w}; }
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wkeyword-macro"
 #endif
+#pragma GCC diagnostic ignored "-Wunused-function"
 #define float Float
 #include "math/acos.shader"
 #include "math/acosh.shader"
@@ -97,9 +100,11 @@ uint4 make_uint4(uint x, uint y, uint z, uint w) { return {x, y, z, w}; }
 #include "math/cos.shader"
 #include "math/cosh.shader"
 #include "math/divide.shader"
+#include "math/divide_rounded.shader"
 #include "math/erf.shader"
 #include "math/exp.shader"
 #include "math/log.shader"
+#include "math/pow.shader"
 #include "math/recip.shader"
 #include "math/sigmoid.shader"
 #include "math/sin.shader"
@@ -146,5 +151,7 @@ void use_arithmetic(const WeakArithmetic& arithmetic) { weak = arithmetic; }
 std::span<const WeakFunction> weak_functions() { return kFunctions; }
 
 float weak_divide(float a, float b) { return divide_f32(a, b).value; }
+float weak_divide_rounded(float a, float b) { return divide_rounded_f32(a, b).value; }
+float weak_pow(float a, float b) { return pow_f32(a, b).value; }
 
 }  // namespace tercet::testing

@@ -27,5 +27,7 @@ void use_arithmetic(const WeakArithmetic& arithmetic);
 
 std::span<const WeakFunction> weak_functions();
 float weak_divide(float a, float b);
+float weak_divide_rounded(float a, float b);
+float weak_pow(float a, float b);
 
 }  // namespace tercet::testing
