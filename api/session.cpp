@@ -118,6 +118,13 @@ std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {
     const auto found = std::find_if(declared.begin(), declared.end(),
                                     [&](const ValueInfo& info) { return info.name == input.name; });
     if (found == declared.end()) {
+      const std::vector<std::string>& fixed = Internal::state(graph()).fixed_inputs;
+      if (std::find(fixed.begin(), fixed.end(), input.name) != fixed.end()) {
+        reject(
+            "input {} is fixed to the weight of that name; remove the weight from the model to "
+            "feed it",
+            quote(input.name));
+      }
       reject("the graph has no input {}; it takes {}", quote(input.name), input_names(graph()));
     }
     Tensor& place = ordered[found - declared.begin()];

@@ -1,12 +1,14 @@
 #include "core/buffer.hpp"
 
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <span>
 #include <string>
 
+#include "core/constant_budget.hpp"
 #include "core/fail.hpp"
 #include "core/trace/recorder.hpp"
 
@@ -15,11 +17,19 @@ namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
+// The system may promise more than it has, and then kill the process that uses it.
+bool could_fit(std::size_t bytes) {
+  struct sysinfo system {};
+  return sysinfo(&system) != 0 || bytes / system.mem_unit <= system.totalram + system.totalswap;
+}
+
 std::byte* allocate_aligned(std::size_t bytes) {
+  ConstantBudget::charge(bytes);
   // Faulting in a large tensor by small pages takes longer than most kernels that fill it.
   const bool is_large = bytes >= 2 * kHugePage;
   void* memory = nullptr;
-  if (posix_memalign(&memory, is_large ? kHugePage : kHostAlignment,
+  if ((is_large && !could_fit(bytes)) ||
+      posix_memalign(&memory, is_large ? kHugePage : kHostAlignment,
                      std::max<std::size_t>(bytes, 1)) != 0) {
     fail(ErrorCode::OutOfMemory, "cpu: cannot allocate {} bytes", bytes);
   }

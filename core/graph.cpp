@@ -1,5 +1,7 @@
 #include "core/graph.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 
 namespace tercet {
@@ -24,6 +26,10 @@ std::string to_string(const ValueInfo& info) {
 
 const std::vector<ValueInfo>& Graph::inputs() const { return state_->inputs; }
 const std::vector<ValueInfo>& Graph::outputs() const { return state_->outputs; }
-std::size_t Graph::node_count() const { return state_->nodes.size(); }
+
+std::size_t Graph::node_count() const {
+  return std::count_if(state_->nodes.begin(), state_->nodes.end(),
+                       [](const Node& node) { return node.role == Node::Role::Whole; });
+}
 
 }  // namespace tercet

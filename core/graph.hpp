@@ -1,6 +1,7 @@
 // The graph, as Graph::capture and the ONNX reader build it. It holds no concrete shapes.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <utility>
@@ -19,7 +20,21 @@ inline constexpr int kNoValue = -1;
 /// that is left out is undefined.
 using Lowering = std::function<std::vector<Tensor>(const std::vector<Tensor>& inputs)>;
 
+/// One side of an If. The nodes of all branches lie in one graph, and a plan skips those that are
+/// not taken. Their outputs are then undefined.
+struct Branch {
+  int decision = kNoValue;  ///< The output of a Decides node, or none outside all branches.
+  bool side = false;
+};
+
 struct Node {
+  /// A model's node may become two, of which the second is Whole.
+  enum class Role : std::uint8_t {
+    Whole,
+    Decides,  ///< Reads a condition, and gives it as a constant bool.
+    Counts,   ///< Gives a count that the next node reads. The host never does this node's work.
+  };
+
   std::string name;  ///< May be empty, or the same as another's.
   std::string op;
   std::vector<int> inputs;
@@ -28,6 +43,17 @@ struct Node {
   std::string unsupported{};  ///< Why not.
   /// Its operators on its first input reach the tape even if that is constant, for passes to match.
   bool is_never_folded = false;
+  Role role = Role::Whole;
+  Branch branch{};
+
+  /// Calls `visit` with each value that must be known first.
+  template <class Visitor>
+  void for_each_read(const Visitor& visit) const {
+    for (const int value : inputs) {
+      if (value != kNoValue) visit(value);
+    }
+    if (branch.decision != kNoValue) visit(branch.decision);
+  }
 };
 
 struct GraphState {
@@ -38,6 +64,7 @@ struct GraphState {
   std::vector<std::pair<int, Tensor>> constants;  ///< On the CPU.
   std::vector<Node> nodes;                        ///< Each comes after those that it reads.
   int value_count = 0;
+  std::vector<std::string> fixed_inputs;  ///< Weights that the model also lists as inputs.
 
   /// The node's name, or "#N" for its position.
   std::string name_of(int node) const;

@@ -26,7 +26,7 @@ bool is_npy(const std::filesystem::path& path) {
 }  // namespace
 
 Graph load_onnx(const std::filesystem::path& path) {
-  return with_file(path, [&] { return onnx::import_model(read_file(path)); });
+  return with_file(path, [&] { return onnx::import_model(path); });
 }
 
 Tensor load_tensor(const std::filesystem::path& path) {

@@ -1,22 +1,34 @@
 #include "onnx/importer.hpp"
 
 #include <algorithm>
-#include <queue>
-#include <unordered_map>
+#include <set>
 
 #include "core/fail.hpp"
-#include "core/graph.hpp"
 #include "core/handles.hpp"
-#include "onnx/operators/registry.hpp"
-#include "onnx/tensor_proto.hpp"
-#include "onnx/wire/model_proto.hpp"
+#include "onnx/graph/flattening.hpp"
+#include "onnx/graph/node_order.hpp"
 
 namespace tercet::onnx {
 namespace {
 
-ValueInfo declared_info(const ValueInfoProto& proto) {
+using Kind = ValueInfoProto::Kind;
+
+std::string_view plural_of(Kind kind) {
+  switch (kind) {
+    case Kind::Sequence: return "sequences";
+    case Kind::Map: return "maps";
+    case Kind::SparseTensor: return "sparse tensors";
+    case Kind::Optional: return "optional values";
+    default: return "values of no declared type";
+  }
+}
+
+// An output need not declare its type.
+ValueInfo declared_info(const ValueInfoProto& proto, bool is_input) {
+  if (proto.kind != Kind::Tensor && (is_input || proto.kind != Kind::Undeclared))
+    fail(ErrorCode::Unsupported, "{} are not supported", plural_of(proto.kind));
   ValueInfo info{std::string(proto.name)};
-  if (proto.element_type != 0) info.type = data_type_from(proto.element_type);
+  if (is_input || proto.element_type != 0) info.type = data_type_from(proto.element_type);
   if (proto.shape) {
     info.shape = Dims(*proto.shape);
     for (std::int64_t& extent : *info.shape) extent = std::max(extent, kDynamic);
@@ -24,140 +36,55 @@ ValueInfo declared_info(const ValueInfoProto& proto) {
   return info;
 }
 
-// ONNX asks for nodes in running order, but graph editors do not all keep it.
-void sort_nodes(GraphState& graph) {
-  const int count = static_cast<int>(graph.nodes.size());
-  std::vector<int> producer(graph.value_count, -1);
-  for (int node = 0; node < count; ++node) {
-    for (const int value : graph.nodes[node].outputs) {
-      if (value != kNoValue) producer[value] = node;
-    }
-  }
-  std::vector<std::vector<int>> readers(count);
-  std::vector<int> waits(count);
-  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
-  for (int node = 0; node < count; ++node) {
-    for (const int value : graph.nodes[node].inputs) {
-      if (value == kNoValue || producer[value] < 0) continue;
-      readers[producer[value]].push_back(node);
-      ++waits[node];
-    }
-    if (waits[node] == 0) ready.push(node);
-  }
-
-  std::vector<Node> sorted;
-  for (sorted.reserve(count); !ready.empty();) {
-    const int node = ready.top();
-    ready.pop();
-    sorted.push_back(std::move(graph.nodes[node]));
-    for (const int reader : readers[node]) {
-      if (--waits[reader] == 0) ready.push(reader);
-    }
-  }
-  const auto stuck = std::find_if(waits.begin(), waits.end(), [](int left) { return left > 0; });
-  if (stuck != waits.end()) {
-    fail(ErrorCode::InvalidFile, "the graph has a cycle, on which {} depends",
-         graph.describe(static_cast<int>(stuck - waits.begin())));
-  }
-  graph.nodes = std::move(sorted);
+// If Tercet lacks the type, the value is of type Undefined, and a node that cannot run says why.
+void declare(const ValueInfoProto& proto, bool is_input, GraphState& graph) {
+  ValueInfo info{std::string(proto.name)};
+  std::string lack = why_unsupported([&] { info = declared_info(proto, is_input); });
+  if (!lack.empty())
+    graph.nodes.push_back({info.name, is_input ? "input" : "output", {}, {}, {}, std::move(lack)});
+  (is_input ? graph.inputs : graph.outputs).push_back(std::move(info));
 }
 
-class GraphImporter {
- public:
-  explicit GraphImporter(const ModelProto& model) : proto_(model.graph), opset_(model.opset) {}
-
-  GraphState import() {
-    if (proto_.has_sparse_initializers) {
-      fail(ErrorCode::Unsupported, "sparse initializers are not supported");
+void add_inputs(const GraphProto& proto, Scope& scope, GraphState& graph) {
+  std::set<std::string_view> weights;
+  for (const InitializerProto& weight : proto.initializers) weights.insert(weight.name);
+  for (const ValueInfoProto& input : proto.inputs) {
+    if (weights.contains(input.name)) {
+      graph.fixed_inputs.emplace_back(input.name);
+      continue;
     }
-    for (const std::string_view bytes : proto_.initializers) add_weight(decode_tensor(bytes));
-    for (const ValueInfoProto& input : proto_.inputs) {
-      in_context([&] { return "input " + quote(input.name); }, [&] { add_input(input); });
-    }
-    for (const NodeProto& node : proto_.nodes) declare_node(node);
-    for (int node = 0; node < std::ssize(proto_.nodes); ++node) {
-      in_context([&] { return graph_.describe(node); }, [&] { define_node(node); });
-    }
-    for (const ValueInfoProto& output : proto_.outputs) {
-      in_context([&] { return "output " + quote(output.name); }, [&] { add_output(output); });
-    }
-    sort_nodes(graph_);
-    return std::move(graph_);
+    in_context([&] { return "input " + quote(input.name); },
+               [&] {
+                 declare(input, true, graph);
+                 graph.input_values.push_back(scope.define(input.name));
+               });
   }
+}
 
- private:
-  int define_value(std::string_view name) {
-    if (!values_.emplace(name, graph_.value_count).second) {
-      fail(ErrorCode::InvalidFile, "tensor {} is defined twice", quote(name));
-    }
-    return graph_.value_count++;
+void add_outputs(const GraphProto& proto, const Scope& scope, GraphState& graph) {
+  for (const ValueInfoProto& output : proto.outputs) {
+    in_context([&] { return "output " + quote(output.name); },
+               [&] {
+                 declare(output, false, graph);
+                 graph.output_values.push_back(scope.find(output.name));
+               });
   }
-
-  int find_value(std::string_view name) const {
-    const auto found = values_.find(std::string(name));
-    if (found == values_.end())
-      fail(ErrorCode::InvalidFile, "nothing defines tensor {}", quote(name));
-    return found->second;
-  }
-
-  void add_weight(NamedTensor weight) {
-    graph_.constants.emplace_back(define_value(weight.name), std::move(weight.tensor));
-  }
-
-  void add_input(const ValueInfoProto& input) {
-    // Older exporters list each weight as an input too. Weights have the first value numbers.
-    const auto known = values_.find(std::string(input.name));
-    if (known != values_.end() && known->second < std::ssize(graph_.constants)) return;
-    if (!input.is_tensor) fail(ErrorCode::Unsupported, "only tensors are supported");
-    ValueInfo info = declared_info(input);
-    info.type = data_type_from(input.element_type);
-    graph_.inputs.push_back(std::move(info));
-    graph_.input_values.push_back(define_value(input.name));
-  }
-
-  void add_output(const ValueInfoProto& output) {
-    graph_.outputs.push_back(declared_info(output));
-    graph_.output_values.push_back(find_value(output.name));
-  }
-
-  void declare_node(const NodeProto& proto) {
-    Node node;
-    // Fixed here, since sorting may move the node.
-    node.name =
-        proto.name.empty() ? fmt::format("#{}", graph_.nodes.size()) : std::string(proto.name);
-    node.op = escape(proto.op_type);
-    for (const std::string_view name : proto.outputs) {
-      node.outputs.push_back(name.empty() ? kNoValue : define_value(name));
-    }
-    graph_.nodes.push_back(std::move(node));
-  }
-
-  void define_node(int number) {
-    Node& node = graph_.nodes[number];
-    for (const std::string_view name : proto_.nodes[number].inputs) {
-      node.inputs.push_back(name.empty() ? kNoValue : find_value(name));
-    }
-    try {
-      node.lower = lowering_of(proto_.nodes[number], opset_);
-      // Integer products are found by the dequantisation of their weights.
-      node.is_never_folded = proto_.nodes[number].op_type == "DequantizeLinear";
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::Unsupported) throw;
-      node.unsupported = error.what();
-    }
-  }
-
-  const GraphProto& proto_;
-  std::int64_t opset_;
-  GraphState graph_;
-  std::unordered_map<std::string, int> values_;
-};
+}
 
 }  // namespace
 
-Graph import_model(std::string_view bytes) {
-  const ModelProto model = parse_model(bytes);
-  return Internal::graph(std::make_shared<const GraphState>(GraphImporter(model).import()));
+Graph import_model(const std::filesystem::path& path) {
+  ModelFile file(path);
+  const ModelProto model = parse_model(file.bytes());
+  auto graph = std::make_shared<GraphState>();
+  Flattener flattener(model, file, *graph);
+  Scope scope(*graph);
+  flattener.add_weights(model.graph, scope);
+  add_inputs(model.graph, scope, *graph);
+  flattener.add_nodes(model.graph, scope);
+  add_outputs(model.graph, scope, *graph);
+  sort_nodes(*graph);
+  return Internal::graph(std::move(graph));
 }
 
 }  // namespace tercet::onnx

@@ -1,13 +1,13 @@
 // ONNX model -> graph.
 #pragma once
 
-#include <string_view>
+#include <filesystem>
 
 #include "tercet/graph.hpp"
 
 namespace tercet::onnx {
 
-/// The graph keeps no reference to `bytes`.
-Graph import_model(std::string_view bytes);
+/// Errors leave out the path, which the caller adds.
+Graph import_model(const std::filesystem::path& path);
 
 }  // namespace tercet::onnx

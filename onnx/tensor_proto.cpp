@@ -3,7 +3,6 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <optional>
 #include <protozero/pbf_writer.hpp>
 
 #include "core/types.hpp"
@@ -26,39 +25,20 @@ enum TensorField : std::uint32_t {
   kRawData = 9,
   kDoubleData = 10,
   kUint64Data = 11,
+  kExternalData = 13,
   kDataLocation = 14,
 };
 
-struct TensorProto {
-  std::string_view name;
-  std::vector<std::int64_t> dims;
-  std::int64_t type = 0;
-  std::optional<std::string_view> raw;
-  std::vector<float> floats;  // Also the parts of complex numbers, in pairs.
-  std::vector<double> doubles;
-  std::vector<std::string_view> strings;
-  std::vector<std::int64_t> integers;  // Also bools, and the bits of 16-bit floats.
-  bool is_external = false;
-};
-
-TensorProto parse_tensor(std::string_view bytes) {
-  TensorProto proto;
+void parse_external_entry(std::string_view bytes, ExternalData& data) {
+  std::string_view key;
+  std::string_view value;
   for_each_field(bytes, [&](Field& field) {
-    switch (field.number()) {
-      case kDims: field.append_to(proto.dims); break;
-      case kDataType: proto.type = field.integer(); break;
-      case kFloatData: field.append_to(proto.floats); break;
-      case kDoubleData: field.append_to(proto.doubles); break;
-      case kStringData: proto.strings.push_back(field.bytes()); break;
-      case kInt32Data:
-      case kInt64Data:
-      case kUint64Data: field.append_to(proto.integers); break;
-      case kName: proto.name = field.bytes(); break;
-      case kRawData: proto.raw = field.bytes(); break;
-      case kDataLocation: proto.is_external = field.integer() == 1; break;
-    }
+    if (field.number() == 1) key = field.bytes();
+    if (field.number() == 2) value = field.bytes();
   });
-  return proto;
+  if (key == "location") data.location = value;
+  if (key == "offset") data.offset = value;
+  if (key == "length") data.length = value;
 }
 
 void expect_count(std::size_t count, std::size_t expected, std::string_view unit,
@@ -94,30 +74,58 @@ Tensor from_strings(const std::vector<std::string_view>& strings, const TensorIn
   return tensor;
 }
 
-Tensor values_of(const TensorProto& proto) {
-  if (proto.is_external) fail(ErrorCode::Unsupported, "external data is not supported");
-  const TensorInfo info{data_type_from(proto.type), Dims(proto.dims)};
+}  // namespace
+
+TensorProto parse_tensor(std::string_view bytes) {
+  TensorProto proto;
+  for_each_field(bytes, [&](Field& field) {
+    switch (field.number()) {
+      case kDims: field.append_to(proto.dims); break;
+      case kDataType: proto.type = field.integer(); break;
+      case kFloatData: field.append_to(proto.floats); break;
+      case kDoubleData: field.append_to(proto.doubles); break;
+      case kStringData: proto.strings.push_back(field.bytes()); break;
+      case kInt32Data:
+      case kInt64Data:
+      case kUint64Data: field.append_to(proto.integers); break;
+      case kName: proto.name = field.bytes(); break;
+      case kRawData: proto.raw = field.bytes(); break;
+      case kExternalData: parse_external_entry(field.bytes(), proto.external); break;
+      case kDataLocation: proto.is_external = field.integer() == 1; break;
+    }
+  });
+  return proto;
+}
+
+TensorInfo TensorProto::info() const {
+  const TensorInfo info{data_type_from(type), Dims(dims)};
   check_info(info);
-  if (info.type == DataType::String) return from_strings(proto.strings, info);
-  if (proto.raw) {
-    expect_count(proto.raw->size(), byte_size(info), "bytes", info);
-    return Tensor::from_bytes(std::as_bytes(std::span(*proto.raw)), info);
+  return info;
+}
+
+Tensor TensorProto::copy_of_values() const {
+  if (is_external) fail(ErrorCode::Unsupported, "only a model's tensors may have external data");
+  const TensorInfo whole = info();
+  if (whole.type == DataType::String) return from_strings(strings, whole);
+  if (raw) {
+    expect_count(raw->size(), byte_size(whole), "bytes", whole);
+    return Tensor::from_bytes(std::as_bytes(std::span(*raw)), whole);
   }
-  switch (real_type_of(info.type)) {
-    case DataType::Float: return from_reals(proto.floats, info);
-    case DataType::Double: return from_reals(proto.doubles, info);
-    default: return from_integers(proto.integers, info);
+  switch (real_type_of(whole.type)) {
+    case DataType::Float: return from_reals(floats, whole);
+    case DataType::Double: return from_reals(doubles, whole);
+    default: return from_integers(integers, whole);
   }
 }
 
-}  // namespace
-
 DataType data_type_from(std::int64_t number) {
   constexpr std::array kNames{
-      "UNDEFINED",      "FLOAT",      "UINT8",          "INT8",       "UINT16",   "INT16",
-      "INT32",          "INT64",      "STRING",         "BOOL",       "FLOAT16",  "DOUBLE",
-      "UINT32",         "UINT64",     "COMPLEX64",      "COMPLEX128", "BFLOAT16", "FLOAT8E4M3FN",
-      "FLOAT8E4M3FNUZ", "FLOAT8E5M2", "FLOAT8E5M2FNUZ", "UINT4",      "INT4",     "FLOAT4E2M1"};
+      "UNDEFINED",      "FLOAT",    "UINT8",        "INT8",           "UINT16",
+      "INT16",          "INT32",    "INT64",        "STRING",         "BOOL",
+      "FLOAT16",        "DOUBLE",   "UINT32",       "UINT64",         "COMPLEX64",
+      "COMPLEX128",     "BFLOAT16", "FLOAT8E4M3FN", "FLOAT8E4M3FNUZ", "FLOAT8E5M2",
+      "FLOAT8E5M2FNUZ", "UINT4",    "INT4",         "FLOAT4E2M1",     "FLOAT8E8M0",
+      "UINT2",          "INT2"};
   if (number <= 0) fail(ErrorCode::InvalidFile, "the element type is missing or undefined");
   if (number >= std::ssize(kNames)) {
     fail(ErrorCode::Unsupported, "element type number {} is not supported", number);
@@ -133,7 +141,7 @@ NamedTensor decode_tensor(std::string_view bytes) {
   const TensorProto proto = parse_tensor(bytes);
   return {std::string(proto.name),
           in_context([&] { return proto.name.empty() ? "tensor" : "tensor " + quote(proto.name); },
-                     [&] { return values_of(proto); })};
+                     [&] { return proto.copy_of_values(); })};
 }
 
 std::string encode_tensor(const Tensor& tensor) {

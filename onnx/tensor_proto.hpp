@@ -2,13 +2,41 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tercet/session.hpp"
 #include "tercet/tensor.hpp"
 
 namespace tercet::onnx {
+
+/// Where a tensor's bytes are, as the file spells it. The numbers may be empty.
+struct ExternalData {
+  std::string_view location;
+  std::string_view offset;
+  std::string_view length;
+};
+
+struct TensorProto {
+  std::string_view name;
+  std::vector<std::int64_t> dims;
+  std::int64_t type = 0;
+  std::optional<std::string_view> raw;
+  std::vector<float> floats;  ///< Also the parts of complex numbers, in pairs.
+  std::vector<double> doubles;
+  std::vector<std::string_view> strings;
+  std::vector<std::int64_t> integers;  ///< Also bools, and the bits of 16-bit floats.
+  bool is_external = false;
+  ExternalData external;
+
+  /// Throws if the type or the shape is beyond Tercet.
+  TensorInfo info() const;
+  Tensor copy_of_values() const;
+};
+
+TensorProto parse_tensor(std::string_view bytes);
 
 /// Throws Unsupported for a type that Tercet lacks.
 DataType data_type_from(std::int64_t number);

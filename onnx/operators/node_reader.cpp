@@ -6,7 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/operators/families.hpp"
-#include "onnx/tensor_proto.hpp"
+#include "onnx/weights/model_file.hpp"
 
 namespace tercet::onnx {
 namespace {
@@ -18,13 +18,24 @@ std::optional<T> member(const AttributeProto* attribute, T AttributeProto::*valu
   return attribute != nullptr ? std::optional(attribute->*value) : std::nullopt;
 }
 
+bool is_list(Type type) {
+  return type == Type::Floats || type == Type::Ints || type == Type::Strings;
+}
+
+// Writers can only guess the type of an empty list, and some omit a value that is zero or empty.
+bool can_be(const AttributeProto& attribute, Type type) {
+  return attribute.type == type || attribute.type == Type::Undefined ||
+         (attribute.type == Type::SparseTensor && type == Type::Tensor) ||
+         (is_list(attribute.type) && is_list(type) && attribute.list_size() == 0);
+}
+
 }  // namespace
 
 const AttributeProto* NodeReader::find(std::string_view name, Type type) {
   for (std::size_t i = 0; i < node_.attributes.size(); ++i) {
     const AttributeProto& attribute = node_.attributes[i];
     if (attribute.name != name) continue;
-    if (type != Type::Undefined && attribute.type != type) {
+    if (type != Type::Undefined && !can_be(attribute, type)) {
       fail(ErrorCode::InvalidFile, "attribute {} has the wrong type", name);
     }
     was_read_[i] = true;
@@ -48,7 +59,7 @@ std::optional<std::string_view> NodeReader::text(std::string_view name) {
 std::optional<Tensor> NodeReader::tensor(std::string_view name) {
   const AttributeProto* attribute = find(name, Type::Tensor);
   if (attribute == nullptr) return std::nullopt;
-  return decode_tensor(attribute->tensor).tensor;
+  return file_.tensor(attribute->tensor, attribute->type == Type::SparseTensor);
 }
 
 std::optional<std::vector<std::int64_t>> NodeReader::integers(std::string_view name) {

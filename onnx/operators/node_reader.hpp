@@ -13,14 +13,16 @@
 
 namespace tercet::onnx {
 
+class ModelFile;
+
 using Inputs = std::vector<Tensor>;
 
 /// A node's attributes. It notes which were asked for, since ignoring one could give a wrong
 /// result.
 class NodeReader {
  public:
-  NodeReader(const NodeProto& node, std::int64_t opset)
-      : node_(node), opset_(opset), was_read_(node.attributes.size()) {}
+  NodeReader(const NodeProto& node, std::int64_t opset, ModelFile& file)
+      : node_(node), opset_(opset), file_(file), was_read_(node.attributes.size()) {}
 
   std::int64_t opset() const { return opset_; }
   /// Those that the node lists, with any that it leaves out by an empty name.
@@ -29,6 +31,7 @@ class NodeReader {
   std::optional<std::int64_t> integer(std::string_view name);
   std::optional<float> real(std::string_view name);
   std::optional<std::string_view> text(std::string_view name);
+  /// A sparse one is made dense. It must not be written to.
   std::optional<Tensor> tensor(std::string_view name);
   std::optional<std::vector<std::int64_t>> integers(std::string_view name);
   std::optional<std::vector<float>> reals(std::string_view name);
@@ -49,6 +52,7 @@ class NodeReader {
 
   const NodeProto& node_;
   std::int64_t opset_;
+  ModelFile& file_;
   std::vector<bool> was_read_;
 };
 

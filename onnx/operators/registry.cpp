@@ -37,22 +37,30 @@ void expect_inputs(const NodeProto& node, InputCount count) {
 
 }  // namespace
 
-Lowering lowering_of(const NodeProto& node, std::int64_t opset) {
+void check_opset(std::int64_t opset) {
+  if (opset == 0) fail(ErrorCode::InvalidFile, "the model imports no opset of the default domain");
+  if (opset > kNewestOpset) {
+    fail(ErrorCode::Unsupported, "it is supported up to opset {}, but the model has opset {}",
+         kNewestOpset, opset);
+  }
+}
+
+Lowering lowering_of(const NodeProto& node, std::int64_t opset, ModelFile& file) {
   static const Registry registry = build_registry();
-  if (!is_default_domain(node.domain)) {
+  if (!node.domain.empty()) {
     fail(ErrorCode::Unsupported, "operators of domain {} are not supported", quote(node.domain));
   }
-  if (opset == 0) fail(ErrorCode::InvalidFile, "the model imports no opset of the default domain");
   const auto found = registry.find(node.op_type);
   if (found == registry.end()) fail(ErrorCode::Unsupported, "this operator is not supported");
   const OnnxOperator& op = found->second;
+  check_opset(opset);
   if (opset < op.since_opset) {
     fail(ErrorCode::Unsupported, "it is supported from opset {}, but the model has opset {}",
          op.since_opset, opset);
   }
   expect_inputs(node, op.inputs);
 
-  NodeReader reader(node, opset);
+  NodeReader reader(node, opset, file);
   reader.ignore("consumed_inputs");  // A hint for memory reuse, before opset 6.
   Lowering lowering = op.import(reader);
   reader.expect_all_read();

@@ -25,6 +25,16 @@ struct OnnxOperator {
   std::function<Lowering(NodeReader&)> import;
 };
 
+/// The Lowering of an operator whose result's shape depends on its inputs' values. As two nodes,
+/// the work that leads to the count runs once, on the device, and in a plan that suits every count.
+struct CountThenFinish {
+  Lowering count;  ///< Takes the node's inputs, and gives `handed_over` tensors. It reads no count.
+  int handed_over;
+  Lowering finish;  ///< Takes those tensors, and may read the values of small ones.
+
+  Inputs operator()(const Inputs& inputs) const { return finish(count(inputs)); }
+};
+
 using OperatorList = std::vector<OnnxOperator>;
 
 OperatorList elementwise_operators();
@@ -44,7 +54,13 @@ OperatorList integer_product_operators();
 OperatorList recurrent_operators();
 OperatorList attention_operators();
 
+/// That of ONNX 1.22. A later one may change what any operator means.
+inline constexpr std::int64_t kNewestOpset = 27;
+
+/// Throws if the default domain's `opset` is missing or too new.
+void check_opset(std::int64_t opset);
+
 /// Throws Unsupported for an operator, opset or attribute that Tercet lacks.
-Lowering lowering_of(const NodeProto& node, std::int64_t opset);
+Lowering lowering_of(const NodeProto& node, std::int64_t opset, ModelFile& file);
 
 }  // namespace tercet::onnx

@@ -17,6 +17,7 @@ Tensor list_of(const Range& values) {
 
 Tensor constant_value(NodeReader& node) {
   if (const auto value = node.tensor("value")) return *value;
+  if (const auto value = node.tensor("sparse_value")) return *value;
   if (const auto value = node.real("value_float")) return Tensor::from({*value}, {});
   if (const auto value = node.integer("value_int")) return Tensor::from({*value}, {});
   if (const auto values = node.reals("value_floats")) return list_of(*values);

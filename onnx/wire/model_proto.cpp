@@ -1,30 +1,56 @@
 #include "onnx/wire/model_proto.hpp"
 
+#include <algorithm>
+
 #include "onnx/wire/fields.hpp"
 
 // The numbers below are the field numbers of onnx.proto.
 namespace tercet::onnx {
 namespace {
 
-AttributeProto parse_attribute(std::string_view bytes) {
+GraphProto parse_graph(std::string_view bytes, int depth);
+
+std::string_view parse_domain(Field& field) {
+  const std::string_view domain = field.bytes();
+  return domain == "ai.onnx" ? std::string_view() : domain;
+}
+
+// Returns the type of the value that `field` holds.
+AttributeProto::Type parse_value(Field& field, int depth, AttributeProto& attribute) {
+  using Type = AttributeProto::Type;
+  switch (field.number()) {
+    case 2: attribute.real = field.real(); return Type::Float;
+    case 3: attribute.integer = field.integer(); return Type::Int;
+    case 4: attribute.text = field.bytes(); return Type::String;
+    case 5: attribute.tensor = field.bytes(); return Type::Tensor;
+    case 6:
+      attribute.graph = std::make_shared<const GraphProto>(parse_graph(field.bytes(), depth + 1));
+      return Type::Graph;
+    case 7: field.append_to(attribute.reals); return Type::Floats;
+    case 8: field.append_to(attribute.integers); return Type::Ints;
+    case 9: attribute.texts.push_back(field.bytes()); return Type::Strings;
+    case 22: attribute.tensor = field.bytes(); return Type::SparseTensor;
+    default: return Type::Undefined;
+  }
+}
+
+AttributeProto parse_attribute(std::string_view bytes, int depth) {
+  using Type = AttributeProto::Type;
   AttributeProto attribute;
+  Type held = Type::Undefined;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
       case 1: attribute.name = field.bytes(); break;
-      case 2: attribute.real = field.real(); break;
-      case 3: attribute.integer = field.integer(); break;
-      case 4: attribute.text = field.bytes(); break;
-      case 5: attribute.tensor = field.bytes(); break;
-      case 7: field.append_to(attribute.reals); break;
-      case 8: field.append_to(attribute.integers); break;
-      case 9: attribute.texts.push_back(field.bytes()); break;
-      case 20: attribute.type = static_cast<AttributeProto::Type>(field.integer()); break;
+      case 20: attribute.type = static_cast<Type>(field.integer()); break;
+      case 21: attribute.reference = field.bytes(); break;
+      default: held = std::max(held, parse_value(field, depth, attribute));
     }
   });
+  if (attribute.type == Type::Undefined) attribute.type = held;  // Old files state no type.
   return attribute;
 }
 
-NodeProto parse_node(std::string_view bytes) {
+NodeProto parse_node(std::string_view bytes, int depth) {
   NodeProto node;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
@@ -32,8 +58,9 @@ NodeProto parse_node(std::string_view bytes) {
       case 2: node.outputs.push_back(field.bytes()); break;
       case 3: node.name = field.bytes(); break;
       case 4: node.op_type = field.bytes(); break;
-      case 5: node.attributes.push_back(parse_attribute(field.bytes())); break;
-      case 7: node.domain = field.bytes(); break;
+      case 5: node.attributes.push_back(parse_attribute(field.bytes(), depth)); break;
+      case 7: node.domain = parse_domain(field); break;
+      case 8: node.overload = field.bytes(); break;
     }
   });
   return node;
@@ -52,13 +79,21 @@ std::vector<std::int64_t> parse_shape(std::string_view bytes) {
 }
 
 void parse_type(std::string_view bytes, ValueInfoProto& info) {
+  using Kind = ValueInfoProto::Kind;
   for_each_field(bytes, [&](Field& kind) {
-    if (kind.number() != 1) return;
-    info.is_tensor = true;
-    for_each_field(kind.bytes(), [&](Field& field) {
-      if (field.number() == 1) info.element_type = field.integer();
-      if (field.number() == 2) info.shape = parse_shape(field.bytes());
-    });
+    switch (kind.number()) {
+      case 1:
+        info.kind = Kind::Tensor;
+        for_each_field(kind.bytes(), [&](Field& field) {
+          if (field.number() == 1) info.element_type = field.integer();
+          if (field.number() == 2) info.shape = parse_shape(field.bytes());
+        });
+        break;
+      case 4: info.kind = Kind::Sequence; break;
+      case 5: info.kind = Kind::Map; break;
+      case 8: info.kind = Kind::SparseTensor; break;
+      case 9: info.kind = Kind::Optional; break;
+    }
   });
 }
 
@@ -71,33 +106,69 @@ ValueInfoProto parse_value_info(std::string_view bytes) {
   return info;
 }
 
-GraphProto parse_graph(std::string_view bytes) {
+std::string_view bytes_of_field(std::string_view message, std::uint32_t number) {
+  std::string_view bytes;
+  for_each_field(message, [&](Field& field) {
+    if (field.number() == number) bytes = field.bytes();
+  });
+  return bytes;
+}
+
+InitializerProto parse_initializer(std::string_view bytes, bool is_sparse) {
+  // A sparse tensor has the name of its values.
+  return {bytes_of_field(is_sparse ? bytes_of_field(bytes, 1) : bytes, 8), bytes, is_sparse};
+}
+
+GraphProto parse_graph(std::string_view bytes, int depth) {
+  check_nesting(depth);
   GraphProto graph;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
-      case 1: graph.nodes.push_back(parse_node(field.bytes())); break;
-      case 5: graph.initializers.push_back(field.bytes()); break;
+      case 1: graph.nodes.push_back(parse_node(field.bytes(), depth)); break;
+      case 5: graph.initializers.push_back(parse_initializer(field.bytes(), false)); break;
       case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
       case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
-      case 15: graph.has_sparse_initializers = true; break;
+      case 15: graph.initializers.push_back(parse_initializer(field.bytes(), true)); break;
     }
   });
   return graph;
 }
 
-void parse_opset_import(std::string_view bytes, ModelProto& model) {
+// Where the default domain is imported twice, the higher version holds.
+void parse_opset_import(std::string_view bytes, std::int64_t& default_opset) {
   std::string_view domain;
   std::int64_t version = 0;
   for_each_field(bytes, [&](Field& field) {
-    if (field.number() == 1) domain = field.bytes();
+    if (field.number() == 1) domain = parse_domain(field);
     if (field.number() == 2) version = field.integer();
   });
-  if (is_default_domain(domain)) model.opset = version;
+  if (domain.empty()) default_opset = std::max(default_opset, version);
+}
+
+FunctionProto parse_function(std::string_view bytes) {
+  FunctionProto function;
+  for_each_field(bytes, [&](Field& field) {
+    switch (field.number()) {
+      case 1: function.name = field.bytes(); break;
+      case 4: function.body.inputs.emplace_back().name = field.bytes(); break;
+      case 5: function.body.outputs.emplace_back().name = field.bytes(); break;
+      case 7: function.body.nodes.push_back(parse_node(field.bytes(), 0)); break;
+      case 9: parse_opset_import(field.bytes(), function.opset); break;
+      case 10: function.domain = parse_domain(field); break;
+      case 11: function.defaults.push_back(parse_attribute(field.bytes(), 0)); break;
+      case 13: function.overload = field.bytes(); break;
+    }
+  });
+  return function;
 }
 
 }  // namespace
 
-bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
+void check_nesting(int depth) {
+  if (depth <= kMaxNesting) return;
+  fail(ErrorCode::Unsupported, "subgraphs and functions are nested deeper than the limit, {}",
+       kMaxNesting);
+}
 
 ModelProto parse_model(std::string_view bytes) {
   ModelProto model;
@@ -105,11 +176,13 @@ ModelProto parse_model(std::string_view bytes) {
   bool has_imports = false;
   for_each_field(bytes, [&](Field& field) {
     if (field.number() == 7) {
-      model.graph = parse_graph(field.bytes());
+      model.graph = parse_graph(field.bytes(), 0);
       has_graph = true;
     } else if (field.number() == 8) {
-      parse_opset_import(field.bytes(), model);
+      parse_opset_import(field.bytes(), model.opset);
       has_imports = true;
+    } else if (field.number() == 25) {
+      model.functions.push_back(parse_function(field.bytes()));
     }
   });
   if (!has_graph || !has_imports) {

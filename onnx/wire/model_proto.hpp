@@ -2,11 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 namespace tercet::onnx {
+
+/// How deep subgraphs and calls of functions may lie within each other.
+inline constexpr int kMaxNesting = 64;
+
+struct GraphProto;
 
 struct AttributeProto {
   enum class Type {
@@ -15,52 +21,77 @@ struct AttributeProto {
     Int = 2,
     String = 3,
     Tensor = 4,
+    Graph = 5,
     Floats = 6,
     Ints = 7,
-    Strings = 8
+    Strings = 8,
+    SparseTensor = 11,
   };
 
   std::string_view name;
-  Type type = Type::Undefined;
+  std::string_view reference;   ///< In a function: the caller's attribute that this stands for.
+  Type type = Type::Undefined;  ///< Only if the file gives neither a type nor a value.
   float real = 0;
   std::int64_t integer = 0;
   std::string_view text;
-  std::string_view tensor;  ///< A TensorProto.
+  std::string_view tensor;  ///< A TensorProto or a SparseTensorProto.
+  std::shared_ptr<const GraphProto> graph;
   std::vector<float> reals;
   std::vector<std::int64_t> integers;
   std::vector<std::string_view> texts;
+
+  std::size_t list_size() const { return reals.size() + integers.size() + texts.size(); }
 };
 
 struct NodeProto {
   std::string_view name;
   std::string_view op_type;
-  std::string_view domain;
+  std::string_view domain;  ///< Empty for the default one.
+  std::string_view overload;
   std::vector<std::string_view> inputs;  ///< An empty name leaves one out.
   std::vector<std::string_view> outputs;
   std::vector<AttributeProto> attributes;
 };
 
 struct ValueInfoProto {
+  enum class Kind { Undeclared, Tensor, Sequence, Map, SparseTensor, Optional };
+
   std::string_view name;
-  bool is_tensor = false;
+  Kind kind = Kind::Undeclared;
   std::int64_t element_type = 0;
   std::optional<std::vector<std::int64_t>> shape;  ///< An unknown extent is negative.
 };
 
+struct InitializerProto {
+  std::string_view name;
+  std::string_view message;  ///< A TensorProto or a SparseTensorProto.
+  bool is_sparse = false;
+};
+
 struct GraphProto {
   std::vector<NodeProto> nodes;
-  std::vector<std::string_view> initializers;  ///< TensorProtos.
+  std::vector<InitializerProto> initializers;
   std::vector<ValueInfoProto> inputs;
   std::vector<ValueInfoProto> outputs;
-  bool has_sparse_initializers = false;
+};
+
+struct FunctionProto {
+  std::string_view name;
+  std::string_view domain;  ///< Empty for the default one.
+  std::string_view overload;
+  GraphProto body;
+  std::vector<AttributeProto> defaults;
+  std::int64_t opset = 0;  ///< As for a model.
 };
 
 struct ModelProto {
   GraphProto graph;
+  std::vector<FunctionProto> functions;
   std::int64_t opset = 0;  ///< Of the default domain; 0 if the model imports only others.
 };
 
-bool is_default_domain(std::string_view domain);
+/// Throws Unsupported if `depth` is above kMaxNesting.
+void check_nesting(int depth);
 
 ModelProto parse_model(std::string_view bytes);
 

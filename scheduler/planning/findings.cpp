@@ -1,7 +1,10 @@
 #include "scheduler/planning/findings.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
+
+#include "core/fail.hpp"
 
 namespace tercet {
 namespace {
@@ -37,6 +40,44 @@ std::vector<int> computed_entries(const Program& program) {
   return computed;
 }
 
+struct Trouble {
+  Kind kind;
+  std::string reason;
+};
+
+// Where it is not known which branch is taken, both are tried.
+std::optional<Trouble> try_node(const Node& definition, int node, Unfolder& unfolder,
+                                bool shapes_are_real) {
+  using Reach = NodeValues::Reach;
+  if (!definition.lower) return Trouble{Kind::CannotRun, definition.unsupported};
+  NodeValues& values = unfolder.values();
+  const Reach reach = values.reach_of(node);
+  const bool decides = definition.role == Node::Role::Decides;
+  if (reach == Reach::NotTaken) {
+    values.skip(node);
+    return {};
+  }
+  if (!values.has_inputs_of(node) || (decides && reach == Reach::Undecided))
+    return Trouble{Kind::Unreached, "the shape of an input is unknown"};
+  try {
+    if (values.reads_vast_broadcast(node)) unfolder.lift_weights_of(node);
+    unfolder.unfold(node);
+    return {};
+  } catch (const NeedsInputValues&) {
+    return Trouble{Kind::Unchecked,
+                   fmt::format("its {} depends on the values of the model's inputs",
+                               decides ? "branch" : "shape")};
+  } catch (const Error& error) {
+    const bool may_be_right = error.code() == ErrorCode::InvalidArgument;
+    if (may_be_right && !shapes_are_real)
+      return Trouble{Kind::Unchecked,
+                     std::string("with dynamic extents taken as 1, ") + error.what()};
+    if (may_be_right && reach == Reach::Undecided)
+      return Trouble{Kind::Unchecked, std::string("if its branch is taken, ") + error.what()};
+    return Trouble{Kind::CannotRun, error.what()};
+  }
+}
+
 }  // namespace
 
 std::vector<NodeFinding> fallbacks_of(const GraphState& graph, const Schedule& schedule) {
@@ -62,26 +103,12 @@ std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
 
   std::vector<NodeFinding> findings;
   for (int node = 0; node < std::ssize(graph.nodes); ++node) {
-    const auto report = [&](Kind kind, std::string reason) {
-      findings.push_back(finding(graph, kind, node, std::move(reason)));
-    };
-    try {
-      if (!graph.nodes[node].lower) {
-        report(Kind::CannotRun, graph.nodes[node].unsupported);
-      } else if (!unfolder.can_unfold(node)) {
-        report(Kind::Unreached, "the shape of an input is unknown");
-      } else {
-        unfolder.unfold(node);
-      }
-    } catch (const NeedsInputValues&) {
-      report(Kind::Unchecked, "its shape depends on the values of the model's inputs");
-    } catch (const Error& error) {
-      if (shapes_are_real || error.code() != ErrorCode::InvalidArgument) {
-        report(Kind::CannotRun, error.what());
-      } else {
-        report(Kind::Unchecked, std::string("with dynamic extents taken as 1, ") + error.what());
-      }
-    }
+    auto trouble = try_node(graph.nodes[node], node, unfolder, shapes_are_real);
+    if (!trouble) continue;
+    unfolder.values().put_off(node);
+    // The node's second part will be unreached too.
+    if (trouble->kind == Kind::Unreached && graph.nodes[node].role != Node::Role::Whole) continue;
+    findings.push_back(finding(graph, trouble->kind, node, std::move(trouble->reason)));
   }
 
   // Where a node is missing, those before it may reach no output, and must be tried all the same.

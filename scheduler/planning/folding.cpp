@@ -1,12 +1,89 @@
 #include "scheduler/planning/folding.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {
+namespace {
+
+using Reach = NodeValues::Reach;
+
+// "Loop (2 nodes), Scan", in the order of their first nodes.
+std::string list_operators(const GraphState& graph, std::span<const int> nodes) {
+  constexpr std::size_t kMostListed = 20;
+  std::vector<std::string_view> order;
+  std::map<std::string_view, int> counts;
+  for (const int node : nodes) {
+    if (counts[graph.nodes[node].op]++ == 0) order.emplace_back(graph.nodes[node].op);
+  }
+  std::string list;
+  for (const std::string_view op : std::span(order).first(std::min(order.size(), kMostListed))) {
+    list.append(list.empty() ? "" : ", ").append(op);
+    if (counts[op] > 1) list += fmt::format(" ({} nodes)", counts[op]);
+  }
+  return order.size() > kMostListed ? list + " and more" : list;
+}
+
+void expect_all_supported(const GraphState& graph) {
+  std::vector<int> lacking;
+  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+    if (!graph.nodes[node].lower) lacking.push_back(node);
+  }
+  if (lacking.empty()) return;
+  const std::span<const int> others = std::span(lacking).subspan(1);
+  fail(ErrorCode::Unsupported, "{}: {}{}{}", graph.describe(lacking[0]),
+       graph.nodes[lacking[0]].unsupported,
+       others.empty() ? "" : "; also unsupported: ", list_operators(graph, others));
+}
+
+// Returns whether the node is done with. Those in undecided branches are folded too, so that all
+// plans share their results.
+bool try_to_fold(const GraphState& graph, int node, NodeValues& values) {
+  const Node& definition = graph.nodes[node];
+  const Reach reach = values.reach_of(node);
+  if (reach == Reach::NotTaken) {
+    values.skip(node);
+    return true;
+  }
+  if (!values.has_inputs_of(node) || definition.is_never_folded ||
+      values.reads_vast_broadcast(node) ||
+      (reach == Reach::Undecided && definition.role == Node::Role::Decides))
+    return false;
+  try {
+    in_context([&] { return graph.describe(node); }, [&] { values.lower(node); });
+    return true;
+  } catch (const Error&) {
+    if (reach == Reach::Taken) throw;
+    return false;  // It is an error only for a run that takes the branch.
+  }
+}
+
+std::size_t bytes_held_by(const Tensor& tensor) {
+  const BufferPtr& buffer = Internal::state(tensor).buffer;
+  return buffer ? buffer->size() : 0;
+}
+
+std::vector<Tensor> checked_outputs(const Node& node, const std::vector<Tensor>& inputs) try {
+  std::vector<Tensor> outputs = node.lower(inputs);
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    if (node.outputs[i] == kNoValue) continue;
+    if (i >= outputs.size()) reject("it names output {}, but has only {}", i, outputs.size());
+    if (!outputs[i].defined()) reject("it names output {}, but does not give it", i);
+    if (outputs[i].size() > kMaxResultElements) {
+      fail(ErrorCode::Unsupported, "its result, {}, is above the limit of {} elements",
+           outputs[i].info(), kMaxResultElements);
+    }
+  }
+  return outputs;
+} catch (const std::bad_alloc&) {
+  fail(ErrorCode::OutOfMemory, "there is not enough memory to plan it");
+}
+
+}  // namespace
 
 std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nodes,
                             const std::vector<int>& outputs, std::vector<bool>& needed) {
@@ -18,9 +95,7 @@ std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nod
     const Node& each = graph.nodes[nodes[i]];
     if (std::none_of(each.outputs.begin(), each.outputs.end(), is_needed)) continue;
     live.push_back(nodes[i]);
-    for (const int value : each.inputs) {
-      if (value != kNoValue) needed[value] = true;
-    }
+    each.for_each_read([&](int value) { needed[value] = true; });
   }
   return {live.rbegin(), live.rend()};
 }
@@ -33,10 +108,7 @@ FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu) {
 }
 
 FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
-  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
-    if (graph.nodes[node].lower) continue;
-    fail(ErrorCode::Unsupported, "{}: {}", graph.describe(node), graph.nodes[node].unsupported);
-  }
+  expect_all_supported(graph);
   FoldedGraph live = whole_graph(graph, cpu);
   std::vector<bool> needed;
   live.nodes = live_nodes(graph, live.nodes, graph.output_values, needed);
@@ -44,11 +116,9 @@ FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
   NodeValues values(live);
   FoldedGraph folded{graph, {}, {}};
   for (const int node : live.nodes) {
-    if (values.has_inputs_of(node) && !graph.nodes[node].is_never_folded) {
-      in_context([&] { return graph.describe(node); }, [&] { values.lower(node); });
-    } else {
-      folded.nodes.push_back(node);
-    }
+    if (try_to_fold(graph, node, values)) continue;
+    values.put_off(node);
+    folded.nodes.push_back(node);
   }
   for (int value = 0; value < graph.value_count; ++value) {
     if (values[value].defined()) folded.constants.emplace_back(value, transfer(values[value], cpu));
@@ -57,39 +127,77 @@ FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
 }
 
 NodeValues::NodeValues(const FoldedGraph& folded)
-    : graph_(folded.graph), values_(graph_.value_count), readers_left_(graph_.value_count) {
+    : graph_(folded.graph),
+      values_(graph_.value_count),
+      is_unknown_(graph_.value_count),
+      readers_left_(graph_.value_count) {
+  for (const int value : graph_.input_values) is_unknown_[value] = true;
   for (const int value : graph_.output_values) ++readers_left_[value];
-  for (const int node : folded.nodes) {
-    for (const int value : graph_.nodes[node].inputs) {
-      if (value != kNoValue) ++readers_left_[value];
-    }
-  }
+  for (const int node : folded.nodes)
+    graph_.nodes[node].for_each_read([&](int value) { ++readers_left_[value]; });
   for (const auto& [value, constant] : folded.constants) {
-    if (readers_left_[value] > 0) values_[value] = constant;
+    set(value, constant);
+    budget_.allow_for(bytes_held_by(constant));
   }
+}
+
+void NodeValues::set(int value, Tensor tensor) {
+  is_unknown_[value] = false;
+  if (readers_left_[value] > 0) values_[value] = std::move(tensor);
+}
+
+Reach NodeValues::reach_of(int node) const {
+  const auto [decision, side] = graph_.nodes[node].branch;
+  if (decision == kNoValue) return Reach::Taken;
+  if (is_unknown_[decision]) return Reach::Undecided;
+  const Tensor& taken = values_[decision];
+  if (!taken.defined()) return Reach::NotTaken;
+  const bool holds = *Internal::state(taken).buffer->host_data() != std::byte{0};
+  return holds == side ? Reach::Taken : Reach::NotTaken;
 }
 
 bool NodeValues::has_inputs_of(int node) const {
   const std::vector<int>& inputs = graph_.nodes[node].inputs;
   return std::all_of(inputs.begin(), inputs.end(),
-                     [&](int value) { return value == kNoValue || values_[value].defined(); });
+                     [&](int value) { return value == kNoValue || is_known(value); });
+}
+
+bool NodeValues::reads_vast_broadcast(int node) const {
+  constexpr std::int64_t kVast = std::int64_t{1} << 22;
+  const std::vector<int>& inputs = graph_.nodes[node].inputs;
+  return std::any_of(inputs.begin(), inputs.end(), [&](int value) {
+    if (value == kNoValue || values_[value].size() <= kVast) return false;
+    return footprint(Internal::state(values_[value]).view).size() < values_[value].size();
+  });
 }
 
 void NodeValues::lower(int node) {
   const Node& definition = graph_.nodes[node];
   std::vector<Tensor> inputs;
   inputs.reserve(definition.inputs.size());
-  for (const int value : definition.inputs) {
+  for (const int value : definition.inputs)
     inputs.push_back(value == kNoValue ? Tensor() : values_[value]);
-    if (value != kNoValue && --readers_left_[value] == 0) values_[value] = {};
-  }
-  const std::vector<Tensor> outputs = definition.lower(inputs);
+  const std::vector<Tensor> outputs = checked_outputs(definition, inputs);
+  release_inputs_of(definition);
   for (std::size_t i = 0; i < definition.outputs.size(); ++i) {
-    const int value = definition.outputs[i];
-    if (value == kNoValue) continue;
-    if (i >= outputs.size()) reject("it names output {}, but has only {}", i, outputs.size());
-    if (readers_left_[value] > 0) values_[value] = outputs[i];
+    if (definition.outputs[i] == kNoValue) continue;
+    set(definition.outputs[i], outputs[i]);
+    if (inputs.empty()) budget_.allow_for(bytes_held_by(outputs[i]));  // A weight, as a node.
   }
+}
+
+void NodeValues::skip(int node) { release_inputs_of(graph_.nodes[node]); }
+
+void NodeValues::put_off(int node) {
+  for (const int value : graph_.nodes[node].outputs) {
+    if (value != kNoValue) is_unknown_[value] = true;
+  }
+}
+
+void NodeValues::release_inputs_of(const Node& node) {
+  node.for_each_read([&](int value) {
+    if (--readers_left_[value] == 0) values_[value] = {};
+  });
 }
 
 }  // namespace tercet

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
+#include "core/constant_budget.hpp"
 #include "core/graph.hpp"
 
 namespace tercet {
@@ -27,22 +28,43 @@ std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nod
 /// Every node, as it is.
 FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu);
 
-/// The values of a graph's tensors while its nodes are lowered in turn. Each is released after its
-/// last reader among `folded.nodes`, unless it is an output.
+/// The most elements in a node's result, views included. Merely reading more takes minutes.
+inline constexpr std::int64_t kMaxResultElements = std::int64_t{1} << 34;
+
+/// The values of a graph's tensors while its nodes are visited in turn. Each is released after its
+/// last reader among `folded.nodes`, unless it is an output. The inputs start as unknown.
 class NodeValues {
  public:
+  /// Whether a node's branch is taken.
+  enum class Reach { Taken, NotTaken, Undecided };
+
   explicit NodeValues(const FoldedGraph& folded);
 
-  Tensor& operator[](int value) { return values_[value]; }
+  /// Undefined if it is unknown, or lies in a branch that is not taken.
+  const Tensor& operator[](int value) const { return values_[value]; }
+  bool is_known(int value) const { return !is_unknown_[value]; }
+  void set(int value, Tensor tensor);
 
+  Reach reach_of(int node) const;
   bool has_inputs_of(int node) const;
-  /// Calls the node's lowering.
+  /// Whether it reads a constant that takes little memory, but long to go through.
+  bool reads_vast_broadcast(int node) const;
+
+  /// Calls the node's lowering. If that throws, nothing has changed.
   void lower(int node);
+  /// Leaves its outputs undefined.
+  void skip(int node);
+  /// Makes its outputs unknown, and keeps its inputs.
+  void put_off(int node);
 
  private:
+  void release_inputs_of(const Node& node);
+
   const GraphState& graph_;
   std::vector<Tensor> values_;
+  std::vector<bool> is_unknown_;
   std::vector<int> readers_left_;
+  ConstantBudget budget_;
 };
 
 }  // namespace tercet

@@ -32,8 +32,9 @@ class Unfolder {
   /// An input whose type is Undefined stays unknown.
   Unfolder(const FoldedGraph& folded, std::span<const TensorInfo> inputs, Tape::Reader reader);
 
-  /// False if an input is unknown, or comes from a node that was not unfolded.
-  bool can_unfold(int node) const { return values_.has_inputs_of(node); }
+  NodeValues& values() { return values_; }
+
+  /// The node's inputs must be known. If it throws, its outputs are unknown.
   void unfold(int node);
 
   /// Has the node's operators on its weights recorded rather than run, so that they can be
@@ -50,7 +51,8 @@ class Unfolder {
 };
 
 /// A node reads values that earlier nodes compute from large tensors. That is work for the device,
-/// not for the planner, so those nodes must run first, as a plan of their own.
+/// not for the planner, so it must run first, as a plan of its own. `nodes` do all the large work
+/// that waits for no such value, so that a new value does not have it planned again.
 struct SplitNeeded : std::exception {
   explicit SplitNeeded(std::set<int> nodes) : nodes(std::move(nodes)) {}
 

@@ -1,5 +1,8 @@
 #include "scheduler/running/pipeline.hpp"
 
+#include <algorithm>
+
+#include "scheduler/direct.hpp"
 #include "scheduler/planning/splitting.hpp"
 
 namespace tercet {
@@ -53,11 +56,39 @@ auto Pipeline::serve(std::span<const Tensor> inputs, const Request& request) {
       is_split_ = true;
     }
   }
-  return request(halves_->tail, joined({inputs.begin(), inputs.end()}, halves_->head.run(inputs)));
+  // Placement by cost counts on inputs and outputs that are on the host.
+  const RunSettings& settings = whole_.settings();
+  if (!settings.targets.device->is_host() && (!settings.placement.costs || settings.zero_copy)) {
+    try {
+      return request(halves_->tail, inputs_of_tail(inputs, true));
+    } catch (const Error& error) {
+      // What the head left on a lost device is gone, but the CPU can work it out again.
+      if (settings.strict || error.code() != ErrorCode::DeviceFailure) throw;
+    }
+  }
+  return request(halves_->tail, inputs_of_tail(inputs, false));
+}
+
+std::vector<Tensor> Pipeline::inputs_of_tail(std::span<const Tensor> inputs, bool stay_on_device) {
+  std::vector<Tensor> handed_over = halves_->head.run(inputs, stay_on_device);
+  for (Tensor& tensor : handed_over) {
+    // Each of the tail's plans may be keyed by these, so they are fetched once for all.
+    if (!is_weight(tensor) && !whole_.settings().zero_copy)
+      tensor = transfer(tensor, targets().cpu);
+  }
+  return joined({inputs.begin(), inputs.end()}, handed_over);
 }
 
 std::vector<Tensor> Pipeline::run(std::span<const Tensor> inputs) {
-  return serve(inputs, [](auto& last, std::span<const Tensor> given) { return last.run(given); });
+  return run(inputs, std::any_of(inputs.begin(), inputs.end(), [&](const Tensor& input) {
+               return Internal::state(input).backend == targets().device;
+             }));
+}
+
+std::vector<Tensor> Pipeline::run(std::span<const Tensor> inputs, bool stay_on_device) {
+  return serve(inputs, [&](auto& last, std::span<const Tensor> given) {
+    return last.run(given, stay_on_device);
+  });
 }
 
 void Pipeline::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {

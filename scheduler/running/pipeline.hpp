@@ -27,6 +27,8 @@ class Pipeline {
  private:
   struct Halves;
 
+  std::vector<Tensor> run(std::span<const Tensor> inputs, bool stay_on_device);
+  std::vector<Tensor> inputs_of_tail(std::span<const Tensor> inputs, bool stay_on_device);
   template <class Request>
   auto serve(std::span<const Tensor> inputs, const Request& request);
 

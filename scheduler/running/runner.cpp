@@ -15,11 +15,8 @@ bool is_the_devices_fault(const Error& error) {
   return error.code() == ErrorCode::DeviceFailure || error.code() == ErrorCode::OutOfMemory;
 }
 
-std::vector<Tensor> allocate_outputs(const Plan& plan, std::span<const Tensor> inputs,
-                                     const Targets& targets) {
-  const bool stay_on_device = std::any_of(inputs.begin(), inputs.end(), [&](const Tensor& input) {
-    return Internal::state(input).backend == targets.device;
-  });
+std::vector<Tensor> allocate_outputs(const Plan& plan, const Targets& targets,
+                                     bool stay_on_device) {
   std::vector<Tensor> outputs;
   outputs.reserve(plan.output_infos().size());
   for (const TensorInfo& info : plan.output_infos()) {
@@ -120,10 +117,11 @@ std::vector<std::string> Runner::warnings() const {
   return warnings_;
 }
 
-std::vector<Tensor> Runner::run(std::span<const Tensor> inputs) {
+std::vector<Tensor> Runner::run(std::span<const Tensor> inputs, bool stay_on_device) {
   return with_recovery([&](Route& route) {
     const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
-    std::vector<Tensor> outputs = allocate_outputs(*plan, inputs, route.planner.settings().targets);
+    std::vector<Tensor> outputs =
+        allocate_outputs(*plan, route.planner.settings().targets, stay_on_device);
     run_plan(*plan, route, inputs, outputs);
     return outputs;
   });

@@ -17,7 +17,8 @@ class Runner {
   /// `graph` must outlive the runner.
   Runner(const GraphState& graph, const RunSettings& settings);
 
-  std::vector<Tensor> run(std::span<const Tensor> inputs);
+  /// The outputs are on the CPU, unless they are to `stay_on_device`.
+  std::vector<Tensor> run(std::span<const Tensor> inputs, bool stay_on_device);
   void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
   const FoldedGraph& folded() const { return folded_; }

@@ -1,0 +1,28 @@
+// A file's bytes, read from disk only as they are touched.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace tercet {
+
+/// Read-only. The file may be removed or replaced meanwhile, but not rewritten in place.
+class MappedFile {
+ public:
+  /// Errors leave out the path, which the caller adds.
+  explicit MappedFile(const std::filesystem::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return {data_, size_}; }
+
+  /// Gives back the memory behind a part of bytes(), which stays readable.
+  void evict(std::string_view part) const;
+
+ private:
+  char* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace tercet

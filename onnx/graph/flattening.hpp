@@ -1,0 +1,64 @@
+// A model's nodes, with those of its subgraphs and functions, become one list.
+#pragma once
+
+#include <string>
+
+#include "core/graph.hpp"
+#include "onnx/graph/local_functions.hpp"
+#include "onnx/graph/scope.hpp"
+#include "onnx/weights/model_file.hpp"
+
+namespace tercet::onnx {
+
+/// Appends nodes and constants to a graph. What Tercet lacks becomes a node that cannot run, so
+/// that all of it can be listed at once.
+class Flattener {
+ public:
+  Flattener(const ModelProto& model, ModelFile& file, GraphState& graph)
+      : functions_(model), opset_(model.opset), file_(file), graph_(graph) {}
+
+  void add_weights(const GraphProto& proto, Scope& scope);
+  /// Of the main graph, whose weights and inputs `scope` holds.
+  void add_nodes(const GraphProto& proto, Scope& scope) { add_nodes(proto, {scope, opset_}); }
+
+ private:
+  // Where a node lies.
+  struct Place {
+    Scope& scope;
+    std::int64_t opset;
+    Branch branch{};
+    const FunctionCall* call = nullptr;
+    std::string call_path{};  // Goes before the name of each node.
+    std::string path{};       // Goes before the position of a node that has no name.
+  };
+
+  void add_nodes(const GraphProto& proto, const Place& place);
+  void add_node(NodeProto proto, const Node& declared, const Place& place);
+  void add_operator(const NodeProto& proto, Node node);
+  void add_call(const FunctionCall& call, const Node& node, const Place& place);
+  void add_if(const NodeProto& proto, Node node, const Place& place);
+  void add_unsupported(const NodeProto& proto, const Node& node, const Place& place);
+  /// Returns the values of its outputs.
+  std::vector<int> add_subgraph(const AttributeProto& attribute, const Node& owner,
+                                std::span<const int> inputs, Branch branch, const Place& outer);
+  std::vector<int> new_values(std::size_t count);
+
+  LocalFunctions functions_;
+  std::int64_t opset_;
+  ModelFile& file_;
+  GraphState& graph_;
+};
+
+/// Runs `action`. If that throws Unsupported, it returns the message; otherwise nothing.
+template <class Action>
+std::string why_unsupported(const Action& action) {
+  try {
+    action();
+    return {};
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Unsupported) throw;
+    return error.what();
+  }
+}
+
+}  // namespace tercet::onnx

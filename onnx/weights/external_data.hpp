@@ -1,0 +1,20 @@
+// Finding the data that a model keeps in other files. A model is not trusted to name any file.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "onnx/tensor_proto.hpp"
+
+namespace tercet::onnx {
+
+/// The real path of the file at `location`, which must lie in or below the model's folder. If the
+/// model is itself a link, as in a Hugging Face cache, it may also lie beside the model's target.
+std::filesystem::path find_external_file(const std::filesystem::path& model,
+                                         std::string_view location);
+
+/// The part of `file` that holds a tensor of this type and shape.
+std::string_view external_bytes(std::string_view file, const ExternalData& data,
+                                const TensorInfo& info);
+
+}  // namespace tercet::onnx
