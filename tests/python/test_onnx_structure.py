@@ -1,0 +1,307 @@
+"""If, functions, and the liberties that exporters take with a graph."""
+
+import numpy as np
+import pytest
+from onnx_models import Cases, make_model
+from program import DEVICES, tercet
+
+import onnx
+from onnx import AttributeProto, TensorProto, helper, numpy_helper
+
+X = np.arange(6, dtype="f4").reshape(2, 3) - 2
+
+
+def node(op, inputs, outputs, **more):
+    """Names are separated by spaces, and _ leaves one out."""
+    names = [["" if name == "_" else name for name in text.split()] for text in (inputs, outputs)]
+    return helper.make_node(op, *names, **more)
+
+
+def graph(nodes, outputs, **weights):
+    tensors = [numpy_helper.from_array(np.asarray(a), name) for name, a in weights.items()]
+    results = [onnx.ValueInfoProto(name=name) for name in outputs.split()]
+    return helper.make_graph(nodes, "branch", [], results, tensors)
+
+
+def choose(condition, outputs, then, otherwise, **more):
+    return node("If", condition, outputs, then_branch=then, else_branch=otherwise, **more)
+
+
+def function(name, inputs, outputs, nodes, opset=17, **more):
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("local", 1)]
+    return helper.make_function(
+        "local", name, inputs.split(), outputs.split(), nodes, opsets, **more
+    )
+
+
+def call(op, inputs, outputs, **more):
+    return node(op, inputs, outputs, domain="local", **more)
+
+
+def refer(target, name, reference, kind=AttributeProto.INT):
+    target.attribute.append(AttributeProto(name=name, ref_attr_name=reference, type=kind))
+    return target
+
+
+def model_of(nodes, outputs="y", inputs=None, opset=17, **more):
+    return make_model(nodes, inputs or {"x": X}, outputs.split(), opset=opset, **more)
+
+
+def add_runs(cases, name, model, runs):
+    """One session goes through all of `runs`, which are pairs of inputs and outputs."""
+    cases.add(name, model, *runs[0])
+    for number, (inputs, outputs) in enumerate(runs[1:], 1):
+        data = cases.folder / cases.names[-1] / f"test_data_set_{number}"
+        data.mkdir()
+        for stem, arrays in (("input", inputs.values()), ("output", outputs)):
+            for i, array in enumerate(arrays):
+                tensor = numpy_helper.from_array(np.asarray(array))
+                onnx.save_tensor(tensor, data / f"{stem}_{i}.pb")
+
+
+def add_nested_ifs(cases):
+    inner = choose(
+        "b",
+        "t",
+        graph([node("Add", "n w", "r")], "r", w=X * 10),
+        graph([node("Concat", "n x", "r", axis=0)], "r"),
+    )
+    otherwise = graph([], "w x", w=X[0])
+    nodes = [choose("a", "y z", graph([inner, node("Neg", "x", "n")], "t n"), otherwise)]
+    expected = {(1, 1): [9 * X, -X], (1, 0): [np.concatenate([-X, X]), -X]}
+    runs = [
+        ({"x": X, "a": np.array(a > 0), "b": np.array([b > 0])}, expected.get((a, b), [X[0], X]))
+        for a, b in [(1, 1), (0, 1), (1, 0), (0, 0), (1, 1)]
+    ]
+    add_runs(cases, "nested", model_of(nodes, "y z", runs[0][0]), runs)
+
+
+def add_invalid_branches(cases):
+    always = choose("yes", "r", graph([node("Reshape", "x five", "q")], "q"), graph([], "x"))
+    invalid = graph([always, node("Reshape", "w five", "s")], "r s", w=X, five=[5], yes=True)
+    nodes = [choose("c", "y z", graph([node("Neg", "x", "n")], "n x"), invalid)]
+    inputs = {"x": X, "c": np.array(True)}
+    cases.add("invalid branch", model_of(nodes, "y z", inputs), inputs, [-X, X])
+    fixed = model_of(nodes, "y z", weights={"c": np.array(True)})
+    cases.add("invalid branch of a constant", fixed, {"x": X}, [-X, X])
+
+
+def add_ifs_on_computed_values(cases):
+    def on_sum(x, output):
+        return [
+            node("ReduceSum", x, f"{x}_sum", keepdims=0),
+            node("Greater", f"{x}_sum zero", f"{x}_up"),
+            choose(f"{x}_up", output, graph([node("Add", f"{x} {x}", "r")], "r"), graph([], x)),
+        ]
+
+    then = graph([node("Neg", "x", "n"), *on_sum("n", "t")], "t")
+    nodes = [choose("c", "u", then, graph([node("Add", "x x", "e")], "e")), *on_sum("u", "y")]
+    big = np.ones(1000, "f4")
+    runs = [
+        ({"x": big * sign, "c": np.array(c)}, [big * factor])
+        for sign, c, factor in [(-1, True, 4), (1, False, 4), (1, True, -1), (-1, False, -2)]
+    ]
+    add_runs(cases, "sums", model_of(nodes, "y", runs[0][0], weights={"zero": X[0, 2]}), runs)
+
+
+def add_functions(cases):
+    join = refer(node("Concat", "a a", "j"), "axis", "along")
+    along = [helper.make_attribute("along", 1)]
+    twice = function("Twice", "a", "j", [join], attribute_protos=along)
+    inner = refer(call("Twice", "a", "b"), "along", "axis")
+    outer = function("Outer", "a", "b", [inner], attributes=["axis"])
+    nodes = [call("Outer", "x", "y", axis=0), call("Outer", "x", "z")]
+    model = model_of(nodes, "y z", functions=[outer, twice])
+    cases.add("references", model, {"x": X}, [np.vstack([X, X]), np.hstack([X, X])])
+
+    old = function("F", "a", "b", [node("Unsqueeze", "a", "b", axes=[0])], opset=11)
+    other = function("F", "a", "b", [node("Neg", "a", "b")], overload="neg")
+    nodes = [call("F", "x", "y"), call("F", "x", "z", overload="neg")]
+    cases.add("overloads", model_of(nodes, "y z", functions=[old, other]), {"x": X}, [X[None], -X])
+
+    body = [node("ReduceSum", "a axes", "s"), node("Neg", "a", "n")]
+    many = function("F", "a axes", "n s a s", body)
+    nodes = [call("F", "x", "_ y z u"), call("F", "x _", "v")]
+    total = X.sum(keepdims=True)
+    model = model_of(nodes, "y z u v", functions=[many])
+    cases.add("omissions", model, {"x": X}, [total, X, total, -X])
+
+    pick = function("Pick", "a c", "b", [choose("c", "b", graph([inner], "b"), graph([], "a"))])
+    inputs = {"x": X, "c": np.array(True)}
+    model = model_of([call("Pick", "x c", "y", axis=0)], "y", inputs, functions=[pick, twice])
+    cases.add("a call in a branch in a function", model, inputs, [np.vstack([X, X])])
+
+
+def add_liberties(cases):
+    nodes = [node("Neg", "x", "中/ж", name="same"), node("Add", "中/ж w", "y", name="same")]
+    model = model_of(nodes, "y x w y", weights={"w": X * 3})
+    model.graph.input.insert(0, helper.make_tensor_value_info("w", TensorProto.FLOAT, ["n", 3]))
+    model.opset_import[0].domain = model.graph.node[0].domain = "ai.onnx"
+    model.opset_import.append(helper.make_opsetid("com.unused", 99))
+    cases.add("names and outputs", model, {"x": X}, [2 * X, X, 3 * X, 2 * X])
+
+    nodes = [node("ReduceMax", "x", "y", axes=[1], keepdims=0), node("ReduceMin", "x _", "z")]
+    for attribute in nodes[0].attribute:
+        attribute.ClearField("type")
+    nodes[1].attribute.append(AttributeProto(name="axes", type=AttributeProto.FLOATS))
+    model = model_of(nodes, "y z", opset=11)
+    cases.add("untyped and empty attributes", model, {"x": X}, [X.max(1), X.min(keepdims=True)])
+
+    values = numpy_helper.from_array(np.array([5, 7], "f4"), "w")
+    flat, rows = (
+        helper.make_sparse_tensor(values, numpy_helper.from_array(np.array(indices)), [2, 3])
+        for indices in ([1, 5], [[0, 1], [1, 2]])
+    )
+    model = model_of([node("Add", "x w", "y"), node("Constant", "", "z", sparse_value=rows)], "y z")
+    model.graph.sparse_initializer.append(flat)
+    dense = np.array([[0, 5, 0], [0, 0, 7]], "f4")
+    cases.add("sparse", model, {"x": X}, [X + dense, dense])
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_structures_run(tmp_path, device):
+    cases = Cases(tmp_path)
+    add_nested_ifs(cases)
+    add_invalid_branches(cases)
+    add_ifs_on_computed_values(cases)
+    add_functions(cases)
+    add_liberties(cases)
+    cases.expect_to_pass(device)
+
+
+def command_on(folder, command, model, **inputs):
+    """`model` may be bytes."""
+    path = folder / "model.onnx"
+    path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
+    arguments = []
+    for name, array in inputs.items():
+        np.save(folder / f"{name}.npy", array)
+        arguments += ["--input", f"{name}={folder / name}.npy"]
+    return tercet(command, path, "--device", "cpu", *arguments)
+
+
+def assert_refused(folder, model, *causes, **inputs):
+    result = command_on(folder, "run", model, x=X, **inputs)
+    assert result.returncode == 2, result
+    for cause in causes:
+        assert cause in result.stderr
+
+
+def test_an_error_names_the_inner_node(tmp_path):
+    invalid = graph([node("Reshape", "a five", "r")], "r", five=[5])
+    pick = function("Pick", "a c", "b", [choose("c", "b", invalid, graph([], "a"), name="which")])
+    inputs = {"x": X, "c": np.array(True)}
+    model = model_of([call("Pick", "x c", "y", name="top")], "y", inputs, functions=[pick])
+    assert_refused(tmp_path, model, '"top/which/then_branch/#0" (Reshape)', c=inputs["c"])
+    assert command_on(tmp_path, "check", model).returncode == 0
+
+
+def test_check_lists_all_that_is_unsupported(tmp_path):
+    loop = node("Loop", "", "l", name="loop", body=graph([node("Warp", "x", "r", name="a")], "r"))
+    nodes = [
+        choose("c", "y", graph([], "x"), graph([node("Beam", "x", "r", name="b")], "r")),
+        loop,
+        call("F", "x", "f", name="f"),
+        node("Cast", "x", "small", name="cast", to=TensorProto.FLOAT8E5M2),
+    ]
+    functions = [function("F", "a", "b", [node("Neg", "a", "b", name="new")], opset=28)]
+    model = model_of(nodes, weights={"c": np.array(True)}, functions=functions)
+    model.graph.input.append(helper.make_tensor_sequence_value_info("s", TensorProto.FLOAT, None))
+    model.graph.input.append(helper.make_tensor_value_info("deep", TensorProto.FLOAT, [1] * 9))
+    model.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
+    result = command_on(tmp_path, "check", model)
+    assert result.returncode == 2
+    lines = [line for line in result.stdout.splitlines() if "cannot run:" in line]
+    reasons = {line.split('"')[1]: line for line in lines}
+    expected = {"w": "INT4", "s": "sequences", "deep": "rank 9", "b": "Beam", "loop": "Loop"}
+    expected |= {"a": "Warp", "f/new": "opset 28", "cast": "FLOAT8E5M2"}
+    assert reasons.keys() == expected.keys()
+    assert all(cause in reasons[name] for name, cause in expected.items())
+
+    nodes = [node(op, "x", f"y{i}") for i, op in enumerate(["Warp", "Beam", "Fold", "Beam"])]
+    assert_refused(tmp_path, model_of(nodes, "y0"), "(Warp)", "Beam (2 nodes), Fold")
+
+
+def chain_of_calls(length, calls_each):
+    functions = [function("F0", "v0", "r", [node("Neg", "v0", "r")])]
+    for level in range(1, length):
+        body = [call(f"F{level - 1}", f"v{i}", f"v{i + 1}") for i in range(calls_each)]
+        functions.append(function(f"F{level}", "v0", f"v{calls_each}", body))
+    return model_of([call(f"F{length - 1}", "x", "y")], functions=functions)
+
+
+def nested_ifs(depth):
+    """By hand, since protobuf itself stops at about 30."""
+
+    def field(number, content):
+        size, prefix = len(content), b""
+        while size > 127:
+            prefix, size = prefix + bytes([size & 127 | 128]), size >> 7
+        return bytes([number << 3 | 2]) + prefix + bytes([size]) + content
+
+    inner = graph([], "x").SerializeToString()
+    head = node("If", "c", "y", else_branch=graph([], "x")).SerializeToString()
+    top = model_of([], weights={"c": np.array(True)})
+    for level in range(depth):
+        rest = top.graph if level == depth - 1 else graph([], "y")
+        then = field(5, field(1, b"then_branch") + field(6, inner))
+        inner = field(1, head + then) + rest.SerializeToString()
+    top.ClearField("graph")
+    return top.SerializeToString() + field(7, inner)
+
+
+def test_nesting_and_expansion_have_limits(tmp_path):
+    assert command_on(tmp_path, "run", chain_of_calls(64, 1), x=X).returncode == 0
+    assert command_on(tmp_path, "run", nested_ifs(64), x=X).returncode == 0
+    assert_refused(tmp_path, chain_of_calls(65, 1), "limit, 64")
+    assert_refused(tmp_path, nested_ifs(3000), "limit, 64")
+    assert_refused(tmp_path, chain_of_calls(60, 2), "limit of 1000000 nodes")
+    pair = [function(f, "a", "b", [call(g, "a", "b")]) for f, g in ("FG", "GF")]
+    assert_refused(tmp_path, model_of([call("F", "x", "y")], functions=pair), "calls itself")
+
+
+def test_a_cycle_through_a_branch_or_a_call_is_refused(tmp_path):
+    nodes = [choose("c", "y", graph([node("Neg", "y", "r")], "r"), graph([], "x"))]
+    assert_refused(tmp_path, model_of(nodes, weights={"c": np.array(True)}), "cycle")
+    same = [function("Same", "a", "a", [])]
+    assert_refused(tmp_path, model_of([call("Same", "y", "y")], functions=same), "cycle")
+
+
+@pytest.mark.parametrize("size", [2**33, 2**39])
+@pytest.mark.parametrize("op", ["ConstantOfShape", "Expand", "Tile", "Range", "sparse"])
+def test_a_small_file_cannot_ask_for_a_vast_constant(tmp_path, op, size):
+    weights = {"n": np.array([size]), "end": np.array(size), "one": np.array(1), "v": np.ones(1)}
+    inputs = {"ConstantOfShape": "n", "Expand": "v n", "Tile": "v n", "Range": "one end one"}
+    nodes = [node(op, inputs[op], "big")] if op in inputs else []
+    model = model_of([*nodes, node("Neg", "big", "y")], weights=weights)
+    if op == "sparse":
+        parts = [numpy_helper.from_array(np.array([1]), name) for name in ("big", "")]
+        model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [size]))
+    result = command_on(tmp_path, "check", model)
+    # A broadcast within the limit costs nothing until it runs.
+    if size > 2**34 or op in ("Range", "sparse"):
+        assert result.returncode == 2
+        assert "limit" in result.stdout + result.stderr
+        assert_refused(tmp_path, model, "limit")
+    else:
+        assert result.returncode in (0, 2)
+
+
+def test_damaged_models_give_an_error_or_a_result(tmp_path):
+    seeds = Cases(tmp_path / "seeds")
+    for add in (add_nested_ifs, add_ifs_on_computed_values, add_functions, add_liberties):
+        add(seeds)
+    random = np.random.default_rng(5)
+    for name in seeds.names:
+        whole = np.fromfile(seeds.folder / name / "model.onnx", "u1")
+        for trial in range(300):
+            damaged = whole.copy()
+            places = random.integers(0, len(whole), 1 + trial % 2)
+            damaged[places] = random.choice(whole) if trial % 3 else random.integers(256)
+            folder = tmp_path / f"damaged/{name}_{trial}"
+            folder.mkdir(parents=True)
+            damaged.tofile(folder / "model.onnx")
+            (folder / "test_data_set_0").symlink_to(seeds.folder / name / "test_data_set_0")
+    result = tercet("conform", "--onnx", tmp_path / "damaged", "--device", "cpu")
+    assert result.returncode in (1, 2), result.stdout[-300:]
+    assert len(result.stdout.split("\n")) == 300 * len(seeds.names) + 3
