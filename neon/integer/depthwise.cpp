@@ -3,7 +3,7 @@
 
 #include "neon/gemm/planes.hpp"
 #include "neon/gemm/tiled_kernel.hpp"
-#include "neon/integer/loops.hpp"
+#include "neon/integer/output.hpp"
 
 namespace tercet::neon::integer {
 namespace {
@@ -39,7 +39,7 @@ class TileFilter {
   TileFilter(const gemm::Geometry& geometry, const KernelSpec& spec)
       : geometry_(geometry),
         planes_(geometry),
-        storer_(spec, geometry.width.output, sums_pitch(), planes_.tile_size(), layout_),
+        output_(spec, geometry.width.output, sums_pitch(), planes_.tile_size(), layout_),
         filters_(gemm::strided_operand(1, spec.inputs[1], 0)),
         filter_zeros_(spec.inputs[3]),
         values_(geometry.type, planes_.value_count(), layout_),
@@ -47,10 +47,10 @@ class TileFilter {
         sums_at_(layout_.reserve(planes_.most_sums() * kSumBytes)) {}
 
   KernelTraits traits() const {
-    return planes_.traits(storer_.kernel_name("integer_depthwise_convolution"), layout_.bytes());
+    return planes_.traits(output_.kernel_name("integer_depthwise_convolution"), layout_.bytes());
   }
 
-  const gemm::Storer& storer() const { return storer_; }
+  const gemm::Storer& storer() const { return output_.storer(); }
 
   Planes::Tile take_tile(Window& window) const { return planes_.take_tile(window); }
 
@@ -66,8 +66,8 @@ class TileFilter {
          .weights = weights_.from(bindings.inputs[3]->host_data()[zero_at], loops_, scratch),
          .sums = reinterpret_cast<std::int32_t*>(scratch + sums_at_),
          .count = planes_.sum_count(tile)});
-    writer.store({scratch + sums_at_, sums_pitch(), kSumBytes}, planes_.output_rows(tile),
-                 tile.columns);
+    output_.store(bindings, writer, {scratch + sums_at_, sums_pitch(), kSumBytes},
+                  planes_.output_rows(tile), tile.columns);
   }
 
  private:
@@ -78,7 +78,7 @@ class TileFilter {
   gemm::Geometry geometry_;
   Planes planes_;
   gemm::ScratchLayout layout_;
-  gemm::Storer storer_;
+  Output output_;
   gemm::OperandPtr filters_;
   View filter_zeros_;
   Differences values_;

@@ -1,5 +1,7 @@
 #include "neon/integer/loops.hpp"
 
+#include <cstring>
+
 #if defined(__aarch64__)
 #include <asm/hwcap.h>
 #include <sys/auxv.h>
@@ -117,7 +119,61 @@ void filter_from(const Filtering& job, std::int64_t first) {
 
 void filter(const Filtering& job) { filter_from<8>(job, 0); }
 
-Loops target_loops() { return {flip_and_sum, interleave<>, correct, subtract, filter}; }
+using FloatTag = hn::ScalableTag<float>;
+using ByteTag = hn::Rebind<std::uint8_t, SumTag>;
+
+template <bool kByColumn, class Tag, class T>
+HWY_INLINE auto term_at(Tag tag, const T* values, std::int64_t row, std::int64_t column) {
+  return kByColumn ? hn::LoadU(tag, values + column) : hn::Set(tag, values[row]);
+}
+
+template <bool kByColumn, bool kDivides>
+HWY_INLINE auto requantized(const Requantization& job, std::int64_t row, std::int64_t column) {
+  constexpr FloatTag kFloats;
+  const auto* sums = reinterpret_cast<const std::int32_t*>(job.sums.address(row)) + column;
+  auto x = hn::ConvertTo(kFloats,
+                         hn::Add(hn::LoadU(SumTag(), sums),
+                                 term_at<kByColumn>(SumTag(), job.integer_biases, row, column)));
+  x = hn::Mul(x, term_at<kByColumn>(kFloats, job.scales, row, column));
+  x = hn::Add(x, term_at<kByColumn>(kFloats, job.biases, row, column));
+  const auto is_number = hn::RebindMask(SumTag(), hn::Eq(x, x));
+  if constexpr (kDivides) x = hn::Div(x, hn::Set(kFloats, job.rounding.divisor));
+  x = hn::Max(x, hn::Set(kFloats, job.rounding.low));
+  x = hn::Min(x, hn::Set(kFloats, job.rounding.high));
+  const auto whole = hn::Add(hn::NearestInt(x), hn::Set(SumTag(), job.rounding.zero_point));
+  return hn::TruncateTo(
+      ByteTag(), hn::BitCast(hn::RebindToUnsigned<SumTag>(), hn::IfThenElseZero(is_number, whole)));
+}
+
+// By value, so that no store of bytes can be taken to change it.
+template <bool kByColumn, bool kDivides>
+void requantize_rows(const Requantization job) {
+  constexpr std::int64_t kLanes = hn::MaxLanes(SumTag());
+  const std::int64_t last = job.columns - kLanes;
+  for (std::int64_t row = 0; row < job.rows; ++row) {
+    auto* __restrict to = reinterpret_cast<std::uint8_t*>(job.result.address(row));
+    if (last < 0) {
+      std::uint8_t bytes[kLanes];
+      hn::StoreU(requantized<kByColumn, kDivides>(job, row, 0), ByteTag(), bytes);
+      std::memcpy(to, bytes, job.columns);
+      continue;
+    }
+    for (std::int64_t i = 0; i < job.columns; i += kLanes) {
+      const std::int64_t column = std::min(i, last);  // The last vector overlaps the one before.
+      hn::StoreU(requantized<kByColumn, kDivides>(job, row, column), ByteTag(), to + column);
+    }
+  }
+}
+
+void requantize(const Requantization& job) {
+  const bool divides = job.rounding.divisor != 1;
+  if (job.varies_by_column) {
+    return divides ? requantize_rows<true, true>(job) : requantize_rows<true, false>(job);
+  }
+  return divides ? requantize_rows<false, true>(job) : requantize_rows<false, false>(job);
+}
+
+Loops target_loops() { return {flip_and_sum, interleave<>, correct, subtract, filter, requantize}; }
 
 // On x86 it follows Highway's target, so that a test can hold a machine to AVX2.
 Multiplier target_multiplier() {

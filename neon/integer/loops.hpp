@@ -1,4 +1,4 @@
-// The vector loops around the multiply-adds: packing, zero points, and the depthwise filter.
+// The vector loops around the multiply-adds: packing, zero points, filtering, requantising.
 #pragma once
 
 #include <span>
@@ -30,6 +30,28 @@ struct Filtering {
   std::int64_t count;
 };
 
+/// round(x / divisor), held within [low, high], plus the zero point. NaN gives 0.
+struct Rounding {
+  float divisor = 1;
+  float low = 0;  ///< An integer, like `high`.
+  float high = 0;
+  std::int32_t zero_point = 0;
+};
+
+/// result = the low byte of rounding(float(sums + integer_biases) * scales + biases). Those three
+/// have a value per row or per column. All that is read by column is read in whole vectors.
+struct Requantization {
+  gemm::Source sums;
+  gemm::Target result;
+  std::int64_t rows;
+  std::int64_t columns;
+  bool varies_by_column;
+  const std::int32_t* integer_biases;
+  const float* scales;
+  const float* biases;
+  Rounding rounding;
+};
+
 /// Each `flip` is xor-ed into the bytes that are read. 0x80 turns uint8 into int8, 128 lower, and
 /// int8 into uint8, 128 higher.
 struct Loops {
@@ -43,6 +65,7 @@ struct Loops {
   void (*subtract)(const std::byte* from, std::int64_t count, std::byte zero, std::uint8_t flip,
                    std::int16_t* to);
   void (*filter)(const Filtering&);
+  void (*requantize)(const Requantization&);
 };
 
 /// For this machine.

@@ -8,6 +8,7 @@
 
 #include "neon/gemm/tiling.hpp"
 #include "neon/integer/factors.hpp"
+#include "neon/integer/output.hpp"
 
 namespace tercet::neon::integer {
 namespace {
@@ -73,7 +74,7 @@ class TileComputer {
         tiling_(product, blocking_for(multiplier_)),
         sums_pitch_(gemm::row_pitch(tiling_.tile_columns * kSumBytes)),
         sums_at_(layout_.reserve(tiling_.tile_rows * sums_pitch_)),
-        storer_(spec, product.columns, sums_pitch_, tiling_.tile_rows * tiling_.tile_columns,
+        output_(spec, product.columns, sums_pitch_, tiling_.tile_rows * tiling_.tile_columns,
                 layout_),
         left_(factor_spec(left, std::move(product.left), rows_, depth_, spec), tiling_.tile_rows,
               tiling_.block_depth, layout_),
@@ -83,7 +84,7 @@ class TileComputer {
         column_terms_(std::move(right), spec, tiling_.tile_columns, layout_) {}
 
   KernelTraits traits() const {
-    return {.name = storer_.kernel_name(name_),
+    return {.name = output_.kernel_name(name_),
             .items = tiling_.item_count(),
             .grain = tiling_.grain(),
             .scratch_bytes = layout_.bytes(),
@@ -98,7 +99,7 @@ class TileComputer {
     return all;
   }
 
-  const gemm::Storer& storer() const { return storer_; }
+  const gemm::Storer& storer() const { return output_.storer(); }
 
   Block take_tile(Window& window) const { return tiling_.take_tile(window); }
 
@@ -130,8 +131,8 @@ class TileComputer {
     }
     loops_.correct({sums, rows.sums, rows.zeros, columns.zeros, columns.sums, tile.rows.count,
                     tile.columns.count});
-    writer.store(sums.read_only(), {tile.batch * rows_ + tile.rows.first, tile.rows.count},
-                 tile.columns);
+    output_.store(bindings, writer, sums.read_only(),
+                  {tile.batch * rows_ + tile.rows.first, tile.rows.count}, tile.columns);
   }
 
  private:
@@ -144,7 +145,7 @@ class TileComputer {
   gemm::ScratchLayout layout_;
   std::int64_t sums_pitch_;
   std::int64_t sums_at_;
-  gemm::Storer storer_;
+  Output output_;
   LeftFactor left_;
   RightFactor right_;
   LineTerms row_terms_;

@@ -104,6 +104,62 @@ void expect_exact_in_session(const Case& tested, int constant, const SessionOpti
   EXPECT_TRUE(same_bits(session.run(Tensors{x}).at(0).to(Device()), halved(sums)));
 }
 
+// The CPU has a loop of its own for these maps, and must leave their near misses to the general
+// one.
+TEST(IntegerProducts, FusedRequantizationHasTheBitsOfItsSteps) {
+  const auto number = [](double value, DataType type = Float) {
+    return cast(Tensor::from({value}, {}), type);
+  };
+  const auto floats = [](const Tensor& sums) { return cast(sums, Float); };
+  using Map = std::function<Tensor(const Tensor& sums, const Tensor& terms)>;
+  const std::vector<Map> maps{
+      [&](const Tensor& sums, const Tensor& terms) {
+        return quantize(clip(floats(sums) * (terms * 1e-4) + terms, -1, 6), number(0.07),
+                        number(9, Uint8));
+      },
+      [&](const Tensor& sums, const Tensor& terms) {  // Many ties.
+        return cast(round(floats(sums + cast(terms * 99, Int32)) * 0.5) + -7, Int8);
+      },
+      [&](const Tensor& sums, const Tensor& terms) {  // NaN and infinity.
+        return quantize(relu(floats(sums) * (sqrt(terms) / floor(terms))), number(999),
+                        number(-5, Int8));
+      },
+      [&](const Tensor& sums, const Tensor& terms) {
+        return quantize(floats(sums) * terms, number(-99), number(0, Int8));
+      },
+      [&](const Tensor& sums, const Tensor& terms) {
+        return cast(round(floats(sums) * terms * 0.01) + 0.5, Uint8);
+      },
+      [&](const Tensor& sums, const Tensor& terms) { return cast(floats(sums) * terms, Int8); }};
+
+  const auto check = [&](const auto& product, const Tensor& x, const Dims& terms) {
+    for (std::size_t i = 0; i < maps.size(); ++i) {
+      const auto layer = [&](const Tensor& input) {
+        return maps[i](product(input), noise(terms, 3));
+      };
+      on_each_target([&] {
+        EXPECT_TRUE(
+            same_bits(Session(Graph::capture(layer, {x.info()})).run(Tensors{x}).at(0), layer(x)))
+            << "map " << i << " of " << to_string(x.shape()) << ", terms " << to_string(terms);
+      });
+    }
+  };
+  const auto bytes = [](const Dims& shape, unsigned seed) {
+    return cast(noise(shape, seed) * 9, Int8);
+  };
+  const auto dense = [&](const Tensor& x) { return integer_matmul(x, bytes({5, 131}, 1)); };
+  for (const Dims& terms : {Dims{}, Dims{131}, Dims{70, 1}, Dims{2, 1, 1}, Dims{2, 1, 131}}) {
+    check(dense, bytes({2, 70, 5}, 2), terms);
+  }
+  for (const std::int64_t groups : {1, 4}) {
+    const auto convolved = [&](const Tensor& x) {
+      return integer_convolution(x, bytes({4, 4 / groups, 2, 2}, 1), {}, {}, {.groups = groups});
+    };
+    for (const std::int64_t width : {2, 4, 22})
+      check(convolved, bytes({2, 4, 4, width}, 2), {4, 1, 1});
+  }
+}
+
 TERCET_DEVICE_SUITE(IntegerProductsOnDevice, test_devices());
 
 TEST_P(IntegerProductsOnDevice, RandomConvolutionsAreExact) {

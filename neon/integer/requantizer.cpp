@@ -1,0 +1,172 @@
+#include "neon/integer/requantizer.hpp"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace tercet::neon::integer {
+namespace {
+
+using gemm::Range;
+
+constexpr std::int64_t kChunkLines = 128;
+
+}  // namespace
+
+// Takes the steps off the end of the expression, one by one.
+class Requantizer::Matcher {
+ public:
+  Matcher(const KernelSpec& spec, const FusedMap& map, std::int64_t columns)
+      : spec_(spec),
+        map_(map),
+        columns_(columns),
+        instructions_(map.expression.instructions()),
+        last_(&instructions_.back()) {}
+
+  std::optional<Requantizer> match() {
+    const DataType type = last_->type;
+    if ((type != DataType::Int8 && type != DataType::Uint8) || !take_cast_from(DataType::Float)) {
+      return std::nullopt;
+    }
+    Requantizer result;
+    result.output_offset_ = spec_.output.offset;
+    result.columns_ = columns_;
+    result.rounding_ = take_rounding(type == DataType::Int8 ? -128 : 0);
+    result.bias_ = take_term(ElementOp::Add, 0);
+    result.scale_ = take_term(ElementOp::Multiply, std::bit_cast<std::uint32_t>(1.0F));
+    if (!take_cast_from(DataType::Int32)) return std::nullopt;
+    result.integer_bias_ = take_term(ElementOp::Add, 0);
+    result.varies_by_column_ = varies_by_column_;
+    if (!fits_ || !is_sums(*last_) || (varies_by_column_ && varies_by_row_)) return std::nullopt;
+    return result;
+  }
+
+ private:
+  static bool is_sums(const Instruction& x) { return x.op == ElementOp::Input && x.immediate == 0; }
+
+  const Instruction& operand(int side) const { return instructions_[last_->operands[side]]; }
+
+  bool take_cast_from(DataType type) {
+    if (last_->op != ElementOp::Cast || operand(0).type != type) return false;
+    last_ = &operand(0);
+    return true;
+  }
+
+  // The other operand, if the last step is `op` with a constant or an input.
+  const Instruction* take(ElementOp op) {
+    if (last_->op != op) return nullptr;
+    for (const int side : {1, 0}) {
+      const Instruction& leaf = operand(side);
+      if (leaf.operand_count > 0 || is_sums(leaf)) continue;
+      if (side == 0 && op == ElementOp::DivideRounded) continue;
+      last_ = &operand(1 - side);
+      return &leaf;
+    }
+    return nullptr;
+  }
+
+  float take_constant(ElementOp op, float otherwise) {
+    const Instruction* leaf = take(op);
+    if (leaf == nullptr) return otherwise;
+    const auto value = std::bit_cast<float>(static_cast<std::uint32_t>(leaf->immediate));
+    fits_ = fits_ && leaf->op == ElementOp::Constant && !std::isnan(value);
+    return value;
+  }
+
+  // Dividing, rounding and saturating keep the order of values, so the clipping may come last.
+  Rounding take_rounding(float lowest) {
+    const float zero_point = take_constant(ElementOp::Add, 0);
+    float divisor = 1;
+    if (last_->op == ElementOp::Round) {
+      last_ = &operand(0);
+    } else {
+      divisor = take_constant(ElementOp::DivideRounded, 0);
+    }
+    const float high = take_constant(ElementOp::Minimum, INFINITY);
+    const float low = take_constant(ElementOp::Maximum, -INFINITY);
+    fits_ = fits_ && divisor > 0 && std::isfinite(divisor) && low <= high &&
+            std::abs(zero_point) <= 255 && zero_point == std::trunc(zero_point);
+    if (!fits_) return {};
+    const auto bound = [&](float x) {
+      return std::clamp(std::nearbyint(x / divisor), lowest - zero_point,
+                        lowest + 255 - zero_point);
+    };
+    return {divisor, bound(low), bound(high), static_cast<std::int32_t>(zero_point)};
+  }
+
+  Term take_term(ElementOp op, std::uint32_t otherwise) {
+    const Instruction* leaf = take(op);
+    if (leaf == nullptr) return {otherwise};
+    if (leaf->op == ElementOp::Constant) return {static_cast<std::uint32_t>(leaf->immediate)};
+    const View& view = map_.inputs[leaf->immediate - 1];
+    Term term{.input = spec_.inputs.size() + leaf->immediate - 1, .offset = view.offset};
+    std::int64_t inner = 1;
+    for (int axis = view.rank() - 1; axis >= 0; inner *= view.shape[axis--]) {
+      if (view.strides[axis] == 0 || view.shape[axis] == 1) continue;
+      const bool is_by_row = inner % columns_ == 0;
+      fits_ =
+          fits_ && term.stride == 0 && (is_by_row || (inner == 1 && view.shape[axis] == columns_));
+      (is_by_row ? varies_by_row_ : varies_by_column_) = true;
+      term.stride = view.strides[axis];
+      term.repeats = is_by_row ? inner / columns_ : 1;
+      term.period = view.shape[axis];
+    }
+    return term;
+  }
+
+  const KernelSpec& spec_;
+  const FusedMap& map_;
+  std::int64_t columns_;
+  std::span<const Instruction> instructions_;
+  const Instruction* last_;
+  bool fits_ = true;
+  bool varies_by_row_ = false;
+  bool varies_by_column_ = false;
+};
+
+std::optional<Requantizer> Requantizer::match(const KernelSpec& spec, std::int64_t columns) {
+  return spec.store ? Matcher(spec, *spec.store, columns).match() : std::nullopt;
+}
+
+void Requantizer::Term::read(const Bindings& bindings, Range lines, void* to) const {
+  auto* target = static_cast<std::byte*>(to);
+  const std::byte* first = input ? bindings.inputs[*input]->host_data() + offset * sizeof(constant)
+                                 : reinterpret_cast<const std::byte*>(&constant);
+  std::int64_t index = lines.first / repeats % period;
+  std::int64_t uses = lines.first % repeats;
+  for (std::int64_t i = 0; i < lines.count; ++i, target += sizeof(constant)) {
+    std::memcpy(target, first + index * stride * std::int64_t{sizeof(constant)}, sizeof(constant));
+    if (++uses < repeats) continue;
+    uses = 0;
+    if (++index == period) index = 0;
+  }
+}
+
+void Requantizer::store(const Bindings& bindings, const gemm::Source& sums, Range rows,
+                        Range columns) const {
+  const gemm::Target output{bindings.output->host_data() + output_offset_, columns_, 1};
+  const Range lines = varies_by_column_ ? columns : rows;
+  std::array<std::int32_t, kChunkLines> integer_biases{};
+  std::array<float, kChunkLines> scales{};
+  std::array<float, kChunkLines> biases{};
+  for (std::int64_t done = 0; done < lines.count; done += kChunkLines) {
+    const Range chunk{lines.first + done, std::min(kChunkLines, lines.count - done)};
+    integer_bias_.read(bindings, chunk, integer_biases.data());
+    scale_.read(bindings, chunk, scales.data());
+    bias_.read(bindings, chunk, biases.data());
+    const Range down = varies_by_column_ ? rows : chunk;
+    const Range across = varies_by_column_ ? chunk : columns;
+    loops_.requantize({.sums = sums.from(down.first - rows.first, across.first - columns.first),
+                       .result = output.from(down.first, across.first),
+                       .rows = down.count,
+                       .columns = across.count,
+                       .varies_by_column = varies_by_column_,
+                       .integer_biases = integer_biases.data(),
+                       .scales = scales.data(),
+                       .biases = biases.data(),
+                       .rounding = rounding_});
+  }
+}
+
+}  // namespace tercet::neon::integer
