@@ -83,6 +83,7 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
   if (traits.scratch_bytes > 0) std::align(kHostAlignment, traits.scratch_bytes, start, space);
   const std::span aligned(static_cast<std::byte*>(start), traits.scratch_bytes);
   const double share = static_cast<double>(window.size()) / static_cast<double>(traits.items);
+  state_->bound.forget_old_output();
   for (const State::Pass& pass : state_->passes) {
     const trace::Span span = state_->bound.prepared.traced(*pass.part, pass.index, share);
     const DeviceKernel& kernel = pass.kernel();

@@ -4,6 +4,7 @@
 
 #include "api/backends.hpp"
 #include "api/session_targets.hpp"
+#include "core/bad_index.hpp"
 #include "core/fail.hpp"
 #include "scheduler/planning/findings.hpp"
 #include "scheduler/running/pipeline.hpp"
@@ -106,7 +107,10 @@ Event Session::run_async(const std::vector<Tensor>& inputs,
       [&pipeline = state().pipeline, held = std::pair(inputs, outputs)]() mutable {
         const auto tensors = std::move(held);
         pipeline.run_into(tensors.first, tensors.second);
-        for (const Tensor& output : tensors.second) output.device().finish();
+        for (const Tensor& output : tensors.second) {
+          output.device().finish();
+          raise_bad_index(*Internal::state(output).backend, *Internal::state(output).buffer);
+        }
       });
   return Event(std::make_shared<Event::State>(Event::State{state().queue.push(std::move(job))}));
 }

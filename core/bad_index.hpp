@@ -1,9 +1,11 @@
-// The error for an index out of range, in the same words on every device.
+// The error for an index out of range. The CPU raises it at once. A GPU raises it whenever a buffer
+// is read whose contents derive from that index.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
-#include "core/fail.hpp"
+#include "core/backend.hpp"
 
 namespace tercet {
 
@@ -11,10 +13,23 @@ struct BadIndex {
   std::int64_t index = 0;
   std::int64_t extent = 0;
 
-  [[noreturn]] void raise() const {
-    reject("index {} is out of range for an axis of extent {}; it must be {} to {}", index, extent,
-           -extent, extent - 1);
-  }
+  [[noreturn]] void raise() const;
 };
+
+/// The part of a GPU's back end that the functions below need.
+class BadIndexKeeper {
+ public:
+  virtual ~BadIndexKeeper() = default;
+
+  virtual void forget_bad_indices(const Buffer& buffer, bool only_if_raised) = 0;
+  virtual void raise_bad_index(const Buffer& buffer) = 0;
+};
+
+/// For a buffer of which `bytes` are about to get new contents that do not derive from the old. If
+/// that is only a part, an error that no read has raised yet is kept.
+void forget_bad_indices(Backend& backend, const Buffer& buffer, std::size_t bytes);
+
+/// Throws what a read of the buffer would, if anything, and waits as long as it takes to know.
+void raise_bad_index(Backend& backend, const Buffer& buffer);
 
 }  // namespace tercet

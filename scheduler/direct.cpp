@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/bad_index.hpp"
 #include "core/fail.hpp"
 #include "scheduler/recent_calls.hpp"
 
@@ -151,6 +152,17 @@ Tensor run_near_gpu(const BackendPtr& gpu, const BackendPtr& cpu, const Operator
 }
 
 }  // namespace
+
+void BoundOperator::run() const {
+  forget_old_output();
+  prepared.run(inputs, Internal::state(output).buffer);
+}
+
+void BoundOperator::forget_old_output() const {
+  const TensorState& state = Internal::state(output);
+  if (std::ranges::find(inputs, state.buffer) != inputs.end()) return;
+  forget_bad_indices(*state.backend, *state.buffer, byte_size(output.info()));
+}
 
 BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs,
                             const Tensor& output) {

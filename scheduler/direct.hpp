@@ -23,7 +23,9 @@ struct BoundOperator {
   std::vector<BufferPtr> inputs;
   Tensor output;
 
-  void run() const { prepared.run(inputs, Internal::state(output).buffer); }
+  void run() const;
+  /// The first step of run(): errors that came with the output's old contents no longer hold.
+  void forget_old_output() const;
 };
 
 /// All tensors must be on one device. An undefined `output` is allocated.

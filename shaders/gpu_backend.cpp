@@ -11,6 +11,7 @@
 #include "core/driver/handle.hpp"
 #include "core/fail.hpp"
 #include "shaders/families.hpp"
+#include "shaders/indexing/index_checks.hpp"
 #include "shaders/kernel_timer.hpp"
 #include "shaders/moved_types.hpp"
 
@@ -41,7 +42,7 @@ struct ClearOnExit {
   std::vector<GpuBinding>& bindings;
 };
 
-class GpuBackend final : public Backend {
+class GpuBackend final : public Backend, public BadIndexKeeper {
  public:
   explicit GpuBackend(std::unique_ptr<GpuDriver> driver)
       : driver_(std::move(driver)), info_(driver_->info()), limits_(driver_->limits()) {}
@@ -82,8 +83,19 @@ class GpuBackend final : public Backend {
     const std::scoped_lock lock(mutex_);
     const trace::Span span(trace::Category::Transfer, "download", info_.name, to.size());
     submit_job();
+    index_checks_.expect_sound(*from);
     driver_->read(from, offset, to);
     counters_.bytes_downloaded += std::ssize(to);
+  }
+
+  void forget_bad_indices(const Buffer& buffer, bool only_if_raised) override {
+    const std::scoped_lock lock(mutex_);
+    index_checks_.forget(buffer, only_if_raised);
+  }
+
+  void raise_bad_index(const Buffer& buffer) override {
+    const std::scoped_lock lock(mutex_);
+    index_checks_.expect_sound(buffer);
   }
 
   Status supports(const KernelSpec& spec) const override {
@@ -183,18 +195,35 @@ class GpuBackend final : public Backend {
                 const Bindings& buffers, const BufferPtr& table) {
     const std::scoped_lock lock(mutex_);
     const std::shared_ptr<GpuTimer> timer = trace::is_on() ? timer_for(pieces.size()) : nullptr;
+    index_checks_.pass_on(buffers);
     for (const Piece& piece : pieces) {
       // A watchdog times the whole job, not each dispatch.
       if (job_seconds_ + piece.seconds > shaders::kMaxJobSeconds) submit_job();
       const ClearOnExit clear{bindings_};
-      for (const auto& [slot, offset, bytes] : piece.bindings) {
-        bindings_.push_back(
-            {buffer_in(buffers, table, slot), offset, bytes, slot == shaders::kOutputSlot});
-      }
-      driver_->dispatch({program, bindings_, piece.parameters, piece.group_count, timer});
+      const std::span<const std::uint32_t> parameters = bind(piece, buffers, table);
+      driver_->dispatch({program, bindings_, parameters, piece.group_count, timer});
       job_seconds_ += piece.seconds;
       ++counters_.dispatches;
     }
+  }
+
+  // Fills in `bindings_`, and returns the parameters. With a status, the first is its ticket.
+  std::span<const std::uint32_t> bind(const Piece& piece, const Bindings& buffers,
+                                      const BufferPtr& table) {
+    std::span<const std::uint32_t> parameters = piece.parameters;
+    for (const auto& [slot, offset, bytes] : piece.bindings) {
+      if (slot != shaders::kStatusSlot) {
+        bindings_.push_back(
+            {buffer_in(buffers, table, slot), offset, bytes, slot == shaders::kOutputSlot});
+        continue;
+      }
+      const shaders::StatusBuffer& status = index_checks_.status_for(buffers.output);
+      bindings_.push_back({status.buffer, offset, bytes});
+      ticketed_parameters_ = piece.parameters;
+      ticketed_parameters_[0] = status.ticket;
+      parameters = ticketed_parameters_;
+    }
+    return parameters;
   }
 
   // Null unless this run is being traced. The caller holds the mutex.
@@ -227,6 +256,8 @@ class GpuBackend final : public Backend {
   DeviceCounters counters_;
   double job_seconds_ = 0;            // Estimated for the dispatches since the last submission.
   std::vector<GpuBinding> bindings_;  // Empty between dispatches, but keeps its memory.
+  shaders::IndexChecks index_checks_{*driver_, counters_};
+  std::vector<std::uint32_t> ticketed_parameters_;
   bool has_uncollected_times_ = false;
   trace::Collector collector_{[this] { collect_times(); }};
 };

@@ -25,6 +25,12 @@ void check_instructions(const Expression& expression) {
   }
 }
 
+bool only_moves(const Primitive& primitive) {
+  const auto* scatter = std::get_if<ScatterPrimitive>(&primitive);
+  return scatter != nullptr ? scatter->op == ScatterOp::Replace
+                            : std::holds_alternative<GatherPrimitive>(primitive);
+}
+
 }  // namespace
 
 void check_computed_types(const KernelSpec& spec) {
@@ -32,7 +38,7 @@ void check_computed_types(const KernelSpec& spec) {
   if (spec.store) check_instructions(spec.store->expression);
   if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive)) {
     check_instructions(map->expression);
-  } else {
+  } else if (!only_moves(spec.primitive)) {
     for (const View& input : spec.inputs) check_computes_on(input.type);
   }
 }

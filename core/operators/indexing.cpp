@@ -14,15 +14,12 @@ struct Picks {
   Dims axes{};  ///< Of the table, for each view of indices.
 };
 
-// `outer`, then `inner`.
-Dims joined(Dims outer, const Dims& inner) {
-  for (const std::int64_t value : inner) outer.push_back(value);
-  return outer;
-}
-
 // `values` with those in [from, to) replaced by `middle`.
 Dims spliced(const Dims& values, int from, int to, const Dims& middle) {
-  return joined(joined(values.slice(0, from), middle), values.slice(to, values.size()));
+  Dims result = values.slice(0, from);
+  for (const std::int64_t value : middle) result.push_back(value);
+  for (const std::int64_t value : values.slice(to, values.size())) result.push_back(value);
+  return result;
 }
 
 // Picks in which the axes of `positions` replace the table's axes [from, to). The first `shared`

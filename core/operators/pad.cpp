@@ -116,14 +116,15 @@ using Parts = std::array<View, 2>;
 // the rank allows, and parts of their own otherwise.
 void add_narrowed(std::vector<Parts>& all, const Parts& parts, int axis, const Stretch& stretch) {
   const auto& [to, from] = parts;
-  const Steps& repeats = stretch.repeats;
+  Steps run = stretch.run;
+  Steps repeats = stretch.repeats;
   const auto run_at = [&](std::int64_t repeat) {
-    return Parts{sliced(parts[0], axis, stretch.to + repeat * repeats.to, stretch.run.count),
-                 sliced(parts[1], axis, stretch.from + repeat * repeats.from, stretch.run.count,
-                        stretch.run.from)};
+    return Parts{sliced(parts[0], axis, stretch.to + repeat * repeats.to, run.count, run.to),
+                 sliced(parts[1], axis, stretch.from + repeat * repeats.from, run.count, run.from)};
   };
   Parts narrowed = run_at(0);
   if (repeats.count > 1 && coalesce(narrowed, axis, to.rank()) + axis == kMaxRank) {
+    if (run.count < repeats.count) std::swap(run, repeats);  // The same elements, in fewer parts.
     for (std::int64_t repeat = 0; repeat < repeats.count; ++repeat) all.push_back(run_at(repeat));
     return;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bad_index.hpp"
+#include "core/fail.hpp"
 
 namespace tercet::neon {
 namespace {

@@ -23,7 +23,7 @@ constexpr bool kIsComplex = requires(T value) {
 template <ScatterOp kOp, class T>
 T combined(const T& old, const T& update) {
   if constexpr (std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>) {
-    return T(combined<kOp>(static_cast<float>(old), static_cast<float>(update)));
+    return T::from(combined<kOp>(static_cast<float>(old), static_cast<float>(update)));
   } else if constexpr (kOp == ScatterOp::Min || kOp == ScatterOp::Max) {
     if constexpr (std::is_floating_point_v<T>) {
       if (std::isunordered(old, update)) return old + update;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/bad_index.hpp"
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/running/ports.hpp"
@@ -23,6 +24,19 @@ std::string describe_task(const GraphState& graph, const std::vector<int>& nodes
          quote(value.name), backend.info().name,
          backend.is_host() ? "" : ", from the start of its buffer",
          role == "output" ? ", and contiguous" : "");
+}
+
+// A bad index of an earlier run must not stay with the memory that this one writes anew.
+void forget_earlier_runs(std::span<const Tensor> outputs, const Frame& frame, Backend& device) {
+  const auto forget_all = [&](const BufferPtr& own) {
+    if (own) forget_bad_indices(device, *own, own->size());
+  };
+  forget_all(frame.arenas[kGpu].get());
+  for (const Port& port : frame.outputs[kGpu]) forget_all(port.staging.get());
+  for (const Tensor& output : outputs) {
+    const TensorState& state = Internal::state(output);
+    forget_bad_indices(*state.backend, *state.buffer, byte_size(output.info()));
+  }
 }
 
 }  // namespace
@@ -95,6 +109,7 @@ int Plan::add_constant(BufferPtr buffer, Side side) {
 void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
                bool zero_copy) const {
   bind(inputs, outputs, frame, zero_copy);
+  forget_earlier_runs(outputs, frame, *targets_.device);
   for (const auto& step : steps_) std::visit([&](const auto& each) { perform(each, frame); }, step);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;

@@ -33,6 +33,7 @@ typedef struct {
 #define QUAD(c, name, index) ((global uint4*)c.name)[index]
 #define ATOMIC_AND(c, name, index, bits) atomic_and(c.name + (index), bits)
 #define ATOMIC_OR(c, name, index, bits) atomic_or(c.name + (index), bits)
+#define ATOMIC_MAX(c, name, index, value) atomic_max(c.name + (index), value)
 #define SHARED_WORD(c, index) c.shared_words[index]
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 

@@ -50,6 +50,7 @@ shared uint shared_words[SHARED_WORDS];
 #define QUAD(c, name, index) name[index]
 #define ATOMIC_AND(c, name, index, bits) atomicAnd(WORD(c, name, index), bits)
 #define ATOMIC_OR(c, name, index, bits) atomicOr(WORD(c, name, index), bits)
+#define ATOMIC_MAX(c, name, index, value) atomicMax(WORD(c, name, index), value)
 #define SHARED_WORD(c, index) shared_words[index]
 #define group_barrier() memoryBarrierShared(), barrier()
 

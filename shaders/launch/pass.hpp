@@ -46,8 +46,9 @@ View within(View view, std::span<const Range> ranges);
 using Slot = int;
 inline constexpr Slot kOutputSlot = -1;
 inline constexpr Slot kWorkspaceSlot = -2;
-inline constexpr Slot kTableSlot = -3;   ///< See Plan::table.
-inline constexpr Slot kStatusSlot = -4;  ///< Where a kernel reports a bad index.
+inline constexpr Slot kTableSlot = -3;  ///< See Plan::table.
+/// Where a kernel reports a bad index. Its first parameter becomes the ticket of a StatusBuffer.
+inline constexpr Slot kStatusSlot = -4;
 
 struct Operand {
   Slot slot = 0;

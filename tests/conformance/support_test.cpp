@@ -71,9 +71,15 @@ std::vector<Call> valid_calls() {
 bool every_gpu_must_take(const Call& call) {
   const auto* cast = std::get_if<Cast>(&call.op);
   const DataType to = cast != nullptr ? cast->to : call.type;
-  const std::vector<std::string_view> moves{"cast",   "copy",    "select",    "where",
-                                            "concat", "reshape", "transpose", "slice",
-                                            "expand", "squeeze", "unsqueeze"};
+  const std::vector<std::string_view> moves{"cast",      "copy",
+                                            "select",    "where",
+                                            "concat",    "reshape",
+                                            "transpose", "slice",
+                                            "expand",    "squeeze",
+                                            "unsqueeze", "pad",
+                                            "gather",    "gather_elements",
+                                            "gather_nd", "scatter_elements",
+                                            "scatter_nd"};
   const bool only_moves =
       to == call.type && std::count(moves.begin(), moves.end(), name_of(call.op)) > 0;
   return only_moves ? kFixedSize.contains(call.type)
