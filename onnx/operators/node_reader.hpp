@@ -27,6 +27,7 @@ class NodeReader {
   std::int64_t opset() const { return opset_; }
   /// Those that the node lists, with any that it leaves out by an empty name.
   int output_count() const { return static_cast<int>(node_.outputs.size()); }
+  bool names_output(int index) const { return !node_.outputs[index].empty(); }
 
   std::optional<std::int64_t> integer(std::string_view name);
   std::optional<float> real(std::string_view name);
