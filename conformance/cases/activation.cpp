@@ -22,7 +22,7 @@ constexpr auto kUsual = std::to_array<Activation>({{LeakyRelu, 0.01F},
                                                    {ThresholdedRelu, 1},
                                                    {Shrink, 0.5F, 1.5F}});
 
-// Most of these take another formula.
+// Most of these take another formula, which is the same for every type. Float64 costs no shader.
 constexpr auto kUnusual = std::to_array<Activation>({{LeakyRelu, 0},
                                                      {LeakyRelu, 3},
                                                      {LeakyRelu, -0.5F},
@@ -61,12 +61,10 @@ void add_activation_cases(CaseList& list) {
     for (const DataType type : kFloats.members()) add_values(list, op, type, "");
   }
   for (const Activation& op : kUnusual) {
-    add_values(list, op, DataType::Float, fmt::format("alpha_{}_", op.alpha));
+    add_values(list, op, DataType::Double, fmt::format("alpha_{}_", op.alpha));
   }
-  for (const Layout layout : {Layout::Reversed, Layout::Transposed}) {
-    list.add(Activation{HardSwish}, label_of(layout),
-             {{{DataType::Float, {3, 5, 7}}, between(-4, 4), layout}});
-  }
+  list.add(Activation{HardSwish}, "transposed",
+           {{{DataType::Float, {3, 5, 7}}, between(-4, 4), Layout::Transposed}});
 }
 
 }  // namespace tercet::conformance

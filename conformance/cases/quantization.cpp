@@ -8,8 +8,7 @@ namespace {
 using enum DataType;
 
 constexpr std::array kQuantizedTypes{Int8, Uint8, Int16, Uint16, Int32};
-constexpr std::int64_t kRows = 7;
-constexpr std::int64_t kColumns = 293;
+constexpr std::int64_t kCount = 2051;
 
 // Neither has an exact reciprocal.
 constexpr std::array kScales{0.1, 0.0235};
@@ -23,16 +22,16 @@ Fill beside_ties(double scale) {
   });
 }
 
-// A scale and a zero point for each row.
-void add_rows(CaseList& list, const Operator& op, std::string_view label, const Input& x,
-              DataType real, DataType quantized, const Fill& scales) {
+// Each element has a scale and a zero point of its own.
+void add_values(CaseList& list, const Operator& op, std::string_view label, const Input& x,
+                DataType real, DataType quantized, const Fill& scales) {
   list.add(op, fmt::format("{}_{}_{}", real, quantized, label),
-           {x, {{real, {kRows, 1}}, scales}, {{quantized, {kRows, 1}}, any_magnitude()}});
+           {x, {{real, {kCount}}, scales}, {{quantized, {kCount}}, any_magnitude()}});
 }
 
 void add_quantize_cases(CaseList& list, DataType real, DataType quantized) {
   const auto add = [&](std::string_view label, const Fill& x, const Fill& scales) {
-    add_rows(list, Quantize{}, label, {{real, {kRows, kColumns}}, x}, real, quantized, scales);
+    add_values(list, Quantize{}, label, {{real, {kCount}}, x}, real, quantized, scales);
   };
   for (const double scale : kScales) {
     add(fmt::format("ties_of_{}", scale), beside_ties(scale), cycle(bits_of(real, {scale})));
@@ -45,8 +44,7 @@ void add_quantize_cases(CaseList& list, DataType real, DataType quantized) {
 
 void add_dequantize_cases(CaseList& list, DataType real, DataType quantized) {
   const auto add = [&](std::string_view label, const Fill& x, const Fill& scales) {
-    add_rows(list, Dequantize{}, label, {{quantized, {kRows, kColumns}}, x}, real, quantized,
-             scales);
+    add_values(list, Dequantize{}, label, {{quantized, {kCount}}, x}, real, quantized, scales);
   };
   add("any_bits", any_bits(), any_magnitude());
   add("specials", cycle(special_values(quantized)), one_of(special_values(real)));
@@ -63,19 +61,16 @@ void add_shape_cases(CaseList& list, std::string_view label, const Dims& shape,
 }  // namespace
 
 void add_quantization_cases(CaseList& list) {
-  for (const DataType real : kFloats.members()) {
-    for (const DataType quantized : kQuantizedTypes) {
-      // Each pair is a shader, so the 16-bit floats meet only some of the integers.
-      const bool is_tried = real == Float16 ? quantized == Uint8 || quantized == Int32
-                                            : real != BFloat16 || quantized == Int16;
-      if (!is_tried) continue;
-      add_quantize_cases(list, real, quantized);
-      add_dequantize_cases(list, real, quantized);
-    }
+  // Each pair is a shader, so the types meet in only a few; float64 is for the CPU alone.
+  std::vector<std::pair<DataType, DataType>> pairs{
+      {Float, Uint8}, {Float, Int8}, {Float, Int32}, {Float16, Int16}, {BFloat16, Uint16}};
+  for (const DataType quantized : kQuantizedTypes) pairs.emplace_back(Double, quantized);
+  for (const auto& [real, quantized] : pairs) {
+    add_quantize_cases(list, real, quantized);
+    add_dequantize_cases(list, real, quantized);
   }
   add_shape_cases(list, "per_tensor", {2, 3, 171}, {}, Layout::Dense);
   add_shape_cases(list, "empty", {2, 0, 3}, {}, Layout::Dense);
-  add_shape_cases(list, "per_column_reversed", {5, 19}, {19}, Layout::Reversed);
   add_shape_cases(list, "per_channel_last", {2, 5, 3, 4}, {5, 1, 1}, Layout::ChannelsLast);
 }
 

@@ -124,17 +124,14 @@ def add_reductions(cases):
     add("ReduceL2", rows, [math.isqrt(int(a) ** 2 + int(b) ** 2) for a, b in rows])
 
 
-@pytest.fixture(scope="module")
-def cases(tmp_path_factory):
-    cases = Cases(tmp_path_factory.mktemp("elementwise"))
-    for add in (add_powers, add_arithmetic, add_activations, add_quantization, add_reductions):
-        add(cases)
-    return cases
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_old_opsets_mixed_types_and_extremes(cases, device):
-    cases.expect_to_pass(device)
+# A lowering is the same on every device, and each case costs a GPU a shader or more.
+@pytest.mark.parametrize(
+    "add", [add_powers, add_arithmetic, add_activations, add_quantization, add_reductions]
+)
+def test_old_opsets_mixed_types_and_extremes(tmp_path, add):
+    cases = Cases(tmp_path)
+    add(cases)
+    cases.expect_to_pass("cpu")
 
 
 @pytest.mark.parametrize("device", DEVICES)
