@@ -42,6 +42,16 @@ Number with_sign_of_divisor(Number rest, Number b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+// glibc gives NaN for 1^b and a^0 with a signalling NaN, and on x86 its long double pow is wrong
+// for minus infinity to the power of -2^63. So the sign is applied here.
+template <class Real>
+Real real_power(Real a, Real b) {
+  if (a == 1 || b == 0) return 1;
+  if (b != std::trunc(b)) return std::pow(a, b);
+  const Real magnitude = std::pow(std::abs(a), b);
+  return std::abs(std::fmod(b, Real{2})) == 1 ? std::copysign(magnitude, a) : magnitude;
+}
+
 // Modulo 2^64, from the exponent's highest bit down.
 Integer integer_power(Integer base, Integer exponent) {
   if (exponent < 0) return base == 1 || base == -1 ? integer_power(base, -exponent) : 0;
@@ -98,7 +108,7 @@ Real float_reference(ElementOp op, Real a, Real b) {
     case Multiply: return a * b;
     case Divide: return a / b;
     case DivideRounded: return std::nearbyint(a / b);
-    case Power: return a == 1 || b == 0 ? 1 : std::pow(a, b);
+    case Power: return real_power(a, b);
     case Remainder: return std::fmod(a, b);
     case Modulo: return std::copysign(with_sign_of_divisor(std::fmod(a, b), b), b);
     case Minimum: return std::isnan(b) || is_below(b, a) ? b : a;

@@ -66,7 +66,9 @@ def add_activations(cases):
     cases.add_node("Clip", [numbers, None, F4(2)], opset=11)
     cases.add_node("Clip", [whole, np.int64(-2)], opset=12, expected=[np.maximum(whole, -2)])
     cases.add_node("Dropout", [x], opset=7, outputs=2, expected=[x, np.ones_like(x)])
-    cases.add_node("Dropout", [x], opset=10, outputs=2, expected=[x, x == x], ratio=0.9)
+    cases.add_node(
+        "Dropout", [x], opset=10, outputs=2, expected=[x, np.ones_like(x, bool)], ratio=0.9
+    )
 
 
 def add_quantization(cases):
