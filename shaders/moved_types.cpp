@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "core/fail.hpp"
+#include "core/resampling.hpp"
 #include "core/types.hpp"
 
 namespace tercet::shaders {
@@ -26,6 +27,9 @@ void check_instructions(const Expression& expression) {
 }
 
 bool only_moves(const Primitive& primitive) {
+  if (const auto* resize = std::get_if<ResizePrimitive>(&primitive)) {
+    return resize->resampling->moves_bits;
+  }
   const auto* scatter = std::get_if<ScatterPrimitive>(&primitive);
   return scatter != nullptr ? scatter->op == ScatterOp::Replace
                             : std::holds_alternative<GatherPrimitive>(primitive);

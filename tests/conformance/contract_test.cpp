@@ -81,7 +81,9 @@ void check_parts_alone(const Baseline& baseline, const std::vector<Window>& part
       std::holds_alternative<MatMul>(op) || std::holds_alternative<Convolution>(op) ||
       std::holds_alternative<IntegerMatMul>(op) || std::holds_alternative<IntegerConvolution>(op) ||
       std::holds_alternative<Normalize>(op) || std::holds_alternative<CumulativeSum>(op) ||
-      std::holds_alternative<TopK>(op) || std::holds_alternative<Concat>(op);
+      std::holds_alternative<TopK>(op) || std::holds_alternative<Pool>(op) ||
+      std::holds_alternative<Resize>(op) || std::holds_alternative<SuppressOverlaps>(op) ||
+      std::holds_alternative<Concat>(op);
   const Array blank = baseline.stage().read().values;
   std::vector<bool> written(blank.size());
   for (const Window part : parts) {
