@@ -21,6 +21,21 @@ std::string input_names(const Graph& graph) {
   return names.empty() ? "none" : names;
 }
 
+std::size_t position_of(const std::string& input, const Graph& graph) {
+  const std::vector<ValueInfo>& declared = graph.inputs();
+  const auto found = std::find_if(declared.begin(), declared.end(),
+                                  [&](const ValueInfo& info) { return info.name == input; });
+  if (found != declared.end()) return found - declared.begin();
+  const std::vector<std::string>& fixed = Internal::state(graph).fixed_inputs;
+  if (std::find(fixed.begin(), fixed.end(), input) != fixed.end()) {
+    reject(
+        "input {} is fixed to the weight of that name; to feed it, remove the weight from the "
+        "model",
+        quote(input));
+  }
+  reject("the graph has no input {}; it takes {}", quote(input), input_names(graph));
+}
+
 bool fits(const Dims& shape, const Dims& declared) {
   return std::equal(shape.begin(), shape.end(), declared.begin(), declared.end(),
                     [](std::int64_t a, std::int64_t b) { return a == b || b == kDynamic; });
@@ -118,20 +133,10 @@ Event Session::run_async(const std::vector<Tensor>& inputs,
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {
   const std::vector<ValueInfo>& declared = graph().inputs();
   std::vector<Tensor> ordered(declared.size());
-  for (const NamedTensor& input : inputs) {
-    const auto found = std::find_if(declared.begin(), declared.end(),
-                                    [&](const ValueInfo& info) { return info.name == input.name; });
-    if (found == declared.end()) {
-      const std::vector<std::string>& fixed = Internal::state(graph()).fixed_inputs;
-      if (std::find(fixed.begin(), fixed.end(), input.name) != fixed.end()) {
-        reject(
-            "input {} is fixed to the weight of that name; remove the weight from the model to "
-            "feed it",
-            quote(input.name));
-      }
-      reject("the graph has no input {}; it takes {}", quote(input.name), input_names(graph()));
-    }
-    Tensor& place = ordered[found - declared.begin()];
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const NamedTensor& input = inputs[i];
+    const bool is_in_order = i < declared.size() && declared[i].name == input.name;
+    Tensor& place = ordered[is_in_order ? i : position_of(input.name, graph())];
     if (place.defined()) reject("input {} is given twice", quote(input.name));
     place = input.tensor;
   }

@@ -116,7 +116,7 @@ void Flattener::add_node(NodeProto proto, const Node& declared, const Place& pla
 void Flattener::add_operator(const NodeProto& proto, Node node) {
   // Integer products are found by the dequantisation of their weights.
   node.is_never_folded = proto.op_type == "DequantizeLinear";
-  if (const auto* steps = node.lower.target<CountThenFinish>()) {
+  while (const auto* steps = node.lower.target<CountThenFinish>()) {
     const CountThenFinish both = *steps;
     Node& first = graph_.nodes.emplace_back(node);
     first.role = Node::Role::Counts;

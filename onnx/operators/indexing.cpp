@@ -93,19 +93,14 @@ Lowering import_one_hot(NodeReader& node) {
   });
 }
 
-// The row-major numbers of the true elements of a list. Each goes to the place that its running
-// count gives, and every false one to a spare place at the end.
-Tensor numbers_of(const Tensor& marks) {
-  const DataType type = marks.size() < INT32_MAX ? DataType::Int32 : DataType::Int64;
-  const Tensor ones = cast(marks, type);
-  const std::int64_t count = read_integer(sum(ones), "the count");
-  const Tensor places = where(marks, cumsum(ones, {.exclusive = true}), count);
-  const Tensor list = expand(scalar(0, type), {count + 1});
-  return slice(scatter_elements(list, places, iota(marks.size(), type)), 0, 0, count);
-}
-
 Lowering import_nonzero(NodeReader& /*node*/) {
-  return one_output([](const Inputs& inputs) { return nonzero(inputs[0]); });
+  return CountThenFinish{[](const Inputs& inputs) {
+                           const auto [numbers, count] = find_nonzero(inputs[0]);
+                           return Inputs{numbers, count};
+                         },
+                         2, one_output([](const Inputs& found) {
+                           return coordinates_of({found[0], found[1]});
+                         })};
 }
 
 }  // namespace
@@ -114,18 +109,33 @@ Tensor zero_of(DataType type) {
   return type == DataType::String ? Tensor::from({std::string()}, {}) : scalar(0, type);
 }
 
-Tensor nonzero(const Tensor& x) {
-  const Tensor marks = x.type() == DataType::Bool ? x : not_equal(x, zero_of(x.type()));
-  const Tensor numbers = unsqueeze(numbers_of(reshape(marks, {x.size()})), {0});
-  if (x.rank() == 1) return cast(numbers, DataType::Int64);
+// Each number goes to the place that its running count gives, and those of zeros fill the rest from
+// the end.
+NonZeros find_nonzero(const Tensor& x) {
+  const DataType type = x.size() < INT32_MAX ? DataType::Int32 : DataType::Int64;
+  const Tensor marks =
+      reshape(x.type() == DataType::Bool ? x : not_equal(x, zero_of(x.type())), {x.size()});
+  const Tensor ones = cast(marks, type);
+  const Tensor numbers = iota(x.size(), type);
+  const Tensor ones_before = cumsum(ones, {.exclusive = true});
+  const Tensor places = where(marks, ones_before, ones_before - numbers + (x.size() - 1));
+  return {reshape(scatter_elements(numbers, places, numbers), x.shape()), sum(ones)};
+}
+
+Tensor coordinates_of(const NonZeros& found) {
+  const Tensor& all = found.numbers;
+  const std::int64_t count = read_integer(found.count, "the count");
+  const Tensor numbers = slice(reshape(all, {1, all.size()}), 1, 0, count);
+  if (all.rank() == 1) return cast(numbers, DataType::Int64);
   const auto column = [&](const Dims& values) {
-    return cast(Tensor::from(std::span(values.begin(), values.end()), {x.rank(), 1}),
-                numbers.type());
+    return cast(Tensor::from(std::span(values.begin(), values.end()), {all.rank(), 1}), all.type());
   };
-  const Tensor extents = column(x.shape());
-  const Tensor steps = numbers / column(View::dense(x.info()).strides);
+  const Tensor extents = column(all.shape());
+  const Tensor steps = numbers / column(View::dense(all.info()).strides);
   return cast(steps - steps / extents * extents, DataType::Int64);
 }
+
+Tensor nonzero(const Tensor& x) { return coordinates_of(find_nonzero(x)); }
 
 OperatorList indexing_operators() {
   return {

@@ -49,16 +49,22 @@ struct Trouble {
 std::optional<Trouble> try_node(const Node& definition, int node, Unfolder& unfolder,
                                 bool shapes_are_real) {
   using Reach = NodeValues::Reach;
-  if (!definition.lower) return Trouble{Kind::CannotRun, definition.unsupported};
   NodeValues& values = unfolder.values();
+  if (!definition.lower) {
+    values.put_off(node);
+    return Trouble{Kind::CannotRun, definition.unsupported};
+  }
   const Reach reach = values.reach_of(node);
   const bool decides = definition.role == Node::Role::Decides;
   if (reach == Reach::NotTaken) {
     values.skip(node);
-    return {};
+    if (shapes_are_real) return {};
+    return Trouble{Kind::Unreached, "with dynamic extents taken as 1, its branch is not taken"};
   }
-  if (!values.has_inputs_of(node) || (decides && reach == Reach::Undecided))
+  if (!values.has_inputs_of(node) || (decides && reach == Reach::Undecided)) {
+    values.put_off(node);
     return Trouble{Kind::Unreached, "the shape of an input is unknown"};
+  }
   try {
     if (values.reads_vast_broadcast(node)) unfolder.lift_weights_of(node);
     unfolder.unfold(node);
@@ -105,7 +111,6 @@ std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
   for (int node = 0; node < std::ssize(graph.nodes); ++node) {
     auto trouble = try_node(graph.nodes[node], node, unfolder, shapes_are_real);
     if (!trouble) continue;
-    unfolder.values().put_off(node);
     // The node's second part will be unreached too.
     if (trouble->kind == Kind::Unreached && graph.nodes[node].role != Node::Role::Whole) continue;
     findings.push_back(finding(graph, trouble->kind, node, std::move(trouble->reason)));

@@ -10,7 +10,9 @@ namespace {
 
 RunSettings settings_of(const GraphHalves::Half& half, const RunSettings& whole) {
   RunSettings settings = whole;
-  --settings.splits_left;
+  constexpr int kMostCopiedNodes = 1 << 20;
+  const int node_count = std::max(1, static_cast<int>(half.origins.size()));
+  settings.splits_left = std::min(whole.splits_left - 1, kMostCopiedNodes / node_count);
   settings.warnings.clear();
   settings.placement.pins.clear();
   for (int node = 0; node < std::ssize(half.origins); ++node) {

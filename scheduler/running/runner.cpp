@@ -59,7 +59,8 @@ Runner::Runner(const GraphState& graph, const RunSettings& settings)
       on_cpu_{{folded_,
                {.targets = {settings.targets.cpu, settings.targets.cpu},
                 .zero_copy = settings.zero_copy,
-                .precision = settings.precision}}},
+                .precision = settings.precision,
+                .splits_left = settings.splits_left}}},
       warnings_(settings.warnings) {}
 
 void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,

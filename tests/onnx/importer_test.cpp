@@ -45,6 +45,17 @@ TEST(Importer, AWeightListedAsAnInputNeedNotBeGiven) {
                           .output("y")
                           .load();
   EXPECT_THAT(Session(graph).run({counting({2})})[0].to_vector<float>(), ElementsAre(10, 21));
+  const std::vector<NamedTensor> both{{"x", weight}, {"w", weight}};
+  EXPECT_THAT([&] { Session(graph).run(both); }, Rejects("fixed to the weight"));
+}
+
+TEST(Importer, WeightsOutliveATensorSavedOverTheirFile) {
+  const Tensor weight = counting({1 << 20}, DataType::Uint8);  // Always aligned, and so mapped.
+  const ScratchFolder folder;
+  const auto path = folder.write("model.pb", with_x().weight("w", weight).output("w").bytes());
+  const Session session(load_onnx(path));
+  save_tensor(counting({2}), path);
+  EXPECT_TRUE(same_bits(session.run({counting({2})})[0], weight));
 }
 
 TEST(Importer, NodesMayComeInAnyOrder) {

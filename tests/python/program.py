@@ -1,6 +1,7 @@
 """Running the tercet program on models and files that NumPy and ONNX wrote."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import ml_dtypes
@@ -22,6 +23,16 @@ ALL_TYPES = [np.dtype(bool), *INTEGERS, *FLOATS, *COMPLEX, STRING]
 
 def tercet(*arguments):
     return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, check=False)
+
+
+def peak_bytes(*arguments):
+    """Of a command that must succeed. A child's peak starts at its parent's size, hence the proxy."""
+    script = "import os, sys; _, s, use = os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0); "
+    script += "print(s, use[2])"
+    output = subprocess.check_output([sys.executable, "-S", "-c", script, PROGRAM, *arguments])
+    status, kilobytes = map(int, output.split()[-2:])
+    assert status == 0
+    return 1024 * kilobytes
 
 
 def onnx_type(dtype):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx_models import Cases, make_model
-from program import DEVICES, tercet
+from program import DEVICES, peak_bytes, tercet
 
 import onnx
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
@@ -285,6 +285,35 @@ def test_a_small_file_cannot_ask_for_a_vast_constant(tmp_path, op, size):
         assert_refused(tmp_path, model, "limit")
     else:
         assert result.returncode in (0, 2)
+
+
+def large_model(form, count):
+    """About `count` nodes, from "x" to "y"."""
+    steps = [(f"v{i}", f"v{i + 1}") for i in range(count // 3 if form == "ifs" else count)]
+    weights = {"c": np.array(True)}
+    if form == "ifs":
+        nodes = [
+            choose("c", b, *(graph([node(op, a, "r")], "r") for op in ("Neg", "Abs")))
+            for a, b in steps
+        ]
+    else:
+        weights |= {f"w{b}": np.float32(i) for i, (_, b) in enumerate(steps)}
+        nodes = [node("Add", f"{'x' if form == 'fan' else a} w{b}", b) for a, b in steps]
+    last = " ".join(b for _, b in steps) if form == "fan" else steps[-1][1]
+    # In reverse, which is the worst order for anything that recurses.
+    nodes = [node("Identity", "x", "v0"), *nodes, node("Concat", last, "y", axis=0)][::-1]
+    return model_of(nodes, weights=weights)
+
+
+@pytest.mark.parametrize("form", ["chain", "fan", "ifs"])
+def test_memory_grows_linearly_with_the_graph(tmp_path, form):
+    np.save(tmp_path / "x.npy", X)
+    peaks = []
+    for count in (3, 6000, 24000):
+        onnx.save(large_model(form, count), tmp_path / "m.onnx")
+        options = ["--input", tmp_path / "x.npy", "--device", "cpu"]
+        peaks.append(peak_bytes("run", tmp_path / "m.onnx", *options))
+    assert peaks[2] - peaks[0] < 6 * (peaks[1] - peaks[0])
 
 
 def test_damaged_models_give_an_error_or_a_result(tmp_path):

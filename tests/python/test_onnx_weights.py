@@ -1,13 +1,11 @@
 """Weights in the model's file, and in other files."""
 
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from onnx_models import Cases, make_model
-from program import DEVICES, PROGRAM, tercet
+from program import DEVICES, peak_bytes, tercet
 
 import onnx
 from onnx import helper, numpy_helper
@@ -92,14 +90,6 @@ def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path):
     (tmp_path / "snapshot/m.data").symlink_to("../blobs/2")
     assert run(tmp_path / "snapshot/m.onnx").returncode == 0
     assert np.array_equal(np.load(tmp_path / "snapshot/out/output_0.npy"), -W)
-
-
-def peak_bytes(*arguments):
-    """Through a small process, since a child's peak starts at its parent's size."""
-    script = "import os, sys; print(os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
-    output = subprocess.check_output([sys.executable, "-S", "-c", script, PROGRAM, *arguments])
-    assert b"float32" in output
-    return 1024 * int(output.split()[-1])
 
 
 def test_weights_are_resident_once_at_any_alignment(tmp_path):

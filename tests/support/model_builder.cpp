@@ -30,6 +30,9 @@ std::string encode(const Attribute& attribute) {
   if (const auto* text = std::get_if<std::string>(&attribute.value)) {
     return message + wrapped(4, *text) + number(20, 3);
   }
+  if (const auto* graph = std::get_if<Subgraph>(&attribute.value)) {
+    return message + wrapped(6, graph->bytes) + number(20, 5);
+  }
   for (const std::int64_t value : std::get<Dims>(attribute.value)) message += number(8, value);
   return message + number(20, 7);
 }

@@ -11,9 +11,13 @@
 
 namespace tercet::testing {
 
+struct Subgraph {
+  std::string bytes;
+};
+
 struct Attribute {
   std::string name;
-  std::variant<std::int64_t, std::string, Dims> value;
+  std::variant<std::int64_t, std::string, Dims, Subgraph> value;
 };
 
 struct NodeText {
@@ -35,6 +39,7 @@ class ModelBuilder {
   ModelBuilder& node(const NodeText& node);
   ModelBuilder& output(std::string_view name);
 
+  Subgraph as_subgraph() const { return {graph_}; }
   std::string bytes() const;
   /// Through a real file.
   Graph load() const;
