@@ -15,7 +15,8 @@ Registry build_registry() {
        {elementwise_operators, reduction_operators, shape_operators, linear_operators,
         activation_operators, quantization_operators, normalization_operators, ordering_operators,
         indexing_operators, layout_operators, pooling_operators, resampling_operators,
-        detection_operators, integer_product_operators, recurrent_operators, attention_operators}) {
+        detection_operators, integer_product_operators, recurrent_operators, attention_operators,
+        algebra_operators}) {
     for (OnnxOperator& op : family()) registry.emplace(op.name, std::move(op));
   }
   return registry;

@@ -53,6 +53,7 @@ OperatorList detection_operators();
 OperatorList integer_product_operators();
 OperatorList recurrent_operators();
 OperatorList attention_operators();
+OperatorList algebra_operators();
 
 /// That of ONNX 1.22. A later one may change what any operator means.
 inline constexpr std::int64_t kNewestOpset = 27;

@@ -1,0 +1,48 @@
+// Gemm and Einsum, both in terms of matmul.
+#include "core/fail.hpp"
+#include "core/view.hpp"
+#include "onnx/operators/einsum.hpp"
+#include "onnx/operators/registry.hpp"
+
+namespace tercet::onnx {
+namespace {
+
+Tensor scaled(const Tensor& x, float factor) { return factor == 1 ? x : x * factor; }
+
+Lowering import_gemm(NodeReader& node) {
+  const float alpha = node.real("alpha").value_or(1);
+  const float beta = node.real("beta").value_or(1);
+  const bool transposes_a = node.flag("transA", false);
+  const bool transposes_b = node.flag("transB", false);
+  if (node.opset() < 7) node.ignore("broadcast");  // It only allowed what is now the rule.
+  return one_output([=](const Inputs& inputs) {
+    const Tensor& a = inputs[0];
+    const Tensor& b = inputs[1];
+    if (a.rank() != 2 || b.rank() != 2)
+      reject("A has shape {} and B has shape {}; both must be matrices", a.shape(), b.shape());
+    Tensor result = scaled(
+        widened(matmul(transposes_a ? transpose(a) : a, transposes_b ? transpose(b) : b)), alpha);
+    if (const Tensor c = optional_input(inputs, 2); c.defined() && beta != 0) {
+      if (broadcast_shapes(c.shape(), result.shape()) != result.shape())
+        reject("C has shape {}, which does not broadcast to {}", c.shape(), result.shape());
+      result = result + scaled(widened(c), beta);
+    }
+    return as_type(result, a.type());
+  });
+}
+
+Lowering import_einsum(NodeReader& node) {
+  const EinsumEquation equation(required(node.text("equation"), "equation"));
+  return one_output([equation](const Inputs& inputs) { return equation.apply(inputs); });
+}
+
+}  // namespace
+
+OperatorList algebra_operators() {
+  return {
+      {"Gemm", 1, {2, 3}, import_gemm},
+      {"Einsum", 12, {1, InputCount::kAny}, import_einsum},
+  };
+}
+
+}  // namespace tercet::onnx

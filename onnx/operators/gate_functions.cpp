@@ -1,0 +1,69 @@
+#include "onnx/operators/gate_functions.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+
+namespace tercet::onnx {
+namespace {
+
+// activation_alpha and activation_beta each have a value only for the functions that take one.
+class ParameterList {
+ public:
+  ParameterList(NodeReader& node, std::string_view name)
+      : values_(node.reals(name).value_or(std::vector<float>())) {}
+
+  float take(float fallback) { return next_ < values_.size() ? values_[next_++] : fallback; }
+
+ private:
+  std::vector<float> values_;
+  std::size_t next_ = 0;
+};
+
+GateFunction function_named(std::string_view given, ParameterList& alphas, ParameterList& betas) {
+  std::string name(given);
+  std::transform(name.begin(), name.end(), name.begin(),
+                 [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
+  const auto as_function = [](const Activation& op) -> GateFunction {
+    return [op](const Tensor& x) { return compute(op, {x}); };
+  };
+  using enum ActivationOp;
+  if (name == "relu") return as_function({Relu});
+  if (name == "tanh") return as_function({Tanh});
+  if (name == "sigmoid") return as_function({Sigmoid});
+  if (name == "softsign") return as_function({Softsign});
+  if (name == "softplus") return as_function({Softplus});
+  if (name == "elu") return as_function({Elu, alphas.take(1)});
+  if (name == "leakyrelu") return as_function({LeakyRelu, alphas.take(0.01F)});
+  if (name == "thresholdedrelu") return as_function({ThresholdedRelu, alphas.take(1)});
+  if (name == "hardsigmoid") return as_function({HardSigmoid, alphas.take(0.2F), betas.take(0.5F)});
+  if (name == "affine")
+    return [a = alphas.take(1), b = betas.take(0)](const Tensor& x) { return x * a + b; };
+  if (name == "scaledtanh")
+    return [a = alphas.take(1), b = betas.take(1)](const Tensor& x) { return tanh(x * b) * a; };
+  fail(ErrorCode::InvalidFile, "there is no activation {}", quote(given));
+}
+
+}  // namespace
+
+std::vector<GateFunction> read_gate_functions(NodeReader& node, int directions,
+                                              std::initializer_list<std::string_view> defaults) {
+  const std::size_t count = directions * defaults.size();
+  std::vector<std::string_view> names =
+      node.texts("activations").value_or(std::vector<std::string_view>());
+  if (names.empty()) {
+    while (names.size() < count) names.insert(names.end(), defaults);
+  }
+  // RNN's own default lists two directions, and exporters copy it.
+  if (names.size() != count && names.size() != 2 * defaults.size())
+    fail(ErrorCode::InvalidFile, "activations has {} names; it must have {}", names.size(), count);
+  ParameterList alphas(node, "activation_alpha");
+  ParameterList betas(node, "activation_beta");
+  std::vector<GateFunction> functions;
+  functions.reserve(count);
+  for (std::size_t i = 0; i < count; ++i)
+    functions.push_back(function_named(names[i], alphas, betas));
+  return functions;
+}
+
+}  // namespace tercet::onnx
