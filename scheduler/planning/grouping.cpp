@@ -9,18 +9,28 @@ namespace {
 struct Readers {
   static constexpr int kNone = -1;
   static constexpr int kNeedMemory = -2;
+  static constexpr int kSeveralKernels = -3;  // Each of which could compute the entry itself.
 
   int kernel = kNone;         // The entry whose kernel they all belong to.
   bool mind_strides = false;  // The order of a sum, and so its bits, follows its input's strides.
 
   void add(int reader_kernel) {
-    kernel = kernel == kNone || kernel == reader_kernel ? reader_kernel : kNeedMemory;
+    const bool needs_memory = kernel == kNeedMemory || reader_kernel == kNeedMemory;
+    kernel = kernel == kNone || kernel == reader_kernel ? reader_kernel
+             : needs_memory                             ? kNeedMemory
+                                                        : kSeveralKernels;
   }
 };
 
 bool keeps_row_major_order(const Operator& op) {
   return std::holds_alternative<Reshape>(op) || std::holds_alternative<Squeeze>(op) ||
          std::holds_alternative<Unsqueeze>(op);
+}
+
+// Reading the narrow value in each kernel moves fewer bytes than storing the wide one.
+bool widens_half_float(const Program& program, const TapeEntry::Call& call) {
+  return call.op == Operator(Cast{DataType::Float}) &&
+         kHalfFloats.contains(program.entries[call.operands[0]].info.type);
 }
 
 }  // namespace
@@ -44,7 +54,12 @@ std::vector<Fate> decide_fates(const Program& program) {
     const bool is_view = is_view_operator(call->op);
     const bool joins_chain =
         is_view ? !own.mind_strides || keeps_row_major_order(call->op) : is_elementwise(call->op);
-    if (joins_chain && own.kernel != Readers::kNeedMemory) fates[entry] = Fate::Deferred;
+    if (own.kernel == Readers::kSeveralKernels && widens_half_float(program, *call)) {
+      fates[entry] = Fate::Deferred;
+      readers[call->operands[0]].add(Readers::kNeedMemory);
+      continue;
+    }
+    if (joins_chain && own.kernel >= 0) fates[entry] = Fate::Deferred;
     const int kernel = fates[entry] == Fate::Deferred          ? own.kernel
                        : joins_chain || is_reduction(call->op) ? entry
                                                                : Readers::kNeedMemory;

@@ -1,0 +1,135 @@
+#include "scheduler/rewriting/magnitudes.hpp"
+
+#include <algorithm>
+
+#include "scheduler/direct.hpp"
+#include "scheduler/rewriting/rewriter.hpp"
+
+namespace tercet {
+namespace {
+
+using Call = TapeEntry::Call;
+using enum Magnitude;
+
+constexpr float kLargestFloat16 = 65504;
+constexpr float kLeastUsefulFloat16 = 0x1p-10F;  // Leaves only four octaves of normal numbers.
+
+Magnitude of_constant(const Tensor& values, const BackendPtr& cpu) {
+  const auto extreme = [&](ReduceOp op) {
+    const Tensor result = execute(Reduce{op}, {&values, 1}, {}, cpu);
+    return *reinterpret_cast<const float*>(Internal::state(result).buffer->host_data());
+  };
+  if (values.size() == 0) return Ordinary;
+  const float largest = std::max(extreme(ReduceOp::Max), -extreme(ReduceOp::Min));
+  if (largest > 0 && largest < kLeastUsefulFloat16) return Tiny;
+  return largest <= kLargestFloat16 ? Ordinary : Large;
+}
+
+class Estimator {
+ public:
+  Estimator(const Program& program, const BackendPtr& cpu)
+      : program_(program), cpu_(cpu), is_constant_(constant_entries(program)) {}
+
+  std::vector<Magnitude> estimate() && {
+    for (int entry = 0; entry < std::ssize(program_.entries); ++entry) known_.push_back(of(entry));
+    return std::move(known_);
+  }
+
+ private:
+  Magnitude of(int entry) {
+    if (program_.entries[entry].info.type != DataType::Float) return Ordinary;
+    if (is_constant_[entry]) return of_constant(constants_.value_of(program_.entries, entry), cpu_);
+    const Call* call = program_.call_at(entry);
+    if (call == nullptr) return Ordinary;
+    return std::visit([&](const auto& op) { return of(op, call->operands); }, call->op);
+  }
+
+  template <class Op>
+  Magnitude of(const Op& /*op*/, std::span<const int> operands) const {
+    return widest(operands);
+  }
+
+  Magnitude of(const Unary& op, std::span<const int> operands) const {
+    switch (op.op) {
+      using enum UnaryOp;
+      case Exp:
+      case Sinh:
+      case Cosh:
+      case Tan: return Large;
+      case Recip: return known_[operands[0]] == Large ? Inverse : Large;
+      case Sqrt:
+      case Abs:
+      case Neg:
+      case Ceil:
+      case Floor:
+      case Round: return widest(operands);
+      default: return Ordinary;
+    }
+  }
+
+  Magnitude of(const Activation& op, std::span<const int> operands) const {
+    switch (op.op) {
+      using enum ActivationOp;
+      case Sigmoid:
+      case Tanh:
+      case HardSigmoid:
+      case Softsign: return Ordinary;
+      default: return widest(operands);
+    }
+  }
+
+  Magnitude of(const Binary& op, std::span<const int> operands) const {
+    const int a = operands[0];
+    const int b = operands[1];
+    if (op.op == BinaryOp::Power || (op.op == BinaryOp::Multiply && a == b)) return Large;
+    if (op.op == BinaryOp::Multiply && known_[a] == Inverse) return times_inverse(b);
+    if (op.op == BinaryOp::Multiply && known_[b] == Inverse) return times_inverse(a);
+    if (op.op != BinaryOp::Divide) return widest(operands);
+    if (is_constant_[b]) return known_[b] == Tiny ? Large : widest(operands);
+    return known_[b] == Large ? times_inverse(a) : Large;
+  }
+
+  Magnitude of(const Cast& /*op*/, std::span<const int> operands) const {
+    const DataType from = program_.entries[operands[0]].info.type;
+    return size_of(from) == 1 ? Ordinary : Large;
+  }
+
+  Magnitude of(const Reduce& op, std::span<const int> operands) const {
+    return op.op == ReduceOp::Sum || op.op == ReduceOp::Product ? Large : widest(operands);
+  }
+
+  Magnitude of(const CumulativeSum& /*op*/, std::span<const int> /*operands*/) const {
+    return Large;
+  }
+
+  Magnitude of(const Normalize& op, std::span<const int> operands) const {
+    return widest(operands.subspan(op.op == NormalizeOp::LogSoftmax ? 0 : 1));
+  }
+
+  Magnitude widest(std::span<const int> operands) const {
+    Magnitude result = Ordinary;
+    for (const int operand : operands) {
+      if (known_[operand] == Large) return Large;
+      if (known_[operand] == Inverse) result = Inverse;
+    }
+    return result;
+  }
+
+  Magnitude times_inverse(int factor) const {
+    return is_constant_[factor] || known_[factor] == Inverse ? Inverse : Ordinary;
+  }
+
+  const Program& program_;
+  const BackendPtr& cpu_;
+  std::vector<bool> is_constant_;
+  HostValues constants_{{}, cpu_};
+  std::vector<Magnitude> known_;
+};
+
+}  // namespace
+
+std::vector<Magnitude> estimate_magnitudes(const Program& program, const BackendPtr& cpu) {
+  return Estimator(program, cpu).estimate();
+}
+
+}  // namespace tercet

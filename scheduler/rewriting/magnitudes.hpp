@@ -1,0 +1,22 @@
+// Which of a program's float32 values may be beyond float16's range, judged from the operators and
+// constants that give them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "scheduler/planning/unfolding.hpp"
+
+namespace tercet {
+
+enum class Magnitude : std::uint8_t {
+  Ordinary,  ///< Inputs, weights, and what layers make of them.
+  Large,     ///< Sums, powers, exponentials, and what follows from them until it is normalised.
+  Inverse,   ///< The reciprocal of a large value, which normalises what it multiplies.
+  Tiny,      ///< A constant that is ordinary as a term, but would lose its digits in float16.
+};
+
+/// One for each entry.
+std::vector<Magnitude> estimate_magnitudes(const Program& program, const BackendPtr& cpu);
+
+}  // namespace tercet
