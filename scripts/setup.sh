@@ -49,15 +49,16 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
-# Installs the pinned Python tools and peers into $venv.
+# install_python_packages [FOLDER REQUIREMENTS]. The default is the pinned tools and peers, in $venv.
 venv=build/venv
 install_python_packages() {
-  ! cmp -s scripts/requirements.txt $venv/requirements.txt || return 0
+  local folder=${1:-$venv} requirements=${2:-scripts/requirements.txt}
+  ! cmp -s "$requirements" "$folder/requirements.txt" || return 0
   install_packages python3-venv
-  step "Installing the Python packages"
-  python3 -m venv --clear $venv
-  $venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
-  cp scripts/requirements.txt $venv/
+  step "Installing the Python packages of $requirements"
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  cp "$requirements" "$folder/requirements.txt"
 }
 
 # Unpacks the arm64 libraries for cmake/aarch64-linux-gnu.cmake. They are not installed, because
