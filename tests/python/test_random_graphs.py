@@ -1,0 +1,47 @@
+"""Random graphs, fused and planned on each device, beside the unfused run on the CPU."""
+
+import os
+
+import numpy as np
+import pytest
+from onnx_models import Cases, by_runtime
+from program import assert_same_bits, read_outputs, tercet
+from random_graphs import RandomGraph
+
+# Nearly every fused kernel is a new shader to compile, so the GPUs get few graphs.
+SCALE = int(os.environ.get("TERCET_RANDOM_GRAPHS", "1"))
+CPU_SEEDS = range(150 * SCALE)
+GPU_SEEDS = {"opencl": range(6 * SCALE), "vulkan": range(6 * SCALE, 18 * SCALE)}
+
+
+def run_on_cpu(graph, folder, *, fused):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model.onnx").write_bytes(graph.model.SerializeToString())
+    options = [] if fused else [f"--pin={node.name}=cpu" for node in graph.nodes]
+    for name, array in graph.inputs.items():
+        np.save(folder / f"{name}.npy", array)
+        options += ["--input", f"{name}={folder / name}.npy"]
+    options += ["--device", "cpu", "--output-dir", folder / "out"]
+    result = tercet("run", folder / "model.onnx", *options)
+    assert result.returncode == 0, result.stderr
+    return read_outputs(folder, len(graph.model.graph.output), "npy")
+
+
+@pytest.mark.parametrize("seed", CPU_SEEDS)
+def test_fusion_changes_no_bit_on_the_cpu_and_the_peer_agrees(tmp_path, seed):
+    graph = RandomGraph(seed)
+    fused = run_on_cpu(graph, tmp_path, fused=True)
+    unfused = run_on_cpu(graph, tmp_path, fused=False)
+    for got, alone, peer in zip(fused, unfused, by_runtime(graph.model, graph.inputs), strict=True):
+        assert_same_bits(got, alone)
+        np.testing.assert_allclose(got, peer, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("device", GPU_SEEDS)
+def test_a_gpu_agrees_with_the_unfused_cpu(tmp_path, device):
+    cases = Cases(tmp_path / "cases")
+    for seed in GPU_SEEDS[device]:
+        graph = RandomGraph(seed)
+        unfused = run_on_cpu(graph, tmp_path / "cpu", fused=False)
+        cases.add(f"seed {seed}", graph.model, graph.inputs, unfused)
+    cases.expect_to_pass(device, "--limits", "mali-g52", "--rtol", "1e-4", "--atol", "1e-4")
