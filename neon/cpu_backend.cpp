@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "core/fail.hpp"
+#include "neon/blocked/multiply.hpp"
 #include "neon/families.hpp"
 #include "neon/strings/string_map.hpp"
 
@@ -49,6 +50,9 @@ class CpuBackend final : public Backend {
 
   const DeviceInfo& info() const override { return info_; }
   DeviceCounters counters() const override { return {}; }
+  int channel_block() const override {
+    return static_cast<int>(neon::blocked::accumulator().lanes);
+  }
 
   BufferPtr allocate(std::size_t bytes) override { return allocate_host(bytes); }
   void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {

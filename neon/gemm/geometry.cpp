@@ -27,7 +27,7 @@ Geometry::Geometry(const ConvolutionPrimitive& convolution, const KernelSpec& sp
       images(spec.output.shape[0]),
       groups(convolution.groups),
       group_inputs(spec.inputs[1].shape[1]),
-      group_outputs(spec.output.shape[1] / groups),
+      group_outputs(spec.inputs[1].shape[0] / groups),
       depth(axis_of(convolution, spec, 0)),
       height(axis_of(convolution, spec, 1)),
       width(axis_of(convolution, spec, 2)),

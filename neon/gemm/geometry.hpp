@@ -21,6 +21,8 @@ struct Axis {
   std::int64_t position(std::int64_t output_index, std::int64_t tap) const {
     return output_index * stride + tap * dilation - pad;
   }
+  /// Whether each output reads just its own position.
+  bool is_pointwise() const { return taps == 1 && stride == 1 && pad == 0 && output == input; }
   bool contains(std::int64_t position) const { return position >= 0 && position < input; }
 
   /// The i in [0, count) for which `first + i * stride` is not padding.

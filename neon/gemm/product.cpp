@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "neon/gemm/packer.hpp"
+#include "neon/gemm/panels.hpp"
 #include "neon/gemm/storer.hpp"
 #include "neon/gemm/tiling.hpp"
 
@@ -30,9 +31,15 @@ class TileComputer {
     const std::int64_t columns = tiling_.tile_columns;
     const std::int64_t depth = tiling_.block_depth;
     left_ = {std::move(product.left), type_, rows, depth, 1, layout_};
-    right_ = by_dots()
-                 ? Packer(transposed(std::move(product.right)), type_, columns, depth, 1, layout_)
-                 : Packer(std::move(product.right), type_, depth, columns, lanes_, layout_);
+    if (tiling_.method == Method::Prepacked) {
+      const PanelShape shape{product.batches, depth_, product.columns, multiplier_.panel_columns,
+                             lanes_};
+      panels_.emplace(std::move(product.right), 1, spec, shape, depth, layout_);
+    } else if (by_dots()) {
+      right_ = {transposed(std::move(product.right)), type_, columns, depth, 1, layout_};
+    } else {
+      right_ = {std::move(product.right), type_, depth, columns, lanes_, layout_};
+    }
     if (product.bias)
       bias_.emplace(transposed(std::move(product.bias)), type_, 1, rows, 1, layout_);
   }
@@ -46,6 +53,10 @@ class TileComputer {
   }
 
   const Storer& storer() const { return storer_; }
+
+  void add_packings(Routine& routine) const {
+    if (panels_) panels_->add_packing(routine);
+  }
 
   Block take_tile(Window& window) const { return tiling_.take_tile(window); }
 
@@ -65,10 +76,9 @@ class TileComputer {
     for (std::int64_t k = 0; k < depth_; k += tiling_.block_depth) {
       const Range depths{k, std::min(tiling_.block_depth, depth_ - k)};
       step.left = left_.fetch(bindings, {tile.batch, tile.rows, depths}, scratch);
-      step.right = fetch_right(bindings, {tile.batch, depths, tile.columns}, scratch);
       step.depth = depths.count;
       if (skips_store && depths.end() == depth_) step.result = output;
-      (by_dots() ? multiplier_.by_dots : multiplier_.by_panels)(step);
+      multiply(step, bindings, {tile.batch, depths, tile.columns}, scratch);
       step.start = sums.read_only();
     }
     if (skips_store) {
@@ -84,6 +94,25 @@ class TileComputer {
   Source first_sums(const Bindings& bindings, const Block& tile, std::byte* scratch) const {
     if (!bias_) return zeros();
     return {bias_->fetch(bindings, {tile.batch, {0, 1}, tile.rows}, scratch).data, sum_size_, 0};
+  }
+
+  // `step` lacks only its right, which is `block`.
+  void multiply(Multiplication step, const Bindings& bindings, const Block& block,
+                std::byte* scratch) const {
+    if (!panels_) {
+      step.right = fetch_right(bindings, block, scratch);
+      return (by_dots() ? multiplier_.by_dots : multiplier_.by_panels)(step);
+    }
+    const std::int64_t width = multiplier_.panel_columns;
+    for (std::int64_t done = 0; done < block.columns.count; done += width) {
+      const Range columns{block.columns.first + done, std::min(width, block.columns.count - done)};
+      Multiplication panel = step;
+      panel.right = panels_->fetch(bindings, {block.batch, block.rows, columns}, scratch);
+      panel.start = step.start.from(0, done);
+      panel.result = step.result.from(0, done);
+      panel.columns = round_up(columns.count, lanes_);
+      multiplier_.by_panels(panel);
+    }
   }
 
   Source fetch_right(const Bindings& bindings, const Block& block, std::byte* scratch) const {
@@ -106,6 +135,7 @@ class TileComputer {
   Storer storer_;
   Packer left_;
   Packer right_;
+  std::optional<Panels> panels_;  // In place of right_.
   std::optional<Packer> bias_;
 };
 
@@ -115,6 +145,7 @@ void orient(Product& product) {
   if (product.columns != 1 || product.bias) return;
   if (product.left->has_dense_rows() || !product.left->has_dense_columns()) return;
   std::swap(product.rows, product.columns);
+  product.packs_right_once = false;
   OperandPtr vector = transposed(std::move(product.right));
   product.right = transposed(std::exchange(product.left, std::move(vector)));
 }
@@ -123,7 +154,11 @@ void orient(Product& product) {
 
 Routine prepare_product(std::string_view family, Product product, const KernelSpec& spec) {
   orient(product);
-  return tiled_routine(TileComputer(family, std::move(product), spec));
+  TileComputer tiles(family, std::move(product), spec);
+  Routine routine;
+  tiles.add_packings(routine);
+  routine.kernels = tiled_routine(std::move(tiles)).kernels;
+  return routine;
 }
 
 }  // namespace tercet::neon::gemm

@@ -16,6 +16,10 @@ struct Product {
   OperandPtr left{};
   OperandPtr right{};
   OperandPtr bias{};  ///< Optional.
+  /// Each sum must be one chain of multiply-adds in order of depth, even where another is faster.
+  bool sums_in_order = false;
+  /// `right` reads input 1, which is constant, and is worth packing once.
+  bool packs_right_once = false;
 };
 
 /// One kernel, named for `family`, whose work items are tiles of the spec's output.

@@ -10,9 +10,9 @@ constexpr std::int64_t kMaxStreamedRows = 12;
 // Dots round differently from the others, so that choice does not look at the vector target.
 Method choose_method(const Product& product, DataType type, const Multiplier& multiplier) {
   const bool few_rows_by_columns = product.rows <= kFewLines && product.right->has_dense_columns();
-  if ((product.columns <= kFewLines || few_rows_by_columns) && product.depth >= kMinDotDepth) {
-    return Method::Dots;
-  }
+  const bool suits_dots = product.columns <= kFewLines || few_rows_by_columns;
+  if (suits_dots && product.depth >= kMinDotDepth && !product.sums_in_order) return Method::Dots;
+  if (product.packs_right_once) return Method::Prepacked;
   const bool can_stream = product.right->has_dense_rows() && product.columns >= multiplier.lanes &&
                           size_of(type) == size_of(sum_type(type));
   return can_stream && product.rows <= kMaxStreamedRows ? Method::Streamed : Method::Packed;
@@ -26,6 +26,8 @@ Blocking blocking_for(Method method, const Multiplier& multiplier) {
   // Few long rows at a time, which the hardware prefetcher can follow.
   if (method == Method::Streamed)
     return {{1, kMaxStreamedRows, kMaxStreamedRows}, {panel, 128, 2048}, 16};
+  // Each panel is read from end to end, so only the left and the sums need to stay in the cache.
+  if (method == Method::Prepacked) return {{strip, 48, 96}, {panel, panel, 256}, 512};
   // All three blocks fit the second-level cache: 1 MB beside AVX-512, 512 KB on a Cortex-A76.
   if (multiplier.lanes > 8) return {{strip, 48, 384}, {panel, 64, 256}, 256};
   return {{strip, 48, 180}, {panel, 32, 128}, 256};

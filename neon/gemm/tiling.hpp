@@ -8,9 +8,10 @@
 namespace tercet::neon::gemm {
 
 enum class Method : std::uint8_t {
-  Packed,    ///< The right is packed block by block, and each block serves many rows.
-  Streamed,  ///< Too few rows to repay packing: the right's rows are read where they lie.
-  Dots,      ///< Too few columns to fill vectors, or few rows and a right that lies by columns.
+  Packed,     ///< The right is packed block by block, and each block serves many rows.
+  Prepacked,  ///< The right is a constant, which the session has packed into panels.
+  Streamed,   ///< Too few rows to repay packing: the right's rows are read where they lie.
+  Dots,       ///< Too few columns to fill vectors, or few rows and a right that lies by columns.
 };
 
 /// Along one axis, a tile's extent is a multiple of `unit` and about `most` at most. A work item's

@@ -2,9 +2,10 @@
 #include <array>
 #include <optional>
 #include <utility>
+#include <vector>
 
-#include "core/fail.hpp"
 #include "shaders/gemm/arithmetic.hpp"
+#include "shaders/gemm/sliding.hpp"
 
 namespace tercet::shaders {
 namespace {
@@ -18,11 +19,6 @@ enum WorkIndex : std::uint8_t { kImage, kGroup, kRow, kZ, kY, kX, kChannel, kTap
 // Where the spatial axes start, in views that have been split into groups.
 constexpr int kInputSpatial = 3;   // [image, group, channel, z, y, x], and likewise the output.
 constexpr int kWeightSpatial = 4;  // [image, group, row, channel, z, y, x]
-
-// A tap takes about a dozen loop iterations besides those for its terms.
-constexpr std::int64_t kMaxTaps = 2048;
-// Positions are 32-bit, and those in the padding before the input must wrap to above its extent.
-constexpr std::int64_t kMaxSpan = std::int64_t{1} << 31;
 
 View split_into_groups(const View& view, int axis, std::int64_t groups) {
   Dims shape = view.shape;
@@ -42,11 +38,14 @@ class ConvolutionPlanner {
         output_(split_into_groups(spec.output, 1, options.groups)) {
     if (spec.inputs.size() > 2) bias_ = per_image(spec.inputs[2], input_.shape[0], options.groups);
     flatten_if_pointwise();
-    for (int axis = 0; axis < 3; ++axis) check_span(axis);
+    for (int axis = 0; axis < 3; ++axis) {
+      sliding_.emplace_back(options, axis, input_.shape[kInputSpatial + axis], taps(axis),
+                            outputs(axis));
+    }
     choose_axes();
     choose_variant();
     variant_.store = FusedCode::for_store(spec, limits);
-    if (variant_.store) check_sums_keep_their_order(spec);
+    gemm::check_sums_keep_their_order(spec, limits);
   }
 
   Plan plan() const {
@@ -63,13 +62,6 @@ class ConvolutionPlanner {
   }
 
  private:
-  // The input positions of one axis that a box meets, and the first of all its positions, which may
-  // be padding, relative to those.
-  struct Reach {
-    Range inside;
-    std::int64_t origin;
-  };
-
   std::int64_t outputs(int axis) const { return output_.shape[kInputSpatial + axis]; }
   std::int64_t taps(int axis) const { return weights_.shape[kWeightSpatial + axis]; }
 
@@ -91,22 +83,6 @@ class ConvolutionPlanner {
     output_ = *output;
   }
 
-  void check_span(int axis) const {
-    const std::int64_t span = (outputs(axis) - 1) * options_.strides[axis] +
-                              (taps(axis) - 1) * options_.dilations[axis] + 1;
-    if (span <= kMaxSpan) return;
-    fail(ErrorCode::Unsupported, "a convolution spans {} positions along an axis; a GPU takes {}",
-         span, kMaxSpan);
-  }
-
-  // Where an operand is wider than a binding, the terms may be cut to fit. Such cuts change the
-  // order of a sum, and where they fall depends on the type of the output.
-  void check_sums_keep_their_order(const KernelSpec& spec) const {
-    for (const View& operand : spec.inputs) {
-      check_binds_whole("an operand of a fused convolution", operand, limits_);
-    }
-  }
-
   void choose_axes() {
     const auto granule = [this](std::initializer_list<std::int64_t> strides) {
       return gemm::granule(strides, input_.type, limits_);
@@ -117,13 +93,9 @@ class ConvolutionPlanner {
     const std::int64_t x_stride = std::min(options_.strides[2], input_.shape.back());
     axes_[kX].granule = granule({input_.strides.back() * x_stride});
 
-    std::int64_t taps_at_once = 1;
-    for (int axis = 2; axis >= 0; --axis) {
-      axes_[kTapZ + axis] = {taps(axis), 1, std::min(taps(axis), kMaxTaps / taps_at_once)};
-      taps_at_once *= axes_[kTapZ + axis].max_count;
-    }
-    axes_[kChannel] = {input_.shape[2], granule({input_.strides[2], weights_.strides[3]}),
-                       gemm::kMaxTerms / taps_at_once};
+    std::ranges::copy(gemm::term_axes(weights_.shape.slice(kWeightSpatial - 1, weights_.rank()),
+                                      granule({input_.strides[2], weights_.strides[3]})),
+                      axes_.begin() + kChannel);
   }
 
   void choose_variant() {
@@ -144,26 +116,10 @@ class ConvolutionPlanner {
     }
   }
 
-  Reach reach_of(const Box& box, int axis) const {
-    const auto position = [&](std::int64_t output, std::int64_t tap) {
-      return output * options_.strides[axis] + tap * options_.dilations[axis] -
-             options_.pads_begin[axis];
-    };
-    const Range& output = box[kZ + axis];
-    const Range& tap = box[kTapZ + axis];
-    const std::int64_t first = position(output.begin, tap.begin);
-    const std::int64_t last = position(output.begin + output.count - 1, tap.begin + tap.count - 1);
-    const std::int64_t begin = std::max<std::int64_t>(first, 0);
-    const std::int64_t end = std::min(last + 1, input_.shape[kInputSpatial + axis]);
-    return begin < end ? Reach{{begin, end - begin}, first - begin} : Reach{{0, 0}, 0};
-  }
-
-  // A box that meets only padding still binds one position.
   View input_part(const Box& box) const {
     Box ranges{box[kImage], box[kGroup], box[kChannel]};
     for (int axis = 0; axis < 3; ++axis) {
-      const Range inside = reach_of(box, axis).inside;
-      ranges.push_back({inside.begin, std::max<std::int64_t>(inside.count, 1)});
+      ranges.push_back(sliding_[axis].bound(box[kZ + axis], box[kTapZ + axis]));
     }
     return within(input_, ranges);
   }
@@ -174,34 +130,19 @@ class ConvolutionPlanner {
     gemm::ProductPart part{.left = {1, within(weights_, weight_ranges)},
                            .right = {0, input_part(box)},
                            .result = within(output_, std::span(box).first(kChannel)),
-                           .batch_rank = kRow,
-                           .terms = 1,
-                           .is_first = true,
-                           .is_last = true};
-    for (int axis = kChannel; axis <= kTapX; ++axis) {
-      part.terms *= box[axis].count;
-      part.is_first = part.is_first && box[axis].begin == 0;
-      part.is_last = part.is_last && box[axis].begin + box[axis].count == axes_[axis].extent;
-    }
+                           .batch_rank = kRow};
+    gemm::set_terms(part, std::span(box).subspan(kChannel), std::span(axes_).subspan(kChannel));
     return part;
-  }
-
-  void add_spatial_axis(Parameters& parameters, const Box& box, int axis) const {
-    const std::string name(1, "zyx"[axis]);
-    const Reach reach = reach_of(box, axis);
-    parameters.add(name + "_origin", reach.origin);
-    parameters.add(name + "_extent", reach.inside.count);
-    parameters.add(name + "_taps", box[kTapZ + axis].count);
-    parameters.add(name + "_stride", options_.strides[axis]);
-    parameters.add(name + "_dilation", options_.dilations[axis]);
-    parameters.add(name + "_input_stride", input_.strides[kInputSpatial + axis]);
-    parameters.add(name + "_weight_stride", weights_.strides[kWeightSpatial + axis]);
   }
 
   Launch launch_of(const Box& box, const gemm::Arithmetic& arithmetic) const {
     const gemm::ProductPart part = part_of(box);
     Launch launch = gemm::product_launch(part, output_, arithmetic.variant);
-    for (int axis = 0; axis < 3; ++axis) add_spatial_axis(launch.parameters, box, axis);
+    for (int axis = 0; axis < 3; ++axis) {
+      sliding_[axis].add_to(launch.parameters, box[kZ + axis], box[kTapZ + axis],
+                            input_.strides[kInputSpatial + axis],
+                            weights_.strides[kWeightSpatial + axis]);
+    }
     gemm::add_count(launch.parameters, "height", box[kY].count);
     arithmetic.complete(launch, part, box);
     return launch;
@@ -222,6 +163,7 @@ class ConvolutionPlanner {
   View weights_;
   View output_;
   std::optional<View> bias_;
+  std::vector<gemm::SlidingAxis> sliding_;
   std::array<WorkAxis, kTapX + 1> axes_{};
   gemm::Variant variant_;
 };

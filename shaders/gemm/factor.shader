@@ -6,7 +6,12 @@
 
 #if ${access} != SCALARS
 Lanes vector_${name}(Context c, uint index) {
+#if ${bytes} == 2
+  uint2 pairs = make_uint2(WORD(c, ${name}, index >> 1u), WORD(c, ${name}, (index >> 1u) + 1u));
+  uint4 words = make_uint4(pairs.x & 0xffffu, pairs.x >> 16u, pairs.y & 0xffffu, pairs.y >> 16u);
+#else
   uint4 words = QUAD(c, ${name}, index >> 2u);
+#endif
   return make_lanes(widened(words.xx), widened(words.yy), widened(words.zz), widened(words.ww));
 }
 #endif

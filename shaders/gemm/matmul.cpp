@@ -1,4 +1,6 @@
+#include "core/types.hpp"
 #include "shaders/gemm/arithmetic.hpp"
+#include "shaders/gemm/packing.hpp"
 #include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders {
@@ -69,12 +71,28 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
   const int first = spec.output.rank() - 2;
   const int second = first + 1;
   const std::vector<WorkAxis> axes = axes_of(spec, limits);
-  const gemm::Variant variant{
+  gemm::Variant variant{
       .type = spec.inputs[0].type,
       .left = access_of(spec.inputs[0], first, axes[first], second, axes.back()),
       .right = access_of(spec.inputs[1], second, axes[second], first, axes.back()),
       .store = FusedCode::for_store(spec, limits)};
-  return gemm::plan_matmul(spec, limits, {variant, gemm::product_shader("matmul", variant), {}});
+
+  // Packed, a constant loads four elements at a time whatever its shape, and neighbouring
+  // invocations share each cache line.
+  std::optional<gemm::PackedFactor> packed;
+  if (spec.is_constant(1) && kFloats.contains(variant.type) && axes[second].granule == 4 &&
+      variant.right != Access::AcrossLines) {
+    packed = gemm::pack_rows(1, spec.inputs[1], limits);
+  }
+  KernelSpec read = spec;
+  if (packed) {
+    read.inputs[1] = packed->view;
+    variant.right = Access::AcrossLines;
+  }
+  Plan plan =
+      gemm::plan_matmul(read, limits, {variant, gemm::product_shader("matmul", variant), {}});
+  if (packed) plan.packings.push_back(packed->packing);
+  return plan;
 }
 
 }  // namespace tercet::shaders

@@ -48,9 +48,9 @@ struct ProductPart {
   Operand right;   ///< [batch..., depth, ...]
   View result;     ///< [batch..., rows, lines..., columns], a part of the contiguous output.
   int batch_rank;  ///< The same for all three.
-  std::int64_t terms;
-  bool is_first;  ///< Whether the box has the first terms of its sums,
-  bool is_last;   ///< and whether it has the last.
+  std::int64_t terms = 1;
+  bool is_first = true;  ///< Whether the box has the first terms of its sums,
+  bool is_last = true;   ///< and whether it has the last.
 };
 
 /// Adds the parameters `name` and `name`_divisor.

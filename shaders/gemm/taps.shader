@@ -1,12 +1,6 @@
 // Template: walks a convolution's taps for one tile. For each, ${add}() is called as accumulate()
 // is, with one more argument, of type ${Extra}. Follows product.shader.
 
-// 1 for each position that is below `extent`. Padding before the input has wrapped around.
-uint4 are_below(uint4 positions, uint extent) {
-  return make_uint4(positions.x < extent ? 1u : 0u, positions.y < extent ? 1u : 0u,
-                    positions.z < extent ? 1u : 0u, positions.w < extent ? 1u : 0u);
-}
-
 // Adds the taps along x, for the input's line (z, y).
 Tile add_line(Context c, Tile sums, uint4 weights, uint image, uint z, uint y, uint4 x,
               ${Extra} extra) {

@@ -54,6 +54,12 @@ Lanes four_of(Sum sum) { return make_lanes(sum, sum, sum, sum); }
 // 0, 1, 2, 3, but below `count`: past an edge, a tile repeats its last line and drops the result.
 uint4 lanes_below(uint count) { return min(make_uint4(0u, 1u, 2u, 3u), four_times(count - 1u)); }
 
+// 1 for each position that is below `extent`. Padding before the input has wrapped around.
+uint4 are_below(uint4 positions, uint extent) {
+  return make_uint4(positions.x < extent ? 1u : 0u, positions.y < extent ? 1u : 0u,
+                    positions.z < extent ? 1u : 0u, positions.w < extent ? 1u : 0u);
+}
+
 STRUCT(Tile) {
   Lanes row0;
   Lanes row1;

@@ -3,6 +3,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -80,6 +81,31 @@ TEST(CpuProducts, ConvolutionsOfSeveralTilesAndBlocksAreExact) {
       expect_exact_everywhere(
           convolution_case({{stride, stride}, {1, 1}, {1, 1}, {1, 1}, 2},
                            {factor(Float, x), factor(Float, {2, 1, 3, 3}), factor(Float, {2})}));
+    }
+  }
+}
+
+TEST(CpuProducts, BlocksChangeNoBitInAnyRegisterTileOrType) {
+  Random random("register tiles");
+  const auto expect_same = [&](const Case& tested) {
+    on_each_target([&] { expect_same_bits_in_blocks(tested, random, {}); });
+  };
+  for (std::int64_t pixels = 1; pixels <= 17; ++pixels) {
+    for (const std::int64_t outputs : {3, 8, 12, 16, 29, 48, 64}) {
+      expect_same(
+          convolution_case({}, {factor(Float, {1, 6, pixels}), factor(Float, {outputs, 6, 1})}));
+    }
+  }
+  for (int i = 0; i < 150; ++i) {
+    const DataType type = std::array{Float, Float16, BFloat16}[i % 3];
+    expect_same(random_convolution(random, type, i % 2 == 0 ? 1 : 20));
+  }
+  // Several tiles along each axis, and several blocks of terms.
+  for (const std::int64_t groups : {1, 2, 34}) {
+    for (const DataType type : {Float, Float16}) {
+      expect_same(convolution_case({{2, 1}, {1, 1}, {1, 1}, {1, 1}, groups},
+                                   {factor(type, {1, 34, 11, 101}),
+                                    factor(type, {groups == 1 ? 67 : 34, 34 / groups, 3, 3})}));
     }
   }
 }

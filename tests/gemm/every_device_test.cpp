@@ -49,6 +49,19 @@ TEST_P(Products, RandomConvolutionsAreExact) {
   }
 }
 
+TEST_P(Products, BlocksChangeNoBitOfAConvolution) {
+  Random random("blocks");
+  for (int i = 0; i < 45; ++i) {
+    expect_same_bits_in_blocks(random_convolution(random, Float, 1 + i % 3 * 9), random, device());
+  }
+  const Convolution padded{.pads_begin = {1}, .pads_end = {1}, .groups = 21};
+  for (const Case& tested :
+       {convolution_case(padded, {factor(Float, {1, 21, 9}), factor(Float, {21, 1, 3})}),
+        convolution_case({}, {factor(Float, {1, 5701, 4}), factor(Float, {2, 5701, 3})})}) {
+    for (int i = 0; i < 3; ++i) expect_same_bits_in_blocks(tested, random, device());
+  }
+}
+
 TEST_P(Products, VeryLongSumsKeepEveryTermAndRoundOnce) {
   for (const DataType type : {Float, BFloat16, Int8, Int64}) {
     expect_exact(matmul_case(factor(type, {2, 70003}), factor(type, {70003, 5})), device());

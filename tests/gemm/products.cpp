@@ -9,7 +9,8 @@
 #include "conformance/cases/case_list.hpp"
 #include "conformance/reference/reference.hpp"
 #include "conformance/staging.hpp"
-#include "tercet/layers.hpp"
+#include "support/tensors.hpp"
+#include "tercet/tercet.hpp"
 
 namespace tercet::testing {
 namespace {
@@ -63,6 +64,24 @@ void expect_same(const Case& tested, const Array& got, const Array& wanted) {
            << conformance::describe(got.type(), got.bits(i)) << ", not "
            << conformance::describe(wanted.type(), wanted.bits(i));
   }
+}
+
+// The spare lanes hold `spare`.
+Tensor in_blocks(const Array& plain, std::int64_t block, double spare) {
+  Dims shape = plain.shape();
+  const std::int64_t channels = shape[1];
+  const std::int64_t pixels = shape.slice(2, shape.size()).product();
+  shape[1] = (channels + block - 1) / block;
+  shape.push_back(block);
+  Array blocked(TensorInfo{plain.type(), shape});
+  for (std::int64_t i = 0; i < blocked.size(); ++i) {
+    const std::int64_t plane = i / block / pixels;
+    const std::int64_t channel = plane % shape[1] * block + i % block;
+    const std::int64_t from = (plane / shape[1] * channels + channel) * pixels + i / block % pixels;
+    blocked.set(
+        i, channel < channels ? plain.bits(from) : conformance::from_real(plain.type(), spare));
+  }
+  return blocked.to_tensor();
 }
 
 }  // namespace
@@ -129,6 +148,26 @@ void expect_exact(const Case& tested, const Device& device) {
       conformance::StagedCase(tested, inputs, wanted.info(), device).run();
   EXPECT_EQ(stray_write, "") << tested.name;
   expect_same(tested, got, wanted);
+}
+
+void expect_same_bits_in_blocks(Case tested, Random& random, const Device& device) {
+  for (Input& input : tested.inputs) input.fill = conformance::between(-1, 1);
+  const std::vector<Array> inputs = tested.make_inputs();
+  const BlockedConvolution op{std::get<Convolution>(tested.op), 4 << random.below(3)};
+  const std::int64_t block = random.one_in(2) ? op.block : 1 + random.below(17);
+  SCOPED_TRACE(fmt::format("{}, blocks {} to {}", tested.name, block, op.block));
+  const auto run = [&](const Operator& each, const Tensor& x) {
+    std::vector operands{x};
+    for (const Array& input : std::span(inputs).subspan(1)) {
+      operands.push_back(input.to_tensor(x.device()));
+    }
+    return compute(each, operands);
+  };
+  const Tensor wanted = in_blocks(Array(run(op.options, inputs[0].to_tensor(device))), op.block, 0);
+  const Tensor x = in_blocks(inputs[0], block, std::nan(""));
+  EXPECT_TRUE(same_bits(run(op, x.to(device)), wanted));
+  const Graph graph = Graph::capture([&](const Tensor& fed) { return run(op, fed); }, {x.info()});
+  EXPECT_TRUE(same_bits(Session(graph, device, {.strict = true}).run({x})[0], wanted));
 }
 
 void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermost,

@@ -28,8 +28,13 @@ Case random_convolution(Random& random, DataType type, std::int64_t most_channel
 /// That `device` gives exactly the reference's values, and writes nothing else.
 void expect_exact(const Case& tested, const Device& device);
 
-/// The same, but each input is aligned, has its axis of `innermost` dense, and has a gap of NaNs
-/// that pads that axis to a multiple of four: the layouts in which a GPU loads 128 bits at a time.
+/// That, with inexact values and random blocks, BlockedConvolution gives the bits of the plain
+/// `tested`: in a direct call, and in a session, which packs the weights.
+void expect_same_bits_in_blocks(Case tested, Random& random, const Device& device);
+
+/// As expect_exact(), but each input is aligned, has its axis of `innermost` dense, and has a gap
+/// of NaNs that pads that axis to a multiple of four: the layouts in which a GPU loads 128 bits at
+/// a time.
 void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermost,
                              const Device& device);
 

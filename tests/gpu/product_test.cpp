@@ -74,5 +74,21 @@ TEST_P(GpuProduct, ConvolutionIsCutToFitTinyLimits) {
   }
 }
 
+TEST_P(GpuProduct, BlockedConvolutionIsCutToFitTinyLimits) {
+  for (int i = 0; i < 16; ++i) {
+    KernelSpec spec = random_convolution(Float, random());
+    const auto in_blocks = [](Dims shape, std::int64_t block) {
+      shape[1] = (shape[1] + block - 1) / block;
+      shape.push_back(block);
+      return shape;
+    };
+    spec.primitive = BlockedConvolutionPrimitive{std::get<ConvolutionPrimitive>(spec.primitive)};
+    const Dims x = in_blocks(spec.inputs[0].shape, i % 2 == 0 ? 4 : up_to(5, random()));
+    spec.inputs[0] = i % 2 == 0 ? dense(Float, x) : random_view(Float, x, random(), true);
+    spec.output = dense(Float, in_blocks(spec.output.shape, 4 << i % 3), 1);
+    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
+  }
+}
+
 }  // namespace
 }  // namespace tercet::testing

@@ -184,6 +184,24 @@ TEST_P(CpuFusion, MatMulStoresThroughAnyMap) {
   });
 }
 
+TEST_P(CpuFusion, BlockedConvolutionStoresThroughAnyMap) {
+  for_each_seed(150, [](Random& random) {
+    const DataType type = random.one_in(3) ? DataType::Float16 : DataType::Float;
+    const auto block = random.pick<std::int64_t>({4, 8, 16});
+    const std::int64_t groups = 1 + random.below(3);
+    const std::int64_t outputs = groups * random.pick<std::int64_t>({1, 14, 32});
+    const std::int64_t images = 1 + random.below(2);
+    const auto width = random.pick<std::int64_t>({1, 7, 20, 110});
+    const std::int64_t height = 1 + random.below(6);
+    const std::vector<Operand> operands{
+        random_operand({type, {images, 1, 1, height, width, 4}}, true, random),
+        random_operand({type, {outputs, 1, 1, 3, 3}}, false, random)};
+    return check_store(BlockedConvolutionPrimitive{{.pads_begin = {0, 1, 1}, .groups = groups}},
+                       operands, {images, (outputs + block - 1) / block, 1, height, width, block},
+                       random);
+  });
+}
+
 TEST_P(CpuFusion, ConvolutionStoresThroughAnyMap) {
   for_each_seed(200, [](Random& random) {
     const DataType type = random_type(kFloats, random);

@@ -1,0 +1,37 @@
+// The multiply-add loops of blocked convolution. A vector holds output channels of one pixel.
+#pragma once
+
+#include <span>
+
+#include "neon/gemm/matrix.hpp"
+
+namespace tercet::neon::blocked {
+
+/// The sums of a run of pixels, as [vectors, pixels, lanes]. Each is one chain of fused
+/// multiply-adds in order of `terms`. Offsets and steps are in bytes.
+struct Accumulation {
+  /// Term k of pixel p reads `input + pixels[p] + terms[k]`.
+  const std::byte* input = nullptr;
+  std::span<const std::int64_t> pixels;
+  std::span<const std::int64_t> terms;
+  bool has_quads = false;  ///< Each four terms read adjacent floats.
+
+  gemm::Source weights;  ///< A dense row of `vectors` for each term.
+  std::int64_t vectors = 1;
+  gemm::Source start;  ///< A row for each vector, and a column for each pixel. It may be `sums`.
+  gemm::Target sums;   ///< The same, and its columns are adjacent vectors.
+};
+
+struct Accumulator {
+  using Function = void (*)(const Accumulation&);
+
+  Function dense = nullptr;      ///< A term is one float, for all the output channels.
+  Function depthwise = nullptr;  ///< A term is a vector. There is one vector of sums.
+  std::int64_t lanes = 0;
+  std::int64_t most_vectors = 0;
+};
+
+/// The loops for this machine.
+Accumulator accumulator();
+
+}  // namespace tercet::neon::blocked

@@ -1,0 +1,86 @@
+#include "shaders/gemm/sliding.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "core/fail.hpp"
+
+namespace tercet::shaders::gemm {
+namespace {
+
+// A tap takes about a dozen loop iterations besides those for its terms.
+constexpr std::int64_t kMaxTaps = 2048;
+// Positions are 32-bit, and those in the padding before the input must wrap to above its extent.
+constexpr std::int64_t kMaxSpan = std::int64_t{1} << 31;
+
+}  // namespace
+
+SlidingAxis::SlidingAxis(const ConvolutionPrimitive& options, int axis, std::int64_t input,
+                         std::int64_t taps, std::int64_t outputs)
+    : axis_(axis),
+      input_(input),
+      stride_(options.strides[axis]),
+      dilation_(options.dilations[axis]),
+      pad_(options.pads_begin[axis]) {
+  const std::int64_t span = (outputs - 1) * stride_ + (taps - 1) * dilation_ + 1;
+  if (span <= kMaxSpan) return;
+  fail(ErrorCode::Unsupported, "a convolution spans {} positions along an axis; a GPU takes {}",
+       span, kMaxSpan);
+}
+
+SlidingAxis::Reach SlidingAxis::reach_of(Range outputs, Range taps) const {
+  const std::int64_t first = outputs.begin * stride_ + taps.begin * dilation_ - pad_;
+  const std::int64_t last = first + (outputs.count - 1) * stride_ + (taps.count - 1) * dilation_;
+  const std::int64_t begin = std::max<std::int64_t>(first, 0);
+  const std::int64_t end = std::min(last + 1, input_);
+  return begin < end ? Reach{{begin, end - begin}, first - begin} : Reach{{0, 0}, 0};
+}
+
+Range SlidingAxis::bound(Range outputs, Range taps) const {
+  const Range inside = reach_of(outputs, taps).inside;
+  return {inside.begin, std::max<std::int64_t>(inside.count, 1)};
+}
+
+void SlidingAxis::add_to(Parameters& parameters, Range outputs, Range taps,
+                         std::int64_t input_stride, std::int64_t weight_stride) const {
+  const std::string name(1, "zyx"[axis_]);
+  const Reach reach = reach_of(outputs, taps);
+  parameters.add(name + "_origin", reach.origin);
+  parameters.add(name + "_extent", reach.inside.count);
+  parameters.add(name + "_taps", taps.count);
+  parameters.add(name + "_stride", stride_);
+  parameters.add(name + "_dilation", dilation_);
+  parameters.add(name + "_input_stride", input_stride);
+  parameters.add(name + "_weight_stride", weight_stride);
+}
+
+std::array<WorkAxis, 4> term_axes(const Dims& channels_and_taps, std::int64_t channel_granule) {
+  std::array<WorkAxis, 4> axes;
+  std::int64_t taps_at_once = 1;
+  for (int axis = 3; axis > 0; --axis) {
+    const std::int64_t taps = channels_and_taps[axis];
+    axes[axis] = {taps, 1, std::min(taps, kMaxTaps / taps_at_once)};
+    taps_at_once *= axes[axis].max_count;
+  }
+  axes[0] = {channels_and_taps[0], channel_granule, kMaxTerms / taps_at_once};
+  return axes;
+}
+
+void set_terms(ProductPart& part, std::span<const Range> ranges, std::span<const WorkAxis> axes) {
+  part.terms = 1;
+  part.is_first = part.is_last = true;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    part.terms *= ranges[axis].count;
+    part.is_first = part.is_first && ranges[axis].begin == 0;
+    part.is_last = part.is_last && ranges[axis].begin + ranges[axis].count == axes[axis].extent;
+  }
+}
+
+void check_sums_keep_their_order(const KernelSpec& spec, const GpuLimits& limits) {
+  if (!spec.store) return;
+  for (const View& operand : spec.inputs) {
+    check_binds_whole("an operand of a fused convolution", operand, limits);
+  }
+}
+
+}  // namespace tercet::shaders::gemm
