@@ -11,8 +11,13 @@ void use_integer_products(Program& program);
 /// See Precision::Float16.
 void store_in_float16(Program& program, const BackendPtr& cpu);
 
-/// Convolutions, and the operators between them, work on tensors with `block` channels innermost.
-/// No bit of any result changes.
-void block_channels(Program& program, int block);
+struct BlockingRules {
+  int block = 4;
+  bool may_use_gpu = false;
+};
+
+/// Convolutions, and the operators between them, work on tensors with a block of channels
+/// innermost. No bit of any result changes.
+void block_channels(Program& program, const BlockingRules& rules);
 
 }  // namespace tercet

@@ -68,7 +68,8 @@ void Planner::rewrite(Program& program) {
   use_integer_products(program);
   if (settings_.precision == Precision::Float16) store_in_float16(program, cpu);
   // A GPU does as well with the CPU's wider blocks, but not the other way round.
-  block_channels(program, (settings_.placement.costs ? cpu : device)->channel_block());
+  block_channels(program, {.block = (settings_.placement.costs ? cpu : device)->channel_block(),
+                           .may_use_gpu = !device->is_host()});
   derived_.fold(program, cpu);
   merge_repeats(program, settings_.placement.pins);
 }

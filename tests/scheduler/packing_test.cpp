@@ -1,0 +1,91 @@
+// Constant factors: packed once for all of a session's plans, with the bits of unpacked ones.
+#include <gtest/gtest.h>
+
+#include <utility>
+
+#include "planning.hpp"
+#include "scheduler/running/planner.hpp"
+#include "support/every_device.hpp"
+#include "support/tensors.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+TERCET_DEVICE_SUITE(Packed, test_devices());
+
+TEST_P(Packed, MatMulHasTheBitsOfADirectCall) {
+  const auto expect_same = [](const Tensor& a, const Tensor& stored, bool is_transposed) {
+    const auto layer = [&](const Tensor& x) {
+      const Tensor b = stored.to(x.device());
+      return matmul(x, is_transposed ? transpose(b) : b);
+    };
+    const Session session(Graph::capture(layer, {a.info()}), strict_options());
+    EXPECT_TRUE(same_bits(session.run({a})[0], layer(a.to(device()))))
+        << to_string(a.info()) << " by " << to_string(stored.shape());
+  };
+  for (const DataType type : {DataType::Float, DataType::Float16}) {
+    for (const Dims& shape : {Dims{1, 531, 83}, {3, 40, 3}, {7, 9, 300}, {101, 35, 70}}) {
+      const Tensor a = cast(noise({shape[0], shape[1]}, 1), type);
+      expect_same(a, cast(noise({shape[1], shape[2]}, 2), type), false);
+      expect_same(a, cast(noise({shape[2], shape[1]}, 2), type), true);
+    }
+  }
+  expect_same(noise({3, 5, 20}, 1), noise({3, 20, 67}, 2), false);
+  expect_same(noise({2, 3, 5, 20}, 1), noise({3, 20, 67}, 2), false);
+}
+
+// The CPU, counting the constants that are packed for it.
+class CountingCpu final : public Backend {
+ public:
+  const DeviceInfo& info() const override { return cpu_->info(); }
+  DeviceCounters counters() const override { return {}; }
+  int channel_block() const override { return cpu_->channel_block(); }
+  BufferPtr allocate(std::size_t bytes) override { return cpu_->allocate(bytes); }
+  void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
+    cpu_->upload(from, to, offset);
+  }
+  void download(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
+    cpu_->download(from, offset, to);
+  }
+  Status supports(const KernelSpec& spec) const override { return cpu_->supports(spec); }
+  Routine prepare(const KernelSpec& spec) override {
+    Routine routine = cpu_->prepare(spec);
+    for (Packing& packing : routine.packings) {
+      packing.pack = [this, pack = packing.pack](const std::byte* data) {
+        ++packed;
+        return pack(data);
+      };
+    }
+    return routine;
+  }
+  void flush() override {}
+  void finish() override {}
+
+  int packed = 0;
+
+ private:
+  BackendPtr cpu_ = cpu_backend();
+};
+
+TEST(PackedOnce, ASecondPlanPacksNothing) {
+  const auto network = [](const Tensors& x) {
+    const Tensor image = relu(convolution(x[0], noise({32, 3, 3, 3}, 1), noise({32}, 2)));
+    return Tensors{convolution(image, noise({32, 1, 3, 3}, 3), {}, {.groups = 32}),
+                   matmul(matmul(x[1], noise({40, 50}, 4)), transpose(noise({60, 50}, 5)))};
+  };
+  const Tensors first{noise({1, 3, 9, 9}, 6), noise({20, 40}, 7)};
+  const Graph graph = Graph::capture_list(network, {first[0].info(), first[1].info()});
+  const auto cpu = std::make_shared<CountingCpu>();
+  const FoldedGraph folded = fold_constants(Internal::state(graph), cpu);
+  Planner planner(folded, {.targets = {cpu, cpu}});
+
+  const auto plan = planner.plan_for(first);
+  EXPECT_EQ(cpu->packed, 5);
+  EXPECT_NE(planner.plan_for(Tensors{noise({2, 3, 30, 11}, 8), noise({7, 40}, 9)}), plan);
+  EXPECT_EQ(cpu->packed, 5);
+}
+
+}  // namespace
+}  // namespace tercet::testing
