@@ -2,7 +2,7 @@
 // tile read the same input. Follows product.shader.
 
 // Adds one tap's channels, from `channels` on, for four pixels.
-Tile add_tap(Context c, Tile sums, uint4 pixels, uint4 keep, uint4 channels, uint4 weights) {
+Tile add_tap(Context c, Tile sums, uint4 weights, uint4 pixels, uint4 keep, uint4 channels) {
   uint block = quotient(channels.x, input_block_divisor(c));
   uint lane = channels.x - block * input_block(c);
   uint4 block_at = pixels + block * left_depth_stride(c);

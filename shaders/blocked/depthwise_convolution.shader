@@ -18,7 +18,7 @@ Lanes add_pixel(Context c, Lanes sums, uint4 at, uint keep, Lanes weights) {
 }
 
 // Adds one tap's channels, from `channels` on, for four pixels.
-Tile add_tap(Context c, Tile sums, uint4 pixels, uint4 keep, uint4 channels, uint4 weights) {
+Tile add_tap(Context c, Tile sums, uint4 weights, uint4 pixels, uint4 keep, uint4 channels) {
 #if HAS_INPUT_QUADS
   uint count = 1u;  // A constant, so that the offsets are worked out once for all the taps.
 #else

@@ -2,6 +2,7 @@
 // input and `right` the weights. A batch is a line of pixels, a tile's rows are four of those, and
 // its columns are four channels of a block. Follows the definition of add_tap().
 #include "elements/load.shader" name=bias bytes=${bytes} lanes=4
+#include "gemm/taps.shader" add=add_tap Extra=uint4
 
 // The input channel that an output's first term reads, counted from the first that is bound.
 uint channel_of(Context c, uint own) {
@@ -14,20 +15,6 @@ Lanes biases(Context c, uint4 own) {
   uint4 at = bias_offset(c) + own * bias_stride(c);
   return make_lanes(widened(load_bias(c, at.x)), widened(load_bias(c, at.y)),
                     widened(load_bias(c, at.z)), widened(load_bias(c, at.w)));
-}
-
-// Adds the taps along x, for the input's line (z, y).
-Tile add_line(Context c, Tile sums, uint4 weights, uint4 channels, uint image, uint2 zy, uint4 x) {
-  uint line = zy.x * z_input_stride(c) + zy.y * y_input_stride(c);
-  uint width = zy.x < z_extent(c) && zy.y < y_extent(c) ? x_extent(c) : 0u;
-  for (uint tap = 0u; tap < x_taps(c); ++tap) {
-    // Rows in the padding read the image's first pixel, and drop it.
-    uint4 keep = are_below(x, width);
-    sums = add_tap(c, sums, image + keep * (line + x * x_input_stride(c)), keep, channels, weights);
-    weights += x_weight_stride(c);
-    x += x_dilation(c);
-  }
-  return sums;
 }
 
 void run(Context c, uint invocation) {
@@ -51,13 +38,7 @@ void run(Context c, uint invocation) {
   Lanes bias_row = biases(c, own);
   Tile sums = make_tile(bias_row, bias_row, bias_row, bias_row);
   if (is_first(c) == 0u) sums = resumed(c, place, sums);
-  for (uint i = 0u; i < z_taps(c); ++i) {
-    for (uint j = 0u; j < y_taps(c); ++j) {
-      sums = add_line(c, sums, weights + (i * z_weight_stride(c) + j * y_weight_stride(c)),
-                      channels, left_offset(c) + image * image_stride(c),
-                      make_uint2(z + i * z_dilation(c), y + j * y_dilation(c)), x);
-    }
-  }
+  sums = add_window(c, sums, weights, left_offset(c) + image * image_stride(c), z, y, x, channels);
   uint4 is_real = are_below(first + make_uint4(0u, 1u, 2u, 3u), outputs(c));
   store_tile(c, place, make_tile(kept(sums.row0, is_real), kept(sums.row1, is_real),
                                  kept(sums.row2, is_real), kept(sums.row3, is_real)));

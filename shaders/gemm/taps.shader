@@ -16,14 +16,9 @@ Tile add_line(Context c, Tile sums, uint4 weights, uint image, uint z, uint y, u
   return sums;
 }
 
-Tile add_taps(Context c, Place place, Tile sums, ${Extra} extra) {
-  uint4 weights = left_lines(c, place, left_offset(c) + locate(c, left_batch_axes(c), place.batch));
-  uint image = right_offset(c) + locate(c, right_batch_axes(c), place.batch);
-  uint plane = quotient(place.line, height_divisor(c));
-  uint z = z_origin(c) + plane * z_stride(c);
-  uint y = y_origin(c) + (place.line - plane * height(c)) * y_stride(c);
-  uint4 x = x_origin(c) + (place.column + lanes_below(columns(c) - place.column)) * x_stride(c);
-
+// Adds all the taps, for the four pixels whose first tap is at (z, y, x).
+Tile add_window(Context c, Tile sums, uint4 weights, uint image, uint z, uint y, uint4 x,
+                ${Extra} extra) {
   for (uint i = 0u; i < z_taps(c); ++i) {
     for (uint j = 0u; j < y_taps(c); ++j) {
       sums = add_line(c, sums, weights + (i * z_weight_stride(c) + j * y_weight_stride(c)), image,
@@ -31,4 +26,14 @@ Tile add_taps(Context c, Place place, Tile sums, ${Extra} extra) {
     }
   }
   return sums;
+}
+
+Tile add_taps(Context c, Place place, Tile sums, ${Extra} extra) {
+  uint4 weights = left_lines(c, place, left_offset(c) + locate(c, left_batch_axes(c), place.batch));
+  uint image = right_offset(c) + locate(c, right_batch_axes(c), place.batch);
+  uint plane = quotient(place.line, height_divisor(c));
+  uint z = z_origin(c) + plane * z_stride(c);
+  uint y = y_origin(c) + (place.line - plane * height(c)) * y_stride(c);
+  uint4 x = x_origin(c) + (place.column + lanes_below(columns(c) - place.column)) * x_stride(c);
+  return add_window(c, sums, weights, image, z, y, x, extra);
 }

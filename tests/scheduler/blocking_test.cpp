@@ -25,6 +25,7 @@ class BlockingTest : public DeviceTest {
   static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
                                               const Tensor& x) {
     const Session session(Graph::capture_list(function, {x.info()}), strict_options());
+    session.run({x});  // Planning runs kernels of its own, on the constants.
     start_trace();
     const Tensors planned = session.run({x});
     stop_trace();
@@ -68,7 +69,7 @@ TEST_P(Blocking, AResidualNetworkHasOneKernelForEachLayer) {
   const auto network = [](const Tensors& x) {
     const Tensor first = relu(norm(conv(x[0], 22, 3)));
     const Tensor second = relu(conv(first, 22, 3) + first);
-    return Tensors{conv(pool(second, {.window = {2, 2}, .strides = {2, 2}}), 32, 1)};
+    return Tensors{conv(compute(Pool{.window = {2, 2}, .strides = {2, 2}}, {second}), 32, 1)};
   };
   EXPECT_THAT(kernels_for(network, noise({2, 3, 10, 13}, 6)),
               UnorderedElementsAre(kIsConvolution, kIsConvolution, HasSubstr("pool"),
@@ -79,12 +80,12 @@ TEST_P(Blocking, AMobileNetworkHasOneKernelForEachLayerInEachType) {
   const auto network = [](const Tensors& x) {
     const Tensor wide = clip(conv(x[0], 37, 1), 0, 6);
     const Tensor mixed = conv(wide, 37, 3, 37);
-    return Tensors{conv(mixed * clip(mixed + 3, 0, 6), 16, 1) + x[0]};
+    return Tensors{conv(conv(mixed * clip(mixed + 3, 0, 6), 16, 1) + x[0], 16, 1)};
   };
   for (const DataType type : {DataType::Float, DataType::Float16}) {
-    EXPECT_THAT(
-        kernels_for(network, cast(noise({1, 16, 5, 107}, 6), type)),
-        UnorderedElementsAre(kIsConvolution, kIsConvolution, kIsConvolution, kIsConversion));
+    EXPECT_THAT(kernels_for(network, cast(noise({1, 16, 5, 107}, 6), type)),
+                UnorderedElementsAre(kIsConvolution, kIsConvolution, kIsConvolution, kIsConvolution,
+                                     kIsConversion));
   }
 }
 
@@ -92,9 +93,9 @@ TEST_P(Blocking, BlocksPassThroughAveragesResizesConcatenationsAndSlices) {
   const auto network = [](const Tensors& x) {
     const Tensor fine = conv(x[0], 32, 1);
     const Tensor coarse =
-        pool(conv(fine, 21, 1), {PoolOp::Average, {3, 3}, {2, 2}, {}, {1, 1}, {1, 1}});
+        compute(Pool{PoolOp::Average, {3, 3}, {2, 2}, {}, {1, 1}, {1, 1}}, {conv(fine, 21, 1)});
     const Tensor again =
-        resize(coarse, {.scales = {1, 1, 2, 2}, .interpolation = Interpolation::Linear});
+        compute(Resize{.scales = {1, 1, 2, 2}, .interpolation = Interpolation::Linear}, {coarse});
     return Tensors{conv(slice(slice(concat({fine, again}, 1), 1, 16, 51), -1, 1, 7, 2), 16, 1)};
   };
   const std::vector<std::string> kernels = kernels_for(network, noise({1, 3, 6, 8}, 6));

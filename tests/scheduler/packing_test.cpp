@@ -15,25 +15,43 @@ using Tensors = std::vector<Tensor>;
 
 TERCET_DEVICE_SUITE(Packed, test_devices());
 
+// With `b`, which is on the CPU, marked as a constant, and packed if the device wants that.
+Tensor product_with_constant(const Tensor& a, const Tensor& b) {
+  const Tensor result = Tensor::empty(matmul(a.to({}), b).info(), a.device());
+  const std::vector views{Internal::state(a).view, Internal::state(b).view};
+  KernelSpec spec = lower_operator(MatMul{}, views, Internal::state(result).view)[0].spec;
+  spec.constant_inputs = 1U << 1;
+  Backend& backend = *Internal::state(a).backend;
+  const Routine routine = backend.prepare(spec);
+
+  BufferPtr right = Internal::state(b).buffer;
+  for (const Packing& packing : routine.packings) right = packing.pack(right->host_data());
+  const Bindings bindings{{Internal::state(a).buffer, backend.allocate(right->size())},
+                          Internal::state(result).buffer,
+                          backend.allocate(routine.workspace_bytes)};
+  backend.upload({right->host_data(), right->size()}, bindings.inputs[1], 0);
+  for (const auto& kernel : routine.kernels) {
+    const BufferPtr scratch = allocate_host(kernel->traits().scratch_bytes);
+    kernel->run(bindings, kernel->window(), {scratch->host_data(), scratch->size()});
+  }
+  return result;
+}
+
 TEST_P(Packed, MatMulHasTheBitsOfADirectCall) {
-  const auto expect_same = [](const Tensor& a, const Tensor& stored, bool is_transposed) {
-    const auto layer = [&](const Tensor& x) {
-      const Tensor b = stored.to(x.device());
-      return matmul(x, is_transposed ? transpose(b) : b);
-    };
-    const Session session(Graph::capture(layer, {a.info()}), strict_options());
-    EXPECT_TRUE(same_bits(session.run({a})[0], layer(a.to(device()))))
-        << to_string(a.info()) << " by " << to_string(stored.shape());
+  const auto expect_same = [](const Tensor& a, const Tensor& b, const Dims& order) {
+    EXPECT_TRUE(same_bits(product_with_constant(a.to(device()), transpose(b, order)),
+                          matmul(a.to(device()), transpose(b.to(device()), order))))
+        << to_string(a.info()) << " by " << to_string(b.shape());
   };
   for (const DataType type : {DataType::Float, DataType::Float16}) {
-    for (const Dims& shape : {Dims{1, 531, 83}, {3, 40, 3}, {7, 9, 300}, {101, 35, 70}}) {
+    for (const Dims& shape : {Dims{1, 531, 83}, {3, 41, 3}, {7, 9, 301}, {101, 35, 70}}) {
       const Tensor a = cast(noise({shape[0], shape[1]}, 1), type);
-      expect_same(a, cast(noise({shape[1], shape[2]}, 2), type), false);
-      expect_same(a, cast(noise({shape[2], shape[1]}, 2), type), true);
+      expect_same(a, cast(noise({shape[1], shape[2]}, 2), type), {0, 1});
+      expect_same(a, cast(noise({shape[2], shape[1]}, 2), type), {1, 0});
     }
   }
-  expect_same(noise({3, 5, 20}, 1), noise({3, 20, 67}, 2), false);
-  expect_same(noise({2, 3, 5, 20}, 1), noise({3, 20, 67}, 2), false);
+  expect_same(noise({3, 5, 21}, 1), noise({3, 21, 67}, 2), {0, 1, 2});
+  expect_same(noise({2, 3, 5, 21}, 1), noise({3, 21, 67}, 2), {0, 1, 2});
 }
 
 // The CPU, counting the constants that are packed for it.
