@@ -14,9 +14,15 @@ namespace {
 namespace fs = std::filesystem;
 using Outcome = OnnxResult::Outcome;
 
+// This case of ONNX's shares its data with the operator that it expands, which gives +0 where the
+// expanded graph negates a zero. ONNX's own evaluator gives -0 for it too.
+constexpr std::string_view kCaseWithWrongZero =
+    "test_nllloss_NCd1d2d3_none_no_weight_negative_ii_expanded";
+
 bool is_close(double got, double expected, Tolerance tolerance) {
   if (std::isnan(expected)) return std::isnan(got);
-  if (got == expected) return std::signbit(got) == std::signbit(expected);
+  if (got == expected)
+    return !tolerance.signed_zeros || std::signbit(got) == std::signbit(expected);
   return std::isfinite(expected) &&
          std::abs(got - expected) <= tolerance.absolute + tolerance.relative * std::abs(expected);
 }
@@ -134,6 +140,7 @@ std::string describe_difference(const Tensor& got, const Tensor& expected, Toler
 
 OnnxResult run_onnx_case(const OnnxCase& onnx_case, const SessionOptions& options,
                          Tolerance tolerance) {
+  if (onnx_case.name.ends_with(kCaseWithWrongZero)) tolerance.signed_zeros = false;
   try {
     return run_data_sets(onnx_case.folder, options, tolerance);
   } catch (const Error& error) {

@@ -16,6 +16,7 @@ namespace tercet::conformance {
 struct Tolerance {
   double relative = 1e-3;
   double absolute = 1e-7;
+  bool signed_zeros = true;  ///< -0 differs from +0.
 };
 
 struct OnnxCase {

@@ -21,15 +21,15 @@ def expected_output(data: Path) -> Array:
     return onnx.numpy_helper.to_array(onnx.load_tensor(data / "output_0.pb"))
 
 
-def allowed_error(data: Path) -> Array:
-    """Per element. In a quantised model, a last bit of a float32 can move a rounding by a whole
-    step, and the next layers spread that. So its bound is the error of quantisation itself."""
+def share_of_bound(error: Array, data: Path) -> float:
     expected = expected_output(data)
     original = ORIGINALS.get(data.parent.name)
     if original is None:
-        return 1e-4 + 1e-3 * np.abs(expected)
-    unquantised = expected_output(data.parent.with_name(original) / data.name)
-    return np.full_like(expected, np.abs(expected - unquantised).max())
+        return float((error / (1e-4 + 1e-3 * np.abs(expected))).max())
+    # In a quantised model, the last bit of a float32 can move a rounding by a whole step, and later
+    # layers spread that. So the worst and the typical error must be within quantisation's own.
+    own = np.abs(expected - expected_output(data.parent.with_name(original) / data.name))
+    return float(max(error.max() / own.max(), np.linalg.norm(error) / np.linalg.norm(own)))
 
 
 def passes(program: Path, data: Path, device: str) -> bool:
@@ -40,7 +40,7 @@ def passes(program: Path, data: Path, device: str) -> bool:
         got = np.load(Path(folder) / "output_0.npy")
     expected = expected_output(data)
     error = np.abs(got - expected)
-    share = float((error / allowed_error(data)).max())
+    share = share_of_bound(error, data)
     is_classifier = expected.ndim == 2
     same_classes = not is_classifier or np.array_equal(got.argmax(1), expected.argmax(1))
     is_right = got.shape == expected.shape and share <= 1 and same_classes
