@@ -5,9 +5,9 @@
 #include <cstring>
 #include <limits>
 
-#include "core/element_op.hpp"
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
+#include "scheduler/verification/allowance.hpp"
 
 namespace tercet {
 namespace {
@@ -60,89 +60,32 @@ double finite(DataType type, double value) {
   return std::clamp(value, -limit, limit);
 }
 
-int ulps_between_devices(const Operator& op, DataType type) {
-  for (const ElementOpRow& row : element_ops()) {
-    if (row.descriptor != op || row.ulps.gpu == 0) continue;
-    return type == DataType::Float ? row.ulps.gpu + std::max(row.ulps.cpu, 1) : 2;
-  }
-  return 0;
-}
-
-// The terms in each result of a sum or product, or 0 for any other operator.
-std::int64_t terms_of(const Operator& op, std::span<const Tensor> inputs, const Tensor& result) {
-  if (std::holds_alternative<MatMul>(op)) return inputs[0].shape().back();
-  if (std::holds_alternative<Convolution>(op)) return inputs[1].size() / inputs[1].shape()[0] + 1;
-  const auto* reduce = std::get_if<Reduce>(&op);
-  const bool rounds =
-      reduce != nullptr && reduce->op != ReduceOp::Min && reduce->op != ReduceOp::Max;
-  return rounds ? inputs[0].size() / result.size() : 0;
-}
-
-// Of finite terms only: infinite ones give the same result in any order.
-bool overflows(double range) { return range > FloatLimits::max() / 4 && !std::isinf(range); }
-
-// The larger of the product of the factors above 1, and of the reciprocals of those below.
-Tensor range_of_products(const Operator& op, const Tensor& magnitudes, const BackendPtr& cpu) {
-  constexpr double kBeyondFloats = 1e300;
-  std::vector<Tensor> products;
-  for (const bool is_above : {true, false}) {
-    const Tensor factors = packed_copy(magnitudes);
-    for (double& factor : std::span(elements_of<double>(factors), factors.size())) {
-      factor = std::isnormal(factor) ? std::max(is_above ? factor : 1 / factor, 1.0) : 1;
-    }
-    products.push_back(execute(op, {&factors, 1}, {}, cpu));
-  }
-  Tensor ranges = execute(Binary{BinaryOp::Maximum}, products, {}, cpu);
-  for (double& range : std::span(elements_of<double>(ranges), ranges.size()))
-    range = std::min(range, kBeyondFloats);
-  return ranges;
-}
-
 // The CPU's result, and how far another device's may be from it.
 class Expectation {
  public:
   Expectation(const Operator& op, std::span<const Tensor> inputs, const BackendPtr& cpu)
       : result_(execute(op, inputs, {}, cpu)),
         values_(result_, cpu),
-        ulps_(ulps_between_devices(op, result_.type())) {
-    const std::int64_t terms = values_.is_float() ? terms_of(op, inputs, result_) : 0;
-    if (terms == 0) return;
-    std::vector<Tensor> magnitudes;
-    for (const Tensor& input : inputs) {
-      const Tensor wide = execute(Cast{DataType::Double}, {&input, 1}, {}, cpu);
-      magnitudes.push_back(execute(Unary{UnaryOp::Abs}, {&wide, 1}, {}, cpu));
-    }
-    magnitudes_ = execute(op, magnitudes, {}, cpu);
-    const auto* reduce = std::get_if<Reduce>(&op);
-    ranges_ = reduce != nullptr && reduce->op == ReduceOp::Product
-                  ? range_of_products(op, magnitudes[0], cpu)
-                  : magnitudes_;
-    margin_ = 2 * 4 * std::sqrt(static_cast<double>(terms)) * FloatLimits::epsilon();
-    ulps_ = 1;
-  }
+        allowance_(allowance_for(op, inputs, result_, cpu)) {}
 
   const Values& values() const { return values_; }
 
   bool allows(const Values& got, std::int64_t index) const {
     if (got.has_same(values_, index)) return true;
-    if (!got.is_float() || ulps_ == 0) return false;
-    // Where a partial result can leave float32's range, the answer depends on the order.
-    if (ranges_.defined() && overflows(elements_of<double>(ranges_)[index])) return true;
+    if (!got.is_float() || allowance_.ulps == 0) return false;
+    const double margin = allowance_.margins.empty() ? 0 : allowance_.margins[index];
+    if (margin == Allowance::kAnyResult) return true;
     const DataType type = result_.type();
     const double a = finite(type, got.real(index));
     const double b = finite(type, values_.real(index));
-    const double of_sum =
-        magnitudes_.defined() ? margin_ * elements_of<double>(magnitudes_)[index] : 0;
-    return std::abs(a - b) <= of_sum + ulps_ * spacing_at(type, std::max(std::abs(a), std::abs(b)));
+    return std::abs(a - b) <=
+           margin + allowance_.ulps * spacing_at(type, std::max(std::abs(a), std::abs(b)));
   }
 
  private:
   Tensor result_;
   Values values_;
-  int ulps_;
-  Tensor magnitudes_;
-  Tensor ranges_;  // How far from 1 a partial result can be, at most.
-  double margin_ = 0;
+  Allowance allowance_;
 };
 
 std::vector<Tensor> with_subnormals_flushed(std::span<const Tensor> inputs) {

@@ -45,3 +45,11 @@ def test_a_gpu_agrees_with_the_unfused_cpu(tmp_path, device):
         unfused = run_on_cpu(graph, tmp_path / "cpu", fused=False)
         cases.add(f"seed {seed}", graph.model, graph.inputs, unfused)
     cases.expect_to_pass(device, "--limits", "mali-g52", "--rtol", "1e-4", "--atol", "1e-4")
+
+
+def test_verification_allows_what_a_sound_gpu_gives(tmp_path):
+    cases = Cases(tmp_path)
+    for seed in GPU_SEEDS["vulkan"]:
+        graph = RandomGraph(seed)
+        cases.add(f"seed {seed}", graph.model, graph.inputs)
+    cases.expect_to_pass("vulkan", "--verify", "--rtol", "1e-4", "--atol", "1e-4")

@@ -1,0 +1,114 @@
+// Precision::Float16, and the sharing of what plans derive from weights.
+#include <gmock/gmock.h>
+
+#include "planning.hpp"
+#include "scheduler/rewriting/derived_weights.hpp"
+#include "scheduler/rewriting/passes.hpp"
+#include "support/every_device.hpp"
+#include "support/tensors.hpp"
+
+namespace tercet::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using Function = std::function<Tensor(const Tensor&)>;
+constexpr DataType kHalf = DataType::Float16;
+constexpr DataType kFull = DataType::Float;
+
+Program program_of(const Graph& graph, const Tensor& x) {
+  return unfold_graph(whole_graph(Internal::state(graph), cpu_backend()), {&x, 1}, cpu_backend());
+}
+
+// The type that each kernel writes.
+std::vector<DataType> stored_types(const Function& function, const Tensor& x) {
+  Program program = program_of(Graph::capture(function, {x.info()}), x);
+  store_in_float16(program, cpu_backend());
+  DerivedWeights().fold(program, cpu_backend());
+  merge_repeats(program, {});
+  const FusionRules rules{*cpu_backend(), *cpu_backend()};
+  Schedule schedule = make_schedule(program, rules);
+  fuse_stores(schedule, rules);
+  std::vector<DataType> types;
+  types.reserve(schedule.tasks.size());
+  for (const Task& task : schedule.tasks) types.push_back(task.output_info.type);
+  return types;
+}
+
+Tensor dense(const Tensor& x, unsigned seed) { return matmul(x, noise({32, 32}, seed) / 8); }
+
+Tensor residual_network(const Tensor& x) {
+  const Tensor first = relu(dense(x, 1));
+  const Tensor second = relu(dense(first, 2) + first);
+  return dense(second, 3) + second;
+}
+
+// The sums of squares are in the millions.
+Tensor normalised_network(const Tensor& x) {
+  const Tensor big = dense(x, 1) * 500;
+  return dense(big / sqrt(sum(big * big, {1}, true)), 2);
+}
+
+TEST(Float16, ActivationsAreStoredNarrowAndOutputsWide) {
+  EXPECT_THAT(stored_types(residual_network, noise({9, 32}, 0)),
+              ElementsAre(kHalf, kHalf, kHalf, kFull));
+}
+
+TEST(Float16, SumsStayWideUntilTheyAreNormalised) {
+  EXPECT_THAT(stored_types(normalised_network, noise({9, 32}, 0)),
+              ElementsAre(kHalf, kHalf, kFull, kFull, kHalf, kFull));
+}
+
+TERCET_DEVICE_SUITE(Float16Sessions, test_devices());
+
+TEST_P(Float16Sessions, KeepTheRangeAndMostOfThePrecision) {
+  const std::vector<Function> functions{
+      residual_network,
+      normalised_network,
+      [](const Tensor& x) { return dense(exp(x * 8), 1); },
+      [](const Tensor& x) {
+        return dense(matmul(x, noise({32, 32}, 1) * 1e6), 2);
+      },
+      [](const Tensor& x) {
+        return matmul(x, noise({32, 32}, 1) * 1e-8);
+      },
+      [](const Tensor& x) {
+        return dense(softmax(dense(x, 1) + where(less(x, 1), 0, x) * -1e30), 2);
+      },
+  };
+  const Tensor x = noise({9, 32}, 0);
+  SessionOptions options = strict_options();
+  options.precision = Precision::Float16;
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const Tensor expected = functions[i](x);
+    const Tensor got = Session(Graph::capture(functions[i], {x.info()}), options).run({x})[0];
+    const float error = (max(abs(got - expected)) / max(abs(expected))).to_vector<float>()[0];
+    EXPECT_LT(error, 3e-3) << i;
+    if (i < 2) {
+      EXPECT_GT(error, 1e-5) << "function " << i << " did not run in float16";
+    }
+  }
+}
+
+TEST(DerivedWeights, AreSharedByPlansOfAnyShape) {
+  const Graph graph =
+      Graph::capture([](const Tensor& x) { return dense(x, 1); }, {{{kFull, {2, 32}}, "x", {0}}});
+  DerivedWeights derived;
+  const auto narrow_weights_for = [&](std::int64_t rows) {
+    Program program = program_of(graph, noise({rows, 32}, 0));
+    store_in_float16(program, cpu_backend());
+    derived.fold(program, cpu_backend());
+    for (const TapeEntry& entry : program.entries) {
+      const auto* constant = std::get_if<Tensor>(&entry.source);
+      if (constant != nullptr && constant->type() == kHalf)
+        return Internal::state(*constant).buffer;
+    }
+    return BufferPtr();
+  };
+  BufferPtr first = narrow_weights_for(2);
+  ASSERT_NE(first, nullptr);
+  EXPECT_EQ(narrow_weights_for(3), first);
+  EXPECT_EQ(first.use_count(), 1) << "they must go with the last plan";
+}
+
+}  // namespace
+}  // namespace tercet::testing
