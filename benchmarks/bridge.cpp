@@ -26,11 +26,11 @@ const char* attempt(const Action& action) {
 
 }  // namespace
 
-/// Loads `folder`/model.onnx and `folder`/input_N.npy.
-extern "C" const char* bridge_open(const char* folder, int threads) {
+/// Loads a model, and `folder`/input_N.npy.
+extern "C" const char* bridge_open(const char* model, const char* folder, int threads) {
   return attempt([&] {
     const std::filesystem::path root(folder);
-    const tercet::Graph graph = tercet::load_onnx(root / "model.onnx");
+    const tercet::Graph graph = tercet::load_onnx(model);
     session.emplace(graph, tercet::SessionOptions{.device = "cpu", .threads = threads});
     inputs.clear();
     for (std::size_t i = 0; i < graph.inputs().size(); ++i) {

@@ -1,5 +1,8 @@
 """Writes real models, real inputs and ONNX Runtime's outputs, in the layout of ONNX's tests."""
 
+# These packages are not among those that the tests install.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import argparse
 import shutil
 from collections.abc import Iterator

@@ -42,10 +42,12 @@ TEST_P(OnnxData, TheCoreCasesPassAndNoOtherIsWrong) {
   for (const OnnxCase& each : conformance::find_onnx_cases(TERCET_ONNX_TEST_DATA)) {
     // These hold bfloat16 as uint16, and expect it to be truncated, as ONNX no longer does.
     if (each.name.find("BFLOAT16") != std::string::npos) continue;
+    // Each case is a shader to compile, and tests/python samples the others on the GPUs.
+    const bool is_cast = each.name.starts_with("node/test_cast");
+    if (held.info().kind != DeviceKind::Cpu && !is_core_case(each) && !is_cast) continue;
     const OnnxResult result = run_onnx_case(each, strict_options());
     if (has_cpu_only_types(each)) {
       // These may fall back, and the casts among them must run.
-      const bool is_cast = each.name.starts_with("node/test_cast");
       if (result.outcome == Outcome::FellBack ||
           (!is_cast && result.outcome == Outcome::Unsupported))
         continue;

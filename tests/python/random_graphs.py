@@ -12,15 +12,11 @@ OPSET = 21
 MOST_ELEMENTS = 20_000
 LARGEST_VALUE = 8
 
-SMOOTH = """Abs Neg Sin Cos Atan Asinh Erf Relu Sigmoid Tanh LeakyRelu Elu Selu Celu HardSigmoid
-HardSwish Gelu Softplus Softsign Mish Identity Dropout""".split()
-STEPPED = "Ceil Floor Round Sign ThresholdedRelu Shrink Hardmax".split()
-REDUCTIONS = "Sum Mean Max Min L1 L2 SumSquare LogSumExp".split()
+SMOOTH = ["Abs", "Neg", "Sin", "Cos", "Atan", "Asinh", "Erf", "Relu", "Sigmoid", "Tanh", "LeakyRelu", "Elu", "Selu", "Celu", "HardSigmoid", "HardSwish", "Gelu", "Softplus", "Softsign", "Mish", "Identity", "Dropout"]
+STEPPED = ["Ceil", "Floor", "Round", "Sign", "ThresholdedRelu", "Shrink", "Hardmax"]
+REDUCTIONS = ["Sum", "Mean", "Max", "Min", "L1", "L2", "SumSquare", "LogSumExp"]
 # These give the same bits on every device, so a step may follow them.
-EXACT = """Abs Neg Relu Identity Dropout Add Sub Mul Min Max Where Cast Clip Ceil Floor Round Sign
-Less Greater Equal Not And Or Xor ArgMax ArgMin ReduceMax ReduceMin MaxPool GlobalMaxPool TopK Tile
-Reshape Transpose Slice Concat Split Pad Expand Flatten Squeeze Unsqueeze Trilu Gather GatherElements
-ScatterElements DepthToSpace SpaceToDepth QuantizeLinear DequantizeLinear""".split()
+EXACT = ["Abs", "Neg", "Relu", "Identity", "Dropout", "Add", "Sub", "Mul", "Min", "Max", "Where", "Cast", "Clip", "Ceil", "Floor", "Round", "Sign", "Less", "Greater", "Equal", "Not", "And", "Or", "Xor", "ArgMax", "ArgMin", "ReduceMax", "ReduceMin", "MaxPool", "GlobalMaxPool", "TopK", "Tile", "Reshape", "Transpose", "Slice", "Concat", "Split", "Pad", "Expand", "Flatten", "Squeeze", "Unsqueeze", "Trilu", "Gather", "GatherElements", "ScatterElements", "DepthToSpace", "SpaceToDepth", "QuantizeLinear", "DequantizeLinear"]
 
 
 def integers(*values):
@@ -100,7 +96,7 @@ class RandomGraph:
         return self.add(self.pick(SMOOTH), x)
 
     def arithmetic(self, x, shape):
-        op = self.pick("Add Add Sub Mul Min Max Sum Mean PRelu Clip".split())
+        op = self.pick(["Add", "Add", "Sub", "Mul", "Min", "Max", "Sum", "Mean", "PRelu", "Clip"])
         if op == "Clip":
             return self.add(op, x, np.float32(-0.5), np.float32(1.5))
         return self.add(op, x, self.partner(shape))
@@ -108,7 +104,7 @@ class RandomGraph:
     def guarded(self, x, shape):
         """An operator with poles or a limited domain, kept away from them."""
         safe = self.add("Add", self.add("Sigmoid", x), np.float32(1.5))
-        op = self.pick("Exp Log Sqrt Reciprocal Acosh Sinh Cosh Div Pow".split())
+        op = self.pick(["Exp", "Log", "Sqrt", "Reciprocal", "Acosh", "Sinh", "Cosh", "Div", "Pow"])
         if op == "Div":
             return self.add(op, self.partner(shape), safe)
         return self.add(op, safe, np.float32(1.7)) if op == "Pow" else self.add(op, safe)
