@@ -1,5 +1,4 @@
 // NonMaxSuppression.
-#include <algorithm>
 #include <cmath>
 
 #include "core/fail.hpp"
@@ -35,44 +34,72 @@ Tensor corners_from_centres(const Tensor& boxes) {
 
 // Enough places for any list's candidates. It grows in steps of four times, since each number that
 // is read gets a plan of its own.
-std::int64_t places_for(const Tensor& candidates) {
+Tensor places_for(const Tensor& candidates) {
   const std::int64_t length = candidates.shape().back();
   std::vector<std::int64_t> sizes;
   for (std::int64_t size = kShortList; size < length; size *= 4) sizes.push_back(size);
-  if (sizes.empty()) return length;
+  if (sizes.empty() || candidates.size() == 0) return Tensor::from({length}, {});
   const Tensor steps = Tensor::from(sizes, {std::ssize(sizes)});
-  const Tensor most = max(sum(cast(candidates, DataType::Int64), {-1}));
-  return read_integer(min(where(less(steps, most), length, steps)), "the number of candidates");
+  const Tensor most = max(sum(cast(candidates, DataType::Int32), {-1}));
+  return min(where(less(steps, cast(most, DataType::Int64)), length, steps));
 }
 
-Tensor select_boxes(const Inputs& inputs, bool has_centres) {
+// What the first step hands to the second.
+enum Screened : std::uint8_t { kBoxes, kScores, kCandidates, kPlaces, kLimit, kOverlap, kScreened };
+
+Inputs screen_by_score(const Inputs& inputs) {
   const Tensor boxes = widened(inputs[0]);
   const Tensor scores = widened(inputs[1]);
   check_shapes(boxes.shape(), scores.shape());
   const Tensor limit = optional_scalar(inputs, 2, "max_output_boxes_per_class");
   const Tensor overlap = optional_scalar(inputs, 3, "iou_threshold");
   const Tensor least_score = optional_scalar(inputs, 4, "score_threshold");
-  const SuppressOverlaps op{limit.defined() ? read_integer(limit, "max_output_boxes_per_class")
-                                            : 0};
-  if (op.most_kept <= 0 || scores.size() == 0) return Tensor::empty({DataType::Int64, {0, 3}});
-
   const Tensor candidates =
       least_score.defined() ? greater(scores, least_score) : logical_not(isnan(scores));
-  const std::int64_t places =
-      least_score.defined() ? places_for(candidates) : scores.shape().back();
-  const Tensor order = compute(TopK{places}, {where(candidates, scores, -HUGE_VAL)});
-  const Tensor sorted = gather_nd(boxes, unsqueeze(order, {-1}), 1);
-  const Tensor kept = compute(op, {has_centres ? corners_from_centres(sorted) : sorted,
-                                   gather_elements(candidates, order, -1),
-                                   overlap.defined() ? overlap : scalar(0, boxes.type())});
-  const Tensor chosen = transpose(nonzero(kept));
-  return concat({slice(chosen, 1, 0, 2), unsqueeze(gather_nd(order, chosen), {1})}, 1);
+  return {
+      boxes,
+      scores,
+      candidates,
+      least_score.defined() ? places_for(candidates) : Tensor::from({scores.shape().back()}, {}),
+      limit.defined() ? limit : scalar(0, DataType::Int64),
+      overlap.defined() ? overlap : scalar(0, boxes.type())};
 }
 
+// What the second step hands to the third: each list's boxes from the best down, and the NonZeros
+// of those that are kept.
+enum Suppressed : std::uint8_t { kOrder, kNumbers, kCount, kSuppressed };
+
+Inputs sort_and_suppress(const Inputs& screened, bool has_centres) {
+  const SuppressOverlaps op{read_integer(screened[kLimit], "max_output_boxes_per_class")};
+  const Tensor& candidates = screened[kCandidates];
+  if (op.most_kept <= 0 || candidates.size() == 0) {
+    const Tensor none = Tensor::empty({DataType::Int64, {0, 0, 0}});
+    return {none, none, scalar(0, DataType::Int64)};
+  }
+  const Tensor order = compute(TopK{read_integer(screened[kPlaces], "the number of candidates")},
+                               {where(candidates, screened[kScores], -HUGE_VAL)});
+  const Tensor sorted = gather_nd(screened[kBoxes], unsqueeze(order, {-1}), 1);
+  const NonZeros kept =
+      find_nonzero(compute(op, {has_centres ? corners_from_centres(sorted) : sorted,
+                                gather_elements(candidates, order, -1), screened[kOverlap]}));
+  return {order, kept.numbers, kept.count};
+}
+
+Tensor list_kept(const Inputs& suppressed) {
+  const Tensor& order = suppressed[kOrder];
+  if (order.size() == 0) return Tensor::empty({DataType::Int64, {0, 3}});
+  const Tensor places = transpose(coordinates_of({suppressed[kNumbers], suppressed[kCount]}));
+  return concat({slice(places, 1, 0, 2), unsqueeze(gather_nd(order, places), {1})}, 1);
+}
+
+// Counting the candidates first spares sorting the many boxes that are none.
 Lowering import_non_max_suppression(NodeReader& node) {
-  return one_output([has_centres = node.flag("center_point_box", false)](const Inputs& inputs) {
-    return select_boxes(inputs, has_centres);
-  });
+  const auto suppress = [has_centres =
+                             node.flag("center_point_box", false)](const Inputs& screened) {
+    return sort_and_suppress(screened, has_centres);
+  };
+  return CountThenFinish{screen_by_score, kScreened,
+                         Lowering(CountThenFinish{suppress, kSuppressed, one_output(list_kept)})};
 }
 
 }  // namespace
