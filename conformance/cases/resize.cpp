@@ -35,7 +35,7 @@ std::vector<Resizing> exact_resizings() {
 std::vector<Resizing> shape_resizings() {
   return {
       {"1d", {67}, {.shape = {150}}},
-      {"1d_longer_than_its_shuffles", {11000}, {.shape = {33001}}},
+      {"1d_longer_than_its_shuffles", {11001}, {.shape = {33001}}},
       {"rows_only", {2, 5, 67}, {.shape = {2, 12, 67}}},
       {"first_axis_only", {3, 4, 17}, {.shape = {7, 4, 17}}},
       {"from_one_element", {2, 1, 1}, {.shape = {2, 3, 9}}},

@@ -46,7 +46,8 @@ struct Patch {
 
 template <class T>
 bool is_same_maximum(T value, T maximum) {
-  if constexpr (std::floating_point<T>) return value == maximum || std::isnan(value);
+  if constexpr (std::floating_point<T>)
+    return std::isnan(maximum) ? std::isnan(value) : value >= maximum;
   return value == maximum;
 }
 
@@ -290,40 +291,47 @@ class Pooler {
     }
   }
 
+  // The taps go from the last to the first, so that the first maximum is the one that stays.
   template <class T>
   void find_each(const Patch& patch, const Tile& tile, const T* maxima, std::int64_t* to) const {
-    for (std::int64_t y = tile.rows.begin; y < tile.rows.end; ++y) {
-      for (std::int64_t x = tile.columns.begin; x < tile.columns.end; ++x) {
-        for (std::int64_t lane = 0; lane < lanes_; ++lane) {
-          *to++ = find_first(patch, {tile.z, y, x, lane}, *maxima++);
+    const std::int64_t length = tile.columns.size() * lanes_;
+    std::fill_n(to, tile.rows.size() * length, -1);
+    if (patch.data == nullptr) return;
+    for (std::int64_t y = tile.rows.begin; y < tile.rows.end; ++y, maxima += length, to += length) {
+      const Interval y_taps = height_.taps_inside(y);
+      for (std::int64_t i = patch.z_taps.end - 1; i >= patch.z_taps.begin; --i) {
+        for (std::int64_t j = y_taps.end - 1; j >= y_taps.begin; --j) {
+          const std::int64_t row = height_.position(y, j);
+          const T* values = reinterpret_cast<const T*>(patch.data) +
+                            (i - patch.z_taps.begin) * patch.z_step +
+                            (row - patch.rows.begin) * patch.row_step;
+          const std::int64_t line = depth_.position(tile.z, i) * height_.extent + row;
+          find_in_line(values, (line * width_.extent + patch.columns.begin) * lanes_,
+                       width_.position(tile.columns.begin) - patch.columns.begin,
+                       patch.columns.size(), std::span(maxima, length), to);
         }
       }
     }
   }
 
+  // `values` has `count` columns, and starts at `position`. The first window starts at column
+  // `start`.
   template <class T>
-  std::int64_t find_first(const Patch& patch, const std::array<std::int64_t, 4>& output,
-                          T maximum) const {
-    const auto [z, y, x, lane] = output;
-    const Interval y_taps = height_.taps_inside(y);
-    const Interval x_taps = width_.taps_inside(x);
-    const T* values = reinterpret_cast<const T*>(patch.data);
-    for (std::int64_t i = patch.z_taps.begin; i < patch.z_taps.end; ++i) {
-      for (std::int64_t j = y_taps.begin; j < y_taps.end; ++j) {
-        const std::int64_t row = height_.position(y, j);
-        const std::int64_t at =
-            (i - patch.z_taps.begin) * patch.z_step + (row - patch.rows.begin) * patch.row_step;
-        for (std::int64_t k = x_taps.begin; k < x_taps.end; ++k) {
-          const std::int64_t column = width_.position(x, k);
-          if (is_same_maximum(values[at + (column - patch.columns.begin) * lanes_ + lane],
-                              maximum)) {
-            const std::int64_t line = depth_.position(z, i) * height_.extent + row;
-            return (line * width_.extent + column) * lanes_ + lane;
-          }
+  void find_in_line(const T* values, std::int64_t position, std::int64_t start, std::int64_t count,
+                    std::span<const T> maxima, std::int64_t* to) const {
+    const std::int64_t lanes = lanes_;
+    const std::int64_t step = width_.stride * lanes;
+    for (std::int64_t tap = width_.window - 1; tap >= 0; --tap) {
+      for (std::int64_t lane = 0; lane < lanes; ++lane) {
+        std::int64_t at = (start + tap * width_.dilation) * lanes + lane;
+        for (std::int64_t i = lane; i < std::ssize(maxima) && at < count * lanes;
+             i += lanes, at += step) {
+          if (at < 0) continue;
+          const std::int64_t is_found = -std::int64_t{is_same_maximum(values[at], maxima[i])};
+          to[i] ^= (to[i] ^ (position + at)) & is_found;  // A branch would be hard to predict.
         }
       }
     }
-    return -1;
   }
 
   PoolOp op_;

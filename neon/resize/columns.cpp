@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
+#include <numeric>
 
 namespace tercet::neon::resizing {
 namespace {
@@ -10,38 +10,64 @@ namespace {
 // Shuffles take several times the memory of the row that they make.
 constexpr std::int64_t kMaxShuffles = 8192;
 
-// Tap number `tap` of the bytes of output from `start`, if one shuffle can fetch it. Where a column
-// has fewer taps, it gives zero.
-std::optional<Shuffle> shuffle_for(const AxisTaps& columns, std::int64_t cell_bytes,
-                                   std::int64_t input_bytes, std::int64_t start, std::int64_t tap) {
-  constexpr std::int64_t kNone = -1;
-  std::array<std::int64_t, kShuffleBytes> sources{};
-  Shuffle shuffle{.offset = input_bytes - kShuffleBytes};
-  for (std::int64_t i = 0; i < kShuffleBytes; ++i) {
-    const std::span<const Tap> taps = columns.of((start + i) / cell_bytes);
-    sources[i] =
-        tap < std::ssize(taps) ? taps[tap].index * cell_bytes + (start + i) % cell_bytes : kNone;
-    if (sources[i] != kNone) shuffle.offset = std::min(shuffle.offset, sources[i]);
+// Plans the shuffles for one vector of output. Each shuffle takes the next tap of every element
+// that it can reach, and gives zero for the others, with a weight of -0 that changes no bit of any
+// sum.
+class VectorPlanner {
+ public:
+  VectorPlanner(const AxisTaps& columns, std::int64_t lanes, std::int64_t size, std::int64_t start)
+      : size_(size), cell_bytes_(lanes * size) {
+    for (std::int64_t at = start; at < start + kShuffleBytes; at += size) {
+      elements_.push_back({columns.of(at / cell_bytes_), at % cell_bytes_});
+    }
   }
-  for (std::int64_t i = 0; i < kShuffleBytes; ++i) {
-    if (sources[i] - shuffle.offset >= kShuffleBytes) return std::nullopt;
-    shuffle.bytes[i] = sources[i] == kNone ? Shuffle::kZero : sources[i] - shuffle.offset;
-  }
-  return shuffle;
-}
 
-// A missing tap weighs -0, so that its term changes no bit of any sum.
-template <class T>
-WeighedShuffle with_weights(const Shuffle& shuffle, const AxisTaps& columns,
-                            std::int64_t cell_bytes, std::int64_t start, std::int64_t tap) {
-  WeighedShuffle weighed{shuffle};
-  for (std::int64_t i = 0; i < kShuffleBytes; i += sizeof(T)) {
-    const std::span<const Tap> taps = columns.of((start + i) / cell_bytes);
-    const auto weight = static_cast<T>(tap < std::ssize(taps) ? taps[tap].weight : -0.0);
-    std::memcpy(&weighed.weights[i], &weight, sizeof(T));
+  bool is_done() const {
+    return std::all_of(elements_.begin(), elements_.end(),
+                       [](const Element& element) { return element.taps.empty(); });
   }
-  return weighed;
-}
+
+  Shuffle take_next(std::int64_t input_bytes) {
+    Shuffle next{.offset = input_bytes - kShuffleBytes};
+    for (const Element& element : elements_) {
+      if (!element.taps.empty()) next.offset = std::min(next.offset, source_of(element));
+    }
+    next.bytes.fill(Shuffle::kZero);
+    for (std::int64_t i = 0; i < std::ssize(elements_); ++i) {
+      Element& element = elements_[i];
+      const bool is_reached =
+          !element.taps.empty() && source_of(element) - next.offset < kShuffleBytes;
+      set_weight(next, i, is_reached ? element.taps[0].weight : -0.0);
+      if (!is_reached) continue;
+      std::uint8_t* const bytes = &next.bytes[i * size_];
+      std::iota(bytes, bytes + size_, source_of(element) - next.offset);
+      element.taps = element.taps.subspan(1);
+    }
+    return next;
+  }
+
+ private:
+  struct Element {
+    std::span<const Tap> taps;  // Those still to take.
+    std::int64_t byte_in_cell;
+  };
+
+  std::int64_t source_of(const Element& element) const {
+    return element.taps[0].index * cell_bytes_ + element.byte_in_cell;
+  }
+
+  // Elements of other sizes are only moved.
+  void set_weight(Shuffle& shuffle, std::int64_t element, double weight) const {
+    std::byte* const to = &shuffle.weights[element * size_];
+    const auto narrow = static_cast<float>(weight);
+    if (size_ == sizeof(narrow)) std::memcpy(to, &narrow, sizeof(narrow));
+    if (size_ == sizeof(weight)) std::memcpy(to, &weight, sizeof(weight));
+  }
+
+  std::int64_t size_;
+  std::int64_t cell_bytes_;
+  std::vector<Element> elements_;
+};
 
 }  // namespace
 
@@ -52,44 +78,44 @@ ColumnResampler::ColumnResampler(const AxisTaps& columns, std::int64_t extent, s
       cell_bytes_(lanes * static_cast<std::int64_t>(size_of(type))),
       moves_bits_(moves_bits),
       blends_(blend_functions(type)) {
-  if (plan_shuffles(extent * cell_bytes_, type)) return;
-  picks_.clear();
-  weighed_.clear();
+  if (plan_shuffles(extent * cell_bytes_)) return;
   for (std::int64_t x = 0; moves_bits && x < columns.outputs(); ++x) {
     offsets_.push_back(columns.of(x).empty() ? 0 : columns.of(x)[0].index * cell_bytes_);
   }
 }
 
-bool ColumnResampler::plan_shuffles(std::int64_t input_bytes, DataType type) {
+bool ColumnResampler::plan_shuffles(std::int64_t input_bytes) {
   const std::int64_t bytes = columns_->outputs() * cell_bytes_;
-  if (cell_bytes_ >= kShuffleBytes || std::min(input_bytes, bytes) < kShuffleBytes ||
-      bytes / kShuffleBytes * columns_->most_taps() > kMaxShuffles) {
+  const std::int64_t most = kMaxShuffles * kShuffleBytes / bytes;
+  if (cell_bytes_ >= kShuffleBytes || std::min(input_bytes, bytes) < kShuffleBytes || most == 0) {
     return false;
   }
-  const auto weigh = type == DataType::Double ? with_weights<double> : with_weights<float>;
-  for (std::int64_t next = 0; next < bytes; next += kShuffleBytes) {
-    const std::int64_t start = std::min(next, bytes - kShuffleBytes);
-    for (std::int64_t tap = 0; tap < columns_->most_taps(); ++tap) {
-      const auto shuffle = shuffle_for(*columns_, cell_bytes_, input_bytes, start, tap);
-      if (!shuffle) return false;
-      if (moves_bits_) {
-        picks_.push_back(*shuffle);
-      } else {
-        weighed_.push_back(weigh(*shuffle, *columns_, cell_bytes_, start, tap));
-      }
+  const auto planner_at = [&](std::int64_t start) {
+    return VectorPlanner(*columns_, lanes_, cell_bytes_ / lanes_,
+                         std::min(start, bytes - kShuffleBytes));
+  };
+  for (std::int64_t start = 0; start < bytes; start += kShuffleBytes) {
+    std::int64_t count = 0;
+    for (VectorPlanner vector = planner_at(start); !vector.is_done();
+         vector.take_next(input_bytes)) {
+      if (++count > most) return false;
     }
+    per_vector_ = std::max(per_vector_, count);
+  }
+  for (std::int64_t start = 0; start < bytes; start += kShuffleBytes) {
+    VectorPlanner vector = planner_at(start);
+    for (std::int64_t i = 0; i < per_vector_; ++i)
+      shuffles_.push_back(vector.take_next(input_bytes));
   }
   return true;
 }
 
 void ColumnResampler::run(const std::byte* from, std::byte* to) const {
-  const std::int64_t bytes = columns_->outputs() * cell_bytes_;
-  if (!picks_.empty()) {
-    moves_.pick(from, picks_.data(), to, bytes);
+  if (!shuffles_.empty()) {
+    const ShuffleFunction function = moves_bits_ ? moves_.pick : blends_.blend_shuffled;
+    function(from, shuffles_.data(), per_vector_, to, columns_->outputs() * cell_bytes_);
   } else if (moves_bits_) {
     moves_.copy_cells(from, offsets_, to, cell_bytes_);
-  } else if (!weighed_.empty()) {
-    blends_.blend_shuffled(from, weighed_.data(), columns_->most_taps(), to, bytes);
   } else {
     blends_.blend_cells(from, *columns_, lanes_, to);
   }

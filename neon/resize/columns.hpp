@@ -7,8 +7,8 @@
 
 namespace tercet::neon::resizing {
 
-/// Where the inputs of each 16 bytes of output lie within 16 bytes, as when enlarging, one shuffle
-/// per tap finds them. Otherwise it goes cell by cell, with vectors along the lanes.
+/// Cells narrower than a vector are fetched by byte shuffles, of which enlarging needs one per tap.
+/// Wider ones, and very long rows, go cell by cell, with vectors along the lanes.
 class ColumnResampler {
  public:
   /// The rows have `extent` cells of `lanes` elements of `type`. `columns` must outlive this.
@@ -19,7 +19,7 @@ class ColumnResampler {
   void run(const std::byte* from, std::byte* to) const;
 
  private:
-  bool plan_shuffles(std::int64_t input_bytes, DataType type);
+  bool plan_shuffles(std::int64_t input_bytes);
 
   const AxisTaps* columns_;
   std::int64_t lanes_;
@@ -27,8 +27,8 @@ class ColumnResampler {
   bool moves_bits_;
   MoveFunctions moves_ = move_functions();
   BlendFunctions blends_;
-  std::vector<Shuffle> picks_;
-  std::vector<WeighedShuffle> weighed_;
+  std::int64_t per_vector_ = 1;
+  std::vector<Shuffle> shuffles_;
   std::vector<std::int64_t> offsets_;
 };
 

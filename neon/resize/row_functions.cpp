@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "neon/resize/row_functions.cpp"
 #include <hwy/foreach_target.h>
 
-#include "neon/vector/pack-inl.hpp"
+#include "neon/vector/arithmetic-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::HWY_NAMESPACE {
@@ -14,24 +14,54 @@ namespace {
 
 using resizing::kShuffleBytes;
 using resizing::Shuffle;
-using resizing::WeighedShuffle;
 
 using ShuffleTag = hn::Full128<std::uint8_t>;
 
-HWY_INLINE hn::Vec128<std::uint8_t> shuffled(const std::byte* from, const Shuffle& shuffle) {
-  const auto* source = reinterpret_cast<const std::uint8_t*>(from) + shuffle.offset;
-  return hn::TableLookupBytesOr0(hn::LoadU(ShuffleTag(), source),
-                                 hn::LoadU(ShuffleTag(), shuffle.bytes.data()));
-}
+struct Picked {
+  HWY_INLINE hn::Vec128<std::uint8_t> operator()(const std::byte* from,
+                                                 const Shuffle& shuffle) const {
+    const auto* source = reinterpret_cast<const std::uint8_t*>(from) + shuffle.offset;
+    return hn::TableLookupBytesOr0(hn::LoadU(ShuffleTag(), source),
+                                   hn::LoadU(ShuffleTag(), shuffle.bytes.data()));
+  }
+};
 
-void pick(const std::byte* from, const Shuffle* shuffles, std::byte* to, std::int64_t bytes) {
-  auto* target = reinterpret_cast<std::uint8_t*>(to);
+template <class T>
+struct Weighed {
+  HWY_INLINE hn::Vec128<T> operator()(const std::byte* from, const Shuffle& shuffle) const {
+    const hn::Full128<T> d;
+    return hn::Mul(hn::BitCast(d, Picked()(from, shuffle)),
+                   hn::LoadU(d, reinterpret_cast<const T*>(shuffle.weights.data())));
+  }
+};
+
+struct Merge {
+  template <class V>
+  HWY_INLINE V operator()(V a, V b) const {
+    return hn::Or(a, b);
+  }
+};
+
+// kUsual, a count of shuffles per vector, gets a loop of its own.
+template <int kUsual, class Term, class Combine>
+void run_shuffles(const std::byte* from, const Shuffle* shuffles, std::int64_t per_vector,
+                  std::byte* to, std::int64_t bytes) {
+  if constexpr (kUsual > 0) {
+    if (per_vector != kUsual)
+      return run_shuffles<0, Term, Combine>(from, shuffles, per_vector, to, bytes);
+    per_vector = kUsual;
+  }
+  const auto make_vector = [&](std::byte* target) HWY_ATTR {
+    auto result = Term()(from, *shuffles++);
+    for (std::int64_t k = 1; k < per_vector; ++k)
+      result = Combine()(result, Term()(from, *shuffles++));
+    hn::StoreU(hn::BitCast(ShuffleTag(), result), ShuffleTag(),
+               reinterpret_cast<std::uint8_t*>(target));
+  };
   const std::int64_t last = bytes - kShuffleBytes;
 #pragma GCC unroll 2
-  for (std::int64_t i = 0; i < last; i += kShuffleBytes) {
-    hn::StoreU(shuffled(from, *shuffles++), ShuffleTag(), target + i);
-  }
-  hn::StoreU(shuffled(from, *shuffles), ShuffleTag(), target + last);
+  for (std::int64_t i = 0; i < last; i += kShuffleBytes) make_vector(to + i);
+  make_vector(to + last);
 }
 
 // Sizes that are powers of two, up to a block of 16 floats, become plain loads and stores.
@@ -70,29 +100,6 @@ void add_row(const std::byte* row, double weight, bool is_first, std::byte* sums
   });
 }
 
-// kTaps is 0 where the count is not known.
-template <class T, int kTaps>
-void blend_shuffled(const std::byte* from, const WeighedShuffle* shuffles, std::int64_t taps,
-                    std::byte* to, std::int64_t bytes) {
-  if constexpr (kTaps > 0) {
-    if (taps != kTaps) return blend_shuffled<T, 0>(from, shuffles, taps, to, bytes);
-  }
-  const hn::Full128<T> d;
-  const auto term = [=](const WeighedShuffle& tap) HWY_ATTR {
-    return hn::Mul(hn::BitCast(d, shuffled(from, tap.shuffle)),
-                   hn::LoadU(d, reinterpret_cast<const T*>(tap.weights.data())));
-  };
-  const auto blend_one = [&](std::byte* target) HWY_ATTR {
-    auto sum = term(*shuffles++);
-    for (std::int64_t k = 1; k < (kTaps > 0 ? kTaps : taps); ++k)
-      sum = hn::Add(sum, term(*shuffles++));
-    hn::StoreU(sum, d, reinterpret_cast<T*>(target));
-  };
-  const std::int64_t last = bytes - kShuffleBytes;
-  for (std::int64_t i = 0; i < last; i += kShuffleBytes) blend_one(to + i);
-  blend_one(to + last);
-}
-
 // With the widest vectors that fit the lanes. The last of a cell overlaps the one before it.
 template <class T, std::size_t kCount = kVectorLanes<T>>
 void blend_cells(const std::byte* from, const AxisTaps& columns, std::int64_t lanes,
@@ -128,13 +135,14 @@ void round_row(std::byte* values, std::int64_t length) {
   });
 }
 
-resizing::MoveFunctions resize_moves() { return {pick, copy_cells<>}; }
+resizing::MoveFunctions resize_moves() { return {run_shuffles<1, Picked, Merge>, copy_cells<>}; }
 
 resizing::BlendFunctions resize_blends(DataType type) {
   if (type == DataType::Double) {
-    return {add_row<double>, blend_shuffled<double, 0>, blend_cells<double>, nullptr};
+    return {add_row<double>, run_shuffles<0, Weighed<double>, Plus>, blend_cells<double>, nullptr};
   }
-  return {add_row<float>, blend_shuffled<float, 2>, blend_cells<float>, round_row<float>};
+  return {add_row<float>, run_shuffles<2, Weighed<float>, Plus>, blend_cells<float>,
+          round_row<float>};
 }
 
 }  // namespace
