@@ -25,11 +25,19 @@ def tercet(*arguments):
     return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, check=False)
 
 
+# A child's peak memory starts at its parent's size, so its parent must be small.
+MEASURE = """
+import os, resource, sys
+resource.setrlimit(resource.RLIMIT_STACK, (512 << 10, 512 << 10))
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(status, usage.ru_maxrss)
+"""
+
+
 def peak_bytes(*arguments):
-    """Of a command that must succeed. A child's peak starts at its parent's size, hence the proxy."""
-    script = "import os, sys; _, s, use = os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0); "
-    script += "print(s, use[2])"
-    output = subprocess.check_output([sys.executable, "-S", "-c", script, PROGRAM, *arguments])
+    """Of a command on the CPU, which must succeed with a small stack."""
+    command = [sys.executable, "-S", "-c", MEASURE, PROGRAM, *arguments, "--device", "cpu"]
+    output = subprocess.check_output(command)
     status, kilobytes = map(int, output.split()[-2:])
     assert status == 0
     return 1024 * kilobytes

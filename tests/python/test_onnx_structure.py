@@ -1,8 +1,10 @@
 """If, functions, and the liberties that exporters take with a graph."""
 
+import itertools
+
 import numpy as np
 import pytest
-from onnx_models import Cases, make_model
+from onnx_models import Cases, by_reference, make_model
 from program import DEVICES, peak_bytes, tercet
 
 import onnx
@@ -169,6 +171,52 @@ def test_structures_run(tmp_path, device):
     cases.expect_to_pass(device)
 
 
+def random_nodes(random, known, count, depth, names):
+    """Lists of floats whose lengths and branches depend on the data. `known` gains the results."""
+    nodes = []
+    for _ in range(count):
+        a, b = (known[-1 - random.integers(min(len(known), 5))] for _ in range(2))
+        t, u, v, y = (next(names) for _ in range(4))
+        kind = random.integers(5 if depth else 4)
+        if kind == 0:
+            nodes += [node("Neg", a, t), node("Add", f"{t} one", y)]
+        elif kind == 1:
+            nodes += [node("Concat", f"{a} {b}", t, axis=0), node("Slice", f"{t} from to", y)]
+        elif kind == 2:
+            nodes += [node("ReduceMax", "x", t), node("Sub", f"{a} {t}", y)]
+        elif kind == 3:
+            nodes += [node("Relu", a, t), node("NonZero", t, u), node("Squeeze", f"{u} axis", v)]
+            nodes += [node("Gather", f"{a} {v}", y)]
+        else:
+            sides = [known.copy(), known.copy()]
+            branches = [
+                graph(random_nodes(random, side, random.integers(3), depth - 1, names), side[-1])
+                for side in sides
+            ]
+            nodes += [node("ReduceSum", a, t), node("Greater", f"{t} one", u)]
+            nodes += [choose(u if random.integers(3) else "c", y, *branches)]
+        known.append(y)
+    return nodes
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_random_graphs_that_depend_on_their_data(tmp_path, device):
+    cases = Cases(tmp_path)
+    weights = {"one": np.float32(1), "from": [1], "to": [400], "axis": [0]}
+    weights = {name: np.asarray(value) for name, value in weights.items()}
+    for seed in range(40 if device == "cpu" else 3):
+        random = np.random.default_rng(seed)
+        known = ["x"]
+        nodes = random_nodes(random, known, 8, 2, map("t{}".format, itertools.count()))
+        feeds = [
+            {"x": random.integers(low, low + 9, 300).astype("f4"), "c": np.array(low % 2 == 0)}
+            for low in (-6, -1, -9, -4, 2)
+        ]
+        model = model_of(nodes, " ".join(known[-3:]), feeds[0], weights=weights)
+        add_runs(cases, "random", model, [(each, by_reference(model, each)) for each in feeds])
+    cases.expect_to_pass(device)
+
+
 def command_on(folder, command, model, **inputs):
     """`model` may be bytes."""
     path = folder / "model.onnx"
@@ -306,13 +354,12 @@ def large_model(form, count):
 
 
 @pytest.mark.parametrize("form", ["chain", "fan", "ifs"])
-def test_memory_grows_linearly_with_the_graph(tmp_path, form):
+def test_memory_grows_linearly_with_the_graph_and_the_stack_does_not(tmp_path, form):
     np.save(tmp_path / "x.npy", X)
     peaks = []
-    for count in (3, 6000, 24000):
+    for count in (3, 4000, 16000):
         onnx.save(large_model(form, count), tmp_path / "m.onnx")
-        options = ["--input", tmp_path / "x.npy", "--device", "cpu"]
-        peaks.append(peak_bytes("run", tmp_path / "m.onnx", *options))
+        peaks.append(peak_bytes("run", tmp_path / "m.onnx", "--input", tmp_path / "x.npy"))
     assert peaks[2] - peaks[0] < 6 * (peaks[1] - peaks[0])
 
 

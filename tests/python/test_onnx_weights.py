@@ -100,6 +100,6 @@ def test_weights_are_resident_once_at_any_alignment(tmp_path):
         nodes = [helper.make_node("Identity", ["x"], ["y"])]
         model = make_model(nodes, {"x": W}, ["y"], opset=17, weights={name: weight})
         onnx.save(model, tmp_path / "m.onnx")
-        peaks.append(peak_bytes("check", tmp_path / "m.onnx", "--device", "cpu"))
+        peaks.append(peak_bytes("check", tmp_path / "m.onnx"))
     assert min(peaks) < 0.5 * weight.nbytes
     assert max(peaks) < 1.5 * weight.nbytes
