@@ -1,6 +1,8 @@
 #include "scheduler/running/planner.hpp"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "core/fail.hpp"
 #include "scheduler/planning/findings.hpp"
@@ -95,14 +97,17 @@ Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
 
 void Planner::note_fallbacks(const Schedule& schedule) {
   const std::scoped_lock lock(mutex_);
+  const auto key_of = [](const NodeFinding& each) {
+    return std::array{each.node, each.op, each.reason};
+  };
+  std::set<std::array<std::string, 3>> known;
+  for (const NodeFinding& finding : fallbacks_) known.insert(key_of(finding));
   for (NodeFinding& finding : fallbacks_of(folded_.graph, schedule)) {
     if (settings_.strict) {
       fail(ErrorCode::Unsupported, "node {} ({}) cannot run on {}, and strict forbids the CPU: {}",
            quote(finding.node), finding.op, settings_.targets.device->info().name, finding.reason);
     }
-    if (std::find(fallbacks_.begin(), fallbacks_.end(), finding) == fallbacks_.end()) {
-      fallbacks_.push_back(std::move(finding));
-    }
+    if (known.insert(key_of(finding)).second) fallbacks_.push_back(std::move(finding));
   }
 }
 
