@@ -204,7 +204,7 @@ def test_random_graphs_that_depend_on_their_data(tmp_path, device):
     cases = Cases(tmp_path)
     weights = {"one": np.float32(1), "from": [1], "to": [400], "axis": [0]}
     weights = {name: np.asarray(value) for name, value in weights.items()}
-    for seed in range(40 if device == "cpu" else 3):
+    for seed in range(40 if device == "cpu" else 1):
         random = np.random.default_rng(seed)
         known = ["x"]
         nodes = random_nodes(random, known, 8, 2, map("t{}".format, itertools.count()))

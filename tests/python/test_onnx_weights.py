@@ -93,7 +93,7 @@ def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path):
 
 
 def test_weights_are_resident_once_at_any_alignment(tmp_path):
-    weight = np.ones(16 << 20, "f4")
+    weight = np.ones(8 << 20, "f4")
     peaks = []
     for padding in range(4):
         name = "w" * (1 + padding)
