@@ -4,6 +4,7 @@
 #include "planning.hpp"
 #include "support/errors.hpp"
 #include "support/every_device.hpp"
+#include "support/model_builder.hpp"
 #include "support/tensors.hpp"
 
 #if TERCET_OPENCL && TERCET_VULKAN
@@ -96,6 +97,26 @@ TEST_P(Faulty, EachDriverCallMayFailAndTheResultIsStillRight) {
     }
     EXPECT_GE(call, 12);
   }
+}
+
+TEST_P(Faulty, ASplitGraphRecoversWhatItsFirstPartLeftOnTheDevice) {
+  const Tensor x = counting({300}, DataType::Int32);
+  const Graph graph = ModelBuilder()
+                          .input("x", x.info())
+                          .weight("zero", counting({1}, DataType::Int32))
+                          .node({"Abs", {"x"}, {"large"}})
+                          .node({"ReduceMax", {"large"}, {"end"}})
+                          .node({"Slice", {"large", "zero", "end"}, {"y"}})
+                          .output("y")
+                          .load();
+  int call = 0;
+  do {
+    faults = {};
+    const Session session(graph, open(), {});
+    faults = {call++};
+    EXPECT_TRUE(same_bits(session.run({x})[0], slice(x, 0, 0, 299))) << call;
+  } while (faults.has_failed);
+  EXPECT_GE(call, 12);
 }
 
 TEST_P(Faulty, StrictOrALostInputIsAnError) {
