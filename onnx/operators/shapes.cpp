@@ -187,7 +187,15 @@ Lowering import_slice(NodeReader& node) {
 
 Lowering import_concat(NodeReader& node) {
   const int axis = as_axis(required(node.integer("axis"), "axis"));
-  return one_output([axis](const Inputs& inputs) { return concat(inputs, axis); });
+  return one_output([axis](const Inputs& inputs) {
+    // PyTorch lets an empty part have any shape, and exports it so.
+    Inputs parts = inputs;
+    std::erase_if(parts, [](const Tensor& part) { return part.size() == 0; });
+    if (parts.empty()) return concat(inputs, axis);
+    if (parts.size() > 1) return concat(parts, axis);
+    axis_within(axis, parts[0].rank());
+    return parts[0];
+  });
 }
 
 }  // namespace
