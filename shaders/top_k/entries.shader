@@ -7,9 +7,14 @@
 #include "elements/axes.shader"
 #include "elements/store.shader" name=sorted bytes=8 lanes=4
 
+// On words, since && and || would branch.
 bool precedes(uint4 a, uint4 b) {
-  bool by_low_words = a.x != b.x ? a.x > b.x : a.y > b.y;
-  return ${words} == 4 && a.z != b.z ? a.z > b.z : by_low_words;
+  uint wins = a.y > b.y ? 1u : 0u;
+  wins = (a.x > b.x ? 1u : 0u) | (a.x == b.x ? wins : 0u);
+#if ${words} == 4
+  wins = (a.z > b.z ? 1u : 0u) | (a.z == b.z ? wins : 0u);
+#endif
+  return wins != 0u;
 }
 
 uint start_in_sorted(Context c, uint row) {

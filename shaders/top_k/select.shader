@@ -32,18 +32,17 @@ void run(Context c, uint invocation) {
     best[j] = make_uint4(bits, bits, ${bytes} == 8 ? bits : 0u, 0u);
   }
 
-  FOR_EACH_PACKET(c, item, term) {
-    uint count = lanes_at(c, item, term);
-    Packet packet = read_x(c, of, term, count);
-    for (uint k = 0u; k < count; ++k) {
-      uint4 entry = entry_of(c, lane_of(packet, k, ${bytes}u), first_index(c) + term + k);
-      if (!precedes(entry, best[LONGEST_RUN - 1u])) continue;
-      for (uint j = 0u; j < LONGEST_RUN; ++j) {
-        uint4 held = best[j];
-        bool displaces = precedes(entry, held);
-        best[j] = displaces ? entry : held;
-        entry = displaces ? held : entry;
-      }
+  Packet packet = empty_packet();
+  for (uint term = item.begin; term < item.end; ++term) {
+    uint lane = (term - item.begin) & 3u;
+    if (lane == 0u) packet = read_x(c, of, term, lanes_at(c, item, term));
+    uint4 entry = entry_of(c, lane_of(packet, lane, ${bytes}u), first_index(c) + term);
+    if (!precedes(entry, best[LONGEST_RUN - 1u])) continue;
+    for (uint j = 0u; j < LONGEST_RUN; ++j) {
+      uint4 held = best[j];
+      bool displaces = precedes(entry, held);
+      best[j] = displaces ? entry : held;
+      entry = displaces ? held : entry;
     }
   }
 

@@ -61,13 +61,7 @@ class Planner {
     Runs runs = runs_of(first_span());
     select(runs, place(runs));
     while (runs.count > 1) {
-      const std::int64_t width =
-          std::clamp(kCheapSearches / (x_.rows() * runs.entries), kNarrowestGroup, kWidestGroup);
-      const Runs merged = runs_of(runs.span * std::min(width, runs.count));
-      if (std::min(width * runs.length, runs.entries) > bindable_elements(entry_type_, limits_)) {
-        fail(ErrorCode::Unsupported, "the runs that k = {} takes are wider than a binding",
-             output_.length());
-      }
+      const Runs merged = runs_of(runs.span * group_width(runs));
       const View source = areas_[turn_];
       merge(runs, source, merged, place(merged));
       runs = merged;
@@ -85,6 +79,18 @@ class Planner {
                               : has_many_terms                    ? kLongChunk
                                                                   : kShortChunk;
     return std::min(span, x_.bindable_terms(limits_));
+  }
+
+  // How many runs to merge into one.
+  std::int64_t group_width(const Runs& runs) const {
+    const std::int64_t room = bindable_elements(entry_type_, limits_);
+    const std::int64_t bindable = runs.entries <= room ? runs.count : room / runs.length;
+    if (bindable < 2) {
+      fail(ErrorCode::Unsupported, "k is {}, and two runs of {} are wider than a binding",
+           output_.length(), runs.length);
+    }
+    const std::int64_t affordable = kCheapSearches / (x_.rows() * runs.entries);
+    return std::min(bindable, std::clamp(affordable, kNarrowestGroup, kWidestGroup));
   }
 
   // Passes take turns at two areas of the workspace. None has more entries than the one before.
