@@ -1,5 +1,6 @@
 #include "onnx/operators/registry.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "core/fail.hpp"
@@ -22,6 +23,17 @@ Registry build_registry() {
   return registry;
 }
 
+const OnnxOperator& operator_of(const NodeProto& node) {
+  if (node.domain.empty()) return standard_operator(node.op_type);
+  if (node.domain != "com.microsoft") {
+    fail(ErrorCode::Unsupported, "operators of domain {} are not supported", quote(node.domain));
+  }
+  static const OperatorList operators = microsoft_operators();
+  const auto found = std::ranges::find(operators, node.op_type, &OnnxOperator::name);
+  if (found != operators.end()) return *found;
+  fail(ErrorCode::Unsupported, "this operator of domain {} is not supported", quote(node.domain));
+}
+
 void expect_inputs(const NodeProto& node, InputCount count) {
   const auto given = std::ssize(node.inputs);
   if (given > count.most) {
@@ -38,6 +50,13 @@ void expect_inputs(const NodeProto& node, InputCount count) {
 
 }  // namespace
 
+const OnnxOperator& standard_operator(std::string_view name) {
+  static const Registry registry = build_registry();
+  const auto found = registry.find(name);
+  if (found == registry.end()) fail(ErrorCode::Unsupported, "this operator is not supported");
+  return found->second;
+}
+
 void check_opset(std::int64_t opset) {
   if (opset == 0) fail(ErrorCode::InvalidFile, "the model imports no opset of the default domain");
   if (opset > kNewestOpset) {
@@ -47,13 +66,7 @@ void check_opset(std::int64_t opset) {
 }
 
 Lowering lowering_of(const NodeProto& node, std::int64_t opset, ModelFile& file) {
-  static const Registry registry = build_registry();
-  if (!node.domain.empty()) {
-    fail(ErrorCode::Unsupported, "operators of domain {} are not supported", quote(node.domain));
-  }
-  const auto found = registry.find(node.op_type);
-  if (found == registry.end()) fail(ErrorCode::Unsupported, "this operator is not supported");
-  const OnnxOperator& op = found->second;
+  const OnnxOperator& op = operator_of(node);
   check_opset(opset);
   if (opset < op.since_opset) {
     fail(ErrorCode::Unsupported, "it is supported from opset {}, but the model has opset {}",

@@ -54,6 +54,11 @@ OperatorList integer_product_operators();
 OperatorList recurrent_operators();
 OperatorList attention_operators();
 OperatorList algebra_operators();
+/// Of the domain com.microsoft.
+OperatorList microsoft_operators();
+
+/// Of the default domain. Throws Unsupported if Tercet lacks it.
+const OnnxOperator& standard_operator(std::string_view name);
 
 /// That of ONNX 1.22. A later one may change what any operator means.
 inline constexpr std::int64_t kNewestOpset = 27;

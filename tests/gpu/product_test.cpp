@@ -90,5 +90,34 @@ TEST_P(GpuProduct, BlockedConvolutionIsCutToFitTinyLimits) {
   }
 }
 
+TEST_P(GpuProduct, CutsKeepIntegerProductsZeroPointsAndStagedFactors) {
+  const auto view = [&](DataType type, const Dims& shape) {
+    return random_view(type, shape, random(), true);
+  };
+  for (int i = 0; i < 8; ++i) {
+    const std::int64_t rows = up_to(60, random());
+    const std::int64_t depth = up_to(i % 2 == 0 ? 30 : 300, random());
+    const std::int64_t columns = up_to(60, random());
+    const KernelSpec matmul{IntegerMatMulPrimitive{},
+                            {view(Uint8, {2, rows, depth}), view(Int8, {2, depth, columns}),
+                             view(Uint8, {2, rows, 1}), view(Int8, {2, 1, columns})},
+                            dense(Int32, {2, rows, columns}, i)};
+    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), matmul));
+
+    KernelSpec convolution = random_convolution(Int8, random());
+    convolution.primitive =
+        IntegerConvolutionPrimitive{std::get<ConvolutionPrimitive>(convolution.primitive)};
+    convolution.inputs.insert(convolution.inputs.begin() + 2, dense(Int8, {1}, i));
+    convolution.output.type = Int32;
+    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), convolution));
+  }
+  // Both factors are in quads already, and wider than a binding.
+  const KernelSpec aligned{IntegerMatMulPrimitive{},
+                           {strided(Int8, {45, 700}, {704, 1}), strided(Int8, {700, 37}, {1, 704}),
+                            dense(Int8, {45, 1}), dense(Int8, {1, 37})},
+                           dense(Int32, {45, 37})};
+  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), aligned));
+}
+
 }  // namespace
 }  // namespace tercet::testing
