@@ -19,6 +19,11 @@ constexpr std::int64_t kLanes = kVectorLanes<float>;
 // Half of the registers, over which the cost of choosing an operator is spread.
 constexpr int kRunPixels = HWY_TARGET == HWY_AVX2 ? 8 : 16;
 
+// The bits of Greatest with a zero. x86 gives the second operand for a NaN or two zeros.
+HWY_INLINE Floats rectify(Floats x, Floats zero) {
+  return HWY_ARCH_X86 ? hn::Abs(hn::Max(zero, x)) : Greatest()(x, zero);
+}
+
 template <int kPixels>
 struct PixelRun {
   template <class Function>
@@ -42,6 +47,8 @@ struct PixelRun {
       case ElementOp::Multiply: return update(step, first, Times());
       case ElementOp::Minimum: return update(step, first, Least());
       case ElementOp::Maximum: return update(step, first, Greatest());
+      case ElementOp::Relu:
+        return update(step, first, [](Floats x, Floats y) HWY_ATTR { return rectify(x, y); });
       case ElementOp::Divide:
         return update(step, first, [](Floats x, Floats y) HWY_ATTR { return hn::Div(x, y); });
       default:
@@ -140,6 +147,7 @@ std::optional<ChannelChain> ChannelChain::match(const Layer& layer, const Kernel
     Link& link = chain.links_.emplace_back(Link{instruction.op});
     if (operand.op == ElementOp::Constant) {
       link.constant.fill(std::bit_cast<float>(static_cast<std::uint32_t>(operand.immediate)));
+      if (link.op == ElementOp::Maximum && operand.immediate == 0) link.op = ElementOp::Relu;
       continue;
     }
     if (operand.op != ElementOp::Input || operand.immediate == 0) return std::nullopt;
