@@ -12,7 +12,11 @@ namespace tercet::neon {
 namespace blocked {
 namespace {
 
-constexpr std::int64_t kBlockTerms = 256;  // Their weights stay in the cache for a whole tile.
+// A block of terms has weights that stay in the first-level cache for a whole tile: 32 KB beside
+// AVX-512, and otherwise 16 KB. It holds whole quads.
+std::int64_t block_terms(const Layer& layer) {
+  return std::min(layer.terms(), gemm::even_part(layer.terms(), layer.lanes > 8 ? 128 : 256, 4));
+}
 
 // The weights or the bias, with a column for each output channel of a batch.
 gemm::Panels parameter_panels(int input, const KernelSpec& spec, const Layer& layer,
@@ -37,7 +41,7 @@ class TileComputer {
   TileComputer(const ConvolutionPrimitive& convolution, const KernelSpec& spec)
       : layer_(convolution, spec, accumulator_),
         tiling_(layer_),
-        block_terms_(std::min(layer_.terms(), gemm::even_part(layer_.terms(), kBlockTerms, 4))),
+        block_terms_(block_terms(layer_)),
         input_(layer_, tiling_, layout_),
         output_(layer_, tiling_, spec, layout_),
         weights_(parameter_panels(1, spec, layer_, block_terms_, layout_)) {

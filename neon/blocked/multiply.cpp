@@ -41,6 +41,10 @@ HWY_INLINE Vector load(const std::byte* from) {
   return hn::LoadU(kTag, reinterpret_cast<const float*>(from));
 }
 
+HWY_INLINE Vector broadcast(const std::byte* from) {
+  return hn::Set(kTag, *reinterpret_cast<const float*>(from));
+}
+
 template <int kPixels, int kVectors>
 class RegisterTile {
  public:
@@ -53,18 +57,18 @@ class RegisterTile {
     }
   }
 
-  HWY_INLINE void add_scalars(std::int64_t term, const std::byte* weights) {
+  /// `read` gives a pixel's vector from its address.
+  template <Vector (&read)(const std::byte*)>
+  HWY_INLINE void add_term(std::int64_t term, const std::byte* weights) {
     Row row;
     load_row(weights, row);
-    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
-      add(p, hn::Set(kTag, *reinterpret_cast<const float*>(inputs_[p] + term)), row);
+    if constexpr (HWY_ARCH_ARM) {  // All loads come first, or an in-order core waits for each.
+      Column values;
+      TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) values[p] = read(inputs_[p] + term);
+      TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) add(p, values[p], row);
+    } else {
+      TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) add(p, read(inputs_[p] + term), row);
     }
-  }
-
-  HWY_INLINE void add_vectors(std::int64_t term, const std::byte* weights) {
-    Row row;
-    load_row(weights, row);
-    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) add(p, load(inputs_[p] + term), row);
   }
 
   /// Four terms from one load per pixel: NEON multiplies by a lane at no cost.
@@ -127,7 +131,7 @@ HWY_INLINE void dense_strip(const Accumulation& job, std::int64_t first, std::in
   }
   for (; term != end; ++term, weights += step) {
     if (HWY_ARCH_X86) __builtin_prefetch(weights + ahead, 0, 2);
-    tile.add_scalars(*term, weights);
+    tile.template add_term<broadcast>(*term, weights);
   }
   tile.store(job.sums, first);
 }
@@ -137,7 +141,7 @@ HWY_INLINE void depthwise_strip(const Accumulation& job, std::int64_t first) {
   RegisterTile<kPixels, 1> tile(job, first);
   const std::byte* weights = job.weights.data;
   for (const std::int64_t term : job.terms) {
-    tile.add_vectors(term, weights);
+    tile.template add_term<load>(term, weights);
     weights += job.weights.row_step;
   }
   tile.store(job.sums, first);

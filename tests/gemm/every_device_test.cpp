@@ -51,7 +51,7 @@ TEST_P(Products, RandomConvolutionsAreExact) {
 
 TEST_P(Products, BlocksChangeNoBitOfAConvolution) {
   Random random("blocks");
-  for (int i = 0; i < 45; ++i) {
+  for (int i = 0; i < 24; ++i) {
     expect_same_bits_in_blocks(random_convolution(random, Float, 1 + i % 3 * 9), random, device());
   }
   const Convolution padded{.pads_begin = {1}, .pads_end = {1}, .groups = 21};

@@ -74,18 +74,21 @@ TEST_P(GpuProduct, ConvolutionIsCutToFitTinyLimits) {
   }
 }
 
+// The smallest part is one block of outputs, so the weights of one term lie together here.
+KernelSpec blocked_spec(std::int64_t groups, std::int64_t input_block, std::int64_t output_block) {
+  constexpr std::int64_t kChannels = 18;
+  const Dims x{2, (kChannels + input_block - 1) / input_block, 2, 5, 23, input_block};
+  const Dims output{2, (kChannels + output_block - 1) / output_block, 2, 3, 22, output_block};
+  const View weights = dense(Float, {kChannels / groups, 2, 3, 3, kChannels});
+  return {BlockedConvolutionPrimitive{{{1, 2, 1}, {1, 1, 2}, {1, 1, 2}, groups}},
+          {dense(Float, x), permuted(weights, {4, 0, 1, 2, 3}), dense(Float, {kChannels})},
+          dense(Float, output, 1)};
+}
+
 TEST_P(GpuProduct, BlockedConvolutionIsCutToFitTinyLimits) {
-  for (int i = 0; i < 16; ++i) {
-    KernelSpec spec = random_convolution(Float, random());
-    const auto in_blocks = [](Dims shape, std::int64_t block) {
-      shape[1] = (shape[1] + block - 1) / block;
-      shape.push_back(block);
-      return shape;
-    };
-    spec.primitive = BlockedConvolutionPrimitive{std::get<ConvolutionPrimitive>(spec.primitive)};
-    const Dims x = in_blocks(spec.inputs[0].shape, i % 2 == 0 ? 4 : up_to(5, random()));
-    spec.inputs[0] = i % 2 == 0 ? dense(Float, x) : random_view(Float, x, random(), true);
-    spec.output = dense(Float, in_blocks(spec.output.shape, 4 << i % 3), 1);
+  for (const KernelSpec& spec :
+       {blocked_spec(1, 4, 4), blocked_spec(1, 8, 16), blocked_spec(1, 3, 8),
+        blocked_spec(18, 4, 4), blocked_spec(18, 16, 8)}) {
     EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
   }
 }
@@ -117,6 +120,10 @@ TEST_P(GpuProduct, CutsKeepIntegerProductsZeroPointsAndStagedFactors) {
                             dense(Int8, {45, 1}), dense(Int8, {1, 37})},
                            dense(Int32, {45, 37})};
   EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), aligned));
+}
+
+TEST_P(GpuProduct, ABlockOfOutputsWhoseGroupsLieFurtherApartThanABindingIsRefused) {
+  EXPECT_EQ(tiny_gpu().supports(blocked_spec(18, 1, 16)).code(), ErrorCode::Unsupported);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ class BlockingTest : public DeviceTest {
   // The session's kernels, having checked that they give the bits of the direct calls.
   static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
                                               const Tensor& x) {
-    const Session session(Graph::capture_list(function, {x.info()}), strict_options());
+    const Session session(Graph::capture_list(function, {x.info()}), device(), {.strict = true});
     session.run({x});  // Planning runs kernels of its own, on the constants.
     start_trace();
     const Tensors planned = session.run({x});
@@ -41,8 +41,18 @@ class BlockingTest : public DeviceTest {
   }
 };
 
+// The pass is the same for every GPU, and each fused kernel is one more shader to compile.
+std::vector<TestDevice> cpu_and_one_gpu() {
+  std::vector<TestDevice> devices = test_devices();
+  if (devices.size() > 2) devices.erase(devices.begin() + 1, devices.end() - 1);
+  return devices;
+}
+
+using BlockingEverywhere = BlockingTest;
+INSTANTIATE_TEST_SUITE_P(, BlockingEverywhere, ::testing::ValuesIn(test_devices()),
+                         ::testing::PrintToStringParamName());
 using Blocking = BlockingTest;
-INSTANTIATE_TEST_SUITE_P(, Blocking, ::testing::ValuesIn(test_devices()),
+INSTANTIATE_TEST_SUITE_P(, Blocking, ::testing::ValuesIn(cpu_and_one_gpu()),
                          ::testing::PrintToStringParamName());
 
 Tensor constant_for(const Tensor& x, const Dims& shape, unsigned seed) {
@@ -65,7 +75,7 @@ Tensor norm(const Tensor& x) {
          constant_for(x, per_channel, 5);
 }
 
-TEST_P(Blocking, AResidualNetworkHasOneKernelForEachLayer) {
+TEST_P(BlockingEverywhere, AResidualNetworkHasOneKernelForEachLayer) {
   const auto network = [](const Tensors& x) {
     const Tensor first = relu(norm(conv(x[0], 22, 3)));
     const Tensor second = relu(conv(first, 22, 3) + first);
