@@ -25,7 +25,7 @@ std::vector<Array> Case::make_inputs() const {
   std::vector<Array> arrays;
   for (const Input& input : inputs) {
     const Dims& shape = input.info.shape;
-    const bool repeats = input.layout == Layout::Broadcast;
+    const bool repeats = input.spacing == Spacing::Broadcast;
     const TensorInfo info{input.info.type, repeats ? before_broadcast(shape) : shape};
     Array parts = Array(info).parts();
     input.fill(parts, random);
@@ -40,7 +40,7 @@ const std::vector<Case>& all_cases() {
     CaseList list;
     add_elementwise_cases(list);
     add_complex_cases(list);
-    add_layout_cases(list);
+    add_spacing_cases(list);
     add_move_cases(list);
     add_reduction_cases(list);
     add_product_cases(list);

@@ -13,7 +13,7 @@
 namespace tercet::conformance {
 
 /// How a tensor lies in device memory. All but Dense start at an unaligned address.
-enum class Layout {
+enum class Spacing {
   Dense,         ///< Contiguous and aligned.
   Offset,        ///< Contiguous.
   Padded,        ///< With a gap after each row.
@@ -31,14 +31,14 @@ using Fill = std::function<void(Array&, Random&)>;
 struct Input {
   TensorInfo info;
   Fill fill;
-  Layout layout = Layout::Dense;
+  Spacing spacing = Spacing::Dense;
 };
 
 struct Case {
   std::string name;  ///< "operator/type/what it tries": "sin/float32/huge_angles".
   Operator op;
   std::vector<Input> inputs;
-  Layout output_layout = Layout::Offset;
+  Spacing output_spacing = Spacing::Offset;
 
   /// The type of the first operand that is not a condition.
   DataType type() const;
@@ -48,7 +48,7 @@ struct Case {
 
 const std::vector<Case>& all_cases();
 
-/// `shape` with extent 1 on the axes that Layout::Broadcast repeats along.
+/// `shape` with extent 1 on the axes that Spacing::Broadcast repeats along.
 Dims before_broadcast(Dims shape);
 
 }  // namespace tercet::conformance

@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t kGuard = 256;
 constexpr std::int64_t kRowGap = 3;
 
-// A dense block of memory, and the views that turn it into a tensor of some layout. The placement
+// A dense block of memory, and the views that turn it into a tensor of some spacing. The placement
 // is worked out here, so that the library's views are checked along with its kernels.
 struct Arrangement {
   Dims block;
@@ -59,18 +59,18 @@ Arrangement repeated(const Dims& shape) {
   return {block, placement, {Expand{shape}}};
 }
 
-Arrangement arrange(const Dims& shape, Layout layout) {
+Arrangement arrange(const Dims& shape, Spacing spacing) {
   const int rank = shape.size();
   Dims permutation;
-  switch (rank == 0 ? Layout::Dense : layout) {
-    case Layout::Padded: return with_gaps(shape, 1);
-    case Layout::Strided: return with_gaps(shape, 2);
-    case Layout::Reversed: return reversed(shape);
-    case Layout::Broadcast: return repeated(shape);
-    case Layout::Transposed:
+  switch (rank == 0 ? Spacing::Dense : spacing) {
+    case Spacing::Padded: return with_gaps(shape, 1);
+    case Spacing::Strided: return with_gaps(shape, 2);
+    case Spacing::Reversed: return reversed(shape);
+    case Spacing::Broadcast: return repeated(shape);
+    case Spacing::Transposed:
       for (int axis = 0; axis < rank; ++axis) permutation.insert(0, axis);
       return permuted(shape, permutation);
-    case Layout::ChannelsLast:
+    case Spacing::ChannelsLast:
       for (int axis = 0; axis < rank - 1; ++axis) permutation.push_back(axis);
       permutation.insert(std::min(1, rank - 1), rank - 1);
       return permuted(shape, permutation);
@@ -93,28 +93,28 @@ std::vector<GuardedTensor> stage_inputs(const Case& staged, const std::vector<Ar
                                         const Device& device) {
   std::vector<GuardedTensor> tensors;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    tensors.push_back(GuardedTensor::holding(inputs[i], staged.inputs[i].layout, device));
+    tensors.push_back(GuardedTensor::holding(inputs[i], staged.inputs[i].spacing, device));
   }
   return tensors;
 }
 
 }  // namespace
 
-GuardedTensor GuardedTensor::holding(const Array& values, Layout layout, const Device& device) {
-  return {values.info(), layout, device, &values};
+GuardedTensor GuardedTensor::holding(const Array& values, Spacing spacing, const Device& device) {
+  return {values.info(), spacing, device, &values};
 }
 
-GuardedTensor GuardedTensor::blank(const TensorInfo& info, Layout layout, const Device& device) {
-  return {info, layout, device, nullptr};
+GuardedTensor GuardedTensor::blank(const TensorInfo& info, Spacing spacing, const Device& device) {
+  return {info, spacing, device, nullptr};
 }
 
-GuardedTensor::GuardedTensor(const TensorInfo& info, Layout layout, const Device& device,
+GuardedTensor::GuardedTensor(const TensorInfo& info, Spacing spacing, const Device& device,
                              const Array* values) {
-  const Arrangement arrangement = arrange(info.shape, layout);
+  const Arrangement arrangement = arrange(info.shape, spacing);
   const std::int64_t size = arrangement.block.product();
   // A dense input fills its buffer, so that a sanitizer sees a read beyond either end.
-  const std::int64_t guard = layout == Layout::Dense && values != nullptr ? 0 : kGuard;
-  const std::int64_t start = guard + (layout == Layout::Dense ? 0 : 1 + size % 3);
+  const std::int64_t guard = spacing == Spacing::Dense && values != nullptr ? 0 : kGuard;
+  const std::int64_t start = guard + (spacing == Spacing::Dense ? 0 : 1 + size % 3);
   placement_ = arrangement.placement;
   placement_.offset += start;
 
@@ -144,10 +144,10 @@ Outcome GuardedTensor::read() const {
 StagedCase::StagedCase(const Case& staged, const std::vector<Array>& inputs,
                        const TensorInfo& result, const Device& device)
     : op_(staged.op),
-      is_in_place_(staged.output_layout == Layout::InPlace),
+      is_in_place_(staged.output_spacing == Spacing::InPlace),
       inputs_(stage_inputs(staged, inputs, device)),
       output_(is_in_place_ ? inputs_[0]
-                           : GuardedTensor::blank(result, staged.output_layout, device)) {}
+                           : GuardedTensor::blank(result, staged.output_spacing, device)) {}
 
 std::vector<Tensor> StagedCase::inputs() const {
   std::vector<Tensor> views;

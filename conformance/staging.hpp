@@ -1,4 +1,4 @@
-// Putting a case's tensors on a device, in their layouts and between guard regions.
+// Putting a case's tensors on a device, in their spacings and between guard regions.
 #pragma once
 
 #include <string>
@@ -18,9 +18,9 @@ struct Outcome {
 class GuardedTensor {
  public:
   /// An input. What surrounds its values reads as NaN, or as text that is no number.
-  static GuardedTensor holding(const Array& values, Layout layout, const Device& device);
+  static GuardedTensor holding(const Array& values, Spacing spacing, const Device& device);
   /// An output. It starts out as bytes that no bool has, and that are unlikely to be a result.
-  static GuardedTensor blank(const TensorInfo& info, Layout layout, const Device& device);
+  static GuardedTensor blank(const TensorInfo& info, Spacing spacing, const Device& device);
 
   const Tensor& view() const { return view_; }
 
@@ -29,7 +29,7 @@ class GuardedTensor {
   bool is_unchanged() const { return Array(buffer_) == initial_; }
 
  private:
-  GuardedTensor(const TensorInfo& info, Layout layout, const Device& device, const Array* values);
+  GuardedTensor(const TensorInfo& info, Spacing spacing, const Device& device, const Array* values);
 
   Array initial_;
   Placement placement_;

@@ -12,11 +12,11 @@ constexpr std::size_t kMostInputs = 8;
 constexpr std::int64_t kMostElements = std::int64_t{1} << 16;
 
 // All of a tensor but its memory. The default is that of an undefined one.
-struct Layout {
+struct Signature {
   View view{};
   BackendPtr backend{};
 
-  static Layout of(const Tensor& tensor) {
+  static Signature of(const Tensor& tensor) {
     if (!tensor.defined()) return {};
     return {Internal::state(tensor).view, Internal::state(tensor).backend};
   }
@@ -30,8 +30,8 @@ struct Layout {
 
 struct Entry {
   Operator op;
-  std::vector<Layout> inputs;
-  Layout output;
+  std::vector<Signature> inputs;
+  Signature output;
   PreparedCall call;
 };
 
@@ -56,7 +56,7 @@ const PreparedCall* find_recent_call(const Operator& op, std::span<const Tensor>
   const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
     return entry.op == op && entry.output.matches(output) &&
            std::equal(entry.inputs.begin(), entry.inputs.end(), inputs.begin(), inputs.end(),
-                      std::mem_fn(&Layout::matches));
+                      std::mem_fn(&Signature::matches));
   });
   if (found == entries.end()) return nullptr;
   entries.splice(entries.begin(), entries, found);
@@ -70,10 +70,10 @@ void remember_call(const Operator& op, std::span<const Tensor> inputs, const Ten
       std::any_of(inputs.begin(), inputs.end(), is_large)) {
     return;
   }
-  std::vector<Layout> layouts(inputs.size());
-  std::transform(inputs.begin(), inputs.end(), layouts.begin(), Layout::of);
+  std::vector<Signature> signatures(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), signatures.begin(), Signature::of);
   std::list<Entry>& entries = latest_first();
-  entries.push_front({op, std::move(layouts), Layout::of(output), std::move(call)});
+  entries.push_front({op, std::move(signatures), Signature::of(output), std::move(call)});
   if (entries.size() > kMostCalls) entries.pop_back();
 }
 

@@ -64,7 +64,7 @@ void add_activation_cases(CaseList& list) {
     add_values(list, op, DataType::Double, fmt::format("alpha_{}_", op.alpha));
   }
   list.add(Activation{HardSwish}, "transposed",
-           {{{DataType::Float, {3, 5, 7}}, between(-4, 4), Layout::Transposed}});
+           {{{DataType::Float, {3, 5, 7}}, between(-4, 4), Spacing::Transposed}});
 }
 
 }  // namespace tercet::conformance

@@ -36,8 +36,8 @@ Input blocked_image(DataType type, Dims shape, std::int64_t block, Fill fill = b
   return {{type, shape}, planted(std::move(fill), nan, std::move(spare))};
 }
 
-Input parameter(DataType type, const Dims& shape, Layout layout = Layout::Dense) {
-  return {{type, shape}, between(-1, 1), layout};
+Input parameter(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense) {
+  return {{type, shape}, between(-1, 1), spacing};
 }
 
 Convolution same_3x3(std::int64_t groups = 1, std::int64_t stride = 1) {
@@ -49,7 +49,7 @@ void add_shape(CaseList& list, DataType type, const Shape& shape, Blocks blocks)
            fmt::format("{}_{}_to_{}", shape.label, blocks.input, blocks.output),
            {blocked_image(type, shape.x, blocks.input), parameter(type, shape.weights),
             parameter(type, {shape.weights[0]})},
-           blocks.input == blocks.output ? Layout::Dense : Layout::Offset);
+           blocks.input == blocks.output ? Spacing::Dense : Spacing::Offset);
 }
 
 std::vector<Shape> usual_shapes() {
@@ -100,12 +100,12 @@ void add_blocked_convolution_cases(CaseList& list) {
   list.add(BlockedConvolution{same_3x3(), 8}, "infinite_without_bias",
            {blocked_image(Float, {1, 3, 5, 6}, 4, planted(between(-1, 1), infinity, {33})),
             parameter(Float, {5, 3, 3, 3})});
-  for (const Layout layout : kViewLayouts) {
+  for (const Spacing spacing : kViewSpacings) {
     for (const std::int64_t groups : {1, 7}) {
       list.add(BlockedConvolution{same_3x3(groups), 4},
-               fmt::format("{}_in_{}_groups", label_of(layout), groups),
-               {parameter(Float, {2, 2, 5, 9, 4}, layout),
-                parameter(Float, {7, 7 / groups, 3, 3}, layout), parameter(Float, {7}, layout)});
+               fmt::format("{}_in_{}_groups", label_of(spacing), groups),
+               {parameter(Float, {2, 2, 5, 9, 4}, spacing),
+                parameter(Float, {7, 7 / groups, 3, 3}, spacing), parameter(Float, {7}, spacing)});
     }
   }
 }

@@ -5,8 +5,8 @@
 namespace tercet::conformance {
 
 void CaseList::add(const Operator& op, std::string_view label, std::vector<Input> inputs,
-                   Layout output_layout) {
-  Case added{{}, op, std::move(inputs), output_layout};
+                   Spacing output_spacing) {
+  Case added{{}, op, std::move(inputs), output_spacing};
   added.name = fmt::format("{}/{}/{}", name_of(op), added.type(), label);
   cases_.push_back(std::move(added));
 }
@@ -28,19 +28,19 @@ std::string label_of(const Dims& shape) {
   return shape.empty() ? "scalar" : label.substr(0, label.size() - 1);
 }
 
-std::string_view label_of(Layout layout) {
-  switch (layout) {
-    case Layout::Dense: return "dense";
-    case Layout::Offset: return "offset";
-    case Layout::Padded: return "padded";
-    case Layout::Strided: return "strided";
-    case Layout::Reversed: return "reversed";
-    case Layout::Transposed: return "transposed";
-    case Layout::ChannelsLast: return "channels_last";
-    case Layout::Broadcast: return "broadcast";
-    case Layout::InPlace: return "in_place";
+std::string_view label_of(Spacing spacing) {
+  switch (spacing) {
+    case Spacing::Dense: return "dense";
+    case Spacing::Offset: return "offset";
+    case Spacing::Padded: return "padded";
+    case Spacing::Strided: return "strided";
+    case Spacing::Reversed: return "reversed";
+    case Spacing::Transposed: return "transposed";
+    case Spacing::ChannelsLast: return "channels_last";
+    case Spacing::Broadcast: return "broadcast";
+    case Spacing::InPlace: return "in_place";
   }
-  reject("Layout has no value {}", static_cast<int>(layout));
+  reject("Spacing has no value {}", static_cast<int>(spacing));
 }
 
 }  // namespace tercet::conformance

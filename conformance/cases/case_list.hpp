@@ -19,7 +19,7 @@ class CaseList {
  public:
   /// `label` ends the case's name.
   void add(const Operator& op, std::string_view label, std::vector<Input> inputs,
-           Layout output_layout = Layout::Offset);
+           Spacing output_spacing = Spacing::Offset);
 
   std::vector<Case> take() && { return std::move(cases_); }
 
@@ -29,7 +29,7 @@ class CaseList {
 
 void add_elementwise_cases(CaseList& list);
 void add_complex_cases(CaseList& list);
-void add_layout_cases(CaseList& list);
+void add_spacing_cases(CaseList& list);
 void add_move_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
 void add_product_cases(CaseList& list);
@@ -51,15 +51,15 @@ std::vector<DataType> accepted_types(const Operator& op, const std::vector<Dims>
 
 /// "2x3", or "scalar".
 std::string label_of(const Dims& shape);
-std::string_view label_of(Layout layout);
+std::string_view label_of(Spacing spacing);
 
 /// A type for each size of element that every back end computes on.
 inline constexpr std::array kEachWidth{DataType::Uint8, DataType::Float16, DataType::Float,
                                        DataType::Int64};
 
-/// The layouts of an input other than Dense.
-inline constexpr std::array kViewLayouts{Layout::Offset,   Layout::Padded,     Layout::Strided,
-                                         Layout::Reversed, Layout::Transposed, Layout::ChannelsLast,
-                                         Layout::Broadcast};
+/// The spacings of an input other than Dense.
+inline constexpr std::array kViewSpacings{Spacing::Offset,   Spacing::Padded,     Spacing::Strided,
+                                         Spacing::Reversed, Spacing::Transposed, Spacing::ChannelsLast,
+                                         Spacing::Broadcast};
 
 }  // namespace tercet::conformance

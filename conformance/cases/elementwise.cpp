@@ -17,7 +17,7 @@ constexpr std::int64_t kDenseRandomCount = 30011;
 // Where the reference computes in long double or reads text, which an emulator does slowly.
 constexpr std::int64_t kSparseRandomCount = 1031;
 
-// Adds cases of one operator on vectors of one type. They share an output layout, and so a shader;
+// Adds cases of one operator on vectors of one type. They share an output spacing, and so a shader;
 // neighbours in the operator x type matrix take aligned and unaligned outputs in turn.
 class VectorCases {
  public:
@@ -25,7 +25,7 @@ class VectorCases {
       : list_(list),
         op_(op),
         type_(type),
-        layout_((row + static_cast<int>(type)) % 2 == 0 ? Layout::Dense : Layout::Offset) {}
+        layout_((row + static_cast<int>(type)) % 2 == 0 ? Spacing::Dense : Spacing::Offset) {}
 
   void add(std::string_view label, std::int64_t size, const std::vector<Fill>& fills) const {
     std::vector<Input> inputs;
@@ -41,7 +41,7 @@ class VectorCases {
   CaseList& list_;
   Operator op_;
   DataType type_;
-  Layout layout_;
+  Spacing layout_;
 };
 
 Bits huge_angle(DataType type, Random& random) {

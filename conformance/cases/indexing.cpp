@@ -7,12 +7,12 @@
 namespace tercet::conformance {
 namespace {
 
-Input values(DataType type, const Dims& shape, Layout layout = Layout::Dense) {
-  return {{type, shape}, any_bits(), layout};
+Input values(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense) {
+  return {{type, shape}, any_bits(), spacing};
 }
 
 // Element i is an index along an axis of `extents[i % extents.size()]`.
-Input indices(const Dims& shape, const Dims& extents, Layout layout = Layout::Dense,
+Input indices(const Dims& shape, const Dims& extents, Spacing spacing = Spacing::Dense,
               DataType type = DataType::Int64) {
   const auto fill = [extents](Array& array, Random& random) {
     for (std::int64_t i = 0; i < array.size(); ++i) {
@@ -20,24 +20,24 @@ Input indices(const Dims& shape, const Dims& extents, Layout layout = Layout::De
       array.set(i, static_cast<Bits>(random.below(2 * extent) - extent));
     }
   };
-  return {{type, shape}, fill, layout};
+  return {{type, shape}, fill, spacing};
 }
 
-void add_each_operator(CaseList& list, DataType type, std::string_view label, Layout layout) {
-  const Input data = values(type, {5, 4, 37}, layout);
-  const Input elements = indices({4, 7, 35}, {4}, layout, DataType::Int32);
-  const Input pairs = indices({3, 9, 2}, {4}, layout);
-  list.add(Gather{1}, label, {data, indices({2, 3}, {4}, layout)});
+void add_each_operator(CaseList& list, DataType type, std::string_view label, Spacing spacing) {
+  const Input data = values(type, {5, 4, 37}, spacing);
+  const Input elements = indices({4, 7, 35}, {4}, spacing, DataType::Int32);
+  const Input pairs = indices({3, 9, 2}, {4}, spacing);
+  list.add(Gather{1}, label, {data, indices({2, 3}, {4}, spacing)});
   list.add(GatherElements{-2}, label, {data, elements});
   list.add(GatherNd{}, label, {data, pairs});
-  list.add(ScatterElements{-2}, label, {data, elements, values(type, {4, 7, 35}, layout)});
-  list.add(ScatterNd{}, label, {data, pairs, values(type, {3, 9, 37}, layout)});
+  list.add(ScatterElements{-2}, label, {data, elements, values(type, {4, 7, 35}, spacing)});
+  list.add(ScatterNd{}, label, {data, pairs, values(type, {3, 9, 37}, spacing)});
 }
 
 void add_gather_shapes(CaseList& list, DataType type) {
   const auto add = [&](std::string_view label, const Dims& shape, int axis, const Dims& picks) {
     list.add(Gather{axis}, label, {values(type, shape), indices(picks, {shape[axis]})},
-             Layout::Dense);
+             Spacing::Dense);
   };
   add("embedding", {50, 384}, 0, {2, 150});
   add("channel_shuffle", {2, 12, 7, 7}, 1, {12});
@@ -68,7 +68,7 @@ void add_scatter_shapes(CaseList& list, DataType type, ScatterOp op, std::string
   add(ScatterElements{1, op}, "last_axis", {90, 11}, indices({89, 13}, {11}), {89, 13});
   add(ScatterElements{0, op}, "first_axis", {9, 300}, indices({30, 290}, {9}), {30, 290});
   add(ScatterElements{1, op}, "broadcast_indices", {3, 6, 40},
-      indices({3, 8, 40}, {6}, Layout::Broadcast), {3, 8, 40});
+      indices({3, 8, 40}, {6}, Spacing::Broadcast), {3, 8, 40});
 }
 
 // Values whose sums and products are neither subnormal nor, if complex, inexact.
@@ -110,10 +110,10 @@ void add_combining(CaseList& list) {
 
 void add_indexing_cases(CaseList& list) {
   for (const DataType type : kAllTypes.members())
-    add_each_operator(list, type, "rank_3", Layout::Dense);
-  for (const Layout layout : kViewLayouts) {
+    add_each_operator(list, type, "rank_3", Spacing::Dense);
+  for (const Spacing spacing : kViewSpacings) {
     for (const DataType type : {DataType::Uint8, DataType::Float})
-      add_each_operator(list, type, label_of(layout), layout);
+      add_each_operator(list, type, label_of(spacing), spacing);
   }
   for (const DataType type : kEachWidth) {
     add_gather_shapes(list, type);

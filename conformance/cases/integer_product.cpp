@@ -16,11 +16,11 @@ constexpr std::array kTypePairs{Types{Uint8, Int8}, Types{Int8, Int8}, Types{Uin
 
 // The two factors' shapes, and then their zero points'.
 std::vector<Input> operands(Types types, const std::array<Dims, 4>& shapes,
-                            Layout layout = Layout::Dense) {
+                            Spacing spacing = Spacing::Dense) {
   std::vector<Input> inputs;
   for (const Dims& shape : shapes) {
     const DataType type = inputs.size() % 2 == 0 ? types.first : types.second;
-    inputs.push_back({{type, shape}, any_bits(), layout});
+    inputs.push_back({{type, shape}, any_bits(), spacing});
   }
   return inputs;
 }
@@ -79,10 +79,10 @@ void add_matmul_cases(CaseList& list) {
   add({{{4, 9, 20}, {20, 11}, {}, {4, 1, 11}}});
   add({{{20}, {3, 20, 11}, {3, 1, 1}, {11}}});
 
-  for (const Layout layout : kViewLayouts) {
-    list.add(IntegerMatMul{}, label_of(layout),
+  for (const Spacing spacing : kViewSpacings) {
+    list.add(IntegerMatMul{}, label_of(spacing),
              operands(kTypePairs[turn++ % 4], {{{2, 19, 24}, {2, 24, 64}, {2, 19, 1}, {2, 1, 64}}},
-                      layout));
+                      spacing));
   }
 }
 
@@ -108,12 +108,12 @@ void add_convolution_cases(CaseList& list) {
     list.add(IntegerConvolution{options}, label,
              operands(kTypePairs[turn++ % 4], {x, weights, {}, {weights[0]}}));
   }
-  for (const Layout layout : kViewLayouts) {
+  for (const Spacing spacing : kViewSpacings) {
     const Types types = kTypePairs[turn++ % 4];
-    list.add(IntegerConvolution{same}, label_of(layout),
-             operands(types, {{{2, 9, 5, 19}, {11, 9, 3, 3}, {1}, {11}}}, layout));
-    list.add(IntegerConvolution{depthwise}, fmt::format("depthwise_{}", label_of(layout)),
-             operands(types, {{{2, 9, 5, 19}, {9, 1, 3, 3}, {1}, {9}}}, layout));
+    list.add(IntegerConvolution{same}, label_of(spacing),
+             operands(types, {{{2, 9, 5, 19}, {11, 9, 3, 3}, {1}, {11}}}, spacing));
+    list.add(IntegerConvolution{depthwise}, fmt::format("depthwise_{}", label_of(spacing)),
+             operands(types, {{{2, 9, 5, 19}, {9, 1, 3, 3}, {1}, {9}}}, spacing));
   }
 }
 

@@ -9,12 +9,12 @@ namespace {
 
 constexpr std::int64_t kBeforeFirst = std::numeric_limits<std::int64_t>::min();
 
-Input data(DataType type, const Dims& shape, Layout layout = Layout::Dense) {
-  return {{type, shape}, any_bits(), layout};
+Input data(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense) {
+  return {{type, shape}, any_bits(), spacing};
 }
 
-Input condition(const Dims& shape, DataType type = DataType::Bool, Layout layout = Layout::Dense) {
-  return {{type, shape}, conditions(), layout};
+Input condition(const Dims& shape, DataType type = DataType::Bool, Spacing spacing = Spacing::Dense) {
+  return {{type, shape}, conditions(), spacing};
 }
 
 void add_each_type(CaseList& list, DataType type) {
@@ -22,7 +22,7 @@ void add_each_type(CaseList& list, DataType type) {
   const Input specials{{type, {7, 293}},
                        type == DataType::String ? any_bits() : one_of(special_values(type))};
   list.add(Select{}, "specials", {condition({7, 293}, DataType::Uint8), specials, specials});
-  list.add(Where{}, "specials", {condition({7, 293}), specials, specials}, Layout::Dense);
+  list.add(Where{}, "specials", {condition({7, 293}), specials, specials}, Spacing::Dense);
   list.add(Copy{}, "specials", {specials});
 
   const Input x = data(type, {3, 1, 5, 7});
@@ -41,16 +41,16 @@ void add_select_shapes(CaseList& list, DataType type) {
     const Input x = data(type, shape);
     list.add(Select{}, label_of(shape), {condition(shape), x, x});
     if (shape.size() < 2) continue;
-    for (const Layout layout : {Layout::Dense, Layout::Offset}) {
-      list.add(Select{}, fmt::format("slices_of_{}_{}", label_of(shape), label_of(layout)),
-               {condition({shape[0]}), x, x}, layout);
+    for (const Spacing spacing : {Spacing::Dense, Spacing::Offset}) {
+      list.add(Select{}, fmt::format("slices_of_{}_{}", label_of(shape), label_of(spacing)),
+               {condition({shape[0]}), x, x}, spacing);
     }
   }
   const Dims shape{5, 3, 37};
-  for (const Layout layout : kViewLayouts) {
+  for (const Spacing spacing : kViewSpacings) {
     list.add(
-        Select{}, label_of(layout),
-        {condition(shape, DataType::Bool, layout), data(type, shape), data(type, shape, layout)});
+        Select{}, label_of(spacing),
+        {condition(shape, DataType::Bool, spacing), data(type, shape), data(type, shape, spacing)});
   }
 }
 
@@ -66,15 +66,15 @@ void add_where_shapes(CaseList& list, DataType type) {
 }
 
 void add_copies(CaseList& list, DataType type) {
-  for (const Layout layout : kViewLayouts) {
-    const Input x = data(type, {3, 37, 70}, layout);
-    list.add(Copy{}, label_of(layout), {x}, Layout::Dense);
-    list.add(Reshape{{111, 2, 35}}, label_of(layout), {x});
+  for (const Spacing spacing : kViewSpacings) {
+    const Input x = data(type, {3, 37, 70}, spacing);
+    list.add(Copy{}, label_of(spacing), {x}, Spacing::Dense);
+    list.add(Reshape{{111, 2, 35}}, label_of(spacing), {x});
   }
-  list.add(Transpose{}, "large_matrix", {data(type, {259, 517})}, Layout::Dense);
+  list.add(Transpose{}, "large_matrix", {data(type, {259, 517})}, Spacing::Dense);
   // Parts of odd length end inside a word of the output.
   list.add(Concat{-1}, "odd_parts",
-           {data(type, {5, 1}), data(type, {5, 0}), data(type, {5, 3}, Layout::Reversed),
+           {data(type, {5, 1}), data(type, {5, 0}), data(type, {5, 3}, Spacing::Reversed),
             data(type, {5, 67})});
   list.add(Concat{0}, "outer_axis", {data(type, {1, 7}), data(type, {2, 7}), data(type, {9, 7})});
 }

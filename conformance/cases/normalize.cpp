@@ -16,10 +16,10 @@ bool is_norm(NormalizeOp op) { return op == LayerNorm || op == RmsNorm; }
 
 // The bias is too small to cancel a whole row, whose results would then all be rounding error.
 std::vector<Input> with_parameters(const Input& x, const Dims& shape,
-                                   Layout layout = Layout::Dense) {
+                                   Spacing spacing = Spacing::Dense) {
   return {x,
-          {{x.info.type, shape}, between(0.5, 2), layout},
-          {{x.info.type, shape}, between(-0.25, 0.25), layout}};
+          {{x.info.type, shape}, between(0.5, 2), spacing},
+          {{x.info.type, shape}, between(-0.25, 0.25), spacing}};
 }
 
 // Kernels treat the rows of a matrix and its columns apart.
@@ -56,11 +56,11 @@ void add_values(CaseList& list, NormalizeOp op, DataType type) {
 
 void add_shapes(CaseList& list, NormalizeOp op, DataType type) {
   const auto add = [&](const std::string& label, const Dims& shape, const Dims& axes,
-                       const Dims& parameters, Layout layout = Layout::Dense) {
-    const Input x{{type, shape}, between(-4, 6), layout};
+                       const Dims& parameters, Spacing spacing = Spacing::Dense) {
+    const Input x{{type, shape}, between(-4, 6), spacing};
     list.add(Normalize{op, axes}, label,
-             is_norm(op) ? with_parameters(x, parameters, layout) : std::vector{x},
-             layout == Layout::Dense ? Layout::Dense : Layout::Offset);
+             is_norm(op) ? with_parameters(x, parameters, spacing) : std::vector{x},
+             spacing == Spacing::Dense ? Spacing::Dense : Spacing::Offset);
   };
   for (int mask = 0; mask < 16; ++mask) {
     Dims axes;
@@ -69,9 +69,9 @@ void add_shapes(CaseList& list, NormalizeOp op, DataType type) {
     }
     add(fmt::format("axes_{:04b}", mask), {3, 5, 4, 19}, axes, {5, 1, mask % 3 == 0 ? 19 : 1});
   }
-  for (const Layout layout : kViewLayouts) {
-    add(fmt::format("{}_rows", label_of(layout)), {3, 17, 36}, {2}, {17, 36}, layout);
-    add(fmt::format("{}_columns", label_of(layout)), {3, 17, 36}, {1}, {17, 36}, layout);
+  for (const Spacing spacing : kViewSpacings) {
+    add(fmt::format("{}_rows", label_of(spacing)), {3, 17, 36}, {2}, {17, 36}, spacing);
+    add(fmt::format("{}_columns", label_of(spacing)), {3, 17, 36}, {1}, {17, 36}, spacing);
   }
   for (const std::int64_t length : {1, 2, 3, 4, 31, 32, 33, 64, 1000}) {
     add(fmt::format("length_{}", length), {length < 5 ? 2101 : 7, length}, {1}, {length});

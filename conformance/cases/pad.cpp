@@ -19,9 +19,9 @@ constexpr std::array<std::pair<PadMode, std::string_view>, 4> kModes{{
 }};
 
 void add_each_mode(CaseList& list, DataType type, const Amounts& amounts,
-                   Layout layout = Layout::Dense) {
+                   Spacing spacing = Spacing::Dense) {
   for (const auto& [mode, name] : kModes) {
-    std::vector<Input> inputs{{{type, amounts.shape}, any_bits(), layout}};
+    std::vector<Input> inputs{{{type, amounts.shape}, any_bits(), spacing}};
     if (mode == PadMode::Constant) inputs.push_back({{type, {}}, any_bits()});
     list.add(Pad{amounts.before, amounts.after, mode}, fmt::format("{}_{}", name, amounts.label),
              std::move(inputs));
@@ -57,9 +57,9 @@ void add_pad_cases(CaseList& list) {
   for (const DataType type : {DataType::Uint8, DataType::Float}) {
     for (const Amounts& amounts : shapes) add_each_mode(list, type, amounts);
   }
-  for (const Layout layout : kViewLayouts)
-    add_each_mode(list, DataType::Float16, {label_of(layout), {3, 4, 5}, {1, 0, 2}, {0, 1, 2}},
-                  layout);
+  for (const Spacing spacing : kViewSpacings)
+    add_each_mode(list, DataType::Float16, {label_of(spacing), {3, 4, 5}, {1, 0, 2}, {0, 1, 2}},
+                  spacing);
   add_constant_edges(list);
 }
 

@@ -62,9 +62,9 @@ std::vector<PoolShape> further_shapes() {
 }
 
 void add_shape(CaseList& list, PoolOp op, PoolShape shape, DataType type, const Fill& fill,
-               Layout layout = Layout::Dense) {
+               Spacing spacing = Spacing::Dense) {
   shape.options.op = op;
-  list.add(shape.options, shape.label, {{{type, shape.x}, fill, layout}});
+  list.add(shape.options, shape.label, {{{type, shape.x}, fill, spacing}});
 }
 
 // A sum of the largest numbers may overflow in one order and not in another.
@@ -82,13 +82,13 @@ void add_cases_of(CaseList& list, PoolOp op) {
               one_of(bits_of(type, {0.0, -0.0, -1, op == PoolOp::Average ? 1 : -HUGE_VAL})));
   }
   for (const PoolShape& shape : further_shapes()) add_shape(list, op, shape, Float, between(-1, 1));
-  for (const Layout layout : kViewLayouts) {
+  for (const Spacing spacing : kViewSpacings) {
     const Pool options = padded({2, 3, 3}, {1, 2, 2}, {0, 1, 1});
-    add_shape(list, op, {label_of(layout), {2, 2, 3, 5, 19}, options}, Float, between(-1, 1),
-              layout);
-    const std::string label = fmt::format("blocked_{}", label_of(layout));
+    add_shape(list, op, {label_of(spacing), {2, 2, 3, 5, 19}, options}, Float, between(-1, 1),
+              spacing);
+    const std::string label = fmt::format("blocked_{}", label_of(spacing));
     add_shape(list, op, {label, {2, 2, 5, 7, 4}, padded({3, 3, 1}, {2, 2, 1}, {1, 1, 0})}, Float16,
-              between(-1, 1), layout);
+              between(-1, 1), spacing);
   }
 }
 

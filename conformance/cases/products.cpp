@@ -8,8 +8,8 @@ namespace {
 
 using enum DataType;
 
-Input factor(DataType type, const Dims& shape, Layout layout = Layout::Dense) {
-  return {{type, shape}, between(-1, 1), layout};
+Input factor(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense) {
+  return {{type, shape}, between(-1, 1), spacing};
 }
 
 // These must reach the results that they are terms of, and no others.
@@ -20,20 +20,20 @@ Input with_non_finite(DataType type, const Dims& shape) {
 }
 
 void add_matmul(CaseList& list, DataType type, const Dims& a, const Dims& b,
-                Layout output = Layout::Offset) {
+                Spacing output = Spacing::Offset) {
   list.add(MatMul{}, fmt::format("{}_by_{}", label_of(a), label_of(b)),
            {factor(type, a), factor(type, b)}, output);
 }
 
 void add_matmul_shapes(CaseList& list, DataType type) {
   for (const auto& [a, b] : matmul_shapes()) add_matmul(list, type, a, b);
-  add_matmul(list, type, {32, 64}, {64, 96}, Layout::Dense);
+  add_matmul(list, type, {32, 64}, {64, 96}, Spacing::Dense);
 
-  for (const Layout layout : kViewLayouts) {
-    list.add(MatMul{}, fmt::format("{}_left", label_of(layout)),
-             {factor(type, {2, 19, 23}, layout), factor(type, {2, 23, 37})});
-    list.add(MatMul{}, fmt::format("{}_right", label_of(layout)),
-             {factor(type, {19, 23}), factor(type, {23, 37}, layout)});
+  for (const Spacing spacing : kViewSpacings) {
+    list.add(MatMul{}, fmt::format("{}_left", label_of(spacing)),
+             {factor(type, {2, 19, 23}, spacing), factor(type, {2, 23, 37})});
+    list.add(MatMul{}, fmt::format("{}_right", label_of(spacing)),
+             {factor(type, {19, 23}), factor(type, {23, 37}, spacing)});
   }
 }
 
@@ -64,15 +64,15 @@ void add_convolution_cases(CaseList& list) {
       list.add(options, fmt::format("{}_with_bias", label),
                {factor(type, x), factor(type, weights), factor(type, {weights[0]})});
       if (type != Float) continue;
-      list.add(options, label, {factor(type, x), factor(type, weights)}, Layout::Dense);
+      list.add(options, label, {factor(type, x), factor(type, weights)}, Spacing::Dense);
     }
     list.add(padded({1, 1}), "non_finite",
              {with_non_finite(type, {1, 3, 9, 11}), factor(type, {5, 3, 3, 3})});
   }
-  for (const Layout layout : kViewLayouts) {
-    list.add(padded({1, 1}), label_of(layout),
-             {factor(Float, {2, 5, 9, 19}, layout), factor(Float, {7, 5, 3, 3}, layout),
-              factor(Float, {7}, layout)});
+  for (const Spacing spacing : kViewSpacings) {
+    list.add(padded({1, 1}), label_of(spacing),
+             {factor(Float, {2, 5, 9, 19}, spacing), factor(Float, {7, 5, 3, 3}, spacing),
+              factor(Float, {7}, spacing)});
   }
 }
 

@@ -51,11 +51,11 @@ void add_dequantize_cases(CaseList& list, DataType real, DataType quantized) {
 }
 
 void add_shape_cases(CaseList& list, std::string_view label, const Dims& shape,
-                     const Dims& of_scale, Layout layout) {
+                     const Dims& of_scale, Spacing spacing) {
   const Input scale{{Float, of_scale}, between(0.01, 0.1)};
   const Input zero_point{{Uint8, of_scale}, any_bits()};
-  list.add(Quantize{}, label, {{{Float, shape}, between(-9, 9), layout}, scale, zero_point});
-  list.add(Dequantize{}, label, {{{Uint8, shape}, any_bits(), layout}, scale, zero_point});
+  list.add(Quantize{}, label, {{{Float, shape}, between(-9, 9), spacing}, scale, zero_point});
+  list.add(Dequantize{}, label, {{{Uint8, shape}, any_bits(), spacing}, scale, zero_point});
 }
 
 }  // namespace
@@ -69,9 +69,9 @@ void add_quantization_cases(CaseList& list) {
     add_quantize_cases(list, real, quantized);
     add_dequantize_cases(list, real, quantized);
   }
-  add_shape_cases(list, "per_tensor", {2, 3, 171}, {}, Layout::Dense);
-  add_shape_cases(list, "empty", {2, 0, 3}, {}, Layout::Dense);
-  add_shape_cases(list, "per_channel_last", {2, 5, 3, 4}, {5, 1, 1}, Layout::ChannelsLast);
+  add_shape_cases(list, "per_tensor", {2, 3, 171}, {}, Spacing::Dense);
+  add_shape_cases(list, "empty", {2, 0, 3}, {}, Spacing::Dense);
+  add_shape_cases(list, "per_channel_last", {2, 5, 3, 4}, {5, 1, 1}, Spacing::ChannelsLast);
 }
 
 }  // namespace tercet::conformance

@@ -82,8 +82,8 @@ void add_reduce_values(CaseList& list, ReduceOp op, DataType type) {
 }
 
 void add_reduce_shapes(CaseList& list, ReduceOp op, DataType type) {
-  const auto x = [&](const Dims& shape, Layout layout = Layout::Dense) {
-    return Input{{type, shape}, terms_for(op), layout};
+  const auto x = [&](const Dims& shape, Spacing spacing = Spacing::Dense) {
+    return Input{{type, shape}, terms_for(op), spacing};
   };
   for (int mask = 0; mask < 16; ++mask) {
     Dims axes;
@@ -91,10 +91,10 @@ void add_reduce_shapes(CaseList& list, ReduceOp op, DataType type) {
       if ((mask >> axis & 1) != 0) axes.push_back(axis % 2 == 0 ? axis : axis - 4);
     }
     list.add(Reduce{op, axes, mask % 3 == 0}, fmt::format("axes_{:04b}", mask), {x({3, 5, 4, 19})},
-             mask % 2 == 0 ? Layout::Dense : Layout::Offset);
+             mask % 2 == 0 ? Spacing::Dense : Spacing::Offset);
   }
-  for (const Layout layout : kViewLayouts) {
-    add_both_ways(list, op, std::string(label_of(layout)), x({37, 70}, layout));
+  for (const Spacing spacing : kViewSpacings) {
+    add_both_ways(list, op, std::string(label_of(spacing)), x({37, 70}, spacing));
   }
   for (const Dims& shape : std::vector<Dims>{{1, 67}, {2, 1025}, {3, 4096}, {16, 64}, {0, 5}}) {
     add_both_ways(list, op, label_of(shape), x(shape));
@@ -148,9 +148,9 @@ void add_arg_shapes(CaseList& list, ArgMinMaxFunction function, DataType type) {
     const ArgMinMaxDescriptor op{function, axis, axis < 0 ? Int32 : Int64, axis % 2 == 0, axis < 0};
     list.add(op, fmt::format("rank_8_axis_{}", axis), {{{type, rank_8}, middling(type)}});
   }
-  for (const Layout layout : kViewLayouts) {
-    add_both_ways(list, {function}, std::string(label_of(layout)),
-                  {{type, {37, 70}}, any_magnitude(), layout});
+  for (const Spacing spacing : kViewSpacings) {
+    add_both_ways(list, {function}, std::string(label_of(spacing)),
+                  {{type, {37, 70}}, any_magnitude(), spacing});
   }
   for (const std::int64_t length : {1, 2, 3, 16, 17, 255, 257, 1024}) {
     add_both_ways(list, {function}, fmt::format("length_{}", length),

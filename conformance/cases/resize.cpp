@@ -86,13 +86,13 @@ std::vector<Resizing> filter_resizings() {
 }
 
 void add(CaseList& list, Interpolation interpolation, Resizing resizing, DataType type,
-         Layout layout = Layout::Dense, const Fill& fill = {}) {
+         Spacing spacing = Spacing::Dense, const Fill& fill = {}) {
   constexpr std::array kNames{"nearest", "linear", "cubic"};
   resizing.options.interpolation = interpolation;
   const Fill usual = interpolation == Nearest ? any_bits() : between(-1, 1);
   list.add(resizing.options,
            fmt::format("{}_{}", kNames.at(static_cast<std::size_t>(interpolation)), resizing.label),
-           {{{type, resizing.x}, fill ? fill : usual, layout}});
+           {{{type, resizing.x}, fill ? fill : usual, spacing}});
 }
 
 void add_cases_of(CaseList& list, Interpolation interpolation) {
@@ -117,11 +117,11 @@ void add_rounding_cases(CaseList& list) {
 }
 
 void add_view_cases(CaseList& list, Interpolation interpolation) {
-  for (const Layout layout : kViewLayouts) {
-    const std::string label(label_of(layout));
-    add(list, interpolation, {label, {2, 3, 5, 9}, {.shape = {2, 3, 8, 19}}}, Float16, layout);
+  for (const Spacing spacing : kViewSpacings) {
+    const std::string label(label_of(spacing));
+    add(list, interpolation, {label, {2, 3, 5, 9}, {.shape = {2, 3, 8, 19}}}, Float16, spacing);
     add(list, interpolation, {label, {4, 5, 3, 2}, {.shape = {7, 9, 3, 2}}},
-        interpolation == Nearest ? Int64 : Float, layout);
+        interpolation == Nearest ? Int64 : Float, spacing);
   }
 }
 
@@ -137,7 +137,7 @@ void add_resize_cases(CaseList& list) {
   // They reach the outputs that weigh them, and no others.
   const Fill non_finite = sprinkled(between(-1, 1), bits_of(Float, {HUGE_VAL, std::nan("")}), 23);
   const Resize corners{.shape = {9, 37}, .coordinates = ResizeCoordinates::AlignCorners};
-  add(list, Linear, {"non_finite", {5, 19}, corners}, Float, Layout::Dense, non_finite);
+  add(list, Linear, {"non_finite", {5, 19}, corners}, Float, Spacing::Dense, non_finite);
 }
 
 }  // namespace tercet::conformance

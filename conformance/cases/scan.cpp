@@ -10,7 +10,7 @@ using enum DataType;
 
 void add_each_way(CaseList& list, const std::string& label, int axis, const Input& x) {
   list.add(CumulativeSum{axis}, label, {x});
-  list.add(CumulativeSum{axis, true, false}, label + "_exclusive", {x}, Layout::Dense);
+  list.add(CumulativeSum{axis, true, false}, label + "_exclusive", {x}, Spacing::Dense);
   list.add(CumulativeSum{axis, false, true}, label + "_reverse", {x});
   list.add(CumulativeSum{axis, true, true}, label + "_exclusive_reverse", {x});
 }
@@ -27,17 +27,17 @@ void add_values(CaseList& list, DataType type) {
 }
 
 void add_shapes(CaseList& list, DataType type) {
-  const auto x = [&](const Dims& shape, Layout layout = Layout::Dense) {
-    return Input{{type, shape}, between(-2, 3), layout};
+  const auto x = [&](const Dims& shape, Spacing spacing = Spacing::Dense) {
+    return Input{{type, shape}, between(-2, 3), spacing};
   };
   for (int axis = -kMaxRank; axis < 0; ++axis) {
     list.add(CumulativeSum{axis, axis % 2 == 0, axis % 3 == 0}, fmt::format("rank_8_axis_{}", axis),
              {x({3, 2, 5, 1, 2, 2, 3, 7})});
   }
-  for (const Layout layout : kViewLayouts) {
+  for (const Spacing spacing : kViewSpacings) {
     for (const int axis : {1, 2}) {
-      list.add(CumulativeSum{axis}, fmt::format("{}_axis_{}", label_of(layout), axis),
-               {x({3, 17, 36}, layout)});
+      list.add(CumulativeSum{axis}, fmt::format("{}_axis_{}", label_of(spacing), axis),
+               {x({3, 17, 36}, spacing)});
     }
   }
   for (const Dims& shape : std::vector<Dims>{{1}, {2101, 2}, {3, 1027}, {0, 5}, {5, 0}}) {

@@ -14,7 +14,7 @@ struct Boxes {
   double threshold = 0.5;
   std::int64_t most_kept = INT64_MAX;
   Fill candidates = conditions();
-  Layout layout = Layout::Dense;
+  Spacing spacing = Spacing::Dense;
 };
 
 // Of sides up to 2, either corner first.
@@ -39,9 +39,9 @@ void add(CaseList& list, const Boxes& boxes) {
   Dims corners = boxes.shape;
   corners.push_back(4);
   list.add(SuppressOverlaps{boxes.most_kept}, boxes.label,
-           {{{Float, corners}, boxes.corners, boxes.layout},
-            {{Bool, boxes.shape}, boxes.candidates, boxes.layout},
-            {{Float, {}}, cycle(bits_of(Float, {boxes.threshold})), Layout::Offset}});
+           {{{Float, corners}, boxes.corners, boxes.spacing},
+            {{Bool, boxes.shape}, boxes.candidates, boxes.spacing},
+            {{Float, {}}, cycle(bits_of(Float, {boxes.threshold})), Spacing::Offset}});
 }
 
 }  // namespace
@@ -67,8 +67,8 @@ void add_suppress_cases(CaseList& list) {
       {"special_values", {9, 50}, sprinkled(on_a_grid(1), special_values(Float), 7), 0.25},
   };
   for (const Boxes& boxes : cases) add(list, boxes);
-  for (const Layout layout : kViewLayouts) {
-    add(list, {label_of(layout), {2, 3, 37}, scattered_over(2), 0.25, 9, conditions(), layout});
+  for (const Spacing spacing : kViewSpacings) {
+    add(list, {label_of(spacing), {2, 3, 37}, scattered_over(2), 0.25, 9, conditions(), spacing});
   }
 }
 

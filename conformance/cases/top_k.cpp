@@ -9,7 +9,7 @@ using enum DataType;
 
 void add_both_ends(CaseList& list, const std::string& label, std::int64_t k, const Input& x) {
   list.add(TopK{k, -1, true}, fmt::format("{}_largest_{}", label, k), {x});
-  list.add(TopK{k, -1, false}, fmt::format("{}_smallest_{}", label, k), {x}, Layout::Dense);
+  list.add(TopK{k, -1, false}, fmt::format("{}_smallest_{}", label, k), {x}, Spacing::Dense);
 }
 
 void add_values(CaseList& list, DataType type) {
@@ -21,17 +21,17 @@ void add_values(CaseList& list, DataType type) {
 }
 
 void add_shapes(CaseList& list, DataType type) {
-  const auto x = [&](const Dims& shape, Layout layout = Layout::Dense) {
-    return Input{{type, shape}, any_magnitude(), layout};
+  const auto x = [&](const Dims& shape, Spacing spacing = Spacing::Dense) {
+    return Input{{type, shape}, any_magnitude(), spacing};
   };
   const Dims rank_8{3, 2, 5, 1, 2, 2, 3, 7};
   for (int axis = 0; axis < kMaxRank; ++axis) {
     list.add(TopK{(rank_8[axis] + 1) / 2, axis, axis % 2 == 0}, fmt::format("rank_8_axis_{}", axis),
              {x(rank_8)});
   }
-  for (const Layout layout : kViewLayouts) {
-    list.add(TopK{3, 1}, fmt::format("{}_columns", label_of(layout)), {x({3, 17, 70}, layout)});
-    list.add(TopK{20}, fmt::format("{}_rows", label_of(layout)), {x({3, 17, 70}, layout)});
+  for (const Spacing spacing : kViewSpacings) {
+    list.add(TopK{3, 1}, fmt::format("{}_columns", label_of(spacing)), {x({3, 17, 70}, spacing)});
+    list.add(TopK{20}, fmt::format("{}_rows", label_of(spacing)), {x({3, 17, 70}, spacing)});
   }
   for (const std::int64_t k : {0, 1, 16, 17, 32, 33, 127, 128, 999}) {
     list.add(TopK{k}, fmt::format("{}_of_1000", k), {x({2, 1000})});

@@ -62,8 +62,8 @@ ElementFunction element_function(const Expression& expression) {
 }
 
 /// A view, in bytes.
-struct Layout {
-  explicit Layout(const View& view) : strides(view.strides) {
+struct Positions {
+  explicit Positions(const View& view) : strides(view.strides) {
     const auto size = static_cast<std::int64_t>(size_of(view.type));
     offset = view.offset * size;
     for (std::int64_t& stride : strides) stride *= size;
@@ -90,7 +90,7 @@ class StringKernel final : public DeviceKernel {
     const std::span<const Instruction> instructions = expression.instructions();
     const Instruction& result = instructions.back();
     const auto add_source = [&](const Instruction& input) {
-      sources_.push_back({input.immediate, Layout(spec.inputs[input.immediate])});
+      sources_.push_back({input.immediate, Positions(spec.inputs[input.immediate])});
     };
     if (result.operand_count == 0) add_source(result);
     for (int k = 0; k < result.operand_count; ++k) add_source(instructions[result.operands[k]]);
@@ -108,20 +108,20 @@ class StringKernel final : public DeviceKernel {
  private:
   struct Source {
     std::size_t input;
-    Layout layout;
+    Positions positions;
   };
 
   void compute(const Bindings& bindings, const Dims& position, std::int64_t index) const {
     Operands operands{};
     std::ranges::transform(sources_, operands.begin(), [&](const Source& source) {
-      return source.layout.address(bindings.inputs[source.input], position);
+      return source.positions.address(bindings.inputs[source.input], position);
     });
     function_(operands, output_.address(bindings.output, position), index);
   }
 
   ElementFunction function_;
   Dims shape_;
-  Layout output_;
+  Positions output_;
   std::vector<Source> sources_;  // One for each operand.
 };
 

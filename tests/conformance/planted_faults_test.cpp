@@ -166,7 +166,7 @@ TEST(PlantedFault, WrongOnnxOutputOfAWideType) {
 }
 
 Case negation() {
-  return {"neg/int8/planted", Unary{UnaryOp::Neg}, {{{Int8, {5}}, counting(), Layout::Offset}}};
+  return {"neg/int8/planted", Unary{UnaryOp::Neg}, {{{Int8, {5}}, counting(), Spacing::Offset}}};
 }
 
 TEST(PlantedFault, StrayOrMissingWrite) {

@@ -58,9 +58,9 @@ TEST(CpuProducts, MatMulsOfSeveralTilesAndBlocksAreExact) {
   for (const DataType type : {Float, Double, Float16}) {
     for (const auto [rows, depth, columns] :
          {Shape{390, 259, 17}, {13, 259, 273}, {3, 37, 2141}, {1, 1043, 70}, {70, 1043, 1}}) {
-      for (const Layout layout : {Layout::Dense, Layout::Transposed}) {
-        expect_exact_everywhere(matmul_case(factor(type, {rows, depth}, layout),
-                                            factor(type, {depth, columns}, layout)));
+      for (const Spacing spacing : {Spacing::Dense, Spacing::Transposed}) {
+        expect_exact_everywhere(matmul_case(factor(type, {rows, depth}, spacing),
+                                            factor(type, {depth, columns}, spacing)));
       }
     }
   }
@@ -68,13 +68,13 @@ TEST(CpuProducts, MatMulsOfSeveralTilesAndBlocksAreExact) {
 
 // Blocks of depth begin amid a channel's taps, and tiles amid a line of pixels.
 TEST(CpuProducts, ConvolutionsOfSeveralTilesAndBlocksAreExact) {
-  for (const Layout layout : {Layout::Dense, Layout::ChannelsLast}) {
+  for (const Spacing spacing : {Spacing::Dense, Spacing::ChannelsLast}) {
     expect_exact_everywhere(convolution_case(
         {.pads_begin = {1, 1}, .pads_end = {1, 1}},
-        {factor(Float, {1, 31, 13, 23}, layout), factor(Float, {7, 31, 3, 3}, layout)}));
+        {factor(Float, {1, 31, 13, 23}, spacing), factor(Float, {7, 31, 3, 3}, spacing)}));
     expect_exact_everywhere(convolution_case(
         {},
-        {factor(Float, {1, 211, 6}, layout), factor(Float, {37, 211, 5}), factor(Float, {37})}));
+        {factor(Float, {1, 211, 6}, spacing), factor(Float, {37, 211, 5}), factor(Float, {37})}));
   }
   for (const std::int64_t stride : {1, 2}) {
     for (const Dims& x : {Dims{1, 2, 75, 71}, Dims{1, 2, 7, 2101}}) {

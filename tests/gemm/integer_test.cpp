@@ -70,7 +70,7 @@ Case random_integer_convolution(Random& random, std::int64_t most_channels) {
   const Dims& weights = model.inputs[1].info.shape;
   Case made = with_zero_points(IntegerConvolution{std::get<Convolution>(model.op)}, random,
                                {model.inputs[0].info.shape, weights, {}, {weights[0]}});
-  for (const int i : {0, 1}) made.inputs[i].layout = model.inputs[i].layout;
+  for (const int i : {0, 1}) made.inputs[i].spacing = model.inputs[i].spacing;
   return made;
 }
 

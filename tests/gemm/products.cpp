@@ -21,16 +21,16 @@ using conformance::Input;
 std::string describe(const std::vector<Input>& inputs) {
   std::string text;
   for (const Input& input : inputs) {
-    text += fmt::format(" {} {}", conformance::label_of(input.layout), to_string(input.info));
+    text += fmt::format(" {} {}", conformance::label_of(input.spacing), to_string(input.info));
   }
   return text;
 }
 
 // Dense and transposed ones most often, as those have paths of their own.
-Layout random_layout(Random& random) {
-  if (random.one_in(3)) return Layout::Dense;
-  if (random.one_in(3)) return Layout::Transposed;
-  return conformance::kViewLayouts[random.below(std::ssize(conformance::kViewLayouts))];
+Spacing random_spacing(Random& random) {
+  if (random.one_in(3)) return Spacing::Dense;
+  if (random.one_in(3)) return Spacing::Transposed;
+  return conformance::kViewSpacings[random.below(std::ssize(conformance::kViewSpacings))];
 }
 
 // Often very small, and often a multiple of four.
@@ -86,11 +86,11 @@ Tensor in_blocks(const Array& plain, std::int64_t block, double spare) {
 
 }  // namespace
 
-Input factor(DataType type, const Dims& shape, Layout layout) {
-  if (!kFloats.contains(type)) return {{type, shape}, conformance::any_bits(), layout};
+Input factor(DataType type, const Dims& shape, Spacing spacing) {
+  if (!kFloats.contains(type)) return {{type, shape}, conformance::any_bits(), spacing};
   return {{type, shape},
           conformance::one_of(conformance::bits_of(type, {-3, -2, -1, 1, 2, 5})),
-          layout};
+          spacing};
 }
 
 Case matmul_case(const Input& a, const Input& b) {
@@ -112,9 +112,9 @@ Case random_matmul(Random& random, DataType type, std::int64_t most) {
     a.insert(0, random.one_in(3) ? 1 : 2);
     b.insert(0, random.one_in(3) ? 1 : 2);
   }
-  const Input left = factor(type, a, random_layout(random));
-  Case result = matmul_case(left, factor(type, b, random_layout(random)));
-  if (random.one_in(2)) result.output_layout = Layout::Dense;
+  const Input left = factor(type, a, random_spacing(random));
+  Case result = matmul_case(left, factor(type, b, random_spacing(random)));
+  if (random.one_in(2)) result.output_spacing = Spacing::Dense;
   return result;
 }
 
@@ -135,9 +135,9 @@ Case random_convolution(Random& random, DataType type, std::int64_t most_channel
     const std::int64_t spare = axis + 1 < rank ? 5 : random.one_in(3) ? 4 : 80 / rank;
     x.push_back(std::max<std::int64_t>(least, 1) + random.below(spare));
   }
-  std::vector inputs{factor(type, x, random_layout(random)),
-                     factor(type, weights, random_layout(random))};
-  if (random.one_in(2)) inputs.push_back(factor(type, {weights[0]}, random_layout(random)));
+  std::vector inputs{factor(type, x, random_spacing(random)),
+                     factor(type, weights, random_spacing(random))};
+  if (random.one_in(2)) inputs.push_back(factor(type, {weights[0]}, random_spacing(random)));
   return convolution_case(options, inputs);
 }
 

@@ -10,19 +10,19 @@
 namespace tercet::testing {
 
 using conformance::Case;
-using conformance::Layout;
+using conformance::Spacing;
 using conformance::Random;
 
 /// Integers take any bits, so that their sums wrap.
-conformance::Input factor(DataType type, const Dims& shape, Layout layout = Layout::Dense);
+conformance::Input factor(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense);
 
 Case matmul_case(const conformance::Input& a, const conformance::Input& b);
 /// With a bias, if `inputs` has three.
 Case convolution_case(const Convolution& options, const std::vector<conformance::Input>& inputs);
 
-/// With any layouts, and extents up to `most`.
+/// With any spacings, and extents up to `most`.
 Case random_matmul(Random& random, DataType type, std::int64_t most);
-/// With any layouts, rank and options, and up to `most_channels` input channels in a group.
+/// With any spacings, rank and options, and up to `most_channels` input channels in a group.
 Case random_convolution(Random& random, DataType type, std::int64_t most_channels);
 
 /// That `device` gives exactly the reference's values, and writes nothing else.
@@ -33,7 +33,7 @@ void expect_exact(const Case& tested, const Device& device);
 void expect_same_bits_in_blocks(Case tested, Random& random, const Device& device);
 
 /// As expect_exact(), but each input is aligned, has its axis of `innermost` dense, and has a gap
-/// of NaNs that pads that axis to a multiple of four: the layouts in which a GPU loads 128 bits at
+/// of NaNs that pads that axis to a multiple of four: the spacings in which a GPU loads 128 bits at
 /// a time.
 void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermost,
                              const Device& device);
