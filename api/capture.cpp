@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/layouts/boundary.hpp"
 #include "core/fail.hpp"
 #include "core/graph.hpp"
 #include "core/tape.hpp"
@@ -16,9 +17,14 @@ ValueInfo declare(const CaptureInput& input, std::size_t number) {
       reject("capture: input {} has rank {}, so axis {} cannot be dynamic", quote(name),
              shape.size(), axis);
     }
-    shape[static_cast<int>(axis < 0 ? axis + shape.size() : axis)] = kDynamic;
+    const auto resolved = static_cast<int>(axis < 0 ? axis + shape.size() : axis);
+    const Layout layout = input.example.layout;
+    if (layout != Layout::Strided && shape[resolved] != kRagged &&
+        (resolved != 0 || layouts::is_sparse(layout)))
+      reject("capture: input {} is {}, so axis {} cannot be dynamic", quote(name), layout, axis);
+    shape[resolved] = kDynamic;
   }
-  return {name, input.example.type, shape};
+  return {name, input.example.type, shape, input.example.layout};
 }
 
 Tensor refuse_to_read(std::span<const TapeEntry> /*entries*/, int /*entry*/) {
@@ -31,18 +37,21 @@ Tensor snapshot(const Tensor& constant) {
 }
 
 // Each entry of the tape becomes the value with its number.
-void add_entries(std::vector<TapeEntry> entries, GraphState& graph) {
+void add_entries(Tape& tape, GraphState& graph) {
+  std::vector<TapeEntry> entries = tape.close();
   graph.value_count = static_cast<int>(entries.size());
   for (int value = 0; value < graph.value_count; ++value) {
     auto& source = entries[value].source;
     if (const auto* constant = std::get_if<Tensor>(&source)) {
       graph.constants.emplace_back(value, *constant);
     } else if (auto* call = std::get_if<TapeEntry::Call>(&source)) {
-      const auto lower = [op = call->op](const std::vector<Tensor>& inputs) {
-        return std::vector{compute(op, inputs)};
+      Tape::Deferred step{std::string(name_of(call->op)),
+                          [op = call->op](const auto& inputs) { return compute(op, inputs); }};
+      if (tape.deferred().contains(value)) step = tape.deferred().at(value);
+      const auto lower = [function = std::move(step.function)](const std::vector<Tensor>& inputs) {
+        return std::vector{function(inputs)};
       };
-      graph.nodes.push_back(
-          {"", std::string(name_of(call->op)), std::move(call->operands), {value}, lower});
+      graph.nodes.push_back({"", std::move(step.name), std::move(call->operands), {value}, lower});
     } else {
       graph.input_values.push_back(value);
     }
@@ -54,28 +63,32 @@ void add_entries(std::vector<TapeEntry> entries, GraphState& graph) {
 Graph Graph::capture_list(const ListFunction& function, const std::vector<CaptureInput>& inputs) {
   const auto tape = std::make_shared<Tape>(refuse_to_read, snapshot);
   auto graph = std::make_shared<GraphState>();
-  std::vector<Tensor> arguments;
   for (const CaptureInput& input : inputs) {
-    const ValueInfo declared = declare(input, arguments.size());
+    const ValueInfo declared = declare(input, graph->inputs.size());
     if (std::any_of(graph->inputs.begin(), graph->inputs.end(),
                     [&](const ValueInfo& other) { return other.name == declared.name; })) {
       reject("capture: two inputs are named {}", quote(declared.name));
     }
     graph->inputs.push_back(declared);
-    arguments.push_back(tape->add_input(static_cast<int>(arguments.size()), input.example));
   }
+  const auto boundary = std::make_shared<layouts::BoundaryRecorder>(tape);
+  const std::vector<Tensor> arguments = boundary->add_inputs(inputs);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    graph->inputs[i].layout_options = arguments[i].info().layout_options;
 
   const bool is_dynamic = std::any_of(inputs.begin(), inputs.end(), [](const CaptureInput& input) {
-    return !input.dynamic_axes.empty();
+    return !input.dynamic_axes.empty() || input.example.layout != Layout::Strided;
   });
   for (const Tensor& output : function(arguments)) {
     const std::string name = fmt::format("output_{}", graph->outputs.size());
     if (!output.defined()) reject("capture: {} is undefined", name);
-    graph->output_values.push_back(tape->entry_of(output));
-    graph->outputs.push_back(
-        {name, output.type(), is_dynamic ? Dims::filled(output.rank(), kDynamic) : output.shape()});
+    graph->output_values.push_back(tape->entry_of(boundary->add_output(output)));
+    graph->outputs.push_back({name, output.type(),
+                              is_dynamic ? Dims::filled(output.rank(), kDynamic) : output.shape(),
+                              output.layout(), output.info().layout_options});
   }
-  add_entries(tape->close(), *graph);
+  add_entries(*tape, *graph);
+  boundary->finish(*graph);
   return Graph(std::move(graph));
 }
 

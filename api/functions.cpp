@@ -1,6 +1,7 @@
 #include "tercet/functions.hpp"
 
 #include "api/backends.hpp"
+#include "api/layouts/operators.hpp"
 #include "api/scalars.hpp"
 #include "core/fail.hpp"
 #include "core/tape.hpp"
@@ -12,6 +13,7 @@ namespace {
 using Either = const TensorOrScalar&;
 
 Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs) {
+  if (layouts::any_has_layout(inputs)) return layouts::compute_on_arrays(op, inputs);
   for (const Tensor& input : inputs) {
     if (!input.defined()) continue;
     if (const auto& tape = Internal::state(input).tape) return tape->record(op, inputs);
@@ -32,6 +34,10 @@ Tensor compute(const Operator& op, const std::vector<Tensor>& inputs) {
 
 void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
   if (!output.defined()) reject("{}: the output is undefined; use compute()", name_of(op));
+  if (layouts::any_has_layout(inputs)) {
+    const Tensor result = compute(op, inputs);
+    return in_context([&] { return name_of(op); }, [&] { layouts::copy_into(result, output); });
+  }
   execute(op, inputs, output, default_cpu());
 }
 

@@ -3,10 +3,19 @@
 #include <algorithm>
 #include <memory>
 
+#include "api/layouts/operators.hpp"
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {
+namespace {
+
+bool any_has_layout(const std::vector<TensorInfo>& inputs) {
+  return std::ranges::any_of(inputs,
+                             [](const TensorInfo& each) { return each.layout != Layout::Strided; });
+}
+
+}  // namespace
 
 struct Kernel::State {
   struct Pass {
@@ -95,6 +104,7 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
 Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
                 const TensorInfo& output) noexcept {
   return as_status([&] {
+    if (any_has_layout(inputs)) return layouts::validate_on_arrays(nullptr, op, inputs, output);
     check_output(op, inputs, output);
     return Status();
   });
@@ -103,6 +113,8 @@ Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
 Status validate_on(const Device& device, const Operator& op, const std::vector<TensorInfo>& inputs,
                    const TensorInfo& output) noexcept {
   return as_status([&] {
+    if (any_has_layout(inputs))
+      return layouts::validate_on_arrays(Internal::backend(device).get(), op, inputs, output);
     const View result = View::dense(check_output(op, inputs, output));
     std::vector<View> views(inputs.size());
     std::transform(inputs.begin(), inputs.end(), views.begin(), View::dense);

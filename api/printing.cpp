@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "api/layouts/structure.hpp"
 #include "core/fail.hpp"
 #include "core/handles.hpp"
 #include "core/number_text.hpp"
@@ -57,7 +58,14 @@ void append_values(const Tensor& tensor, bool elide, std::string& text) {
 std::string to_string(const Tensor& tensor) {
   if (!tensor.defined()) return "undefined";
   std::string text = to_string(tensor.info());
-  if (Internal::state(tensor).tape || tensor.size() == 0) return text;
+  if (layouts::is_symbolic(tensor)) return text;
+  if (tensor.layout() != Layout::Strided) {
+    const layouts::Pattern& pattern = layouts::pattern_of(tensor);
+    if (pattern.offsets.defined()) text += ", offsets " + to_string(pattern.offsets);
+    if (pattern.indices.defined()) text += ", indices " + to_string(pattern.indices);
+    return text + ", values " + to_string(tensor.values());
+  }
+  if (tensor.size() == 0) return text;
   text += ' ';
   append_values(tensor.to(Device()), tensor.size() > kMostShownWhole, text);
   return text;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/backends.hpp"
+#include "api/layouts/structure.hpp"
 #include "api/session_targets.hpp"
 #include "core/bad_index.hpp"
 #include "core/fail.hpp"
@@ -43,11 +44,21 @@ bool fits(const Dims& shape, const Dims& declared) {
 
 void expect_as_declared(const Tensor& tensor, const ValueInfo& declared) {
   if (!tensor.defined()) reject("input {} is missing", quote(declared.name));
-  if (Internal::state(tensor).tape) reject("a Session cannot run inside Graph::capture");
-  if (tensor.type() != declared.type ||
+  if (layouts::is_symbolic(tensor)) reject("a Session cannot run inside Graph::capture");
+  if (tensor.type() != declared.type || tensor.layout() != declared.layout ||
       (declared.shape && !fits(tensor.shape(), *declared.shape))) {
     reject("input {} is {}, but the graph takes {}", quote(declared.name), tensor.info(),
            to_string(declared));
+  }
+  if (declared.layout == Layout::Strided) return;
+  const LayoutOptions given = tensor.info().layout_options;
+  const LayoutOptions& wanted = declared.layout_options;
+  if (given != wanted) {
+    reject(
+        "input {} has blocks {}, index type {} and {} dense axes, but the graph takes {}, {} and "
+        "{}",
+        quote(declared.name), given.block, given.index_type, given.dense_rank, wanted.block,
+        wanted.index_type, wanted.dense_rank);
   }
 }
 
@@ -58,6 +69,21 @@ void expect_inputs(const Graph& graph, const std::vector<Tensor>& inputs) {
            input_names(graph));
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) expect_as_declared(inputs[i], declared[i]);
+}
+
+using Tensors = std::vector<Tensor>;
+
+// The inputs and outputs of a graph with a boundary, as its nodes see them.
+std::pair<Tensors, Tensors> arrays_of(const GraphBoundary& boundary, const Tensors& inputs,
+                                      Tensors outputs) {
+  GraphBoundary::Crossing crossing = boundary.cross(inputs);
+  for (std::size_t i = 0; i < std::min(outputs.size(), crossing.outputs.size()); ++i) {
+    if (!crossing.outputs[i]) continue;
+    in_context([&] { return fmt::format("output {}", i); },
+               [&] { crossing.outputs[i]->expect_same_as(layouts::structure_of(outputs[i])); });
+    outputs[i] = outputs[i].values();
+  }
+  return {std::move(crossing.inputs), std::move(outputs)};
 }
 
 }  // namespace
@@ -105,21 +131,33 @@ std::vector<std::string> Session::warnings() const { return state().pipeline.war
 
 std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
   expect_inputs(graph(), inputs);
-  return state().pipeline.run(inputs);
+  const auto& boundary = Internal::state(graph()).boundary;
+  if (!boundary) return state().pipeline.run(inputs);
+  const GraphBoundary::Crossing crossing = boundary->cross(inputs);
+  Tensors outputs = state().pipeline.run(crossing.inputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (crossing.outputs[i]) outputs[i] = layouts::compose(crossing.outputs[i], outputs[i]);
+  }
+  return outputs;
 }
 
 void Session::run_into(const std::vector<Tensor>& inputs,
                        const std::vector<Tensor>& outputs) const {
   expect_inputs(graph(), inputs);
-  state().pipeline.run_into(inputs, outputs);
+  const auto& boundary = Internal::state(graph()).boundary;
+  if (!boundary) return state().pipeline.run_into(inputs, outputs);
+  const auto [input_arrays, output_arrays] = arrays_of(*boundary, inputs, outputs);
+  state().pipeline.run_into(input_arrays, output_arrays);
 }
 
 Event Session::run_async(const std::vector<Tensor>& inputs,
                          const std::vector<Tensor>& outputs) const {
   expect_inputs(graph(), inputs);
+  const auto& boundary = Internal::state(graph()).boundary;
+  auto arrays = boundary ? arrays_of(*boundary, inputs, outputs) : std::pair(inputs, outputs);
   // The tensors are let go when the job ends, though the event may live on.
   std::packaged_task<void()> job(
-      [&pipeline = state().pipeline, held = std::pair(inputs, outputs)]() mutable {
+      [&pipeline = state().pipeline, held = std::move(arrays)]() mutable {
         const auto tensors = std::move(held);
         pipeline.run_into(tensors.first, tensors.second);
         for (const Tensor& output : tensors.second) {

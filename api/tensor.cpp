@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "api/backends.hpp"
+#include "api/layouts/structure.hpp"
 #include "core/fail.hpp"
 #include "core/tape.hpp"
 #include "scheduler/direct.hpp"
+#include "tercet/layouts.hpp"
 
 namespace tercet {
 
@@ -55,11 +57,14 @@ Tensor Tensor::wrap(void* data, const TensorInfo& info, const Dims& strides,
 }
 
 Device Tensor::device() const {
+  if (layout() != Layout::Strided) return layouts::values_of(*this).device();
   const TensorState& state = Internal::state(*this);
   return state.tape ? Device() : Internal::device(state.backend);
 }
 
 Tensor Tensor::to(const Device& device) const {
+  if (const Composite* composite = Internal::composite(*this))
+    return layouts::compose(composite->structure, composite->values.to(device));
   // In a captured function it is the session that places tensors.
   return Internal::state(*this).tape ? *this : transfer(*this, Internal::backend(device));
 }
@@ -80,10 +85,14 @@ std::span<std::byte> Tensor::bytes_of(DataType expected) const {
   }
   if (!is_contiguous()) reject("the tensor is a strided view; use to_vector() or contiguous()");
   if (size() == 0) return {};
-  return {state.buffer->host_data() + state.view.offset * size_of(type()), byte_size(info())};
+  const BufferPtr copy = state.buffer->aligned_copy(true);
+  return {(copy ? copy : state.buffer)->host_data() + state.view.offset * size_of(type()),
+          byte_size(info())};
 }
 
 Tensor Tensor::readable() const {
+  if (layout() == Layout::Jagged) return values().readable();
+  if (layout() != Layout::Strided) return to_layout(*this, Layout::Strided).readable();
   const TensorState& state = Internal::state(*this);
   if (state.tape) return state.tape->read(state.entry);
   const Tensor host = state.backend->is_host() ? *this : transfer(*this, default_cpu());

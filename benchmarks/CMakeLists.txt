@@ -1,6 +1,6 @@
 add_subdirectory(sweep)
 
-add_library(tercet_bridge MODULE bridge.cpp)
+add_library(tercet_bridge MODULE bridge.cpp tensor_bridge.cpp)
 tercet_configure_target(tercet_bridge)
 target_link_libraries(tercet_bridge PRIVATE tercet)
 

@@ -16,6 +16,8 @@ $venv/bin/python benchmarks/core_operators.py "$@"
 if (($# == 0)); then
   step "Select and cast beside a copy"
   build/bin/tercet_bandwidth
+  step "A large sparse matrix"
+  $venv/bin/python benchmarks/sparse.py
   step "The scheduler"
   build/bin/tercet_scheduler_costs
 fi

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "conformance/cases/case_list.hpp"
+#include "conformance/layout_staging.hpp"
 #include "conformance/reference/families.hpp"
 
 namespace tercet::conformance {
@@ -16,7 +17,7 @@ DataType Case::type() const {
 std::vector<TensorInfo> Case::input_infos() const {
   std::vector<TensorInfo> infos;
   infos.reserve(inputs.size());
-  for (const Input& input : inputs) infos.push_back(input.info);
+  for (std::size_t i = 0; i < inputs.size(); ++i) infos.push_back(info_in_layout(*this, i));
   return infos;
 }
 
@@ -56,6 +57,8 @@ const std::vector<Case>& all_cases() {
     add_suppress_cases(list);
     add_blocked_convolution_cases(list);
     add_integer_product_cases(list);
+    add_segment_cases(list);
+    add_layout_cases(list);
     return std::move(list).take();
   }();
   return cases;

@@ -8,6 +8,7 @@
 
 #include "conformance/array.hpp"
 #include "conformance/random.hpp"
+#include "core/lowered_operators.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet::conformance {
@@ -39,6 +40,8 @@ struct Case {
   Operator op;
   std::vector<Input> inputs;
   Spacing output_spacing = Spacing::Offset;
+  Layout layout = Layout::Strided;          ///< See layout_staging.hpp.
+  std::vector<std::int64_t> row_lengths{};  ///< Of a Jagged input. Empty for whole rows.
 
   /// The type of the first operand that is not a condition.
   DataType type() const;

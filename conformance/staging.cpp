@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "conformance/layout_staging.hpp"
 #include "core/fail.hpp"
 #include "tercet/functions.hpp"
 
@@ -92,6 +93,7 @@ void fill_with_guards(Array& buffer, bool is_input) {
 std::vector<GuardedTensor> stage_inputs(const Case& staged, const std::vector<Array>& inputs,
                                         const Device& device) {
   std::vector<GuardedTensor> tensors;
+  tensors.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     tensors.push_back(GuardedTensor::holding(inputs[i], staged.inputs[i].spacing, device));
   }
@@ -143,7 +145,7 @@ Outcome GuardedTensor::read() const {
 
 StagedCase::StagedCase(const Case& staged, const std::vector<Array>& inputs,
                        const TensorInfo& result, const Device& device)
-    : op_(staged.op),
+    : case_(staged),
       is_in_place_(staged.output_spacing == Spacing::InPlace),
       inputs_(stage_inputs(staged, inputs, device)),
       output_(is_in_place_ ? inputs_[0]
@@ -157,7 +159,12 @@ std::vector<Tensor> StagedCase::inputs() const {
 }
 
 Outcome StagedCase::run() const {
-  compute_into(op_, inputs(), output());
+  if (case_.layout == Layout::Strided) {
+    compute_into(case_.op, inputs(), output());
+  } else {
+    const Tensor result = compute(case_.op, inputs_in_layout(case_, inputs()));
+    compute_into(Copy{}, {result_as_strided(case_, result)}, output());
+  }
   return read();
 }
 

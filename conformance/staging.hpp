@@ -53,7 +53,7 @@ class StagedCase {
   Outcome read() const;
 
  private:
-  Operator op_;
+  Case case_;
   bool is_in_place_;
   std::vector<GuardedTensor> inputs_;
   GuardedTensor output_;

@@ -20,6 +20,13 @@ class Buffer {
   /// Null for GPU memory.
   std::byte* host_data() const { return host_data_; }
 
+  /// Says that the contents will not be read for a while. A mapped file gives back its pages.
+  virtual void set_aside() const {}
+
+  /// Null if its elements are aligned, as all are but some of a mapped file. Otherwise a copy for
+  /// kernels to read, which it keeps until it is set aside or, with `for_good`, until it ends.
+  virtual std::shared_ptr<Buffer> aligned_copy(bool /*for_good*/) const { return nullptr; }
+
  protected:
   explicit Buffer(std::size_t size, std::byte* host_data = nullptr)
       : size_(size), host_data_(host_data) {}
@@ -30,6 +37,12 @@ class Buffer {
 };
 
 using BufferPtr = std::shared_ptr<Buffer>;
+
+/// The buffer, or its aligned copy.
+inline BufferPtr aligned(const BufferPtr& buffer) {
+  BufferPtr copy = buffer->aligned_copy(false);
+  return copy ? copy : buffer;
+}
 
 /// Uninitialised host memory, with no padding after it.
 BufferPtr allocate_host(std::size_t bytes);

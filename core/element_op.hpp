@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/lowered_operators.hpp"
 #include "core/types.hpp"
 #include "tercet/operators.hpp"
 

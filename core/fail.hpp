@@ -65,4 +65,6 @@ struct fmt::formatter<tercet::DataType> : tercet::ToStringFormatter<tercet::Data
 template <>
 struct fmt::formatter<tercet::Dims> : tercet::ToStringFormatter<tercet::Dims> {};
 template <>
+struct fmt::formatter<tercet::Layout> : tercet::ToStringFormatter<tercet::Layout> {};
+template <>
 struct fmt::formatter<tercet::TensorInfo> : tercet::ToStringFormatter<tercet::TensorInfo> {};

@@ -21,11 +21,18 @@ std::string to_string(const ValueInfo& info) {
     if (!extents.empty()) extents += ", ";
     extents += extent == kDynamic ? "?" : std::to_string(extent);
   }
-  return fmt::format("{}[{}]", info.type, extents);
+  std::string text = fmt::format("{}[{}]", info.type, extents);
+  if (info.layout != Layout::Strided) text += fmt::format(" {}", info.layout);
+  const Dims& block = info.layout_options.block;
+  return block.empty() ? text : fmt::format("{} in blocks of {}", text, block);
 }
 
-const std::vector<ValueInfo>& Graph::inputs() const { return state_->inputs; }
-const std::vector<ValueInfo>& Graph::outputs() const { return state_->outputs; }
+const std::vector<ValueInfo>& Graph::inputs() const {
+  return state_->boundary ? state_->boundary->inputs : state_->inputs;
+}
+const std::vector<ValueInfo>& Graph::outputs() const {
+  return state_->boundary ? state_->boundary->outputs : state_->outputs;
+}
 
 std::size_t Graph::node_count() const {
   return std::count_if(state_->nodes.begin(), state_->nodes.end(),

@@ -11,6 +11,8 @@
 
 namespace tercet {
 
+class Structure;
+
 /// Values are numbered from 0. This stands for an optional input or output that is left out.
 inline constexpr int kNoValue = -1;
 
@@ -56,6 +58,20 @@ struct Node {
   }
 };
 
+/// For a graph that takes or gives tensors of other layouts than Strided. Its nodes see only their
+/// values, and index arrays that are further inputs.
+struct GraphBoundary {
+  struct Crossing {
+    std::vector<Tensor> inputs;                             ///< For the nodes.
+    std::vector<std::shared_ptr<const Structure>> outputs;  ///< Null for a Strided one.
+  };
+
+  std::vector<ValueInfo> inputs;  ///< As the caller sees them.
+  std::vector<ValueInfo> outputs;
+  std::vector<TensorInfo> examples;  ///< Of the nodes' inputs.
+  std::function<Crossing(const std::vector<Tensor>&)> cross;
+};
+
 struct GraphState {
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
@@ -65,6 +81,7 @@ struct GraphState {
   std::vector<Node> nodes;                        ///< Each comes after those that it reads.
   int value_count = 0;
   std::vector<std::string> fixed_inputs;  ///< Weights that the model also lists as inputs.
+  std::shared_ptr<const GraphBoundary> boundary{};
 
   /// The node's name, or "#N" for its position.
   std::string name_of(int node) const;

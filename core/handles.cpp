@@ -14,6 +14,7 @@ constexpr Dims kNoAxes;
 
 const TensorState& Internal::state(const Tensor& tensor) {
   if (!tensor.defined()) reject("the tensor is undefined");
+  if (tensor.state_->composite) reject_layout(tensor.layout());
   return *tensor.state_;
 }
 
@@ -68,11 +69,35 @@ std::vector<TensorInfo> infos_of(std::span<const Tensor> tensors) {
   return infos;
 }
 
-std::string to_string(const TensorInfo& info) { return fmt::format("{}{}", info.type, info.shape); }
+std::string to_string(const TensorInfo& info) {
+  if (info.layout == Layout::Strided) return fmt::format("{}{}", info.type, info.shape);
+  return to_string(ValueInfo{"", info.type, info.shape, info.layout, info.layout_options});
+}
+
+TensorInfo Tensor::info() const {
+  const Composite* composite = Internal::composite(*this);
+  if (composite == nullptr) return {type(), shape()};
+  return {type(), shape(), composite->layout, composite->options};
+}
+
+Layout Tensor::layout() const {
+  const Composite* composite = Internal::composite(*this);
+  return composite == nullptr ? Layout::Strided : composite->layout;
+}
+
+std::int64_t Tensor::size() const {
+  if (!defined()) return 0;
+  if (layout() != Layout::Jagged) return shape().product();
+  const Tensor& values = state_->composite->values;
+  if (values.state_->tape) reject("inside Graph::capture a jagged tensor's size is not known");
+  return values.size();
+}
 
 DataType Tensor::type() const { return defined() ? state_->view.type : DataType::Undefined; }
 const Dims& Tensor::shape() const { return defined() ? state_->view.shape : kNoAxes; }
 const Dims& Tensor::strides() const { return defined() ? state_->view.strides : kNoAxes; }
-bool Tensor::is_contiguous() const { return defined() && state_->view.is_contiguous(); }
+bool Tensor::is_contiguous() const {
+  return defined() && !state_->composite && state_->view.is_contiguous();
+}
 
 }  // namespace tercet

@@ -13,20 +13,36 @@
 
 namespace tercet {
 
+class Structure;
 class Tape;
 
-/// A real tensor has a back end and a buffer. A symbolic one is an entry of a tape instead.
+/// A tensor whose layout is not Strided. Only api/layouts/ looks into the structure: it lowers each
+/// operator onto strided arrays, so the scheduler and the back ends never meet one.
+struct Composite {
+  Layout layout;
+  LayoutOptions options;
+  std::shared_ptr<const Structure> structure;
+  Tensor values;
+};
+
+/// A real tensor has a back end and a buffer. A symbolic one is an entry of a tape instead. A
+/// composite has neither, and a view without strides.
 struct TensorState {
   View view;
   BackendPtr backend{};
   BufferPtr buffer{};
   std::shared_ptr<Tape> tape{};
   int entry = -1;
+  std::shared_ptr<const Composite> composite{};
 };
 
 struct Internal {
-  /// Throws if the tensor is undefined.
+  /// Throws if the tensor is undefined, or not Strided.
   static const TensorState& state(const Tensor& tensor);
+  /// Null if the tensor is undefined or Strided.
+  static const Composite* composite(const Tensor& tensor) {
+    return tensor.defined() ? tensor.state_->composite.get() : nullptr;
+  }
   static Tensor tensor(TensorState state);
 
   static const BackendPtr& backend(const Device& device) { return device.backend_; }

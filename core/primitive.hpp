@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/expression.hpp"
+#include "core/lowered_operators.hpp"
 #include "core/view.hpp"
 
 namespace tercet {
@@ -133,11 +134,24 @@ struct SuppressPrimitive {
   std::int64_t most_kept = 0;
 };
 
+/// The inputs of SegmentReduce, with any strides, and a contiguous output. Values and positions
+/// have at least one entry.
+struct SegmentReducePrimitive {
+  SegmentReduce options;
+};
+
+/// The same for SegmentMatMul.
+struct SegmentMatMulPrimitive {};
+
+/// One input, the offsets, with any stride. The output is contiguous.
+struct SegmentIdsPrimitive {};
+
 using Primitive =
     std::variant<MapPrimitive, ReducePrimitive, MatMulPrimitive, ConvolutionPrimitive,
                  BlockedConvolutionPrimitive, IntegerMatMulPrimitive, IntegerConvolutionPrimitive,
                  NormalizePrimitive, ScanPrimitive, TopKPrimitive, GatherPrimitive,
-                 ScatterPrimitive, PoolPrimitive, ResizePrimitive, SuppressPrimitive>;
+                 ScatterPrimitive, PoolPrimitive, ResizePrimitive, SuppressPrimitive,
+                 SegmentReducePrimitive, SegmentMatMulPrimitive, SegmentIdsPrimitive>;
 
 bool is_matmul(const Primitive& primitive);
 /// Whether it is a matmul or a convolution of any kind.

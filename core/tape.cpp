@@ -19,6 +19,20 @@ Tensor Tape::record(const Operator& op, std::span<const Tensor> inputs) {
   return append({output, std::move(call)});
 }
 
+Tensor Tape::record(Deferred deferred, const std::vector<Tensor>& inputs) {
+  if (!snapshot_) return deferred.function(inputs);
+  const auto trial = std::make_shared<Tape>(nullptr);
+  std::vector<Tensor> examples;
+  TapeEntry::Call call{Copy{}, {}, node_};
+  for (const Tensor& input : inputs) {
+    examples.push_back(trial->add_input(static_cast<int>(examples.size()), input.info()));
+    call.operands.push_back(entry_of(input));
+  }
+  const TensorInfo output = deferred.function(examples).info();
+  deferred_.emplace(static_cast<int>(entries_.size()), std::move(deferred));
+  return append({output, std::move(call)});
+}
+
 Tensor Tape::read(int entry) const {
   expect_open();
   return reader_(entries_, entry);
@@ -46,6 +60,9 @@ std::vector<TapeEntry> Tape::close() {
 }
 
 Tensor Tape::append(TapeEntry entry) {
+  if (entries_.size() >= kMaxEntries)
+    fail(ErrorCode::Unsupported, "the graph unfolds to more than the limit of {} operators",
+         kMaxEntries);
   entries_.push_back(std::move(entry));
   return Internal::tensor({.view = View::dense(entries_.back().info),
                            .tape = shared_from_this(),

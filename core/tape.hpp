@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <unordered_map>
 #include <variant>
 #include <vector>
@@ -31,6 +32,9 @@ struct TapeEntry {
 /// An operator with a symbolic input is recorded on that input's tape, and gives a symbolic output.
 class Tape : public std::enable_shared_from_this<Tape> {
  public:
+  /// A recurrent layer is unrolled, so a small model could otherwise fill the memory.
+  static constexpr std::size_t kMaxEntries = 2'000'000;
+
   /// Gives an entry's values as a contiguous CPU tensor, or throws.
   using Reader = std::function<Tensor(std::span<const TapeEntry> entries, int entry)>;
 
@@ -45,6 +49,17 @@ class Tape : public std::enable_shared_from_this<Tape> {
   Tensor add_constant(const Tensor& value);
   Tensor record(const Operator& op, std::span<const Tensor> inputs);
   Tensor read(int entry) const;
+
+  /// Operators that are chosen from their inputs' shapes.
+  struct Deferred {
+    std::string name;
+    std::function<Tensor(const std::vector<Tensor>&)> function;
+  };
+  /// A capture knows only its example's shapes, so it keeps the function, for each plan to call.
+  /// Any other tape calls it now.
+  Tensor record(Deferred deferred, const std::vector<Tensor>& inputs);
+  /// By entry. Such an entry's operator is a placeholder.
+  const std::unordered_map<int, Deferred>& deferred() const { return deferred_; }
 
   /// The entry of a symbolic tensor, or of a real one, which becomes a constant.
   int entry_of(const Tensor& tensor);
@@ -63,6 +78,7 @@ class Tape : public std::enable_shared_from_this<Tape> {
   Snapshot snapshot_;
   std::vector<TapeEntry> entries_;
   std::unordered_map<const TensorState*, int> constants_;
+  std::unordered_map<int, Deferred> deferred_;
   int node_ = -1;
   bool is_open_ = true;
 };

@@ -56,6 +56,7 @@ inline constexpr TypeSet kReals = kFloats | kIntegers;
 inline constexpr TypeSet kNumbers = kReals | kComplex;
 inline constexpr TypeSet kOrdered = kReals | kBool;
 inline constexpr TypeSet kFixedSize = kNumbers | kBool;
+inline constexpr TypeSet kIndexTypes{DataType::Int32, DataType::Int64};
 inline constexpr TypeSet kAllTypes = kFixedSize | TypeSet{DataType::String};
 /// The types that every back end computes on, in vector code. GPUs only move the other fixed sizes.
 inline constexpr TypeSet kVectorTypes = kIntegers | kBool | kHalfFloats | TypeSet{DataType::Float};

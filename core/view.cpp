@@ -42,7 +42,12 @@ bool is_in_step(const View& read, const View& written) {
          read.strides == written.strides;
 }
 
+void reject_layout(Layout layout) {
+  reject("the tensor has layout {}, but must be Strided here; convert it with to_layout()", layout);
+}
+
 void check_info(const TensorInfo& info) {
+  if (info.layout != Layout::Strided) reject_layout(info.layout);
   if (!kAllTypes.contains(info.type)) reject_type(info.type);
   // Zero extents count as 1, so that no product of some of the extents can overflow either.
   std::int64_t count = 1;

@@ -42,8 +42,10 @@ Footprint footprint(const View& view);
 /// makes it safe to run in place.
 bool is_in_step(const View& read, const View& written);
 
-/// Throws unless `info` has a real type and a shape within the limits.
+/// Throws unless `info` is Strided, with a real type and a shape within the limits.
 void check_info(const TensorInfo& info);
+/// For a tensor that had to be Strided.
+[[noreturn]] void reject_layout(Layout layout);
 
 /// The view of a caller's memory, whose strides are in bytes, or empty for contiguous rows. Its
 /// offset is 0, so that with a negative stride its footprint begins below 0. Throws if it is not

@@ -39,6 +39,8 @@ double own_flops(const KernelSpec& spec) {
   if (const auto* pool = std::get_if<PoolPrimitive>(&primitive)) {
     return static_cast<double>(pool->window[0]) * pool->window[1] * pool->window[2];
   }
+  if (std::holds_alternative<SegmentMatMulPrimitive>(primitive))
+    return 2 * static_cast<double>(first.size()) * spec.output.shape.back() / spec.output.size();
   if (std::holds_alternative<GatherPrimitive>(primitive)) return 0;
   return std::max(static_cast<double>(first.size()) / spec.output.size(), 1.0);
 }

@@ -37,5 +37,8 @@ Plan prepare(const ScatterPrimitive& scatter, const KernelSpec& spec, const GpuL
 Plan prepare(const PoolPrimitive& pool, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const ResizePrimitive& resize, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
+Plan prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec, const GpuLimits& limits);
 
 }  // namespace tercet::shaders

@@ -100,7 +100,8 @@ void check_operands(const Tensor& x, const Tensor& weights, const Tensor& bias,
   }
 }
 
-Axis axis_of(const Tensor& x, const Tensor& weights, const Convolution& options, int index) {
+Axis axis_of(const Tensor& x, const Tensor& weights, const TransposedConvolution& options,
+             int index) {
   const auto setting = [&](std::string_view name, const Dims& values, std::int64_t least) {
     if (values.empty()) return std::max<std::int64_t>(least, 0);
     if (values.size() != x.rank() - kSpatialStart) {
@@ -116,7 +117,8 @@ Axis axis_of(const Tensor& x, const Tensor& weights, const Convolution& options,
             setting("strides", options.strides, 1),
             setting("dilations", options.dilations, 1),
             setting("pads_begin", options.pads_begin, -kMostSetting),
-            setting("pads_end", options.pads_end, -kMostSetting)};
+            setting("pads_end", options.pads_end, -kMostSetting) -
+                setting("output_padding", options.output_padding, 0)};
   if (std::min(axis.input, axis.taps) < 1 || std::max(axis.input, axis.taps) > kMostSetting) {
     reject("on spatial axis {}, x has extent {} and the kernel {}; each must be from 1 to {}",
            index, axis.input, axis.taps, kMostSetting);
@@ -156,7 +158,8 @@ struct Part {
 
 class Transposer {
  public:
-  Transposer(const Tensor& x, const Tensor& weights, Tensor bias, const Convolution& options)
+  Transposer(const Tensor& x, const Tensor& weights, Tensor bias,
+             const TransposedConvolution& options)
       : whole_{x, outputs_first(weights, options.groups), {.groups = options.groups}, {}},
         bias_(std::move(bias)),
         images_(x.shape()[0]),
@@ -266,7 +269,7 @@ class Transposer {
 }  // namespace
 
 Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tensor& bias,
-                              const Convolution& options) {
+                              const TransposedConvolution& options) {
   return in_context([] { return std::string("transposed_convolution"); },
                     [&] {
                       check_operands(x, weights, bias, options.groups);

@@ -6,8 +6,11 @@ namespace tercet::conformance {
 
 void CaseList::add(const Operator& op, std::string_view label, std::vector<Input> inputs,
                    Spacing output_spacing) {
-  Case added{{}, op, std::move(inputs), output_spacing};
-  added.name = fmt::format("{}/{}/{}", name_of(op), added.type(), label);
+  add({{}, op, std::move(inputs), output_spacing}, label);
+}
+
+void CaseList::add(Case added, std::string_view label) {
+  added.name = fmt::format("{}/{}/{}", name_of(added.op), added.type(), label);
   cases_.push_back(std::move(added));
 }
 

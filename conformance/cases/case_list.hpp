@@ -20,6 +20,7 @@ class CaseList {
   /// `label` ends the case's name.
   void add(const Operator& op, std::string_view label, std::vector<Input> inputs,
            Spacing output_spacing = Spacing::Offset);
+  void add(Case added, std::string_view label);
 
   std::vector<Case> take() && { return std::move(cases_); }
 
@@ -45,6 +46,8 @@ void add_resize_cases(CaseList& list);
 void add_suppress_cases(CaseList& list);
 void add_blocked_convolution_cases(CaseList& list);
 void add_integer_product_cases(CaseList& list);
+void add_segment_cases(CaseList& list);
+void add_layout_cases(CaseList& list);
 
 /// The types for which validate() accepts inputs of these shapes, all of that type.
 std::vector<DataType> accepted_types(const Operator& op, const std::vector<Dims>& shapes);
@@ -58,8 +61,8 @@ inline constexpr std::array kEachWidth{DataType::Uint8, DataType::Float16, DataT
                                        DataType::Int64};
 
 /// The spacings of an input other than Dense.
-inline constexpr std::array kViewSpacings{Spacing::Offset,   Spacing::Padded,     Spacing::Strided,
-                                         Spacing::Reversed, Spacing::Transposed, Spacing::ChannelsLast,
-                                         Spacing::Broadcast};
+inline constexpr std::array kViewSpacings{
+    Spacing::Offset,     Spacing::Padded,       Spacing::Strided,  Spacing::Reversed,
+    Spacing::Transposed, Spacing::ChannelsLast, Spacing::Broadcast};
 
 }  // namespace tercet::conformance

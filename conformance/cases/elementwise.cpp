@@ -25,13 +25,13 @@ class VectorCases {
       : list_(list),
         op_(op),
         type_(type),
-        layout_((row + static_cast<int>(type)) % 2 == 0 ? Spacing::Dense : Spacing::Offset) {}
+        spacing_((row + static_cast<int>(type)) % 2 == 0 ? Spacing::Dense : Spacing::Offset) {}
 
   void add(std::string_view label, std::int64_t size, const std::vector<Fill>& fills) const {
     std::vector<Input> inputs;
     inputs.reserve(fills.size());
     for (const Fill& fill : fills) inputs.push_back({{type_, {size}}, fill});
-    list_.add(op_, label, std::move(inputs), layout_);
+    list_.add(op_, label, std::move(inputs), spacing_);
   }
 
   /// The size that holds each bit pattern of a narrow type, and a tail.
@@ -41,7 +41,7 @@ class VectorCases {
   CaseList& list_;
   Operator op_;
   DataType type_;
-  Spacing layout_;
+  Spacing spacing_;
 };
 
 Bits huge_angle(DataType type, Random& random) {

@@ -13,7 +13,8 @@ Input data(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense) {
   return {{type, shape}, any_bits(), spacing};
 }
 
-Input condition(const Dims& shape, DataType type = DataType::Bool, Spacing spacing = Spacing::Dense) {
+Input condition(const Dims& shape, DataType type = DataType::Bool,
+                Spacing spacing = Spacing::Dense) {
   return {{type, shape}, conditions(), spacing};
 }
 

@@ -43,7 +43,7 @@ std::vector<Resizing> shape_resizings() {
       {"3d", {1, 2, 3, 4, 5}, {.shape = {1, 2, 7, 3, 11}}},
       {"axes_apart", {3, 2, 5, 2}, {.shape = {5, 2, 9, 2}}},
       {"every_axis", {2, 3, 2, 3, 4}, {.shape = {3, 2, 5, 4, 7}}},
-      {"channels_last", {1, 5, 7, 3}, {.shape = {1, 11, 16, 3}}},
+      {"middle_axes", {1, 5, 7, 3}, {.shape = {1, 11, 16, 3}}},
       {"odd_lanes", {1, 4, 5, 21}, {.shape = {1, 7, 3, 21}}},
       {"blocked_by_4", {1, 2, 4, 5, 4}, {.shape = {1, 2, 9, 7, 4}}},
       {"blocked_by_16", {1, 1, 3, 5, 16}, {.scales = {1, 1, 2, 2, 1}}},

@@ -80,6 +80,11 @@ Expected evaluate(const BlockedConvolution& op, const Inputs& inputs);
 Expected evaluate(const IntegerMatMul& op, const Inputs& inputs);
 Expected evaluate(const IntegerConvolution& op, const Inputs& inputs);
 
+// segments.cpp
+Expected evaluate(const SegmentReduce& op, const Inputs& inputs);
+Expected evaluate(const SegmentMatMul& op, const Inputs& inputs);
+Expected evaluate(const SegmentIds& op, const Inputs& inputs);
+
 // moves.cpp
 Expected evaluate(const Copy& op, const Inputs& inputs);
 Expected evaluate(const Select& op, const Inputs& inputs);

@@ -118,6 +118,14 @@ TensorInfo infer(const IntegerConvolution& op, Infos inputs);
 Launches lower(const IntegerMatMul& op, Views inputs, const View& output);
 Launches lower(const IntegerConvolution& op, Views inputs, const View& output);
 
+// segments.cpp
+TensorInfo infer(const SegmentReduce& op, Infos inputs);
+TensorInfo infer(const SegmentMatMul& op, Infos inputs);
+TensorInfo infer(const SegmentIds& op, Infos inputs);
+Launches lower(const SegmentReduce& op, Views inputs, const View& output);
+Launches lower(const SegmentMatMul& op, Views inputs, const View& output);
+Launches lower(const SegmentIds& op, Views inputs, const View& output);
+
 // concat.cpp
 TensorInfo infer(const Concat& op, Infos inputs);
 Launches lower(const Concat& op, Views inputs, const View& output);

@@ -5,8 +5,6 @@
 namespace tercet::operators {
 namespace {
 
-constexpr TypeSet kIndexTypes{DataType::Int32, DataType::Int64};
-
 /// Where the elements that the indices pick lie in a table. All its views have the picks' shape.
 struct Picks {
   View walk;

@@ -57,6 +57,13 @@ struct Namer {
   std::string_view operator()(const Dequantize&) const { return "dequantize"; }
   std::string_view operator()(const IntegerMatMul&) const { return "integer_matmul"; }
   std::string_view operator()(const IntegerConvolution&) const { return "integer_convolution"; }
+  std::string_view operator()(const SegmentMatMul&) const { return "segment_matmul"; }
+  std::string_view operator()(const SegmentIds&) const { return "segment_ids"; }
+  std::string_view operator()(const SegmentReduce& op) const {
+    return name_among(
+        {"segment_sum", "segment_min", "segment_max", "segment_argmin", "segment_argmax"}, op.op,
+        "segment_reduce");
+  }
   std::string_view operator()(const Normalize& op) const {
     return name_among({"softmax", "log_softmax", "layer_norm", "rms_norm"}, op.op, "normalize");
   }

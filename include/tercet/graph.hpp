@@ -23,6 +23,8 @@ struct ValueInfo {
   std::string name;
   DataType type = DataType::Undefined;
   std::optional<Dims> shape{};  ///< Absent if even the rank is unknown. May hold kDynamic.
+  Layout layout = Layout::Strided;
+  LayoutOptions layout_options{};
 };
 
 /// Its type and shape: "float32[?, 3]".
@@ -31,13 +33,21 @@ std::string to_string(const ValueInfo& info);
 /// An input of a captured function. It is named "input_N" unless `name` is given.
 struct CaptureInput {
   /// `dynamic_axes` may have other extents when the graph runs. The function is called only once,
-  /// so a number that it takes from the example's shape stays as it was.
+  /// so a number that it takes from the example's shape stays as it was. A sparse or jagged input
+  /// may always have other indices; of a Jagged or Mkldnn one, axis 0 may be dynamic too.
   CaptureInput(const TensorInfo& example, std::string name = {}, const Dims& dynamic_axes = {})
       : example(example), name(std::move(name)), dynamic_axes(dynamic_axes) {}
+  /// A sparse or jagged example also lends its indices, and so its number of entries. From its
+  /// info() alone, the function sees some small number.
+  CaptureInput(const Tensor& example, std::string name = {}, const Dims& dynamic_axes = {})
+      : CaptureInput(example.info(), std::move(name), dynamic_axes) {
+    tensor = example;
+  }
 
   TensorInfo example;
   std::string name;
   Dims dynamic_axes;
+  Tensor tensor;  ///< Undefined, unless the example was one.
 };
 
 /// An immutable, shared handle. It comes from capture() or load_onnx().

@@ -60,6 +60,7 @@ class Kernel {
 };
 
 /// Whether `op` takes these inputs and gives `output`. An Undefined output matches any result.
+/// With inputs that are not Strided it speaks for compute() alone, as configure() takes none.
 Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
                 const TensorInfo& output = {}) noexcept;
 
@@ -68,10 +69,10 @@ Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
 Status validate_on(const Device& device, const Operator& op, const std::vector<TensorInfo>& inputs,
                    const TensorInfo& output = {}) noexcept;
 
-/// Binds `op` to tensors on one device. An undefined `output` is allocated. A given one must be
-/// contiguous and apart from the inputs, except that an elementwise operator may write to a strided
-/// view, or in place over an input with the same element size and strides. A kernel never falls
-/// back to the CPU: what the device cannot compute is an error.
+/// Binds `op` to Strided tensors on one device. An undefined `output` is allocated. A given one
+/// must be contiguous and apart from the inputs, except that an elementwise operator may write to a
+/// strided view, or in place over an input with the same element size and strides. A kernel never
+/// falls back to the CPU: what the device cannot compute is an error.
 Kernel configure(const Operator& op, const std::vector<Tensor>& inputs, Tensor& output);
 
 }  // namespace tercet

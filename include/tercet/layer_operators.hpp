@@ -30,11 +30,24 @@ enum class ActivationOp {
   Shrink,           ///< Takes the threshold as alpha, and the bias as beta.
 };
 
-/// Input: x. The functions of layers.hpp have the usual values of alpha and beta as defaults.
+/// Input: x. Alpha and beta default to ONNX's values for the `op` that it is constructed with.
 struct Activation {
+  static constexpr float usual_alpha(ActivationOp op) {
+    switch (op) {
+      case ActivationOp::LeakyRelu: return 0.01F;
+      case ActivationOp::Selu: return 1.67326319F;
+      case ActivationOp::HardSigmoid: return 0.2F;
+      case ActivationOp::Shrink: return 0.5F;
+      default: return 1;
+    }
+  }
+  static constexpr float usual_beta(ActivationOp op) {
+    return op == ActivationOp::Selu ? 1.05070102F : op == ActivationOp::HardSigmoid ? 0.5F : 0;
+  }
+
   ActivationOp op = ActivationOp::Relu;
-  float alpha = 0;
-  float beta = 0;
+  float alpha = usual_alpha(op);
+  float beta = usual_beta(op);
 
   friend bool operator==(const Activation&, const Activation&) = default;
 };
@@ -68,17 +81,17 @@ struct Convolution {
   friend bool operator==(const Convolution&, const Convolution&) = default;
 };
 
-/// Convolution on channel-blocked tensors, with the same result bit for bit. Such a tensor is
-/// [N, blocks, spatial..., block], with channel c at [c / block, ..., c % block]. Sessions choose
-/// this form by themselves.
-///
-/// Inputs: x, in blocks of any width, and the weights and bias of Convolution. Lanes of x past the
-/// last channel are not read, and those of the output are zero.
-struct BlockedConvolution {
-  Convolution options{};
-  int block = 4;  ///< Of the output: 4, 8 or 16.
+/// For transposed_convolution(). The lists are as in Convolution, but the pads crop the output, and
+/// a negative one extends it.
+struct TransposedConvolution {
+  Dims strides{};
+  Dims dilations{};
+  Dims pads_begin{};
+  Dims pads_end{};
+  Dims output_padding{};  ///< Extends the end of each axis.
+  std::int64_t groups = 1;
 
-  friend bool operator==(const BlockedConvolution&, const BlockedConvolution&) = default;
+  friend bool operator==(const TransposedConvolution&, const TransposedConvolution&) = default;
 };
 
 enum class PoolOp {
@@ -87,8 +100,9 @@ enum class PoolOp {
   ArgMax,  ///< The int64 row-major position, within its channel, of the first maximum.
 };
 
-/// Input: x [N, C, spatial...]. The axes that are pooled lie within three neighbours. Each list has
-/// a value per spatial axis; all but `window` may be empty for the default.
+/// Input: x [N, C, spatial...]. Up to three spatial axes are pooled, and a fourth may follow that
+/// is not. Each list has a value per spatial axis; all but `window` may be empty for the default. A
+/// window that overhangs the padded input by less than a stride gives one result.
 struct Pool {
   PoolOp op = PoolOp::Max;
   Dims window{};
@@ -132,16 +146,6 @@ struct Resize {
   float outside_value = 0;  ///< For CropAndResize.
 
   friend bool operator==(const Resize&, const Resize&) = default;
-};
-
-/// The greedy step of non-maximum suppression. Inputs: boxes [..., n, 4] as opposite corners, best
-/// first; bool [..., n], which marks the candidates; and a threshold of rank 0. The output, bool
-/// [..., n], marks each candidate whose intersection over union with every box that was kept before
-/// it is at most the threshold.
-struct SuppressOverlaps {
-  std::int64_t most_kept = INT64_MAX;  ///< In each list of n.
-
-  friend bool operator==(const SuppressOverlaps&, const SuppressOverlaps&) = default;
 };
 
 /// Inputs: x, a scale of its type, and an integer zero point, which all broadcast. The output,

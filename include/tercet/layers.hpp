@@ -40,9 +40,9 @@ Tensor batch_norm(const Tensor& x, const Tensor& mean, const Tensor& variance,
 Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = {},
                    const Convolution& options = {});
 /// The gradient of convolution with respect to its input. The weights are
-/// [C, M / groups, kernel...]. The pads crop the output; a negative one extends it.
+/// [C, M / groups, kernel...].
 Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = {},
-                              const Convolution& options = {});
+                              const TransposedConvolution& options = {});
 
 Tensor pool(const Tensor& x, const Pool& options);
 Tensor resize(const Tensor& x, const Resize& options);

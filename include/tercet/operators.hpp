@@ -1,5 +1,5 @@
 // Operators as values, for validate(), configure() and compute(). functions.hpp has a function for
-// each. A negative axis counts from the end. docs/operators.md lists the types that each takes.
+// each. A negative axis counts from the end. docs/support.md lists the types that each takes.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "tercet/data_type.hpp"
+#include "tercet/detail/lowered_operators.hpp"
 #include "tercet/dims.hpp"
 #include "tercet/layer_operators.hpp"
 
@@ -263,12 +264,14 @@ struct Unsqueeze {
   friend bool operator==(const Unsqueeze&, const Unsqueeze&) = default;
 };
 
+/// Later releases add alternatives, and may number them differently.
 using Operator =
     std::variant<Unary, Activation, Binary, Cast, Copy, Select, Where, ArgMinMaxDescriptor, Reduce,
                  MatMul, Convolution, Concat, Reshape, Transpose, Slice, Expand, Squeeze, Unsqueeze,
                  CumulativeSum, TopK, Gather, GatherElements, GatherNd, ScatterElements, ScatterNd,
-                 Pad, Normalize, BlockedConvolution, Pool, Resize, SuppressOverlaps, Quantize,
-                 Dequantize, IntegerMatMul, IntegerConvolution>;
+                 Pad, Normalize, Pool, Resize, Quantize, Dequantize, IntegerMatMul,
+                 IntegerConvolution, detail::BlockedConvolution, detail::SuppressOverlaps,
+                 detail::SegmentReduce, detail::SegmentMatMul, detail::SegmentIds>;
 
 /// The name of the operator's function: "exp", "select", "argmax".
 std::string_view name_of(const Operator& op);

@@ -1,4 +1,4 @@
-// Tensors: shared handles to typed, strided memory on a device.
+// Tensors: shared handles to typed memory on a device.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,7 @@
 #include "tercet/data_type.hpp"
 #include "tercet/device.hpp"
 #include "tercet/dims.hpp"
+#include "tercet/layout.hpp"
 
 namespace tercet {
 
@@ -25,11 +26,13 @@ inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 40;
 struct TensorInfo {
   DataType type = DataType::Undefined;
   Dims shape{};
+  Layout layout = Layout::Strided;
+  LayoutOptions layout_options{};
 
   friend bool operator==(const TensorInfo&, const TensorInfo&) = default;
 };
 
-/// "float32[2, 3]".
+/// "float32[2, 3]", or "float32[2, 3] SparseCsr".
 std::string to_string(const TensorInfo& info);
 
 /// Copies of a Tensor, and views of it, share its memory. Work on a GPU is queued, and reading a
@@ -63,13 +66,15 @@ class Tensor {
                      std::shared_ptr<void> owner = {});
 
   bool defined() const { return state_ != nullptr; }
-  TensorInfo info() const { return {type(), shape()}; }
+  TensorInfo info() const;
   DataType type() const;
+  Layout layout() const;
   const Dims& shape() const;
   int rank() const { return shape().size(); }
-  /// The number of elements.
-  std::int64_t size() const { return defined() ? shape().product() : 0; }
-  /// In elements. A stride is 0 on a broadcast axis and negative on a reversed one.
+  /// The number of elements, implicit zeros included.
+  std::int64_t size() const;
+  /// In elements. A stride is 0 on a broadcast axis and negative on a reversed one. Only a Strided
+  /// tensor has any.
   const Dims& strides() const;
   bool is_contiguous() const;
   Device device() const;
@@ -77,6 +82,14 @@ class Tensor {
   /// A contiguous copy on `device`, or a handle to the same memory if it is there already.
   /// A string tensor stays on the CPU.
   Tensor to(const Device& device) const;
+
+  // The arrays of a layout other than Strided, as in layouts.hpp, with no copy. An operator's
+  // result has them coalesced, and so in another order than an unsorted Sparse operand.
+  Tensor values() const;
+  Tensor indices() const;
+  Tensor offsets() const;
+  /// The same indices over other values, whose type and dense axes may differ.
+  Tensor with_values(const Tensor& values) const;
 
   /// The memory of a contiguous CPU tensor. It lives as long as any handle to it. A string
   /// tensor has no bytes(); use data<std::string>().
@@ -87,7 +100,8 @@ class Tensor {
             static_cast<std::size_t>(size())};
   }
 
-  /// The elements in row-major order, from any device and any view. `T` must be the tensor's type.
+  /// The elements in row-major order, from any device, view and layout. `T` must be the tensor's
+  /// type.
   template <Element T>
   std::vector<T> to_vector() const {
     const Tensor host = readable();

@@ -10,6 +10,7 @@
 #include "tercet/graph.hpp"
 #include "tercet/kernel.hpp"
 #include "tercet/layers.hpp"
+#include "tercet/layouts.hpp"
 #include "tercet/operators.hpp"
 #include "tercet/session.hpp"
 #include "tercet/tensor.hpp"

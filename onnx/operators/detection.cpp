@@ -70,7 +70,7 @@ Inputs screen_by_score(const Inputs& inputs) {
 enum Suppressed : std::uint8_t { kOrder, kNumbers, kCount, kSuppressed };
 
 Inputs sort_and_suppress(const Inputs& screened, bool has_centres) {
-  const SuppressOverlaps op{read_integer(screened[kLimit], "max_output_boxes_per_class")};
+  const detail::SuppressOverlaps op{read_integer(screened[kLimit], "max_output_boxes_per_class")};
   const Tensor& candidates = screened[kCandidates];
   if (op.most_kept <= 0 || candidates.size() == 0) {
     const Tensor none = Tensor::empty({DataType::Int64, {0, 0, 0}});

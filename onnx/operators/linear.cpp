@@ -21,7 +21,7 @@ struct TransposedWindow {
   Dims output_padding;
   Dims output_shape;
 
-  Convolution settings_for(const Dims& extents, const Dims& kernel) const;
+  TransposedConvolution settings_for(const Dims& extents, const Dims& kernel) const;
 };
 
 // An entry of a list that may be absent. The limit keeps the sums below from overflowing.
@@ -35,13 +35,15 @@ std::int64_t entry_of(std::string_view name, const Dims& values, int axis, int r
   return values[axis];
 }
 
-Convolution TransposedWindow::settings_for(const Dims& extents, const Dims& kernel) const {
+TransposedConvolution TransposedWindow::settings_for(const Dims& extents,
+                                                     const Dims& kernel) const {
   const Convolution written = window.settings_for(extents, kernel);
   const int rank = extents.size();
   // Some exporters put the batch and the channels in output_shape.
   const Dims wanted =
       output_shape.size() == rank + 2 ? output_shape.slice(2, rank + 2) : output_shape;
-  Convolution op{written.strides, written.dilations, {}, {}, written.groups};
+  TransposedConvolution op{written.strides, written.dilations, {}, {},
+                           output_padding,  written.groups};
   for (int axis = 0; axis < rank; ++axis) {
     const auto entry = [&](std::string_view name, const Dims& values, std::int64_t fallback) {
       return entry_of(name, values, axis, rank, fallback);
@@ -49,7 +51,7 @@ Convolution TransposedWindow::settings_for(const Dims& extents, const Dims& kern
     const std::int64_t extra = entry("output_padding", output_padding, 0);
     if (wanted.empty() && !window.pads_to_same()) {
       op.pads_begin.push_back(entry("pads", written.pads_begin, 0));
-      op.pads_end.push_back(entry("pads", written.pads_end, 0) - extra);
+      op.pads_end.push_back(entry("pads", written.pads_end, 0));
       continue;
     }
     const std::int64_t input = entry("x's spatial shape", extents, 1);
@@ -62,7 +64,7 @@ Convolution TransposedWindow::settings_for(const Dims& extents, const Dims& kern
     const std::int64_t cropped = std::max<std::int64_t>(total, 0);
     op.pads_begin.push_back(window.auto_pad == AutoPad::SameUpper ? cropped / 2
                                                                   : cropped - cropped / 2);
-    op.pads_end.push_back(total - op.pads_begin.back() - extra);
+    op.pads_end.push_back(total - op.pads_begin.back());
   }
   return op;
 }

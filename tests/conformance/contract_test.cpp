@@ -5,6 +5,7 @@
 #include <future>
 #include <utility>
 
+#include "conformance/layout_staging.hpp"
 #include "conformance/staging.hpp"
 #include "harness.hpp"
 #include "support/every_device.hpp"
@@ -83,7 +84,8 @@ void check_parts_alone(const Baseline& baseline, const std::vector<Window>& part
       std::holds_alternative<Normalize>(op) || std::holds_alternative<CumulativeSum>(op) ||
       std::holds_alternative<TopK>(op) || std::holds_alternative<Pool>(op) ||
       std::holds_alternative<Resize>(op) || std::holds_alternative<SuppressOverlaps>(op) ||
-      std::holds_alternative<Concat>(op);
+      std::holds_alternative<Concat>(op) || std::holds_alternative<BlockedConvolution>(op) ||
+      std::holds_alternative<SegmentReduce>(op) || std::holds_alternative<SegmentMatMul>(op);
   const Array blank = baseline.stage().read().values;
   std::vector<bool> written(blank.size());
   for (const Window part : parts) {
@@ -107,6 +109,7 @@ using KernelContract = ::testing::TestWithParam<std::string>;
 TEST_P(KernelContract, HoldsForAnySplitAndThreadCount) {
   const Device three_threads = Device::open("cpu", {.threads = 3});
   for_each_case(GetParam(), [&](const Case& tested) {
+    if (tested.layout != Layout::Strided) return;  // It is no single kernel.
     const Baseline baseline(tested);
     const StagedCase staged = baseline.stage(three_threads);
     expect_result(staged.run(), baseline, "on three threads");
@@ -147,10 +150,12 @@ TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
       // Dense inputs, since a Session packs its own, and the order of a sum follows the layout.
       std::vector<Tensor> inputs;
       for (const Array& input : tested.make_inputs()) inputs.push_back(input.to_tensor(device()));
-      const Array direct(compute(tested.op, inputs));
+      inputs = inputs_in_layout(tested, inputs);
+      const Array direct(result_as_strided(tested, compute(tested.op, inputs)));
       SessionOptions session_options = strict_options();
       session_options.strict = validate_on(device(), tested.op, infos).ok();
-      EXPECT_TRUE(Array(Session(graph, session_options).run(inputs).at(0)) == direct);
+      EXPECT_TRUE(Array(result_as_strided(
+                      tested, Session(graph, session_options).run(inputs).at(0))) == direct);
     });
   }
 }

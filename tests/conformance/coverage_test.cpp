@@ -42,6 +42,7 @@ std::set<std::string> uncovered(const std::vector<Case>& cases) {
   }
   std::set<std::string> seen;
   for (const Case& each : cases) {
+    if (each.layout != Layout::Strided) continue;
     if (!seen.insert(signature(each.op, each.type())).second) continue;
     for (const DataType type : kAllTypes.members()) {
       if (validate(each.op, inputs_as(each, type))) wanted.insert(signature(each.op, type));

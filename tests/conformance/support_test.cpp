@@ -121,7 +121,13 @@ A test generates this page from `validate_on()`, with each GPU held to the limit
 - An empty cell is an error on every device.
 
 Columns are types: `f` is float, `bf` bfloat, `i` int, `u` uint and `c` complex, with the width in bits.
+`blocked_convolution`, `suppress_overlaps` and the `segment_` operators are internal: others are lowered onto them.
 )";
+
+constexpr std::string_view kAboutLayouts =
+    "The types are those above. A binary operator's cell is for two tensors of that layout; beside "
+    "a\n"
+    "number, any that keeps the zeros works. [layouts.md](layouts.md) has the rules.";
 
 std::string cell_of(const Call& call) {
   if (!call.on(Device())) return "";
@@ -131,7 +137,23 @@ std::string cell_of(const Call& call) {
   return on_opencl ? "CPU, OpenCL" : on_vulkan ? "CPU, Vulkan" : "CPU";
 }
 
-// Rows that say the same share a line.
+// Each row is a name and its cells. Those that say the same share a line.
+std::string merged_table(std::string_view corner, const std::vector<std::string_view>& columns,
+                         const std::vector<std::pair<std::string, std::string>>& rows) {
+  std::vector<std::string> lines;
+  std::map<std::string, std::string> names;
+  for (const auto& [name, cells] : rows) {
+    if (!names.contains(cells)) lines.push_back(cells);
+    names[cells] += (names[cells].empty() ? "" : ", ") + name;
+  }
+  std::string table = fmt::format("| {} |", corner);
+  for (const std::string_view column : columns) table += fmt::format(" {} |", column);
+  table += "\n|";
+  for (std::size_t i = 0; i <= columns.size(); ++i) table += "---|";
+  for (const std::string& cells : lines) table += fmt::format("\n| {} |{}", names[cells], cells);
+  return table;
+}
+
 std::string table_of(std::string_view corner, const std::vector<Row>& rows) {
   using enum DataType;
   const std::vector<std::pair<DataType, std::string_view>> columns{
@@ -142,29 +164,47 @@ std::string table_of(std::string_view corner, const std::vector<Row>& rows) {
   const std::vector<DataType> types = kAllTypes.members();
   EXPECT_EQ(columns.size(), types.size());
 
-  std::vector<std::string> lines;
-  std::map<std::string, std::string> names;
+  std::vector<std::pair<std::string, std::string>> lines;
   for (const Row& row : rows) {
-    std::string cells;
+    std::string& cells = lines.emplace_back(row.name, "").second;
     for (const auto& column : columns) {
       const auto position = std::find(types.begin(), types.end(), column.first) - types.begin();
       cells += fmt::format(" {} |", cell_of(row.calls[position]));
     }
-    if (!names.contains(cells)) lines.push_back(cells);
-    names[cells] += (names[cells].empty() ? "" : ", ") + row.name;
   }
-  std::string table = fmt::format("| {} |", corner);
-  for (const auto& column : columns) table += fmt::format(" {} |", column.second);
-  table += "\n|";
-  for (std::size_t i = 0; i <= columns.size(); ++i) table += "---|";
-  for (const std::string& cells : lines) table += fmt::format("\n| {} |{}", names[cells], cells);
-  return table;
+  std::vector<std::string_view> labels(columns.size());
+  std::ranges::transform(columns, labels.begin(), [](const auto& column) { return column.second; });
+  return merged_table(corner, labels, lines);
+}
+
+// A cell is made from a case that both GPU APIs run, so each "yes" is cross-checked.
+std::string layout_table() {
+  std::vector<std::string_view> columns;
+  for (int number = 1; number < static_cast<int>(Layout::NumOptions); ++number)
+    columns.push_back(to_string(static_cast<Layout>(number)));
+  std::vector<std::pair<std::string, std::string>> lines;
+  for (const std::string& name : operator_names()) {
+    std::string cells;
+    for (const std::string_view column : columns) {
+      const auto found = std::ranges::find_if(all_cases(), [&](const Case& each) {
+        return to_string(each.layout) == column && name_of(each.op) == name &&
+               is_run_on(kOpenCl, each) && is_run_on(kVulkan, each);
+      });
+      cells +=
+          fmt::format(" {} |", found == all_cases().end()
+                                   ? ""
+                                   : cell_of({found->op, found->type(), found->input_infos()}));
+    }
+    if (cells.find_first_not_of(" |") != std::string::npos) lines.emplace_back(name, cells);
+  }
+  return merged_table("Operator", columns, lines);
 }
 
 TEST(Support, ThePageIsUpToDate) {
   const std::string page =
-      fmt::format("{}\n## Operators\n\n{}\n\n## Casts\n\n{}\n", kIntroduction,
-                  table_of("Operator", operator_rows()), table_of("From, to", cast_rows()));
+      fmt::format("{}\n## Operators\n\n{}\n\n## Casts\n\n{}\n\n## Layouts\n\n{}\n\n{}\n",
+                  kIntroduction, table_of("Operator", operator_rows()),
+                  table_of("From, to", cast_rows()), kAboutLayouts, layout_table());
   if (options().rewrites_support_page) std::ofstream(options().support_page) << page;
   std::stringstream saved;
   saved << std::ifstream(options().support_page).rdbuf();
@@ -178,7 +218,8 @@ TEST(Support, EachYesOnAGpuHasACaseThatIsCrossChecked) {
     for (const Case& each : all_cases()) {
       const auto is_empty = [](const Input& input) { return input.info.shape.product() == 0; };
       if (std::any_of(each.inputs.begin(), each.inputs.end(), is_empty)) continue;
-      if (is_run_on(gpu, each) && validate_on(gpu.open(), each.op, each.input_infos())) {
+      if (each.layout == Layout::Strided && is_run_on(gpu, each) &&
+          validate_on(gpu.open(), each.op, each.input_infos())) {
         cases.insert(signature(each.op, each.type()));
       }
     }

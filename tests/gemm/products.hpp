@@ -10,8 +10,8 @@
 namespace tercet::testing {
 
 using conformance::Case;
-using conformance::Spacing;
 using conformance::Random;
+using conformance::Spacing;
 
 /// Integers take any bits, so that their sums wrap.
 conformance::Input factor(DataType type, const Dims& shape, Spacing spacing = Spacing::Dense);

@@ -1,0 +1,65 @@
+// Operators that the library lowers others onto. They are not part of the API, and may change in
+// any release.
+#pragma once
+
+#include <cstdint>
+
+#include "tercet/layer_operators.hpp"
+
+namespace tercet::detail {
+
+/// Convolution on channel-blocked tensors, with the same result bit for bit. Such a tensor is
+/// [N, blocks, spatial..., block], with channel c at [c / block, ..., c % block]. Sessions choose
+/// this form by themselves.
+///
+/// Inputs: x, in blocks of any width, and the weights and bias of Convolution. Lanes of x past the
+/// last channel are not read, and those of the output are zero.
+struct BlockedConvolution {
+  Convolution options{};
+  int block = 4;  ///< Of the output: 4, 8 or 16.
+
+  friend bool operator==(const BlockedConvolution&, const BlockedConvolution&) = default;
+};
+
+/// The greedy step of non-maximum suppression. Inputs: boxes [..., n, 4] as opposite corners, best
+/// first; bool [..., n], which marks the candidates; and a threshold of rank 0. The output, bool
+/// [..., n], marks each candidate whose intersection over union with every box that was kept before
+/// it is at most the threshold.
+struct SuppressOverlaps {
+  std::int64_t most_kept = INT64_MAX;  ///< In each list of n.
+
+  friend bool operator==(const SuppressOverlaps&, const SuppressOverlaps&) = default;
+};
+
+// The rest serve sparse and jagged tensors. Each takes `offsets` [S + 1]: segment s is the entries
+// [offsets[s], offsets[s + 1]) of n. Offsets and positions are int32 or int64, and were checked
+// when the tensor was made. Wrong ones give unspecified values, but no access outside a tensor. No
+// result depends on the other segments.
+
+enum class SegmentOp { Sum, Min, Max, ArgMin, ArgMax };
+
+/// Inputs: values [n, W] of 32 bits or more, offsets and, with a `length`, positions [n] that rise
+/// within each segment. The output is [S, W]. For ArgMin and ArgMax it is the int64 position, or
+/// else the place within the segment, and -1 for an empty one.
+struct SegmentReduce {
+  SegmentOp op = SegmentOp::Sum;
+  /// If not 0, a segment is a line of this length, with zeros where it has no entry.
+  std::int64_t length = 0;
+  bool select_last_index = false;
+
+  friend bool operator==(const SegmentReduce&, const SegmentReduce&) = default;
+};
+
+/// Inputs: blocks [n, R, C] of 32 or 64 bits, offsets, positions [n], and b [K, C, N]. The output,
+/// [S, R, N], is each segment's sum of the matrix products blocks[e] x b[positions[e]].
+struct SegmentMatMul {
+  friend bool operator==(const SegmentMatMul&, const SegmentMatMul&) = default;
+};
+
+/// Inputs: any tensor [n, ...], whose values are not read, and offsets. The output, [n] of the
+/// offsets' type, is the segment of each entry.
+struct SegmentIds {
+  friend bool operator==(const SegmentIds&, const SegmentIds&) = default;
+};
+
+}  // namespace tercet::detail
