@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
+#include <mutex>
 #include <system_error>
 
 #include "core/fail.hpp"
@@ -26,7 +28,66 @@ struct Descriptor {
        std::generic_category().message(error));
 }
 
+class MappedBuffer : public Buffer {
+ public:
+  MappedBuffer(std::shared_ptr<const MappedFile> file, std::string_view part)
+      : Buffer(part.size(), reinterpret_cast<std::byte*>(const_cast<char*>(part.data()))),
+        file_(std::move(file)) {}
+
+  void set_aside() const override { file_->evict(bytes()); }
+
+ protected:
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(host_data()), size()}; }
+
+  std::shared_ptr<const MappedFile> file_;
+};
+
+// Protobuf aligns nothing, so most float32 weights within a model's own file are such.
+class UnalignedBuffer final : public MappedBuffer {
+ public:
+  using MappedBuffer::MappedBuffer;
+
+  void set_aside() const override {
+    MappedBuffer::set_aside();
+    const std::scoped_lock lock(mutex_);
+    if (!is_kept_for_good_) kept_ = nullptr;
+  }
+
+  BufferPtr aligned_copy(bool for_good) const override {
+    const std::scoped_lock lock(mutex_);
+    kept_ = latest_.lock();
+    if (!kept_) latest_ = kept_ = copied();
+    is_kept_for_good_ = is_kept_for_good_ || for_good;
+    return kept_;
+  }
+
+ private:
+  // Piece by piece, so that the file's pages and their copy are never all resident at once.
+  BufferPtr copied() const {
+    constexpr std::size_t kPiece = std::size_t{4} << 20;
+    BufferPtr copy = allocate_host(size());
+    for (std::size_t done = 0; done < size(); done += kPiece) {
+      const std::string_view piece = bytes().substr(done, kPiece);
+      std::memcpy(copy->host_data() + done, piece.data(), piece.size());
+      file_->evict(piece);
+    }
+    return copy;
+  }
+
+  mutable std::mutex mutex_;
+  mutable BufferPtr kept_;
+  mutable std::weak_ptr<Buffer> latest_;  // A plan may still hold one that was set aside.
+  mutable bool is_kept_for_good_ = false;
+};
+
 }  // namespace
+
+BufferPtr buffer_within(std::shared_ptr<const MappedFile> file, std::string_view part,
+                        std::size_t alignment) {
+  if (reinterpret_cast<std::uintptr_t>(part.data()) % alignment != 0)
+    return std::make_shared<UnalignedBuffer>(std::move(file), part);
+  return std::make_shared<MappedBuffer>(std::move(file), part);
+}
 
 MappedFile::MappedFile(const std::filesystem::path& path) {
   // Opening a pipe would otherwise wait for its writer.

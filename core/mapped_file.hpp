@@ -2,7 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string_view>
+
+#include "core/buffer.hpp"
 
 namespace tercet {
 
@@ -24,5 +27,9 @@ class MappedFile {
   char* data_ = nullptr;
   std::size_t size_ = 0;
 };
+
+/// A read-only buffer over a part of the file's bytes, whose elements need this alignment.
+BufferPtr buffer_within(std::shared_ptr<const MappedFile> file, std::string_view part,
+                        std::size_t alignment);
 
 }  // namespace tercet

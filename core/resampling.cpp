@@ -34,6 +34,14 @@ std::optional<double> position_of(ResizeCoordinates mode, const AxisScale& axis,
   return std::nullopt;
 }
 
+// A float32 scale such as 1/3 or 0.6 stands for a ratio that it cannot hold. A position that misses
+// a whole number or a half by no more than that rounding is taken to be there.
+double as_meant(double position, const AxisScale& axis) {
+  const double mark = std::round(2 * position) / 2;
+  const bool is_ratio_exact = axis.length == std::floor(axis.length) || position > 0x1p16;
+  return !is_ratio_exact && std::abs(position - mark) <= 0x1p-23 * (mark + 0.5) ? mark : position;
+}
+
 double nearest_to(double position, NearestRounding rounding) {
   const double below = std::floor(position);
   switch (rounding) {
@@ -115,7 +123,8 @@ AxisTaps taps_along(const Resize& op, const AxisScale& axis) {
       const double position = std::min(*exact, 2.0 * static_cast<double>(axis.extent) + 2);
       if (op.interpolation != Interpolation::Nearest) weigh(op, axis, position, taps);
       if (taps.empty()) {
-        const auto nearest = static_cast<std::int64_t>(nearest_to(position, op.rounding));
+        const auto nearest =
+            static_cast<std::int64_t>(nearest_to(as_meant(position, axis), op.rounding));
         taps.push_back({std::clamp<std::int64_t>(nearest, 0, axis.extent - 1), 1});
       }
     }

@@ -47,7 +47,7 @@ Bindings PreparedOperator::bind(const Part& part, std::span<const BufferPtr> inp
                                 const BufferPtr& output) const {
   Bindings bindings{{}, output, nullptr};
   bindings.inputs.reserve(part.sources.size());
-  for (const int source : part.sources) bindings.inputs.push_back(inputs[source]);
+  for (const int source : part.sources) bindings.inputs.push_back(aligned(inputs[source]));
   if (part.routine.workspace_bytes > 0) {
     bindings.workspace = backend_->allocate(part.routine.workspace_bytes);
   }

@@ -20,7 +20,7 @@ std::int64_t pooled_extent(const Pool& op, int axis, std::int64_t extent) {
   std::int64_t start = -setting(op.pads_begin, axis, 0);
   std::int64_t count = 0;
   for (; start + reach <= end; start += stride) ++count;
-  if (!op.ceil_mode) return count;
+  if (!op.ceil_mode) return std::max<std::int64_t>(count, 1);
   const bool leaves_a_rest = count == 0 || start - stride + reach < end;
   const std::int64_t last_start = leaves_a_rest ? start : start - stride;
   return count + (leaves_a_rest ? 1 : 0) - (last_start >= extent ? 1 : 0);

@@ -68,6 +68,11 @@ class ResizedAxis {
   }
 
   Precise nearest(Precise at) const {
+    // A scale is known only to float32's precision.
+    const Precise half = std::floor(2 * at + 0.5L) / 2;
+    if (length_ != std::trunc(length_) && at <= 65536 &&
+        std::abs(at - half) * 0x1p23L <= half + 0.5L)
+      at = half;
     switch (op_.rounding) {
       case NearestRounding::HalfDown: return std::ceil(at - 0.5L);
       case NearestRounding::HalfUp: return std::floor(at + 0.5L);

@@ -46,7 +46,9 @@ PoolAxis spatial_axis(const Pool& op, const Dims& shape, int index) {
                 .pad_end = setting("pads_end", op.pads_end, index, rank, 0, kMaxPad)};
   if (axis.extent == 0) reject("x has shape {}; its spatial axes must not be empty", shape);
   const std::int64_t padded = axis.pad_begin + axis.extent + axis.pad_end;
-  const std::int64_t travel = padded - axis.span(1) + (op.ceil_mode ? axis.stride - 1 : 0);
+  // Exported models rely on ONNX's shape inference, which rounds a negative quotient up.
+  const bool rounds_up = op.ceil_mode || padded < axis.span(1);
+  const std::int64_t travel = padded - axis.span(1) + (rounds_up ? axis.stride - 1 : 0);
   if (travel < 0) {
     reject("on spatial axis {}, a window of {} at dilation {} does not fit the padded extent {}",
            index, axis.window, axis.dilation, padded);

@@ -9,6 +9,7 @@
 namespace tercet {
 
 /// Reads an ONNX model. An operator that Tercet lacks is reported by check() and by Session.
+/// Large weights stay mapped: while the graph lives, replace its files rather than rewriting them.
 Graph load_onnx(const std::filesystem::path& path);
 
 /// Reads a NumPy ".npy" file or an ONNX TensorProto ".pb" file into a CPU tensor.

@@ -54,7 +54,11 @@ Inputs pass_on(const Inputs& inputs) { return inputs; }
 }  // namespace
 
 void Flattener::add_weights(const GraphProto& proto, Scope& scope) {
+  std::unordered_map<std::string_view, std::string_view> messages;
   for (const InitializerProto& weight : proto.initializers) {
+    // Some exporters write a shared weight once for each of its readers.
+    const auto [first, is_new] = messages.emplace(weight.name, weight.message);
+    if (!is_new && first->second == weight.message) continue;
     const int value = scope.define(weight.name);
     const auto add = [&] {
       graph_.constants.emplace_back(value, file_.tensor(weight.message, weight.is_sparse));

@@ -1,5 +1,8 @@
 // Gemm and Einsum, both in terms of matmul.
+#include <cmath>
+
 #include "core/fail.hpp"
+#include "core/operators/families.hpp"
 #include "core/view.hpp"
 #include "onnx/operators/einsum.hpp"
 #include "onnx/operators/registry.hpp"
@@ -20,12 +23,22 @@ Lowering import_gemm(NodeReader& node) {
     const Tensor& b = inputs[1];
     if (a.rank() != 2 || b.rank() != 2)
       reject("A has shape {} and B has shape {}; both must be matrices", a.shape(), b.shape());
-    Tensor result = scaled(
-        widened(matmul(transposes_a ? transpose(a) : a, transposes_b ? transpose(b) : b)), alpha);
+    // A 16-bit product could overflow before it is scaled.
+    const auto factor = [&](const Tensor& x, bool is_transposed) {
+      const Tensor wide = alpha == 1 ? x : widened(x);
+      return is_transposed ? transpose(wide) : wide;
+    };
+    const bool needs_fractions =
+        kIntegers.contains(a.type()) && (alpha != std::trunc(alpha) || beta != std::trunc(beta));
+    const auto term = [&](const Tensor& x) {
+      return needs_fractions ? cast(x, DataType::Double) : widened(x);
+    };
+    operators::expect_same_type("B", b.info(), "A", a.info());
+    Tensor result = scaled(term(matmul(factor(a, transposes_a), factor(b, transposes_b))), alpha);
     if (const Tensor c = optional_input(inputs, 2); c.defined() && beta != 0) {
       if (broadcast_shapes(c.shape(), result.shape()) != result.shape())
         reject("C has shape {}, which does not broadcast to {}", c.shape(), result.shape());
-      result = result + scaled(widened(c), beta);
+      result = result + scaled(term(c), beta);
     }
     return as_type(result, a.type());
   });

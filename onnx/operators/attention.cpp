@@ -89,8 +89,12 @@ class Attention {
     const Tensor capped =
         softcap_ > 0 ? as_type(tanh(widened(scores) / softcap_) * softcap_, scores.type()) : scores;
     const Tensor masked = masked_scores(capped, inputs, keys.shape()[2] - new_keys);
-    const Tensor weights =
+    Tensor weights =
         as_type(softmax(as_type(masked, softmax_type_.value_or(masked.type()))), scores.type());
+    // A query with every key masked, as in a padded batch, attends to nothing. Its NaN would spread
+    // to all others in the next layer.
+    if (optional_input(inputs, 3).defined() || optional_input(inputs, 6).defined())
+      weights = where(equal(max(masked, {-1}, true), kMasked), 0, weights);
     const Tensor result =
         as_type(grouped_product(as_type(weights, values.type()), values), scores.type());
     return {inputs[0].rank() == 3 ? with_heads_joined(result) : result, keys, values,

@@ -1,5 +1,5 @@
-// The operators of the domain com.microsoft that ONNX Runtime's quantiser writes in its QOperator
-// format. All but QGemm dequantise their operands, apply a standard operator, and quantise.
+// The operators of the domain com.microsoft that ONNX Runtime's quantiser writes. Most
+// dequantise their operands, apply a standard operator, and quantise.
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "onnx/operators/integer_products.hpp"
@@ -31,7 +31,7 @@ Tensor quantized(const Tensor& y, const Inputs& inputs, std::size_t first, DataT
 }
 
 // Inputs: `count` operands, each with its parameters, and then the output's parameters.
-Lowering around(Lowering float_operator, std::size_t count) {
+Lowering around(const Lowering& float_operator, std::size_t count) {
   return one_output([=](const Inputs& inputs) {
     Inputs operands;
     for (std::size_t i = 0; i < count; ++i) operands.push_back(dequantized(inputs, 3 * i));
@@ -112,6 +112,8 @@ Lowering import_gemm(NodeReader& node) {
 
 OperatorList microsoft_operators() {
   return {
+      standard_operator("QuantizeLinear"),
+      standard_operator("DequantizeLinear"),
       {"QGemm", 1, {6, 9}, import_gemm},
       {"QLinearAdd", 1, {2, 8}, importer_around("Add", 2)},
       {"QLinearMul", 1, {2, 8}, importer_around("Mul", 2)},

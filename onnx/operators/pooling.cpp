@@ -41,7 +41,7 @@ Tensor column_major(Tensor positions, const Dims& extents) {
 Tensor indices_of_maxima(const Tensor& x, Pool op, bool is_column_major) {
   op.op = PoolOp::ArgMax;
   const Dims extents = spatial_shape(x);
-  const Tensor positions = pool(x, op);
+  Tensor positions = pool(x, op);
   if (positions.size() == 0) return positions;
   Dims per_channel = Dims::filled(x.rank(), 1);
   per_channel[0] = x.shape()[0];

@@ -35,7 +35,7 @@ Tensor by_formula(const Tensor& base, const Tensor& exponent) {
 
 Tensor float_power(const Tensor& base, const Tensor& exponent) {
   const Tensor x = widened(base);
-  const Tensor power = pow(x, as_type(exponent, x.type()));
+  Tensor power = pow(x, as_type(exponent, x.type()));
   if (!kIntegers.contains(exponent.type()) || size_of(exponent.type()) <= 2) return power;
   // A large odd exponent is even as a float.
   const Tensor is_odd = cast(bitwise_and(exponent, 1), DataType::Bool);

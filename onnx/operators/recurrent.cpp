@@ -9,7 +9,7 @@
 namespace tercet::onnx {
 namespace {
 
-constexpr std::int64_t kMostSteps = 65536;
+constexpr std::int64_t kMostSteps = 16384;
 
 enum InputNumber {
   kX,

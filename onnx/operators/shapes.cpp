@@ -63,7 +63,7 @@ Lowering import_constant_of_shape(NodeReader& node) {
 // computes it. Integers take their distance as a uint64, which is exact and cannot overflow.
 Tensor steps_between(const Tensor& start, const Tensor& limit, const Tensor& delta) {
   const auto real = [](const Tensor& x) { return as_type(x, DataType::Double); };
-  const Tensor rounded = ceil((real(limit) - real(start)) / real(delta));
+  Tensor rounded = ceil((real(limit) - real(start)) / real(delta));
   if (kFloats.contains(start.type())) return rounded;
   const auto distance = [](const Tensor& a, const Tensor& b) {
     return cast(maximum(a, b), DataType::Uint64) - cast(minimum(a, b), DataType::Uint64);

@@ -1,8 +1,7 @@
 #include "onnx/weights/model_file.hpp"
 
-#include <cstring>
-
 #include "core/fail.hpp"
+#include "core/handles.hpp"
 #include "core/types.hpp"
 #include "core/view.hpp"
 #include "onnx/weights/external_data.hpp"
@@ -15,25 +14,12 @@ namespace {
 constexpr std::size_t kLeastMappedTensor = std::size_t{8} << 10;
 constexpr std::size_t kLeastMappedFile = std::size_t{1} << 20;
 
-// Piece by piece, so that the file's pages and their copy are never all resident at once.
-Tensor move_out(const MappedFile& file, std::string_view raw, const TensorInfo& info) {
-  constexpr std::size_t kPiece = std::size_t{4} << 20;
-  Tensor tensor = Tensor::empty(info);
-  for (std::size_t done = 0; done < raw.size(); done += kPiece) {
-    const std::string_view piece = raw.substr(done, kPiece);
-    std::memcpy(&tensor.bytes()[done], piece.data(), piece.size());
-    if (raw.size() >= kLeastMappedTensor) file.evict(piece);
-  }
-  return tensor;
-}
-
 Tensor tensor_within(const std::shared_ptr<MappedFile>& file, std::string_view raw,
                      const TensorInfo& info) {
-  const bool is_aligned =
-      reinterpret_cast<std::uintptr_t>(raw.data()) % size_of(real_type_of(info.type)) == 0;
-  if (!is_aligned || raw.size() < kLeastMappedTensor || file->bytes().size() < kLeastMappedFile)
-    return move_out(*file, raw, info);
-  return Tensor::wrap(const_cast<char*>(raw.data()), info, {}, file);
+  if (raw.size() < kLeastMappedTensor || file->bytes().size() < kLeastMappedFile)
+    return Tensor::from_bytes(std::as_bytes(std::span(raw)), info);
+  return Internal::tensor({View::dense(info), Internal::backend(Device()),
+                           buffer_within(file, raw, size_of(real_type_of(info.type)))});
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class ModelFile {
   std::string_view bytes() const { return file_->bytes(); }
 
   /// The tensor that a message within bytes() describes: the same one each time. A large one stays
-  /// in its file if it is aligned there, and must not be written to.
+  /// in its file, and must not be written to.
   Tensor tensor(std::string_view message, bool is_sparse);
 
  private:

@@ -103,7 +103,9 @@ std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
                                 const BackendPtr& cpu) {
   std::vector<TensorInfo> inputs(graph.inputs.size());
   std::transform(graph.inputs.begin(), graph.inputs.end(), inputs.begin(), trial_input);
-  const bool shapes_are_real = std::all_of(graph.inputs.begin(), graph.inputs.end(), is_fixed);
+  if (graph.boundary) inputs = graph.boundary->examples;
+  const bool shapes_are_real =
+      graph.boundary || std::all_of(graph.inputs.begin(), graph.inputs.end(), is_fixed);
   Unfolder unfolder(whole_graph(graph, cpu), inputs,
                     [](std::span<const TapeEntry>, int) -> Tensor { throw NeedsInputValues(); });
 

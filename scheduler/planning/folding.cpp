@@ -163,7 +163,7 @@ bool NodeValues::has_inputs_of(int node) const {
 }
 
 bool NodeValues::reads_vast_broadcast(int node) const {
-  constexpr std::int64_t kVast = std::int64_t{1} << 22;
+  constexpr std::int64_t kVast = std::int64_t{1} << 16;  // A convolution takes the square of it.
   const std::vector<int>& inputs = graph_.nodes[node].inputs;
   return std::any_of(inputs.begin(), inputs.end(), [&](int value) {
     if (value == kNoValue || values_[value].size() <= kVast) return false;

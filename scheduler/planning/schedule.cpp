@@ -173,6 +173,7 @@ class ScheduleBuilder {
   StoredValue add_task(Task task, std::span<const View> operands) {
     const StoredValue output =
         add_storage({byte_size(task.output_info)}, View::dense(task.output_info));
+    mark_constant_factors(task);
     const Status support = device_support(rules_.device, operands, output.view, task.launches);
     task.output = output.storage;
     task.side = support && !rules_.device.is_host() ? kGpu : kHost;
@@ -180,6 +181,15 @@ class ScheduleBuilder {
     task.reason = support.message();
     schedule_.tasks.push_back(std::move(task));
     return output;
+  }
+
+  // This changes a product's tiles, so it comes before any question of support or fusion.
+  void mark_constant_factors(Task& task) const {
+    for (auto& [spec, sources] : task.launches) {
+      for (std::size_t i = 0; is_product(spec.primitive) && i < spec.inputs.size(); ++i) {
+        if (schedule_.storages[task.inputs[sources[i]]].constant) spec.constant_inputs |= 1U << i;
+      }
+    }
   }
 
   StoredValue add_storage(Storage storage, const View& view) {

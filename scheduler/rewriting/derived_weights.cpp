@@ -16,19 +16,23 @@ bool is_always_free(const Operator& op) {
   return is_view_operator(op) && !std::holds_alternative<Reshape>(op);
 }
 
-// The constant calls whose results some kernel reads, directly or through views.
+// The constant calls whose results some kernel reads, directly or through views, and those that
+// several others read, so that none is computed twice.
 std::vector<int> entries_to_fold(const Program& program) {
   enum class Use : std::uint8_t { None, ByConstants, AtRunTime };
   const std::vector<bool> is_constant = constant_entries(program);
   std::vector<Use> uses(is_constant.size(), Use::None);
   for (const int output : program.outputs) uses[output] = Use::AtRunTime;
+  std::vector<int> constant_readers(uses.size());
   std::vector<int> entries;
   for (int entry = static_cast<int>(uses.size()) - 1; entry >= 0; --entry) {
     const Call* call = program.call_at(entry);
     if (call == nullptr || uses[entry] == Use::None) continue;
     const bool is_computed_now = is_constant[entry] && !is_always_free(call->op);
-    if (is_computed_now && uses[entry] == Use::AtRunTime) entries.push_back(entry);
+    if ((is_computed_now && uses[entry] == Use::AtRunTime) || constant_readers[entry] > 1)
+      entries.push_back(entry);
     for (const int operand : call->operands) {
+      constant_readers[operand] += is_constant[entry] ? 1 : 0;
       uses[operand] = std::max(uses[operand], is_computed_now ? Use::ByConstants : uses[entry]);
     }
   }
@@ -106,6 +110,10 @@ Tensor DerivedWeights::result_of(Recipe recipe, const BackendPtr& cpu) {
     const auto* constant = std::get_if<Tensor>(&step.source);
     return constant != nullptr && Internal::state(*constant).buffer == state.buffer;
   });
+  for (const TapeEntry& step : recipe) {
+    const auto* constant = std::get_if<Tensor>(&step.source);
+    if (constant != nullptr && !is_view) Internal::state(*constant).buffer->set_aside();
+  }
   if (!is_view) results_.emplace(weight, Result{std::move(recipe), state.view, state.buffer});
   return result;
 }

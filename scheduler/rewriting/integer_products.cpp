@@ -56,11 +56,21 @@ class IntegerRules {
       if (result.type == DataType::Double || result.shape.product() == 0) return Tensor();
       if (std::holds_alternative<MatMul>(call.op)) return matmul(call, result);
       if (std::holds_alternative<Convolution>(call.op)) return convolution(call, result);
+      if (std::holds_alternative<Gather>(call.op)) return lookup(call);
       return std::holds_alternative<Quantize>(call.op) ? round_trip(call) : Tensor();
     });
   }
 
  private:
+  // An embedding table stays in 8 bits.
+  Tensor lookup(const Call& call) {
+    if (!rewriter_.is_constant(call.operands[0])) return {};
+    const std::optional<Factor> table = factor_at(call.operands[0]);
+    if (!table || !table->is_per_tensor()) return {};
+    const Tensor rows = rewriter_.record(call.op, {table->values, rewriter_[call.operands[1]]});
+    return rewriter_.record(Dequantize{}, {rows, table->scale, table->zero_point});
+  }
+
   Tensor matmul(const Call& call, const TensorInfo& result) {
     const std::optional<Factor> a = factor_at(call.operands[0]);
     const std::optional<Factor> b = factor_at(call.operands[1]);

@@ -11,7 +11,7 @@ namespace {
 using Call = TapeEntry::Call;
 using enum Magnitude;
 
-constexpr float kLargestFloat16 = 65504;
+constexpr float kLargestOrdinary = 256;  // Its square is the first that float16 cannot hold.
 constexpr float kLeastUsefulFloat16 = 0x1p-10F;  // Leaves only four octaves of normal numbers.
 
 Magnitude of_constant(const Tensor& values, const BackendPtr& cpu) {
@@ -22,7 +22,7 @@ Magnitude of_constant(const Tensor& values, const BackendPtr& cpu) {
   if (values.size() == 0) return Ordinary;
   const float largest = std::max(extreme(ReduceOp::Max), -extreme(ReduceOp::Min));
   if (largest > 0 && largest < kLeastUsefulFloat16) return Tiny;
-  return largest <= kLargestFloat16 ? Ordinary : Large;
+  return largest <= kLargestOrdinary ? Ordinary : Large;
 }
 
 class Estimator {
@@ -82,6 +82,7 @@ class Estimator {
     const int a = operands[0];
     const int b = operands[1];
     if (op.op == BinaryOp::Power || (op.op == BinaryOp::Multiply && a == b)) return Large;
+    if (op.op == BinaryOp::Multiply && (known_[a] == Tiny || known_[b] == Tiny)) return Large;
     if (op.op == BinaryOp::Multiply && known_[a] == Inverse) return times_inverse(b);
     if (op.op == BinaryOp::Multiply && known_[b] == Inverse) return times_inverse(a);
     if (op.op != BinaryOp::Divide) return widest(operands);
@@ -100,6 +101,10 @@ class Estimator {
 
   Magnitude of(const CumulativeSum& /*op*/, std::span<const int> /*operands*/) const {
     return Large;
+  }
+
+  Magnitude of(const SegmentReduce& op, std::span<const int> operands) const {
+    return op.op == SegmentOp::Sum ? Large : widest(operands);
   }
 
   Magnitude of(const Normalize& op, std::span<const int> operands) const {

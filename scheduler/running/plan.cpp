@@ -59,12 +59,6 @@ Plan::Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs,
 }
 
 Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
-  for (auto& [spec, sources] : task.launches) {
-    for (std::size_t i = 0; is_product(spec.primitive) && i < spec.inputs.size(); ++i) {
-      if (memory_.slots[task.inputs[sources[i]]].kind == Kind::Constant)
-        spec.constant_inputs |= 1U << i;
-    }
-  }
   const Side side = memory_.slots[task.output].side;
   Provenance provenance{.reason = std::move(task.reason)};
   for (const int node : task.nodes) provenance.nodes.push_back(graph_.name_of(node));
@@ -94,8 +88,11 @@ std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task&
       number = add_constant(
           weights.packed(slot.constant, part.spec.inputs[input], *packing, *targets_.cpu, device),
           slot.side);
-    } else if (slot.kind == Kind::Constant && slot.side == kGpu) {
-      number = add_constant(weights.copy_of(slot.constant, *targets_.cpu, device), kGpu);
+    } else if (slot.kind == Kind::Constant) {
+      number =
+          add_constant(slot.side == kGpu ? weights.copy_of(slot.constant, *targets_.cpu, device)
+                                         : aligned(slot.constant),
+                       slot.side);
     }
   }
   return slots;

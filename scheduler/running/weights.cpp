@@ -6,7 +6,9 @@ namespace tercet {
 
 BufferPtr DeviceWeights::copy_of(const BufferPtr& constant, Backend& cpu, Backend& gpu) {
   BufferPtr& copy = forms_[constant].on_gpu;
-  if (!copy) copy = copy_across({cpu, constant}, constant->size(), gpu);
+  if (copy) return copy;
+  copy = copy_across({cpu, constant}, constant->size(), gpu);
+  constant->set_aside();
   return copy;
 }
 
@@ -18,7 +20,8 @@ BufferPtr DeviceWeights::packed(const BufferPtr& constant, const View& view, con
     if (each.device != &device || each.view != view || each.form != packing.form) continue;
     if (BufferPtr buffer = each.buffer.lock()) return buffer;
   }
-  BufferPtr buffer = packing.pack(constant->host_data());
+  BufferPtr buffer = packing.pack(aligned(constant)->host_data());
+  constant->set_aside();
   if (!device.is_host()) buffer = copy_across({cpu, buffer}, buffer->size(), device);
   known.push_back({&device, view, packing.form, buffer});
   return buffer;

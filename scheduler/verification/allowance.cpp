@@ -32,7 +32,20 @@ class Bounds {
 
   Allowance operator()(const MatMul& op) const { return of_sum(op, inputs_[0].shape().back()); }
   Allowance operator()(const Convolution& op) const { return of_sum(op, taps() + 1); }
-  Allowance operator()(const BlockedConvolution& op) const { return of_sum(op, taps() + 1); }
+  // It has no float64 form. Float32 is near enough for a sum of magnitudes.
+  Allowance operator()(const BlockedConvolution& op) const {
+    std::vector<Tensor> magnitudes;
+    for (const Tensor& input : inputs_)
+      magnitudes.push_back(call(Cast{DataType::Float}, {magnitudes_of(input)}));
+    const Tensor totals = magnitudes_of(call(op, magnitudes));
+    return of_terms(taps() + 1, totals, totals);
+  }
+
+  // As if any segment might hold every entry.
+  Allowance operator()(const SegmentMatMul& op) const { return of_sum(op, inputs_[0].size()); }
+  Allowance operator()(const SegmentReduce& op) const {
+    return op.op == SegmentOp::Sum ? of_sum(op, inputs_[0].shape()[0]) : Allowance();
+  }
 
   Allowance operator()(const CumulativeSum& op) const {
     const Dims& shape = result_.shape();
@@ -110,7 +123,8 @@ class Bounds {
 
   Allowance of_sum(const Operator& op, std::int64_t terms) const {
     std::vector<Tensor> magnitudes;
-    for (const Tensor& input : inputs_) magnitudes.push_back(magnitudes_of(input));
+    for (const Tensor& input : inputs_)
+      magnitudes.push_back(kFloats.contains(input.type()) ? magnitudes_of(input) : input);
     const Tensor totals = call(op, magnitudes);
     return of_terms(terms, totals, totals);
   }

@@ -64,6 +64,7 @@ std::vector<Tensor> run_verified(const GraphState& graph, const Program& program
       values[entry] = as_planned(inputs[input->number], targets);
     } else if (const auto* call = program.call_at(entry)) {
       std::vector<Tensor> operands;
+      operands.reserve(call->operands.size());
       for (const int operand : call->operands) operands.push_back(values[operand]);
       values[entry] =
           in_context([&] { return graph.describe(call->node); },

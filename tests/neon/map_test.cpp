@@ -128,6 +128,16 @@ class Chain {
   std::vector<Value> values_;
 };
 
+// Which of two NaN operands a complex product passes on is up to the compiler.
+Array with_one_complex_nan(const Array& x) {
+  if (!kComplex.contains(x.type())) return x;
+  Array parts = x.parts();
+  for (std::int64_t i = 0; i < parts.size(); ++i) {
+    if (std::isnan(parts.real(i))) parts.set(i, conformance::from_real(parts.type(), NAN));
+  }
+  return parts;
+}
+
 void expect_chain_equals_its_steps(int seed, int operators, std::int64_t max_elements) {
   SCOPED_TRACE("seed " + std::to_string(seed));
   Random random(seed);
@@ -137,7 +147,8 @@ void expect_chain_equals_its_steps(int seed, int operators, std::int64_t max_ele
   const TensorInfo info = chain.result().info();
   const Operand output(random.layout(info, false), random.values(info), random);
   run_in_windows(map, chain.inputs(), output, random);
-  EXPECT_TRUE(output.read() == chain.result()) << map.expression.name() << " " << to_string(info);
+  EXPECT_TRUE(with_one_complex_nan(output.read()) == with_one_complex_nan(chain.result()))
+      << map.expression.name() << " " << to_string(info);
 }
 
 TEST_P(CpuMap, EveryOperatorIsRightAroundEveryVectorLength) {

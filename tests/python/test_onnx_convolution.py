@@ -56,7 +56,9 @@ def add_conv(cases, random):
     window = random_window(random, rank, kernel) | {"group": groups}
     reach = (np.array(kernel) - 1) * window.get("dilations", 1) + 1
     x = [random.integers(1, 3), groups * inputs, *(reach + random.integers(0, 18 // rank, rank))]
-    add_layer(cases, random, "Conv", x, [groups * outputs, inputs, *kernel], groups * outputs, window)
+    add_layer(
+        cases, random, "Conv", x, [groups * outputs, inputs, *kernel], groups * outputs, window
+    )
 
 
 def add_conv_transpose(cases, random):

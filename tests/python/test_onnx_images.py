@@ -32,6 +32,7 @@ def add_pools(cases):
         cases.add_node("AveragePool", [x], opset=19, count_include_pad=i % 2, **more)
     for op in ("MaxPool", "AveragePool"):
         cases.add_node(op, [images(1, 2, 5, 6)], opset=7, kernel_shape=[2, 3], pads=[1, 0, 0, 2])
+        cases.add_node(op, [images(1, 2, 2, 7)], opset=11, kernel_shape=[3, 2], strides=[3, 2])
 
 
 def add_old_resizes(cases):
@@ -63,6 +64,16 @@ def add_resizes(cases):
     for dtype in (np.uint8, np.int16):
         operands = [images(1, 2, 4, 5, dtype=dtype), None, np.float32([1, 1, 2, 2])]
         cases.add_node("Resize", operands, opset=19, expected=by_reference, mode="linear")
+
+
+def add_inexact_scales(cases):
+    x = np.arange(60, dtype=np.float32).reshape(1, 1, 1, 60)
+    more = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    for over, under in [(1, 3), (2, 3), (1, 10), (1, 5), (3, 5), (4, 5), (11, 10), (6, 5), (8, 5)]:
+        scales = np.float32([1, 1, 1, over / under])
+        expected = [x[..., np.arange(60 * over // under) * under // over]]
+        cases.add_node("Resize", [x, None, scales], opset=13, expected=expected, **more)
+    cases.add_node("Resize", [x, None, np.float32([1, 1, 1, 1 / 3])], opset=13, **more)
 
 
 def add_grid_samples(cases):
@@ -103,7 +114,15 @@ def add_suppressions(cases):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
-    "add", [add_pools, add_old_resizes, add_resizes, add_grid_samples, add_suppressions]
+    "add",
+    [
+        add_pools,
+        add_old_resizes,
+        add_resizes,
+        add_inexact_scales,
+        add_grid_samples,
+        add_suppressions,
+    ],
 )
 def test_results_match(tmp_path, add, device):
     cases = Cases(tmp_path)

@@ -120,7 +120,8 @@ def float_network(random):
         node("Sigmoid", ["c3"], ["gate"]),
         node("Mul", ["gate", "p1"], ["gated"]),
         node("Concat", ["sum", "gated"], ["both"], axis=1),
-        node("AveragePool", ["both"], ["p2"], kernel_shape=[2, 2]),
+        # An even window would put many averages exactly on a tie, which a sum's order decides.
+        node("AveragePool", ["both"], ["p2"], kernel_shape=[3, 1]),
         node("Conv", ["p2", "w4"], ["c4"]),
         node("GlobalAveragePool", ["c4"], ["p3"]),
         node("Flatten", ["p3"], ["features"]),

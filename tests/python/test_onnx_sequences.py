@@ -54,6 +54,8 @@ def add_gemm(cases, random):
     cases.add_node(
         "Gemm", [a, a.T[::-1], np.int64(7)], opset=13, alpha=2.0, beta=-1.0, expected=expected
     )
+    rows = np.full((1, 4), 160, "f2")
+    cases.add_node("Gemm", [rows, rows.T], opset=13, alpha=0.125, expected=[np.float16([[12800]])])
 
 
 def add_einsum(cases, random):
@@ -109,6 +111,7 @@ def add_attention(cases, random):
     mask = np.array([[1, 0, 1, 1, 1], [1, 1, 0, 0, 1], [0, 1, 1, 0, 1]], bool)
     cases.add_node("Attention", [q, k, v, mask], opset=23, is_causal=1)
     cases.add_node("Attention", [q, k, v, mask[:, :3]], opset=24, expected=by_reference)
+    cases.add_node("Attention", [q, k, v, mask & [[True], [False], [True]]], opset=23)
     past = [None, noise(random, 2, 2, 4, 8), noise(random, 2, 2, 4, 6)]
     cases.add_node(
         "Attention", [q, k, v, *past], opset=23, outputs=3, is_causal=1, expected=by_reference
@@ -126,6 +129,13 @@ def cases(tmp_path_factory):
 @pytest.mark.parametrize("device", DEVICES)
 def test_each_case_passes(cases, device):
     cases.expect_to_pass(device, "--atol", "1e-5")
+
+
+def test_integers_may_be_scaled_by_a_fraction(tmp_path):
+    cases = Cases(tmp_path)
+    a = np.int32([[3, 4]])
+    cases.add_node("Gemm", [a, a.T], opset=13, alpha=0.5, expected=[np.int32([[12]])])
+    cases.expect_to_pass("cpu")
 
 
 def test_bad_nodes_are_named(tmp_path):

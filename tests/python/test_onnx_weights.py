@@ -92,14 +92,55 @@ def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path):
     assert np.array_equal(np.load(tmp_path / "snapshot/out/output_0.npy"), -W)
 
 
-def test_weights_are_resident_once_at_any_alignment(tmp_path):
-    weight = np.ones(8 << 20, "f4")
-    peaks = []
-    for padding in range(4):
-        name = "w" * (1 + padding)
-        nodes = [helper.make_node("Identity", ["x"], ["y"])]
-        model = make_model(nodes, {"x": W}, ["y"], opset=17, weights={name: weight})
-        onnx.save(model, tmp_path / "m.onnx")
-        peaks.append(peak_bytes("check", tmp_path / "m.onnx"))
-    assert min(peaks) < 0.5 * weight.nbytes
-    assert max(peaks) < 1.5 * weight.nbytes
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.parametrize("padding", range(4))
+def test_weights_are_resident_once_at_any_alignment(tmp_path, padding, precision):
+    weights = {f"w{i:03}": np.eye(1024, dtype="f4") for i in range(24)}
+    nodes = [
+        helper.make_node("MatMul", [f"a{i}", name], [f"a{i + 1}"]) for i, name in enumerate(weights)
+    ]
+    nodes[0].name = "n" * (1 + padding)
+    x = np.arange(16 * 1024, dtype="f4").reshape(16, 1024) % 100
+    onnx.save(make_model(nodes, {"a0": x}, ["a24"], opset=17, weights=weights), tmp_path / "m.onnx")
+    np.save(tmp_path / "x.npy", x)
+    size = sum(each.nbytes for each in weights.values())
+    # Reading a weight's header may map up to 2 MiB of the file around it.
+    assert peak_bytes("check", tmp_path / "m.onnx") < 0.75 * size
+    options = ["--input", tmp_path / "x.npy", "--output-dir", tmp_path, "--precision", precision]
+    assert peak_bytes("run", tmp_path / "m.onnx", *options) < 1.4 * size
+    assert np.array_equal(np.load(tmp_path / "output_0.npy"), x)
+
+
+def test_a_quantised_embedding_stays_in_8_bits(tmp_path):
+    table = np.random.default_rng(0).integers(-99, 99, (30000, 768), "i1")
+    nodes = [
+        helper.make_node("DequantizeLinear", ["q", "s", "z"], ["t"]),
+        helper.make_node("Gather", ["t", "i"], ["y"]),
+    ]
+    weights = {"q": table, "s": np.array(0.5, "f4"), "z": np.array(3, "i1")}
+    ids = np.int64([[1, 29999]])
+    onnx.save(make_model(nodes, {"i": ids}, ["y"], opset=17, weights=weights), tmp_path / "m.onnx")
+    np.save(tmp_path / "i.npy", ids)
+    options = ["--input", tmp_path / "i.npy", "--output-dir", tmp_path]
+    assert peak_bytes("run", tmp_path / "m.onnx", *options) < 2 * table.nbytes
+    assert np.array_equal(np.load(tmp_path / "output_0.npy"), (table[ids] - 3) / 2)
+
+
+def test_a_weight_may_be_written_twice_alike(tmp_path):
+    model = make_model([helper.make_node("Neg", ["w"], ["y"])], {}, ["y"], opset=17)
+    for second, status in ((W, 0), (-W, 2)):
+        del model.graph.initializer[:]
+        model.graph.initializer.extend(numpy_helper.from_array(each, "w") for each in (W, second))
+        (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+        assert run(tmp_path / "m.onnx").returncode == status
+
+
+def test_onnx_runtimes_own_quantisation_operators_run(tmp_path):
+    ops = [("QuantizeLinear", "x", "q"), ("DequantizeLinear", "q", "y")]
+    nodes = [helper.make_node(op, [x, "s", "z"], [y], domain="com.microsoft") for op, x, y in ops]
+    weights = {"s": np.array(0.3, "f4"), "z": np.array(7, "i2")}
+    model = make_model(nodes, {"x": W}, ["y"], opset=17, weights=weights)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    cases = Cases(tmp_path)
+    cases.add("contrib", model, {"x": W})
+    cases.expect_to_pass("cpu")

@@ -48,7 +48,9 @@ TEST_P(Fusion, AChainIntoAReductionIsOneKernel) {
 }
 
 TEST_P(Fusion, AChainAfterAProductIsOneKernel) {
-  const auto dense = [](const Tensors& x) { return Tensors{gelu_by_steps(matmul(x[0], x[1]) + x[2])}; };
+  const auto dense = [](const Tensors& x) {
+    return Tensors{gelu_by_steps(matmul(x[0], x[1]) + x[2])};
+  };
   EXPECT_EQ(kernels_for(dense, {noise({2, 19, 33}, 1), noise({33, 20}, 2), noise({20}, 3)}), 1U);
   const auto residual = [](const Tensors& x) {
     return Tensors{

@@ -35,6 +35,7 @@ DeviceCosts faster(DeviceCosts costs, double factor) {
 std::vector<Side> sides_of(Schedule schedule, const Device& gpu, const PlacementPolicy& policy) {
   place(schedule, policy, *Internal::backend(gpu));
   std::vector<Side> sides;
+  sides.reserve(schedule.tasks.size());
   for (const Task& task : schedule.tasks) sides.push_back(task.side);
   return sides;
 }
@@ -107,6 +108,7 @@ TEST_P(Placement, EqualsExhaustiveSearchOnSmallGraphs) {
       double best = 1e9;
       for (unsigned choice = 0; choice < 1U << schedule.tasks.size(); ++choice) {
         std::vector<Side> sides;
+        sides.reserve(schedule.tasks.size());
         for (const Task& task : schedule.tasks)
           sides.push_back((choice >> sides.size() & 1) != 0 && !task.falls_back ? kGpu : kHost);
         best = std::min(best, seconds_for(schedule, sides, costs));

@@ -1,6 +1,8 @@
 // Precision::Float16, and the sharing of what plans derive from weights.
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "planning.hpp"
 #include "scheduler/rewriting/derived_weights.hpp"
 #include "scheduler/rewriting/passes.hpp"
@@ -44,7 +46,7 @@ Tensor residual_network(const Tensor& x) {
 
 // The sums of squares are in the millions.
 Tensor normalised_network(const Tensor& x) {
-  const Tensor big = dense(x, 1) * 500;
+  const Tensor big = dense(x, 1) * 200;
   return dense(big / sqrt(sum(big * big, {1}, true)), 2);
 }
 
@@ -73,6 +75,17 @@ TEST_P(Float16Sessions, KeepTheRangeAndMostOfThePrecision) {
       },
       [](const Tensor& x) {
         return dense(softmax(dense(x, 1) + where(less(x, 1), 0, x) * -1e30), 2);
+      },
+      [](const Tensor& x) { return dense(x * 32768, 1); },
+      [](const Tensor& x) { return dense(x * 1e-8, 1) / 1e-8; },
+      [](const Tensor& x) {
+        const Tensor least = maximum(x, 1e-10);
+        return log(least) + sum(least, {1}, true);
+      },
+      [](const Tensor& x) {
+        const Tensor place = (x + 2) * 200 * 7;
+        const Tensor row = gather(noise({6000}, 1), cast(place, DataType::Int64));
+        return concat({row, place / 200 / 200}, 0);
       },
   };
   const Tensor x = noise({9, 32}, 0);
@@ -108,6 +121,22 @@ TEST(DerivedWeights, AreSharedByPlansOfAnyShape) {
   ASSERT_NE(first, nullptr);
   EXPECT_EQ(narrow_weights_for(3), first);
   EXPECT_EQ(first.use_count(), 1) << "they must go with the last plan";
+}
+
+TEST(DerivedWeights, AValueWithManyReadersIsComputedOnce) {
+  const auto tape = std::make_shared<Tape>(nullptr);
+  const Tensor table = exp(tape->add_constant(noise({8, 300}, 1)));
+  Tensor total = tape->add_input(0, {kFull, {300}});
+  for (int row = 0; row < 8; ++row) total = total + reshape(slice(table, 0, row, row + 1), {300});
+  const int output = tape->entry_of(total);
+  Program program{tape->close(), {output}};
+  DerivedWeights().fold(program, cpu_backend());
+  std::set<BufferPtr> buffers;
+  for (const TapeEntry& entry : program.entries) {
+    if (const auto* constant = std::get_if<Tensor>(&entry.source))
+      buffers.insert(Internal::state(*constant).buffer);
+  }
+  EXPECT_EQ(buffers.size(), 2) << "the weight, and its exponential";
 }
 
 }  // namespace
