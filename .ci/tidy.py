@@ -10,6 +10,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# Older versions also search the system's headers, which more than doubles their time.
+TIDY = "clang-tidy-22"
+
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
@@ -22,8 +25,8 @@ def fingerprint(build: Path, source: Path, command: str) -> str | None:
     if "(VALID)" not in record:
         return None
     digest = hashlib.sha256(command.encode())
-    digest.update(output_of("clang-tidy", "--version").encode())
-    digest.update(output_of("clang-tidy", "-p", build, "--dump-config", source).encode())
+    digest.update(output_of(TIDY, "--version").encode())
+    digest.update(output_of(TIDY, "-p", build, "--dump-config", source).encode())
     for line in record.splitlines():
         if line.startswith(" "):
             digest.update((build / line.strip()).read_bytes())
@@ -35,7 +38,7 @@ def passes(build: Path, cache: Path, source: Path, command: str | None) -> bool:
     if key and (cache / key).exists():
         return True
     result = subprocess.run(
-        ["clang-tidy", "-p", str(build), "--quiet", str(source)],
+        [TIDY, "-p", str(build), "--quiet", str(source)],
         check=False,
         capture_output=True,
         text=True,

@@ -80,7 +80,8 @@ std::vector<Entry> entries_in(const fs::path& folder) {
 
 void trim_if_due(std::uintmax_t stored_bytes) {
   static std::atomic<std::uintmax_t> since_trim{kBytesBetweenTrims};
-  if ((since_trim += stored_bytes) < kBytesBetweenTrims) return;
+  const auto total = since_trim += stored_bytes;
+  if (total < kBytesBetweenTrims) return;
   since_trim = 0;
   trim_cache(kMaxCacheBytes);
 }

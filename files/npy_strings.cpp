@@ -12,7 +12,7 @@ namespace tercet {
 namespace {
 
 template <class Text>
-Text without_padding(Text text) {
+Text without_padding(const Text& text) {
   return text.substr(0, text.find_last_not_of(typename Text::value_type()) + 1);
 }
 

@@ -29,8 +29,13 @@ if $emulate_neon; then
   ctest --preset aarch64
 fi
 
+# Pytest uses one core, so it runs meanwhile.
+$venv/bin/pytest -q -p no:cacheprovider tests/python >build/pytest.log 2>&1 &
+pytest=$! status=0
 step "Testing"
-ctest --preset release
+ctest --preset release || status=$?
 
 step "Testing beside NumPy and ONNX"
-$venv/bin/pytest -q -p no:cacheprovider tests/python
+wait $pytest || status=$?
+cat build/pytest.log
+exit $status

@@ -86,7 +86,7 @@ void apply_bools(const std::byte* from, const Rows& sources, std::byte* to, cons
 
 template <ScatterOp kOp>
 ElementLoop element_loop(DataType type) {
-  return visit_type(type, [type]<class T>(std::type_identity<T>) -> ElementLoop {
+  return visit_type(type, [&]<class T>(std::type_identity<T>) -> ElementLoop {
     constexpr bool kIsText = std::is_same_v<T, std::string>;
     constexpr bool kOrders = kOp == ScatterOp::Min || kOp == ScatterOp::Max;
     if constexpr (std::is_same_v<T, bool>) {
