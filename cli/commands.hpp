@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "conformance/onnx_cases.hpp"
+#include "conformance/suite/suite.hpp"
 #include "tercet/tercet.hpp"
 
 namespace tercet::cli {
@@ -28,6 +29,11 @@ struct ConformOptions {
   std::string onnx_folder;
   std::vector<std::string> filters;
   conformance::Tolerance tolerance;
+  conformance::SuiteOptions suite;
+  std::string json_file;
+  std::string junit_file;
+  std::string html_file;
+  std::string baseline_file;
 };
 
 Exit show_devices(const SessionOptions& common, bool as_json);
@@ -36,6 +42,9 @@ Exit run_model(const SessionOptions& common, const RunOptions& options);
 Exit bench_model(const SessionOptions& common, const RunOptions& model,
                  const BenchOptions& options);
 Exit conform(const SessionOptions& common, const ConformOptions& options);
+
+/// A Mali-T860 has no usable Vulkan driver.
+bool can_be_held_to(const DeviceInfo& device, std::string_view limits);
 
 /// The device that was named, or for "auto" all that can be held to the limits.
 std::vector<Device> devices_to_report(const SessionOptions& common);

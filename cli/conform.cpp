@@ -1,82 +1,76 @@
+// `tercet conform`: its report files, and its baseline.
+#include "cli/conform.hpp"
+
 #include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
-#include <map>
+#include <optional>
 
-#include "cli/commands.hpp"
 #include "core/fail.hpp"
+#include "core/whole_file.hpp"
 
 namespace tercet::cli {
 namespace {
 
-using conformance::OnnxCase;
-using Outcome = conformance::OnnxResult::Outcome;
-using Tally = std::map<Outcome, int>;
+using conformance::Report;
 
-std::string_view label_of(Outcome outcome) {
-  constexpr std::array kLabels{"passed", "fell back", "unsupported",
-                               "FAILED", "BAD INPUT", "DEVICE FAILED"};
-  return kLabels[static_cast<std::size_t>(outcome)];
+// Checked first, so that a slip of the hand does not waste a long run.
+void expect_writable(const std::filesystem::path& path) {
+  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  if (!std::filesystem::is_directory(folder) || access(folder.c_str(), W_OK) != 0)
+    fail(ErrorCode::InvalidFile, "{}: its folder is missing or read-only", quote(path.string()));
+  if (std::filesystem::is_directory(path))
+    fail(ErrorCode::InvalidFile, "{}: it is a folder", quote(path.string()));
 }
 
-std::vector<OnnxCase> chosen_cases(const ConformOptions& options) {
-  std::vector<OnnxCase> cases = conformance::find_onnx_cases(options.onnx_folder);
-  if (cases.empty()) reject("there is no model.onnx in or below {}", quote(options.onnx_folder));
-  if (options.filters.empty()) return cases;
-  std::erase_if(cases, [&](const OnnxCase& each) {
-    return std::none_of(
-        options.filters.begin(), options.filters.end(),
-        [&](const std::string& glob) { return fnmatch(glob.c_str(), each.name.c_str(), 0) == 0; });
-  });
-  if (cases.empty()) reject("no case in {} matches the filter", quote(options.onnx_folder));
-  return cases;
+Report read_baseline(const std::string& path) {
+  return in_context([&] { return "--baseline " + quote(path); },
+                    [&] { return conformance::report_from_json(read_file(path)); });
 }
 
-// Replaces the terminal's last line.
-void show_progress(const std::string& text) {
-  if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "\r\033[K{}", text);
-}
-
-Exit conclude(Tally tally, bool broke_strict) {
-  const int broken = tally[Outcome::BadFile] + tally[Outcome::DeviceFailed];
-  fmt::print("{} passed, {} failed, {} unsupported, {} fell back\n", tally[Outcome::Passed],
-             tally[Outcome::Failed] + broken, tally[Outcome::Unsupported],
-             tally[Outcome::FellBack]);
-  if (tally[Outcome::Failed] > 0) return Exit::ResultsDiffer;
-  if (tally[Outcome::DeviceFailed] > 0) return Exit::DeviceFailure;
-  const bool ran_nothing = tally[Outcome::Passed] + tally[Outcome::FellBack] == 0;
-  return broken > 0 || ran_nothing || broke_strict ? Exit::BadInput : Exit::Fine;
+void print_changes(const Report& baseline, const Report& report) {
+  const std::vector<std::string> changes = changes_since(baseline, report);
+  fmt::print("\n{}\n",
+             changes.empty() ? "Nothing differs from the baseline." : "Since the baseline:");
+  for (const std::string& line : changes) fmt::print("  {}\n", line);
 }
 
 }  // namespace
 
-Exit conform(const SessionOptions& common, const ConformOptions& options) {
-  const std::vector<OnnxCase> cases = chosen_cases(options);
-  // Held open, so that the cases share its compiled kernels.
-  const Device device = Device::open(common.device, {common.threads, common.limits});
-  fmt::print("{}\n", describe(device.info()));
+bool is_chosen(const std::string& case_name, const ConformOptions& options) {
+  return options.filters.empty() ||
+         std::ranges::any_of(options.filters, [&](const std::string& glob) {
+           return fnmatch(glob.c_str(), case_name.c_str(), 0) == 0;
+         });
+}
 
-  Tally tally;
-  bool broke_strict = false;
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    std::fflush(stdout);
-    show_progress(fmt::format("{} of {}", i + 1, cases.size()));
-    conformance::OnnxResult result = run_onnx_case(cases[i], common, options.tolerance);
-    show_progress("");
-    if (common.strict && result.outcome == Outcome::FellBack) {
-      result = {Outcome::Unsupported, "strict forbids the CPU: " + result.detail};
-      broke_strict = true;
-    }
-    ++tally[result.outcome];
-    fmt::print("{:<11} {}", label_of(result.outcome), escape(cases[i].name));
-    if (result.dispatches > 0)
-      fmt::print(" ({} dispatch{})", result.dispatches, result.dispatches == 1 ? "" : "es");
-    fmt::print("{}{}\n", result.detail.empty() ? "" : ": ", result.detail);
+void show_progress(const std::string& text) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  std::fflush(stdout);
+  fmt::print(stderr, "\r\033[K{}", text);
+}
+
+Exit conform(const SessionOptions& common, const ConformOptions& options) {
+  using Writer = std::string (*)(const Report&);
+  std::vector<std::pair<std::string, Writer>> files{{options.json_file, conformance::to_json},
+                                                    {options.junit_file, conformance::to_junit},
+                                                    {options.html_file, conformance::to_html}};
+  std::erase_if(files, [](const auto& file) { return file.first.empty(); });
+  for (const auto& file : files) expect_writable(file.first);
+  std::optional<Report> baseline;
+  if (!options.baseline_file.empty()) baseline = read_baseline(options.baseline_file);
+
+  Report report{TERCET_VERSION, {}, options.suite.seed};
+  const Exit status = options.onnx_folder.empty() ? conform_to_suite(common, options, report)
+                                                  : conform_to_onnx(common, options, report);
+  if (baseline) print_changes(*baseline, report);
+  for (const auto& file : files) {
+    in_context([&] { return quote(file.first); },
+               [&] { replace_file(file.first, {file.second(report)}); });
   }
-  return conclude(tally, broke_strict);
+  return status;
 }
 
 }  // namespace tercet::cli

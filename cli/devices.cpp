@@ -31,12 +31,16 @@ void print_json(const std::vector<DeviceInfo>& infos) {
 
 }  // namespace
 
+bool can_be_held_to(const DeviceInfo& device, std::string_view limits) {
+  return device.kind != DeviceKind::Vulkan || limits != "mali-t860";
+}
+
 std::vector<Device> devices_to_report(const SessionOptions& common) {
   const DeviceOptions options{common.threads, common.limits};
   if (common.device != "auto") return {Device::open(common.device, options)};
   std::vector<Device> opened;
   for (const DeviceInfo& info : devices()) {
-    if (info.kind == DeviceKind::Vulkan && common.limits == "mali-t860") continue;
+    if (!can_be_held_to(info, common.limits)) continue;
     opened.push_back(Device::open(info.name, options));
   }
   return opened;

@@ -11,6 +11,7 @@ namespace tercet::cli {
 namespace {
 
 constexpr int kMostRuns = 10'000'000;
+constexpr int kMostSeconds = 86'400;
 
 // A node's name may hold an equals sign; a device's does not.
 Pin parse_pin(const std::string& argument) {
@@ -119,18 +120,46 @@ class CommandLine {
   }
 
   void add_conform() {
-    CLI::App& command = add_command("conform", "Compare a device's results with expected ones",
+    CLI::App& command = add_command("conform", "Check that a device's results can be trusted",
                                     [this] { return conform(common_, conform_); });
-    command.add_option("--onnx", conform_.onnx_folder, "Cases laid out as ONNX's back-end tests")
-        ->type_name("DIR")
-        ->required();
     command
         .add_option("--filter", conform_.filters, "Only cases with such a name; may be repeated")
         ->type_name("GLOB");
+    command.add_option("--json", conform_.json_file, "Write a report")->type_name("FILE");
+    command.add_option("--junit", conform_.junit_file, "Write JUnit XML")->type_name("FILE");
+    command.add_option("--html", conform_.html_file, "Write a page")->type_name("FILE");
+    command.add_option("--baseline", conform_.baseline_file, "Show what differs from this report")
+        ->type_name("OLD.json");
+
+    CLI::Option* onnx = command.add_option("--onnx", conform_.onnx_folder,
+                                           "Run cases laid out as ONNX's back-end tests instead");
+    onnx->type_name("DIR");
     command.add_option("--rtol", conform_.tolerance.relative, "Relative tolerance (default 1e-3)")
-        ->check(CLI::NonNegativeNumber);
+        ->check(CLI::NonNegativeNumber)
+        ->needs(onnx);
     command.add_option("--atol", conform_.tolerance.absolute, "Absolute tolerance (default 1e-7)")
-        ->check(CLI::NonNegativeNumber);
+        ->check(CLI::NonNegativeNumber)
+        ->needs(onnx);
+    // The library's own cases are direct calls, in other processes.
+    for (const char* name : {"--precision", "--verify", "--trace"})
+      command.get_option(name)->needs(onnx);
+
+    conformance::SuiteOptions& suite = conform_.suite;
+    command.add_flag("--full", suite.is_full, "Run every case, not a sample")->excludes(onnx);
+    command.add_option("--seed", suite.seed, "Choose another sample")
+        ->check(CLI::NonNegativeNumber)
+        ->excludes(onnx);
+    command.add_option("--repeat", suite.repeats, "Run each case so often, to find flaky results")
+        ->check(CLI::Range(1, kMostRuns))
+        ->excludes(onnx);
+    const auto set_timeout = [&suite](int seconds) {
+      suite.timeout = std::chrono::seconds(seconds);
+    };
+    command
+        .add_option_function<int>("--timeout", set_timeout,
+                                  "Seconds until a case has hung (default 120)")
+        ->check(CLI::Range(1, kMostSeconds))
+        ->excludes(onnx);
   }
 
   CLI::App app_{"Runs ONNX models on Arm Mali GPUs and on the CPU.", "tercet"};

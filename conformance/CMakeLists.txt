@@ -1,4 +1,5 @@
 # Not a part of libtercet: the command line and the tests link it.
+find_package(nlohmann_json CONFIG REQUIRED)
 tercet_folder_sources(sources)
 add_library(tercet_conformance STATIC ${sources})
 tercet_configure_target(tercet_conformance)
@@ -6,4 +7,4 @@ tercet_expose_folder(tercet_conformance)
 # Linking tercet_core itself would put a second copy of its objects in this archive.
 target_include_directories(tercet_conformance PUBLIC
   $<TARGET_PROPERTY:tercet_core,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(tercet_conformance PUBLIC tercet fmt::fmt)
+target_link_libraries(tercet_conformance PUBLIC tercet fmt::fmt PRIVATE nlohmann_json::nlohmann_json)

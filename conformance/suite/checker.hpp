@@ -1,0 +1,37 @@
+// Checking cases on one device, in this process.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "conformance/case.hpp"
+#include "conformance/suite/report.hpp"
+
+namespace tercet::conformance {
+
+/// A result that names the case, and has passed so far.
+CaseResult result_for(const Case& checked);
+
+/// Against the reference and, for a GPU, against the CPU. Each of the `repeats` runs must give the
+/// same bits. Throws what the library does.
+CaseResult check_case(const Case& checked, const Device& device, int repeats);
+
+/// Chooses the cases of the quick level, when asked about each in turn.
+class QuickSample {
+ public:
+  QuickSample(Device device, std::uint64_t seed) : device_(std::move(device)), seed_(seed) {}
+
+  /// The first of each operator, type and layout, each that needs a GPU program which no case has
+  /// run yet, and one in eight of the rest.
+  bool takes(const Case& candidate);
+
+ private:
+  bool needs_new_program(const Case& candidate) const;
+
+  Device device_;
+  std::uint64_t seed_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace tercet::conformance
