@@ -22,7 +22,7 @@ std::string to_utf8(std::string_view field, bool is_big_endian, std::size_t inde
   for (char32_t& character : text)
     character = is_big_endian ? __builtin_bswap32(character) : character;
   try {
-    return std::filesystem::path(without_padding(std::move(text))).string();
+    return std::filesystem::path(without_padding(text)).string();
   } catch (const std::filesystem::filesystem_error&) {
     fail(ErrorCode::InvalidFile, "string {} is not valid Unicode", index);
   }

@@ -21,6 +21,8 @@ export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$user_cache/pocl/kcache}
 
 # Lets checkouts in different folders share compiled objects.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+# Spares each cache miss a run of the preprocessor.
+export CCACHE_DEPEND=1
 
 step() { printf '\n== %s\n' "$*"; }
 
