@@ -11,8 +11,6 @@
 namespace tercet::layouts {
 namespace {
 
-bool has_layout(const Tensor& x) { return x.layout() != Layout::Strided; }
-
 bool is_known_number(const Tensor& x) {
   return !has_layout(x) && x.rank() == 0 && !is_symbolic(x) && x.type() != DataType::String &&
          x.device().info().kind == DeviceKind::Cpu;

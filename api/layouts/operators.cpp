@@ -12,8 +12,6 @@
 namespace tercet::layouts {
 namespace {
 
-bool is_strided(const Tensor& x) { return x.layout() == Layout::Strided; }
-
 Tensor convolve_blocks(const Convolution& op, Tensors inputs) {
   std::vector<Tensor> operands(inputs.begin(), inputs.end());
   operands[0] = values_of(inputs[0]);
@@ -76,10 +74,12 @@ Status support_of(const Backend& device, const std::vector<TapeEntry>& entries) 
 
 }  // namespace
 
-bool any_has_layout(Tensors tensors) { return !std::ranges::all_of(tensors, is_strided); }
+bool has_layout(const Tensor& x) { return x.layout() != Layout::Strided; }
+
+bool any_has_layout(Tensors tensors) { return std::ranges::any_of(tensors, has_layout); }
 
 void reject_layouts(Tensors inputs) {
-  reject_layout(std::ranges::find_if_not(inputs, is_strided)->layout());
+  reject_layout(std::ranges::find_if(inputs, has_layout)->layout());
 }
 
 Tensor compute_on_arrays(const Operator& op, Tensors inputs) {
@@ -101,7 +101,7 @@ Tensor compute_on_arrays(const Operator& op, Tensors inputs) {
 void copy_into(const Tensor& result, const Tensor& output) {
   if (result.info() != output.info())
     reject("the output is {}, but these inputs give {}", output.info(), result.info());
-  if (is_strided(output)) return compute_into(Copy{}, {result}, output);
+  if (!has_layout(output)) return compute_into(Copy{}, {result}, output);
   structure_of(output).expect_same_as(structure_of(result));
   compute_into(Copy{}, {values_of(result)}, values_of(output));
 }

@@ -13,6 +13,7 @@ namespace tercet::layouts {
 using Tensors = std::span<const Tensor>;
 
 // operators.cpp
+bool has_layout(const Tensor& x);
 bool any_has_layout(Tensors tensors);
 /// For inputs of which at least one is not Strided.
 Tensor compute_on_arrays(const Operator& op, Tensors inputs);

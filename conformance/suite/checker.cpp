@@ -11,12 +11,6 @@
 namespace tercet::conformance {
 namespace {
 
-std::int64_t fallback_calls(const Device& device) {
-  std::int64_t calls = 0;
-  for (const Fallback& fallback : device.fallbacks()) calls += fallback.calls;
-  return calls;
-}
-
 std::int64_t programs_of(const Device& device) {
   const DeviceCounters counters = device.counters();
   return counters.compiles + counters.cache_hits;
@@ -63,6 +57,12 @@ class Trial {
 };
 
 }  // namespace
+
+std::int64_t fallback_calls(const Device& device) {
+  std::int64_t calls = 0;
+  for (const Fallback& fallback : device.fallbacks()) calls += fallback.calls;
+  return calls;
+}
 
 CaseResult result_for(const Case& checked) {
   return {checked.name, std::string(name_of(checked.op)), std::string(to_string(checked.type()))};

@@ -10,6 +10,9 @@
 
 namespace tercet::conformance {
 
+/// How many calls `device` has handed to the CPU so far.
+std::int64_t fallback_calls(const Device& device);
+
 /// A result that names the case, and has passed so far.
 CaseResult result_for(const Case& checked);
 

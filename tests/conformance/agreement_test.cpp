@@ -6,6 +6,7 @@
 
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
+#include "conformance/suite/checker.hpp"
 #include "harness.hpp"
 #include "neon_outputs.hpp"
 #include "scheduler/recent_calls.hpp"
@@ -48,12 +49,6 @@ std::vector<Target> targets() {
 Array neon_result(const Case& tested, const std::vector<Array>& inputs, const TensorInfo& info) {
   if (kIsArm) return StagedCase(tested, inputs, info, Device()).run().values;
   return NeonOutput(options().neon_outputs, tested, inputs).read(info);
-}
-
-std::int64_t fallback_calls(const Device& device) {
-  std::int64_t calls = 0;
-  for (const Fallback& fallback : device.fallbacks()) calls += fallback.calls;
-  return calls;
 }
 
 // A fallback is never a pass.
