@@ -6,6 +6,7 @@ option(TERCET_OPENCL "Build the OpenCL back end" ON)
 option(TERCET_VULKAN "Build the Vulkan back end" ON)
 option(TERCET_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TERCET_BENCHMARKS "Build the benchmarks and the accuracy sweep" ${PROJECT_IS_TOP_LEVEL})
+option(TERCET_UNITY "Compile the sources of each folder as one, which is much quicker" ON)
 option(TERCET_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

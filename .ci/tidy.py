@@ -1,9 +1,10 @@
-"""Runs clang-tidy on each source, unless it passed before with the same command and headers."""
+"""Runs clang-tidy on each unit of a build, unless it passed with the same command and files."""
 
 import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -33,8 +34,8 @@ def fingerprint(build: Path, source: Path, command: str) -> str | None:
     return digest.hexdigest()
 
 
-def passes(build: Path, cache: Path, source: Path, command: str | None) -> bool:
-    key = fingerprint(build, source, command) if command else None
+def passes(build: Path, cache: Path, source: Path, command: str) -> bool:
+    key = fingerprint(build, source, command)
     if key and (cache / key).exists():
         return True
     result = subprocess.run(
@@ -50,6 +51,11 @@ def passes(build: Path, cache: Path, source: Path, command: str | None) -> bool:
     return result.returncode == 0
 
 
+def sources_in(unit: Path) -> set[Path]:
+    """A unit of a unity build is a list of includes."""
+    return {unit, *map(Path, re.findall(r'^#include "(/.*\.cpp)"', unit.read_text(), re.MULTILINE))}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="an up-to-date Ninja build folder")
@@ -61,13 +67,19 @@ def main() -> int:
     entries = json.loads((args.build / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
 
-    def check(source: Path) -> bool:
-        return passes(args.build, args.cache, source, commands.get(source.resolve()))
+    wanted = {source.resolve() for source in args.sources}
+    units = [unit for unit in commands if sources_in(unit) & wanted]
+    unbuilt = wanted.difference(*map(sources_in, units))
+    for source in sorted(unbuilt):
+        print(f"{source} is no part of the build")
+
+    def check(unit: Path) -> bool:
+        return passes(args.build, args.cache, unit, commands[unit])
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        failures = list(pool.map(check, args.sources)).count(False)
-    print(f"{failures} of {len(args.sources)} files failed")
-    return 1 if failures else 0
+        failures = list(pool.map(check, units)).count(False)
+    print(f"{failures} of {len(units)} units failed")
+    return 1 if failures or unbuilt else 0
 
 
 if __name__ == "__main__":

@@ -34,22 +34,21 @@ struct GpuApi {
 };
 
 #if TERCET_OPENCL || TERCET_VULKAN
-template <auto OpenDriver>
+template <DeviceKind Kind, auto OpenDriver>
 BackendPtr open_with(std::size_t index, const std::string& limits) {
-  std::unique_ptr<GpuDriver> driver = OpenDriver(index);
-  if (!limits.empty()) driver = with_mali_limits(std::move(driver), limits);
-  return make_gpu_backend(std::move(driver));
+  if (limits.empty()) return make_gpu_backend(OpenDriver(index, {}));
+  return make_gpu_backend(with_mali_limits(OpenDriver(index, mali_features(limits, Kind)), limits));
 }
 #endif
 
 constexpr std::array kGpuApis {
 #if TERCET_OPENCL
-  GpuApi{"opencl", list_opencl_devices, open_with<open_opencl_driver>},
+  GpuApi{"opencl", list_opencl_devices, open_with<DeviceKind::OpenCl, open_opencl_driver>},
 #else
   GpuApi{"opencl"},
 #endif
 #if TERCET_VULKAN
-      GpuApi{"vulkan", list_vulkan_devices, open_with<open_vulkan_driver>},
+      GpuApi{"vulkan", list_vulkan_devices, open_with<DeviceKind::Vulkan, open_vulkan_driver>},
 #else
       GpuApi{"vulkan"},
 #endif

@@ -71,11 +71,11 @@ void expect_inputs(const Graph& graph, const std::vector<Tensor>& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) expect_as_declared(inputs[i], declared[i]);
 }
 
-using Tensors = std::vector<Tensor>;
+using TensorList = std::vector<Tensor>;
 
 // The inputs and outputs of a graph with a boundary, as its nodes see them.
-std::pair<Tensors, Tensors> arrays_of(const GraphBoundary& boundary, const Tensors& inputs,
-                                      Tensors outputs) {
+std::pair<TensorList, TensorList> arrays_of(const GraphBoundary& boundary, const TensorList& inputs,
+                                            TensorList outputs) {
   GraphBoundary::Crossing crossing = boundary.cross(inputs);
   for (std::size_t i = 0; i < std::min(outputs.size(), crossing.outputs.size()); ++i) {
     if (!crossing.outputs[i]) continue;
@@ -134,7 +134,7 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
   const auto& boundary = Internal::state(graph()).boundary;
   if (!boundary) return state().pipeline.run(inputs);
   const GraphBoundary::Crossing crossing = boundary->cross(inputs);
-  Tensors outputs = state().pipeline.run(crossing.inputs);
+  TensorList outputs = state().pipeline.run(crossing.inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (crossing.outputs[i]) outputs[i] = layouts::compose(crossing.outputs[i], outputs[i]);
   }

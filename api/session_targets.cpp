@@ -80,6 +80,7 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
                        .verify = options.verify,
                        .zero_copy = options.zero_copy,
                        .precision = options.precision};
+  settings.placement.avoided = AvoidedKernels(options.avoid);
   Targets& targets = settings.targets;
   if (targets.device) {
     if (targets.device->is_host()) targets.cpu = targets.device;

@@ -19,7 +19,7 @@ void save_trace(const std::filesystem::path& path) {
 
 std::vector<KernelProfile> kernel_profile(std::chrono::steady_clock::time_point since) {
   const auto key_of = [](const trace::Label& label) {
-    return std::tie(label.name, label.device, label.nodes, label.reason, label.shapes);
+    return std::tie(label.name, label.device, label.nodes, label.reason, label.shapes, label.steps);
   };
   const trace::Nanoseconds first = std::chrono::nanoseconds(since.time_since_epoch()).count();
   const trace::Recording recording = trace::snapshot();
@@ -32,7 +32,8 @@ std::vector<KernelProfile> kernel_profile(std::chrono::steady_clock::time_point 
     const trace::Label& label = *run->label;
     const auto [place, is_new] = places.try_emplace(key_of(label), profiles.size());
     if (is_new) {
-      profiles.push_back({label.name, label.device, label.nodes, label.reason, label.shapes});
+      profiles.push_back(
+          {label.name, label.device, label.nodes, label.reason, label.shapes, label.steps});
     }
     KernelProfile& profile = profiles[place->second];
     ++profile.runs;

@@ -52,7 +52,7 @@ const std::map<std::string, Tensor (*)(const Arguments&)>& functions() {
   return table;
 }
 
-Tensor* attempt(const std::function<Tensor()>& make) {
+Tensor* attempt_tensor(const std::function<Tensor()>& make) {
   try {
     return new Tensor(make());
   } catch (const std::exception& error) {
@@ -69,7 +69,7 @@ const char* tensor_error() { return message.c_str(); }
 
 /// On one CPU thread.
 Tensor* tensor_wrap(void* data, int type, const std::int64_t* shape, std::size_t rank) {
-  return attempt([&] {
+  return attempt_tensor([&] {
     static const Device one_thread = Device::open("cpu", {.threads = 1});
     return Tensor::wrap(data, {static_cast<DataType>(type), Dims(std::span(shape, rank))})
         .to(one_thread);
@@ -78,7 +78,7 @@ Tensor* tensor_wrap(void* data, int type, const std::int64_t* shape, std::size_t
 
 Tensor* tensor_call(const char* name, const Tensor* const* tensors, const std::int64_t* numbers,
                     std::size_t number_count) {
-  return attempt([&] { return functions().at(name)({tensors, {numbers, number_count}}); });
+  return attempt_tensor([&] { return functions().at(name)({tensors, {numbers, number_count}}); });
 }
 
 /// Of a Strided tensor, which becomes contiguous. `facts` gets its type, rank and extents.

@@ -18,10 +18,14 @@ constexpr auto kLibraryNames = std::to_array<const char*>({
     "libmali.so.1",
     "libmali.so",
     "libGLES_mali.so",
+    "libOpenCL-pixel.so",
 #ifdef __ANDROID__
     "/system/vendor/lib64/libOpenCL.so",
+    "/system/lib64/libOpenCL.so",
     "/system/vendor/lib64/egl/libGLES_mali.so",
     "/system/lib64/egl/libGLES_mali.so",
+#else
+    "/usr/lib/aarch64-linux-gnu/mali/libMaliOpenCL.so.1",  // Rockchip's Debian packages.
 #endif
 });
 
@@ -29,13 +33,16 @@ constexpr auto kLibraryNames = std::to_array<const char*>({
 
 std::span<const char* const> library_names() { return kLibraryNames; }
 
-std::optional<Api> load_api(const char* library_name) {
-  // Never closed: drivers leave threads and exit handlers behind.
-  void* const library = dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
-  if (library == nullptr) return std::nullopt;
+std::optional<Api> load_api(void* library) {
+  // A Pixel's library gives its functions only once enabled (TensorFlow Lite, opencl_wrapper.cc).
+  auto* const enable = reinterpret_cast<void (*)()>(dlsym(library, "enableOpenCL"));
+  auto* const load = reinterpret_cast<void* (*)(const char*)>(dlsym(library, "loadOpenCLPointer"));
+  const bool is_pixel = enable != nullptr && load != nullptr;
+  if (is_pixel) enable();
+  const auto find = [&](const char* name) { return is_pixel ? load(name) : dlsym(library, name); };
   Api api;
-#define TERCET_LOAD(name)                                                 \
-  api.name = reinterpret_cast<decltype(api.name)>(dlsym(library, #name)); \
+#define TERCET_LOAD(name)                                       \
+  api.name = reinterpret_cast<decltype(api.name)>(find(#name)); \
   if (api.name == nullptr) return std::nullopt;
   TERCET_OPENCL_FUNCTIONS(TERCET_LOAD)
 #undef TERCET_LOAD

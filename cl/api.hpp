@@ -61,8 +61,8 @@ struct Api {
 /// Where OpenCL may be, in the order to try. Null stands for the program itself.
 std::span<const char* const> library_names();
 
-/// Nothing if the library or one of the functions is missing. The library stays loaded for good.
-std::optional<Api> load_api(const char* library_name);
+/// Nothing if one of the functions is missing.
+std::optional<Api> load_api(void* library);
 
 /// Throws unless `status` is CL_SUCCESS.
 void check(cl_int status, std::string_view action);

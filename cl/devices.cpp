@@ -28,11 +28,41 @@ std::string text_property(const FoundDevice& device, cl_device_info name) {
   return query_text(device.api.clGetDeviceInfo, device.id, name);
 }
 
+// The embedded profile makes all of these optional, and the kernels need them.
+bool has_full_arithmetic(const FoundDevice& device) {
+  constexpr cl_device_fp_config kNeeded = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+  const bool has_int64 =
+      text_property(device, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
+      text_property(device, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;
+  return has_int64 &&
+         (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & kNeeded) == kNeeded;
+}
+
 bool is_usable(const FoundDevice& device) {
   const std::string language = text_property(device, CL_DEVICE_OPENCL_C_VERSION);
   return property<cl_bool>(device, CL_DEVICE_AVAILABLE) != CL_FALSE &&
          property<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE &&
-         !language.starts_with("OpenCL C 1.0") && !language.starts_with("OpenCL C 1.1");
+         property<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE) != CL_FALSE &&
+         !language.starts_with("OpenCL C 1.0") && !language.starts_with("OpenCL C 1.1") &&
+         has_full_arithmetic(device);
+}
+
+// The first axis may allow fewer than a whole group does.
+std::size_t largest_group(const FoundDevice& device) {
+  std::vector<std::size_t> per_axis(
+      std::max(property<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 1U));
+  check(device.api.clGetDeviceInfo(device.id, CL_DEVICE_MAX_WORK_ITEM_SIZES,
+                                   std::span(per_axis).size_bytes(), per_axis.data(), nullptr),
+        "read a property");
+  return std::min(per_axis[0], property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+}
+
+// OpenCL 2.0 deprecated the query, so a driver may refuse it.
+bool shares_host_memory(const FoundDevice& device) {
+  cl_bool is_unified = CL_FALSE;
+  return device.api.clGetDeviceInfo(device.id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_unified,
+                                    &is_unified, nullptr) == CL_SUCCESS &&
+         is_unified != CL_FALSE;
 }
 
 DeviceInfo describe(const FoundDevice& device) {
@@ -55,7 +85,8 @@ GpuLimits limits_of(const FoundDevice& device) {
   const auto argument_bytes = property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
 
   GpuLimits limits;
-  limits.max_group_size = property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  limits.max_group_size = largest_group(device);
+  limits.max_shared_bytes = property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
   // Kernels number their invocations, and the bytes of a binding, in 32 bits.
   limits.max_group_count = kMaxWord / std::max(limits.max_group_size, 1U);
   limits.max_binding_bytes = kMaxWord;
@@ -75,28 +106,23 @@ std::optional<FoundDevice> examine(const Api& api, cl_platform_id platform, cl_d
     device.info = describe(device);
     device.limits = limits_of(device);
     device.sub_buffer_alignment = property<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
-    device.shares_host_memory =
-        property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE;
+    device.shares_host_memory = shares_host_memory(device);
   } catch (const Error&) {
     return std::nullopt;  // One broken driver must not hide the others.
   }
   return device;
 }
 
-std::vector<FoundDevice> search() {
+std::vector<FoundDevice> devices_in(void* library) {
+  const std::optional<Api> api = load_api(library);
+  if (!api) return {};
   std::vector<FoundDevice> devices;
-  for (const char* library_name : library_names()) {
-    const std::optional<Api> api = load_api(library_name);
-    if (!api) continue;
-    for (cl_platform_id platform : list_ids<cl_platform_id>(api->clGetPlatformIDs)) {
-      for (cl_device_id id :
-           list_ids<cl_device_id>(api->clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-        if (auto device = examine(*api, platform, id)) devices.push_back(std::move(*device));
-      }
+  for (cl_platform_id platform : list_ids<cl_platform_id>(api->clGetPlatformIDs)) {
+    for (cl_device_id id :
+         list_ids<cl_device_id>(api->clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
+      if (auto device = examine(*api, platform, id)) devices.push_back(std::move(*device));
     }
-    if (!devices.empty()) break;
   }
-  number_devices(devices, "opencl");
   return devices;
 }
 
@@ -104,16 +130,22 @@ std::vector<FoundDevice> search() {
 
 const std::vector<FoundDevice>& found_devices() {
   // Never destroyed, since a driver may be destroyed after any static.
-  static const auto* const devices = new std::vector<FoundDevice>(search());
+  static const auto* const devices = new std::vector<FoundDevice>(
+      search_libraries<FoundDevice>(library_names(), "opencl", devices_in));
   return *devices;
 }
 
+const Api& applications_api() {
+  if (found_devices().empty()) fail(ErrorCode::DeviceNotFound, "there is no usable OpenCL device");
+  return found_devices().back().api;
+}
+
 FoundDevice device_of(cl_command_queue queue) {
-  const Api& api = device_at(found_devices(), "opencl", 0).api;
+  const Api& api = applications_api();
   auto* const id = query_value<cl_device_id>(api.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   auto* const platform = query_value<cl_platform_id>(api.clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
   std::optional<FoundDevice> device = examine(api, platform, id);
-  if (!device) fail(ErrorCode::Unsupported, "the queue's device cannot compile OpenCL C 1.2");
+  if (!device) fail(ErrorCode::Unsupported, "the queue's device lacks a part of OpenCL C 1.2");
   return std::move(*device);
 }
 

@@ -18,8 +18,11 @@ struct FoundDevice {
   bool shares_host_memory = false;
 };
 
-/// Those of the first library that has any, hardware first. Searches once.
+/// Hardware first. Searches once.
 const std::vector<FoundDevice>& found_devices();
+
+/// Of the first library that has a device, which is the one that the application links, if any.
+const Api& applications_api();
 
 /// The device of an application's queue, which may be a sub-device. Throws if it cannot be used.
 FoundDevice device_of(cl_command_queue queue);

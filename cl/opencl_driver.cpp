@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "cl/mapping.hpp"
 #include "cl/program.hpp"
 #include "cl/queues.hpp"
 #include "core/driver/device_list.hpp"
@@ -27,7 +28,7 @@ struct Launch {
   const Program* program;
   std::size_t group_count;
   bool is_stamped;
-  Handle<cl_event> event{};  ///< If it is stamped, or the last of its job.
+  Handle<cl_event> event{};  ///< Once it is enqueued.
 };
 
 /// Kernels are enqueued when their job is submitted, after one upload of all their parameters.
@@ -41,11 +42,12 @@ struct Job {
 
 class Driver final : public JobDriver {
  public:
-  Driver(const FoundDevice& device, Queues queues, bool maps_memory)
+  Driver(const FoundDevice& device, Queues queues, const GpuFeatures& features)
       : JobDriver(device.info, device.limits, describe_compiler(device)),
         device_(device),
         cl_(device_.api),
-        maps_memory_(maps_memory),
+        maps_memory_(device.shares_host_memory && features.shares_host_memory),
+        is_coherent_(features.has_coherent_memory),
         parameter_stride_(std::max(kGpuParameterBytes, device.sub_buffer_alignment)),
         queues_(std::move(queues)) {
     start();
@@ -56,8 +58,12 @@ class Driver final : public JobDriver {
   Handle<cl_mem> create_buffer(cl_mem_flags access, std::size_t bytes) const {
     // On a Mali, only memory that the driver allocates this way is mapped without a copy.
     const cl_mem_flags flags = access | (maps_memory_ ? CL_MEM_ALLOC_HOST_PTR : 0);
-    return create("allocate a buffer", cl_.clCreateBuffer, cl_.clReleaseMemObject,
-                  queues_.context(), flags, bytes, nullptr);
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = cl_.clCreateBuffer(queues_.context(), flags, bytes, nullptr, &status);
+    // Here, unlike at a launch, a lack of resources is a lack of memory.
+    check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status,
+          "allocate a buffer");
+    return {buffer, cl_.clReleaseMemObject};
   }
 
   std::unique_ptr<GpuMemory> create_memory(std::size_t bytes) override {
@@ -93,18 +99,8 @@ class Driver final : public JobDriver {
     return static_cast<const Memory&>(memory).buffer.get();
   }
 
-  void* map(cl_mem buffer, cl_map_flags flags, std::size_t offset, std::size_t bytes) const {
-    cl_int status = CL_SUCCESS;
-    void* const mapped = cl_.clEnqueueMapBuffer(queues_.for_transfers(), buffer, CL_TRUE, flags,
-                                                offset, bytes, 0, nullptr, nullptr, &status);
-    check(status, "map a buffer");
-    return mapped;
-  }
-
-  void unmap(cl_mem buffer, void* mapped) const {
-    check(cl_.clEnqueueUnmapMemObject(queues_.for_transfers(), buffer, mapped, 0, nullptr, nullptr),
-          "unmap a buffer");
-    finish_transfers();
+  Mapping map(cl_mem buffer, cl_map_flags flags, std::size_t offset, std::size_t bytes) const {
+    return {cl_, queues_.for_transfers(), buffer, flags, offset, bytes, is_coherent_};
   }
 
   /// The kernels' queue may use a buffer only once the other queue is done with it.
@@ -115,23 +111,24 @@ class Driver final : public JobDriver {
   void upload(std::span<const std::byte> from, GpuMemory& to, std::size_t offset) override {
     cl_mem buffer = idle_buffer(to);
     if (maps_memory_) {
-      void* const mapped = map(buffer, CL_MAP_WRITE_INVALIDATE_REGION, offset, from.size());
-      std::memcpy(mapped, from.data(), from.size());
-      unmap(buffer, mapped);
+      Mapping mapping = map(buffer, CL_MAP_WRITE_INVALIDATE_REGION, offset, from.size());
+      std::memcpy(mapping.data(), from.data(), from.size());
+      mapping.unmap();
     } else {
       check(cl_.clEnqueueWriteBuffer(queues_.for_transfers(), buffer, CL_FALSE, offset, from.size(),
                                      from.data(), 0, nullptr, nullptr),
             "write a buffer");
-      finish_transfers();
     }
+    finish_transfers();
   }
 
   void download(GpuMemory& from, std::size_t offset, std::span<std::byte> to) override {
     cl_mem buffer = idle_buffer(from);
     if (maps_memory_) {
-      void* const mapped = map(buffer, CL_MAP_READ, offset, to.size());
-      std::memcpy(to.data(), mapped, to.size());
-      unmap(buffer, mapped);
+      Mapping mapping = map(buffer, CL_MAP_READ, offset, to.size());
+      std::memcpy(to.data(), mapping.data(), to.size());
+      mapping.unmap();
+      finish_transfers();
     } else {
       check(cl_.clEnqueueReadBuffer(queues_.for_transfers(), buffer, CL_TRUE, offset, to.size(),
                                     to.data(), 0, nullptr, nullptr),
@@ -181,14 +178,13 @@ class Driver final : public JobDriver {
     }
   }
 
-  void enqueue(cl_command_queue queue, Launch& launch, bool needs_event) const {
+  void enqueue(cl_command_queue queue, Launch& launch) const {
     cl_event event = nullptr;
     const std::size_t invocations = launch.group_count * launch.program->group_size;
     check(cl_.clEnqueueNDRangeKernel(queue, launch.program->kernel.get(), 1, nullptr, &invocations,
-                                     &launch.program->group_size, 0, nullptr,
-                                     needs_event ? &event : nullptr),
+                                     &launch.program->group_size, 0, nullptr, &event),
           "launch a kernel");
-    if (needs_event) launch.event = Handle(event, cl_.clReleaseEvent);
+    launch.event = Handle(event, cl_.clReleaseEvent);
   }
 
   void submit_job(std::size_t slot) override {
@@ -206,7 +202,7 @@ class Driver final : public JobDriver {
       Launch& launch = job.launches[i];
       const std::size_t binding_count = launch.program->binding_count;
       set_arguments(*launch.program, job.parameter_blocks[i].get(), bindings.first(binding_count));
-      enqueue(queue, launch, launch.is_stamped || i + 1 == count);
+      enqueue(queue, launch);
       bindings = bindings.subspan(binding_count);
     }
     check(cl_.clFlush(queue), "submit kernels");
@@ -223,7 +219,11 @@ class Driver final : public JobDriver {
   void wait_until_finished(std::size_t slot) override {
     const std::vector<Launch>& launches = jobs_[slot].launches;
     if (launches.empty()) return;
-    check(cl_.clWaitForEvents(1, &launches.back().event.get()), "run kernels");
+    // A kernel that a fault or the watchdog ends need not fail those after it.
+    std::array<cl_event, kDispatchesPerJob> events{};
+    std::ranges::transform(launches, events.begin(),
+                           [](const Launch& launch) { return launch.event.get(); });
+    check(cl_.clWaitForEvents(launches.size(), events.data()), "run kernels");
   }
 
   bool has_timestamps() const override { return queues_.can_profile(); }
@@ -246,6 +246,7 @@ class Driver final : public JobDriver {
   FoundDevice device_;
   const Api& cl_;
   bool maps_memory_;
+  bool is_coherent_;
   std::size_t parameter_stride_;
   Queues queues_;
   std::array<Job, kJobSlots> jobs_;
@@ -258,15 +259,9 @@ namespace tercet {
 
 std::vector<DeviceInfo> list_opencl_devices() { return infos_of(opencl::found_devices()); }
 
-std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index) {
-  return open_opencl_driver_with(index, OpenClTransfers::Fastest);
-}
-
-std::unique_ptr<GpuDriver> open_opencl_driver_with(std::size_t index, OpenClTransfers transfers) {
+std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index, const GpuFeatures& features) {
   const opencl::FoundDevice& device = device_at(opencl::found_devices(), "opencl", index);
-  return std::make_unique<opencl::Driver>(
-      device, opencl::Queues(device),
-      device.shares_host_memory && transfers == OpenClTransfers::Fastest);
+  return std::make_unique<opencl::Driver>(device, opencl::Queues(device), features);
 }
 
 std::unique_ptr<GpuDriver> adopt_opencl_queue(cl_context context, cl_command_queue queue) {
@@ -274,13 +269,13 @@ std::unique_ptr<GpuDriver> adopt_opencl_queue(cl_context context, cl_command_que
   opencl::FoundDevice device = opencl::device_of(queue);
   device.info.name = "opencl:adopted";
   return std::make_unique<opencl::Driver>(device, opencl::Queues(device, context, queue),
-                                          device.shares_host_memory);
+                                          GpuFeatures{});
 }
 
 CallersBuffer describe_opencl_buffer(cl_mem buffer) {
   using opencl::query_value;
   if (buffer == nullptr) reject("the buffer is null");
-  const auto query = device_at(opencl::found_devices(), "opencl", 0).api.clGetMemObjectInfo;
+  const auto query = opencl::applications_api().clGetMemObjectInfo;
   if (query_value<cl_mem_object_type>(query, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
     reject("the memory object is an image or a pipe; it must be a buffer");
   }

@@ -14,15 +14,8 @@ namespace tercet {
 /// Named "opencl:0" onwards, hardware first. Empty if there is no library, platform or device.
 std::vector<DeviceInfo> list_opencl_devices();
 
-/// How data moves between the host and the device. Tests choose, to reach each path on one device.
-enum class OpenClTransfers {
-  Fastest,  ///< Mapped if the device shares the host's memory, as a Mali does.
-  Copied,   ///< As on a discrete GPU.
-};
-
 /// `index` is a position in list_opencl_devices().
-std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index);
-std::unique_ptr<GpuDriver> open_opencl_driver_with(std::size_t index, OpenClTransfers transfers);
+std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index, const GpuFeatures& features = {});
 
 /// A driver that runs everything on the application's queue.
 std::unique_ptr<GpuDriver> adopt_opencl_queue(cl_context context, cl_command_queue queue);

@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <optional>
 
+#include "cli/output_folder.hpp"
+#include "cli/reports.hpp"
 #include "core/fail.hpp"
 #include "core/whole_file.hpp"
 
@@ -15,20 +17,6 @@ namespace tercet::cli {
 namespace {
 
 using conformance::Report;
-
-// Checked first, so that a slip of the hand does not waste a long run.
-void expect_writable(const std::filesystem::path& path) {
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (!std::filesystem::is_directory(folder) || access(folder.c_str(), W_OK) != 0)
-    fail(ErrorCode::InvalidFile, "{}: its folder is missing or read-only", quote(path.string()));
-  if (std::filesystem::is_directory(path))
-    fail(ErrorCode::InvalidFile, "{}: it is a folder", quote(path.string()));
-}
-
-Report read_baseline(const std::string& path) {
-  return in_context([&] { return "--baseline " + quote(path); },
-                    [&] { return conformance::report_from_json(read_file(path)); });
-}
 
 void print_changes(const Report& baseline, const Report& report) {
   const std::vector<std::string> changes = changes_since(baseline, report);
@@ -60,7 +48,7 @@ Exit conform(const SessionOptions& common, const ConformOptions& options) {
   std::erase_if(files, [](const auto& file) { return file.first.empty(); });
   for (const auto& file : files) expect_writable(file.first);
   std::optional<Report> baseline;
-  if (!options.baseline_file.empty()) baseline = read_baseline(options.baseline_file);
+  if (!options.baseline_file.empty()) baseline = read_report("--baseline", options.baseline_file);
 
   Report report{TERCET_VERSION, {}, options.suite.seed};
   const Exit status = options.onnx_folder.empty() ? conform_to_suite(common, options, report)

@@ -82,6 +82,7 @@ Exit status_of(const Report& report, bool is_strict) {
 
 Exit conform_to_suite(const SessionOptions& common, const ConformOptions& options, Report& report) {
   std::vector<Case> cases = all_cases();
+  std::ranges::move(limit_cases(), std::back_inserter(cases));
   std::erase_if(cases, [&](const Case& each) { return !is_chosen(each.name, options); });
   if (cases.empty())
     reject("no case matches the filter; their names are like sin/float32/huge_angles");

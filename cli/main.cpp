@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "cli/commands.hpp"
+#include "cli/output_folder.hpp"
+#include "cli/reports.hpp"
 #include "core/fail.hpp"
 
 namespace tercet::cli {
@@ -21,10 +23,7 @@ Pin parse_pin(const std::string& argument) {
 }
 
 Exit with_trace(const std::filesystem::path& path, const std::function<Exit()>& command) {
-  // Checked first, so that a slip of the hand does not waste a long run.
-  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
-    fail(ErrorCode::InvalidFile, "--trace {}: there is no such folder", quote(path.string()));
-  }
+  in_context([] { return "--trace"; }, [&] { expect_writable(path); });
   start_trace();
   const Exit status = command();
   save_trace(path);
@@ -64,6 +63,7 @@ class CommandLine {
     if (!command_) throw CLI::RequiredError("A command (devices, check, run, bench or conform)");
     if (precision_ == "fp16") common_.precision = Precision::Float16;
     for (const std::string& pin : pins_) common_.pins.push_back(parse_pin(pin));
+    if (!avoid_file_.empty()) common_.avoid = kernels_to_avoid(avoid_file_, common_);
     return trace_file_.empty() ? command_() : with_trace(trace_file_, command_);
   }
 
@@ -86,7 +86,15 @@ class CommandLine {
     return command;
   }
 
+  CLI::Option* add_avoid(CLI::App& command) {
+    return command
+        .add_option("--avoid", avoid_file_,
+                    "Keep the kernels that failed in this report off the GPU")
+        ->type_name("REPORT.json");
+  }
+
   void add_model_options(CLI::App& command) {
+    add_avoid(command);
     command.add_option("MODEL", run_.model, "An .onnx file")->required();
     command
         .add_option("--input", run_.inputs, "An input, from an .npy or .pb file; may be repeated")
@@ -140,6 +148,7 @@ class CommandLine {
     command.add_option("--atol", conform_.tolerance.absolute, "Absolute tolerance (default 1e-7)")
         ->check(CLI::NonNegativeNumber)
         ->needs(onnx);
+    add_avoid(command)->needs(onnx);
     // The library's own cases are direct calls, in other processes.
     for (const char* name : {"--precision", "--verify", "--trace"})
       command.get_option(name)->needs(onnx);
@@ -167,6 +176,7 @@ class CommandLine {
   SessionOptions common_;
   bool as_json_ = false;
   std::string trace_file_;
+  std::string avoid_file_;
   std::vector<std::string> pins_;
   std::string precision_;
   RunOptions run_;

@@ -60,4 +60,12 @@ std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const fs
   return paths;
 }
 
+void expect_writable(const std::filesystem::path& file) {
+  const std::filesystem::path folder = std::filesystem::absolute(file).parent_path();
+  if (!std::filesystem::is_directory(folder) || access(folder.c_str(), W_OK) != 0)
+    fail(ErrorCode::InvalidFile, "{}: its folder is missing or read-only", quote(file.string()));
+  if (std::filesystem::is_directory(file))
+    fail(ErrorCode::InvalidFile, "{}: it is a folder", quote(file.string()));
+}
+
 }  // namespace tercet::cli

@@ -15,4 +15,7 @@ std::vector<std::filesystem::path> write_outputs(const std::vector<Tensor>& outp
                                                  const std::filesystem::path& folder,
                                                  std::string_view extension);
 
+/// Called before the work, so that a slip of the hand does not waste a long run.
+void expect_writable(const std::filesystem::path& file);
+
 }  // namespace tercet::cli

@@ -3,10 +3,13 @@
 # The compiler settings of all the project's own code.
 function(tercet_configure_target target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
+    UNITY_BUILD ${TERCET_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   # Contraction would make results differ between targets, and between fused and unfused chains.
   target_compile_options(${target} PRIVATE
-    -ffp-contract=off -Wall -Wextra -Wno-psabi $<$<BOOL:${TERCET_WERROR}>:-Werror>)
+    -ffp-contract=off -Wall -Wextra -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+    $<$<BOOL:${TERCET_WERROR}>:-Werror>)
 endfunction()
 
 # Sets `result` to the C++ sources in and below the current folder.

@@ -42,6 +42,8 @@ struct Case {
   Spacing output_spacing = Spacing::Offset;
   Layout layout = Layout::Strided;          ///< See layout_staging.hpp.
   std::vector<std::int64_t> row_lengths{};  ///< Of a Jagged input. Empty for whole rows.
+  /// If not 0, it runs again with this many rows: see suite/enlarged.hpp.
+  std::int64_t large_rows = 0;
 
   /// The type of the first operand that is not a condition.
   DataType type() const;
@@ -50,6 +52,8 @@ struct Case {
 };
 
 const std::vector<Case>& all_cases();
+/// Those that also run at the sizes where a GPU must split its work.
+std::vector<Case> limit_cases();
 
 /// `shape` with extent 1 on the axes that Spacing::Broadcast repeats along.
 Dims before_broadcast(Dims shape);

@@ -11,8 +11,6 @@
 namespace tercet::conformance {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 int width_of(DataType type) { return 8 * static_cast<int>(size_of(type)); }
 
 double power_of_two(int exponent) {

@@ -12,7 +12,6 @@ namespace tercet::conformance {
 namespace {
 
 namespace fs = std::filesystem;
-using Outcome = OnnxResult::Outcome;
 
 // This case of ONNX's shares its data with the operator that it expands, which gives +0 where the
 // expanded graph negates a zero. ONNX's own evaluator gives -0 for it too.
@@ -68,24 +67,25 @@ OnnxResult run_data_sets(const fs::path& folder, SessionOptions options, Toleran
   const std::int64_t dispatches_before = session.device().counters().dispatches;
   for (const fs::path& set : data_sets_of(folder)) {
     std::string difference = check_data_set(session, set, tolerance);
-    if (!session.warnings().empty()) return {Outcome::DeviceFailed, session.warnings()[0]};
-    if (!difference.empty()) return {Outcome::Failed, std::move(difference)};
+    if (!session.warnings().empty())
+      return {OnnxResult::Outcome::DeviceFailed, session.warnings()[0]};
+    if (!difference.empty()) return {OnnxResult::Outcome::Failed, std::move(difference)};
   }
   const std::int64_t dispatches = session.device().counters().dispatches - dispatches_before;
   const std::vector<NodeFinding> fallbacks = session.fallbacks();
-  if (fallbacks.empty()) return {Outcome::Passed, "", dispatches};
-  return {Outcome::FellBack, fmt::format("{}: {}", fallbacks[0].op, fallbacks[0].reason),
-          dispatches};
+  if (fallbacks.empty()) return {OnnxResult::Outcome::Passed, "", dispatches};
+  return {OnnxResult::Outcome::FellBack,
+          fmt::format("{}: {}", fallbacks[0].op, fallbacks[0].reason), dispatches};
 }
 
-Outcome outcome_of(ErrorCode code) {
+OnnxResult::Outcome outcome_of(ErrorCode code) {
   switch (code) {
-    case ErrorCode::Unsupported: return Outcome::Unsupported;
-    case ErrorCode::ResultsDiffer: return Outcome::Failed;
+    case ErrorCode::Unsupported: return OnnxResult::Outcome::Unsupported;
+    case ErrorCode::ResultsDiffer: return OnnxResult::Outcome::Failed;
     case ErrorCode::InvalidArgument:
     case ErrorCode::InvalidType:
-    case ErrorCode::InvalidFile: return Outcome::BadFile;
-    default: return Outcome::DeviceFailed;
+    case ErrorCode::InvalidFile: return OnnxResult::Outcome::BadFile;
+    default: return OnnxResult::Outcome::DeviceFailed;
   }
 }
 

@@ -26,6 +26,17 @@ struct GpuLimits {
   std::uint32_t binding_alignment = 0;  ///< Of a binding's offset: a power of two, 16 or more.
   std::uint64_t max_binding_bytes = 0;
   std::uint64_t max_buffer_bytes = 0;
+  std::uint32_t max_shared_bytes = 16 << 10;  ///< Per group. The default is Vulkan's least.
+};
+
+/// What a driver may use, where its device has it. Withholding one forces the path that hardware
+/// without it takes.
+struct GpuFeatures {
+  bool shares_host_memory = true;  ///< Otherwise data is copied, as to a discrete GPU.
+  /// Otherwise mapped memory is a separate copy, as if behind a cache that the GPU cannot see.
+  bool has_coherent_memory = true;
+  bool has_vulkan_float_controls = true;
+  bool has_vulkan_timestamps = true;
 };
 
 /// OpenCL C 1.2, whose kernel is
@@ -38,6 +49,7 @@ struct GpuProgramSource {
   std::string text;
   std::uint32_t binding_count = 0;
   std::uint32_t group_size = 0;
+  std::uint32_t shared_bytes = 0;
 };
 
 class GpuProgram {

@@ -4,6 +4,15 @@ tercet_add_module(tercet_neon)
 target_link_libraries(tercet_neon PUBLIC tercet_core PRIVATE hwy::hwy)
 target_compile_definitions(tercet_neon PRIVATE TERCET_HIGHWAY_VERSION="${hwy_VERSION}")
 
+# A file of vector code includes itself once for each target, so it is compiled alone.
+tercet_folder_sources(sources)
+foreach(source ${sources})
+  file(STRINGS ${source} vector_includes REGEX "^#include .*(hwy/|-inl.hpp)")
+  if(vector_includes)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # AVX2 and AVX-512 only, chosen at run time. Code outside the kernels stays baseline x86-64.
   target_compile_definitions(tercet_neon PRIVATE

@@ -63,6 +63,18 @@ void expect_no_hazard(const Operator& op, const KernelSpec& spec, std::span<cons
   }
 }
 
+// A GPU reads and writes whole words. With gaps between narrow elements, one invocation would read
+// a word while another writes the rest of it.
+bool would_race_on_gpu(std::span<const Tensor> inputs, const Tensor& output) {
+  if (!output.defined() || output.is_contiguous() || size_of(output.type()) >= 4) return false;
+  const TensorState& target = Internal::state(output);
+  return std::ranges::any_of(inputs, [&](const Tensor& input) {
+    const TensorState& state = Internal::state(input);
+    return state.buffer && target.buffer &&
+           overlap(*state.buffer, state.view, *target.buffer, target.view);
+  });
+}
+
 std::vector<View> views_of(const Operator& op, std::span<const Tensor> tensors) {
   std::vector<View> views;
   views.reserve(tensors.size());
@@ -142,6 +154,11 @@ Tensor run_near_gpu(const BackendPtr& gpu, const BackendPtr& cpu, const Operator
       expect_on(*gpu, op, "an input", Internal::state(input));
     moved.push_back(transfer(input, support ? gpu : cpu));
   }
+  if (support && would_race_on_gpu(moved, output)) {
+    bind_on(gpu, op, moved, output, result);  // For its checks.
+    const Tensor apart = run_on(gpu, op, moved, {}, result);
+    return run_on(gpu, Copy{}, {&apart, 1}, output, result);
+  }
   if (support) return run_on(gpu, op, moved, output, result);
 
   gpu->fallbacks.note(name_of(op), support.message());
@@ -170,6 +187,11 @@ BoundOperator bind_operator(const Operator& op, std::span<const Tensor> inputs,
   const BackendPtr& home = home_of(op, inputs, output);
   if (const Status support = support_on(*home, op, inputs, result); !support) {
     fail(support.code(), "{}: {}", name_of(op), support.message());
+  }
+  if (!home->is_host() && would_race_on_gpu(inputs, output)) {
+    fail(ErrorCode::Unsupported,
+         "{}: a GPU's kernel cannot work in place on {} that is not contiguous; use compute_into()",
+         name_of(op), output.type());
   }
   return bind_on(home, op, inputs, output, result);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/kernel_steps.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "scheduler/work.hpp"
 
@@ -88,7 +89,8 @@ trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel)
       .flops = work.flops,
       .nodes = provenance_.nodes,
       .reason = provenance_.reason.empty() ? "its inputs are on this device" : provenance_.reason,
-      .shapes = shapes_of(part.spec)});
+      .shapes = shapes_of(part.spec),
+      .steps = name_of(steps_of(part.spec))});
   return label;
 }
 

@@ -10,7 +10,8 @@ export TERCET_CACHE=off
 
 packages=(
   "${build_packages[@]}" "${driver_packages[@]}"
-  libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers
+  libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers oclgrind
+  "${sanitizer_packages[@]}"
 )
 case $(uname -m) in
   x86_64) emulate_neon=true packages+=(g++-aarch64-linux-gnu qemu-user) ;;
@@ -30,7 +31,7 @@ if $emulate_neon; then
 fi
 
 # Pytest uses one core, so it runs meanwhile.
-$venv/bin/pytest -q -p no:cacheprovider tests/python >build/pytest.log 2>&1 &
+$venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python >build/pytest.log 2>&1 &
 pytest=$! status=0
 step "Testing"
 ctest --preset release || status=$?
@@ -38,4 +39,10 @@ ctest --preset release || status=$?
 step "Testing beside NumPy and ONNX"
 wait $pytest || status=$?
 cat build/pytest.log
-exit $status
+((status == 0)) || exit $status
+
+for preset in sanitize tsan; do
+  build $preset
+  step "Testing with the $preset build"
+  ctest --preset $preset
+done

@@ -5,26 +5,32 @@
 #include <algorithm>
 #include <array>
 
+#include "core/driver/device_list.hpp"
 #include "core/fail.hpp"
 
 namespace tercet::vulkan {
 namespace {
 
 constexpr std::array kLibraryNames{
-    "libvulkan.so.1",
-    "libvulkan.so",
+    "libvulkan.so.1", "libvulkan.so",
     // Mali's driver itself, where no loader or manifest is installed.
-    "libMaliVulkan.so.1",
-    "libmali.so.1",
-    "libmali.so",
+    "libMaliVulkan.so.1", "libmali.so.1", "libmali.so",
+    "/usr/lib/aarch64-linux-gnu/mali/libMaliVulkan.so.1",  // Rockchip's Debian packages.
 };
 
-PFN_vkGetInstanceProcAddr find_entry_point(const char* library_name) {
-  // Never closed: drivers leave threads and exit handlers behind.
-  void* const library = dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
+PFN_vkGetInstanceProcAddr find_entry_point(void* library) {
   if (library == nullptr) return nullptr;
   void* entry = dlsym(library, "vkGetInstanceProcAddr");
-  if (entry == nullptr) entry = dlsym(library, "vk_icdGetInstanceProcAddr");
+  if (entry == nullptr) {
+    // A bare driver expects this before any other call. From version 5 it leaves checking the
+    // API's version to its caller.
+    using Negotiate = VkResult (*)(std::uint32_t*);
+    auto* const negotiate =
+        reinterpret_cast<Negotiate>(dlsym(library, "vk_icdNegotiateLoaderICDInterfaceVersion"));
+    std::uint32_t version = 5;
+    if (negotiate != nullptr && negotiate(&version) != VK_SUCCESS) return nullptr;
+    entry = dlsym(library, "vk_icdGetInstanceProcAddr");
+  }
   return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
 }
 
@@ -64,8 +70,8 @@ std::shared_ptr<Instance> load_functions(PFN_vkGetInstanceProcAddr find, VkInsta
 
 std::span<const char* const> library_names() { return kLibraryNames; }
 
-std::shared_ptr<const Instance> create_instance(const char* library_name) {
-  const PFN_vkGetInstanceProcAddr find = find_entry_point(library_name);
+std::shared_ptr<const Instance> create_instance(void* library) {
+  const PFN_vkGetInstanceProcAddr find = find_entry_point(library);
   if (find == nullptr) return nullptr;
 
   const char* const properties2 = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
@@ -87,7 +93,7 @@ std::shared_ptr<const Instance> create_instance(const char* library_name) {
 std::shared_ptr<const Instance> borrow_instance(const Queue& callers) {
   PFN_vkGetInstanceProcAddr find = callers.get_instance_proc_addr;
   for (const char* library_name : kLibraryNames) {
-    if (find == nullptr) find = find_entry_point(library_name);
+    if (find == nullptr) find = find_entry_point(open_library(library_name));
   }
   const auto instance = find == nullptr ? nullptr : load_functions(find, callers.instance);
   if (!instance) fail(ErrorCode::DeviceNotFound, "the instance lacks a function of Vulkan 1.0");

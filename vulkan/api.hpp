@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "core/driver/handle.hpp"
@@ -87,8 +88,8 @@ struct Instance {
 /// Where Vulkan may be, in the order to try.
 std::span<const char* const> library_names();
 
-/// Null if the library is missing or has no driver. The library stays loaded for good.
-std::shared_ptr<const Instance> create_instance(const char* library_name);
+/// Null if the library has no driver, or lacks a function.
+std::shared_ptr<const Instance> create_instance(void* library);
 
 /// The functions of the application's instance, which is never destroyed. Throws if any is missing.
 std::shared_ptr<const Instance> borrow_instance(const Queue& callers);
@@ -104,14 +105,22 @@ T structure(VkStructureType type) {
   return value;
 }
 
-/// The items that a vkEnumerate... or vkGet...Properties function gives for `subject`.
+/// The items that a vkEnumerate... or vkGet...Properties function gives for `subject`. None if it
+/// fails, since what it wrote is then undefined.
 template <class T, class Function, class... Subject>
 std::vector<T> enumerate(Function function, Subject... subject) {
   std::uint32_t count = 0;
-  function(subject..., &count, nullptr);
+  const auto succeeds = [&](T* items) {
+    if constexpr (std::is_void_v<decltype(function(subject..., &count, items))>) {
+      function(subject..., &count, items);
+      return true;
+    } else {
+      return function(subject..., &count, items) >= VK_SUCCESS;
+    }
+  };
+  if (!succeeds(nullptr) || count == 0) return {};
   std::vector<T> items(count);
-  if (count != 0) function(subject..., &count, items.data());
-  items.resize(count);
+  items.resize(succeeds(items.data()) ? count : 0);
   return items;
 }
 

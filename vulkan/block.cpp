@@ -22,8 +22,7 @@ std::vector<VkMemoryPropertyFlags> preferences(MemoryUse use) {
     case MemoryUse::DeviceOnly: return {kLocal, 0};
     case MemoryUse::Staging: return {kVisible | kCached, kVisible};
     case MemoryUse::Parameters: return {kLocal | kVisible | kCoherent, kVisible | kCoherent};
-    case MemoryUse::Shared:
-    case MemoryUse::Flushed: break;
+    case MemoryUse::Shared: break;
   }
   return {kLocal | kVisible | kCached | kCoherent, kLocal | kVisible | kCached, kLocal | kVisible,
           kVisible | kCached, kVisible};
@@ -59,12 +58,7 @@ Block::Block(ContextPtr context, std::size_t bytes, MemoryUse use) : context_(st
 
   allocate(use);
   check(vk.vkBindBufferMemory(context_->device(), buffer(), memory_.get(), 0), "bind memory");
-  if (use != MemoryUse::DeviceOnly) {
-    void* mapped = nullptr;
-    check(vk.vkMapMemory(context_->device(), memory_.get(), 0, VK_WHOLE_SIZE, 0, &mapped),
-          "map memory");
-    mapped_ = static_cast<std::byte*>(mapped);
-  }
+  if (use != MemoryUse::DeviceOnly) mapping_.emplace(*context_, memory_.get(), allocated_bytes_);
 }
 
 void Block::allocate(MemoryUse use) {
@@ -84,7 +78,7 @@ void Block::allocate(MemoryUse use) {
     result = vk.vkAllocateMemory(context_->device(), &info, nullptr, &memory);
     if (result != VK_SUCCESS) continue;
     memory_ = context_->own(memory, vk.vkFreeMemory);
-    is_coherent_ = (properties & kCoherent) != 0 && use != MemoryUse::Flushed;
+    is_coherent_ = (properties & kCoherent) != 0 && !context_->found().simulates_host_cache;
     return;
   }
   check(result, fmt::format("allocate {} bytes", needs.size));
@@ -101,14 +95,12 @@ VkMappedMemoryRange Block::atoms_around(std::size_t offset, std::size_t bytes) c
 }
 
 void Block::invalidate(std::size_t offset, std::size_t bytes) const {
-  const VkMappedMemoryRange range = atoms_around(offset, bytes);
-  check(context_->api().vkInvalidateMappedMemoryRanges(context_->device(), 1, &range),
-        "invalidate memory");
+  mapping_->invalidate(atoms_around(offset, bytes));
 }
 
 void Block::write(std::span<const std::byte> from, std::size_t offset) const {
   if (is_coherent_) {
-    std::memcpy(mapped_ + offset, from.data(), from.size());
+    std::memcpy(mapping_->data() + offset, from.data(), from.size());
     return;
   }
   // The flush writes whole atoms, so the host must first see what the GPU left in partial ones.
@@ -116,13 +108,13 @@ void Block::write(std::span<const std::byte> from, std::size_t offset) const {
   const std::size_t end = offset + from.size();
   if (range.offset != offset) invalidate(offset, 1);
   if (range.offset + range.size != end) invalidate(end - 1, 1);
-  std::memcpy(mapped_ + offset, from.data(), from.size());
-  check(context_->api().vkFlushMappedMemoryRanges(context_->device(), 1, &range), "flush memory");
+  std::memcpy(mapping_->data() + offset, from.data(), from.size());
+  mapping_->flush(range);
 }
 
 void Block::read(std::size_t offset, std::span<std::byte> to) const {
   if (!is_coherent_) invalidate(offset, to.size());
-  std::memcpy(to.data(), mapped_ + offset, to.size());
+  std::memcpy(to.data(), mapping_->data() + offset, to.size());
 }
 
 }  // namespace tercet::vulkan

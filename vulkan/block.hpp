@@ -2,15 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
-#include "vulkan/context.hpp"
+#include "vulkan/mapping.hpp"
 
 namespace tercet::vulkan {
 
 enum class MemoryUse {
   Shared,      ///< Tensors that the host maps.
-  Flushed,     ///< The same, flushed and invalidated even if the memory is coherent.
   DeviceOnly,  ///< Tensors that the host reaches through staging memory.
   Staging,     ///< The source or target of a copy.
   Parameters,  ///< Uniforms, which the host only writes.
@@ -39,7 +39,7 @@ class Block {
   Handle<VkDeviceMemory> memory_;
   Handle<VkBuffer> buffer_;
   VkDeviceSize allocated_bytes_ = 0;
-  std::byte* mapped_ = nullptr;
+  std::optional<Mapping> mapping_;
   bool is_coherent_ = false;
 };
 

@@ -48,9 +48,15 @@ FloatControls float_controls_of(const FoundDevice& device) {
   const auto offered = extension_properties<VkPhysicalDeviceFloatControlsProperties>(
       device, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  // Shaders set these modes for float32 alone, which some devices do not allow.
+  const auto is_free = [](VkShaderFloatControlsIndependence independence) {
+    return independence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  };
   return {.keeps_specials = offered.shaderSignedZeroInfNanPreserveFloat32 != VK_FALSE,
-          .keeps_subnormals = offered.shaderDenormPreserveFloat32 != VK_FALSE,
-          .rounds_to_even = offered.shaderRoundingModeRTEFloat32 != VK_FALSE};
+          .keeps_subnormals = offered.shaderDenormPreserveFloat32 != VK_FALSE &&
+                              is_free(offered.denormBehaviorIndependence),
+          .rounds_to_even = offered.shaderRoundingModeRTEFloat32 != VK_FALSE &&
+                            is_free(offered.roundingModeIndependence)};
 }
 
 std::string driver_name(const FoundDevice& device) {
@@ -93,6 +99,7 @@ GpuLimits limits_of(const FoundDevice& device) {
   limits.binding_alignment =
       std::max<VkDeviceSize>(kGpuBufferPadding, own.minStorageBufferOffsetAlignment);
   limits.max_binding_bytes = own.maxStorageBufferRange;
+  limits.max_shared_bytes = own.maxComputeSharedMemorySize;
   limits.max_buffer_bytes = largest_buffer(device);
   return limits;
 }
@@ -108,6 +115,7 @@ FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalD
   instance->vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
   device.float_controls = float_controls_of(device);
   device.limits = limits_of(device);
+  device.shares_host_memory = device.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   device.info.kind = DeviceKind::Vulkan;
   device.info.hardware = device.properties.deviceName;
   device.info.driver = driver_name(device);
@@ -116,20 +124,16 @@ FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalD
   return device;
 }
 
-std::vector<FoundDevice> search() {
+std::vector<FoundDevice> devices_in(void* library) {
+  const std::shared_ptr<const Instance> instance = create_instance(library);
+  if (!instance) return {};
   std::vector<FoundDevice> devices;
-  for (const char* library_name : library_names()) {
-    const std::shared_ptr<const Instance> instance = create_instance(library_name);
-    if (!instance) continue;
-    for (VkPhysicalDevice handle : enumerate<VkPhysicalDevice>(instance->vkEnumeratePhysicalDevices,
-                                                               instance->handle.get())) {
-      if (const auto family = compute_family(*instance, handle)) {
-        devices.push_back(examine(instance, handle, *family));
-      }
+  for (VkPhysicalDevice handle :
+       enumerate<VkPhysicalDevice>(instance->vkEnumeratePhysicalDevices, instance->handle.get())) {
+    if (const auto family = compute_family(*instance, handle)) {
+      devices.push_back(examine(instance, handle, *family));
     }
-    if (!devices.empty()) break;
   }
-  number_devices(devices, "vulkan");
   return devices;
 }
 
@@ -137,8 +141,20 @@ std::vector<FoundDevice> search() {
 
 const std::vector<FoundDevice>& found_devices() {
   // Never destroyed, since a driver may be destroyed after any static.
-  static const auto* const devices = new std::vector<FoundDevice>(search());
+  static const auto* const devices = new std::vector<FoundDevice>(
+      search_libraries<FoundDevice>(library_names(), "vulkan", devices_in));
   return *devices;
+}
+
+FoundDevice restricted(FoundDevice device, const GpuFeatures& features) {
+  if (!features.has_vulkan_float_controls) {
+    device.float_controls = {};
+    device.info.flushes_subnormals = true;
+  }
+  if (!features.has_vulkan_timestamps) device.timestamp_bits = 0;
+  device.shares_host_memory &= features.shares_host_memory;
+  device.simulates_host_cache = !features.has_coherent_memory;
+  return device;
 }
 
 FoundDevice device_of(const Queue& callers) {

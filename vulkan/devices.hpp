@@ -18,12 +18,17 @@ struct FoundDevice {
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;  ///< Of that family. Zero if it has no timestamps.
   FloatControls float_controls;
+  bool shares_host_memory = false;
+  bool simulates_host_cache = false;  ///< See Mapping.
   DeviceInfo info;
   GpuLimits limits;
 };
 
-/// Those of the first library that has any, hardware first. Searches once.
+/// Hardware first. Searches once.
 const std::vector<FoundDevice>& found_devices();
+
+/// `device`, as if it had no more than `features`.
+FoundDevice restricted(FoundDevice device, const GpuFeatures& features);
 
 /// The device of an application's queue. Throws if it cannot be used.
 FoundDevice device_of(const Queue& callers);

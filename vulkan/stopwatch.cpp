@@ -1,5 +1,6 @@
 #include "vulkan/stopwatch.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 

@@ -11,21 +11,14 @@
 namespace tercet::vulkan {
 namespace {
 
-MemoryUse tensor_memory(const FoundDevice& device, VulkanTransfers transfers) {
-  if (transfers == VulkanTransfers::Flushed) return MemoryUse::Flushed;
-  const bool is_discrete = device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-  return is_discrete || transfers == VulkanTransfers::Staged ? MemoryUse::DeviceOnly
-                                                             : MemoryUse::Shared;
-}
-
 class Driver final : public JobDriver {
  public:
-  Driver(ContextPtr context, MemoryUse tensor_memory)
+  explicit Driver(ContextPtr context)
       : JobDriver(context->found().info, context->found().limits,
                   describe_compiler(context->found())),
         context_(std::move(context)),
-        allocator_(context_, tensor_memory),
-        is_staged_(tensor_memory == MemoryUse::DeviceOnly) {
+        is_staged_(!context_->found().shares_host_memory),
+        allocator_(context_, is_staged_ ? MemoryUse::DeviceOnly : MemoryUse::Shared) {
     start();
   }
   ~Driver() override { stop(); }
@@ -158,8 +151,8 @@ class Driver final : public JobDriver {
   }
 
   ContextPtr context_;
-  Allocator allocator_;
   bool is_staged_;
+  Allocator allocator_;
   std::array<std::unique_ptr<Job>, kJobSlots> jobs_;
   std::uint64_t barriers_ = 1;  // New memory, at 0, counts as used before the last one.
   // Of the dispatch being recorded. They are members so that recording allocates nothing.
@@ -174,21 +167,15 @@ namespace tercet {
 
 std::vector<DeviceInfo> list_vulkan_devices() { return infos_of(vulkan::found_devices()); }
 
-std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index) {
-  return open_vulkan_driver_with(index, VulkanTransfers::Fastest);
-}
-
-std::unique_ptr<GpuDriver> open_vulkan_driver_with(std::size_t index, VulkanTransfers transfers) {
-  const vulkan::FoundDevice& device = device_at(vulkan::found_devices(), "vulkan", index);
-  return std::make_unique<vulkan::Driver>(std::make_shared<vulkan::Context>(device),
-                                          vulkan::tensor_memory(device, transfers));
+std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index, const GpuFeatures& features) {
+  return std::make_unique<vulkan::Driver>(std::make_shared<vulkan::Context>(
+      restricted(device_at(vulkan::found_devices(), "vulkan", index), features)));
 }
 
 std::unique_ptr<GpuDriver> adopt_vulkan_queue(const vulkan::Queue& queue) {
   vulkan::FoundDevice device = vulkan::device_of(queue);
   device.info.name = "vulkan:adopted";
-  return std::make_unique<vulkan::Driver>(std::make_shared<vulkan::Context>(device, queue),
-                                          vulkan::tensor_memory(device, VulkanTransfers::Fastest));
+  return std::make_unique<vulkan::Driver>(std::make_shared<vulkan::Context>(device, queue));
 }
 
 }  // namespace tercet

@@ -9,7 +9,7 @@ namespace tercet::conformance {
 namespace {
 
 // Few, since the reference computes in long double, which an emulator does slowly.
-constexpr std::int64_t kRandomCount = 515;
+constexpr std::int64_t kComplexCount = 515;
 
 // The parts of every complex number that can be made of `values`, each `repeats` times in a row.
 std::vector<Bits> combinations(const std::vector<Bits>& values, std::int64_t repeats = 1) {
@@ -33,7 +33,7 @@ void add_row(CaseList& list, const ElementOpRow& row, DataType type) {
   const DataType part_type = real_type_of(type);
   const auto add_random = [&](std::string_view label, const Fill& fill) {
     list.add(row.descriptor, label,
-             std::vector<Input>(row.arity(), {{type, {kRandomCount}}, fill}));
+             std::vector<Input>(row.arity(), {{type, {kComplexCount}}, fill}));
   };
   const bool divides =
       row.op == ElementOp::Divide || row.op == ElementOp::Recip || row.op == ElementOp::Sign;

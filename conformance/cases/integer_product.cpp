@@ -54,7 +54,7 @@ void add_matmul_values(CaseList& list, Types types) {
   list.add(IntegerMatMul{}, label_for(types, "limits_without_zero_points"), limits);
 }
 
-void add_matmul_cases(CaseList& list) {
+void add_integer_matmuls(CaseList& list) {
   for (const Types types : kTypePairs) add_matmul_values(list, types);
   list.add(IntegerMatMul{}, "sums_wrap",
            farthest_apart(kTypePairs[0], {2, 40000}, {40000, 3}, true));
@@ -86,7 +86,7 @@ void add_matmul_cases(CaseList& list) {
   }
 }
 
-void add_convolution_cases(CaseList& list) {
+void add_integer_convolutions(CaseList& list) {
   const Convolution same{.pads_begin = {1, 1}, .pads_end = {1, 1}};
   Convolution depthwise = same;
   depthwise.groups = 9;
@@ -120,8 +120,8 @@ void add_convolution_cases(CaseList& list) {
 }  // namespace
 
 void add_integer_product_cases(CaseList& list) {
-  add_matmul_cases(list);
-  add_convolution_cases(list);
+  add_integer_matmuls(list);
+  add_integer_convolutions(list);
 }
 
 }  // namespace tercet::conformance

@@ -9,9 +9,6 @@ namespace {
 using enum DataType;
 using enum NormalizeOp;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-
 bool is_norm(NormalizeOp op) { return op == LayerNorm || op == RmsNorm; }
 
 // The bias is too small to cancel a whole row, whose results would then all be rounding error.

@@ -9,8 +9,6 @@ namespace {
 
 using enum DataType;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr std::int64_t kSide = 131;
 constexpr std::array kFunctions{ArgMinMaxFunction::Min, ArgMinMaxFunction::Max};
 

@@ -15,7 +15,7 @@ void add_each_way(CaseList& list, const std::string& label, int axis, const Inpu
   list.add(CumulativeSum{axis, true, true}, label + "_exclusive_reverse", {x});
 }
 
-void add_values(CaseList& list, DataType type) {
+void add_scan_values(CaseList& list, DataType type) {
   const Input x{{type, {19, 43}}, between(-2, 3)};
   add_each_way(list, "rows", 1, x);
   add_each_way(list, "columns", 0, x);
@@ -26,7 +26,7 @@ void add_values(CaseList& list, DataType type) {
   add_each_way(list, "not_finite", 1, {x.info, sprinkled(x.fill, specials, 29)});
 }
 
-void add_shapes(CaseList& list, DataType type) {
+void add_scan_shapes(CaseList& list, DataType type) {
   const auto x = [&](const Dims& shape, Spacing spacing = Spacing::Dense) {
     return Input{{type, shape}, between(-2, 3), spacing};
   };
@@ -62,8 +62,8 @@ void add_long_scans(CaseList& list) {
 }  // namespace
 
 void add_scan_cases(CaseList& list) {
-  for (const DataType type : accepted_types(CumulativeSum{}, {{3}})) add_values(list, type);
-  for (const DataType type : kEachWidth) add_shapes(list, type);
+  for (const DataType type : accepted_types(CumulativeSum{}, {{3}})) add_scan_values(list, type);
+  for (const DataType type : kEachWidth) add_scan_shapes(list, type);
   add_long_scans(list);
 }
 

@@ -9,8 +9,6 @@
 namespace tercet::conformance {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // An input rearranged so that the terms of each result lie together.
 struct Rows {
   Array terms;

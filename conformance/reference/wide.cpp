@@ -11,7 +11,7 @@ namespace {
 
 static_assert(std::numeric_limits<Precise>::digits >= 64, "the reference must outdo float64");
 
-constexpr Precise kNaN = std::numeric_limits<Precise>::quiet_NaN();
+constexpr Precise kPreciseNaN = std::numeric_limits<Precise>::quiet_NaN();
 constexpr int kFloat64Ulps = 4;
 constexpr int kComplexUlps = 8;
 
@@ -44,7 +44,7 @@ PreciseComplex divide(PreciseComplex a, PreciseComplex b) {
 }
 
 PreciseComplex sign(PreciseComplex z) {
-  if (std::isinf(z.real()) && std::isinf(z.imag())) return {kNaN, kNaN};
+  if (std::isinf(z.real()) && std::isinf(z.imag())) return {kPreciseNaN, kPreciseNaN};
   if (std::isinf(z.real())) return {std::copysign(Precise{1}, z.real()), 0};
   if (std::isinf(z.imag())) return {0, std::copysign(Precise{1}, z.imag())};
   return z == PreciseComplex() ? PreciseComplex() : z / std::abs(z);
@@ -74,7 +74,8 @@ PreciseComplex complex_reference(ElementOp op, PreciseComplex a, PreciseComplex 
     case Exp: return std::exp(a);
     case Log: return std::log(a);
     case Sqrt: return std::sqrt(a);
-    case Recip: return a == PreciseComplex() ? PreciseComplex(kNaN, kNaN) : divide(1, a);
+    case Recip:
+      return a == PreciseComplex() ? PreciseComplex(kPreciseNaN, kPreciseNaN) : divide(1, a);
     case Abs: return std::abs(a);
     case Sin: return std::sin(a);
     case Cos: return std::cos(a);

@@ -4,6 +4,7 @@
 
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
+#include "conformance/suite/enlarged.hpp"
 #include "core/fail.hpp"
 #include "core/operators/definition.hpp"
 #include "tercet/kernel.hpp"
@@ -34,6 +35,11 @@ class Trial {
   }
 
   // Empty if there is none.
+  std::string large_fault(const Outcome& small) const {
+    return case_.large_rows == 0 ? "" : enlarged_fault(case_, inputs_, small.values, device_);
+  }
+
+  // Likewise.
   std::string fault_in(const Outcome& outcome, CaseResult& result) const {
     const DeviceInfo& info = device_.info();
     const bool is_cpu = info.kind == DeviceKind::Cpu;
@@ -70,7 +76,10 @@ CaseResult result_for(const Case& checked) {
 
 CaseResult check_case(const Case& checked, const Device& device, int repeats) {
   CaseResult result = result_for(checked);
-  if (const Status support = validate_on(device, checked.op, checked.input_infos()); !support) {
+  const Status support = checked.large_rows == 0
+                             ? validate_on(device, checked.op, checked.input_infos())
+                             : enlarged_support(checked, device);
+  if (!support) {
     result.standing = Standing::Unsupported;
     result.detail = support.message();
     return result;
@@ -79,6 +88,8 @@ CaseResult check_case(const Case& checked, const Device& device, int repeats) {
   const std::int64_t fallbacks = fallback_calls(device);
   const Outcome first = trial.run_on(device);
   result.detail = trial.fault_in(first, result);
+  for (int run = 0; run < repeats && result.detail.empty(); ++run)
+    result.detail = trial.large_fault(first);
   int strays = 0;
   for (int run = 1; run < repeats; ++run) {
     const Outcome again = trial.run_on(device);
@@ -97,27 +108,32 @@ CaseResult check_case(const Case& checked, const Device& device, int repeats) {
   return result;
 }
 
+// Configuring a kernel compiles it and runs nothing. Other layouts, and work in place, use the same
+// programs.
+bool needs_new_program(const Case& candidate, const Device& device) {
+  if (device.info().kind == DeviceKind::Cpu || candidate.layout != Layout::Strided ||
+      candidate.output_spacing == Spacing::InPlace)
+    return false;
+  const std::vector<TensorInfo> infos = candidate.input_infos();
+  if (!validate_on(device, candidate.op, infos)) return false;
+  const StagedCase staged(candidate, {infos.begin(), infos.end()},
+                          infer_output(candidate.op, infos), device);
+  const std::int64_t before = programs_of(device);
+  Tensor output = staged.output();
+  configure(candidate.op, staged.inputs(), output);
+  return programs_of(device) > before;
+}
+
 bool QuickSample::takes(const Case& candidate) {
+  constexpr std::size_t kMaxQuickBytes = std::size_t{300} << 20;
+  if (candidate.large_rows != 0) return enlarged_bytes(candidate) <= kMaxQuickBytes;
   const auto* cast = std::get_if<Cast>(&candidate.op);
   const std::string kind =
       fmt::format("{} {} {} {}", name_of(candidate.op), candidate.type(), candidate.layout,
                   cast != nullptr ? cast->to : DataType::Undefined);
   if (!has_empty_input(candidate) && seen_.insert(kind).second) return true;
   return Random(fmt::format("{} {}", seed_, candidate.name)).one_in(8) ||
-         needs_new_program(candidate);
-}
-
-// Configuring a kernel compiles it and runs nothing. Other layouts are lowered onto the same ones.
-bool QuickSample::needs_new_program(const Case& candidate) const {
-  if (device_.info().kind == DeviceKind::Cpu || candidate.layout != Layout::Strided) return false;
-  const std::vector<TensorInfo> infos = candidate.input_infos();
-  if (!validate_on(device_, candidate.op, infos)) return false;
-  const StagedCase staged(candidate, {infos.begin(), infos.end()},
-                          infer_output(candidate.op, infos), device_);
-  const std::int64_t before = programs_of(device_);
-  Tensor output = staged.output();
-  configure(candidate.op, staged.inputs(), output);
-  return programs_of(device_) > before;
+         needs_new_program(candidate, device_);
 }
 
 }  // namespace tercet::conformance

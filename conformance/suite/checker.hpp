@@ -20,18 +20,19 @@ CaseResult result_for(const Case& checked);
 /// same bits. Throws what the library does.
 CaseResult check_case(const Case& checked, const Device& device, int repeats);
 
+/// Whether the GPU had to compile or load a program for it, which it now has.
+bool needs_new_program(const Case& candidate, const Device& device);
+
 /// Chooses the cases of the quick level, when asked about each in turn.
 class QuickSample {
  public:
   QuickSample(Device device, std::uint64_t seed) : device_(std::move(device)), seed_(seed) {}
 
   /// The first of each operator, type and layout, each that needs a GPU program which no case has
-  /// run yet, and one in eight of the rest.
+  /// run yet, those at limits but the largest, and one in eight of the rest.
   bool takes(const Case& candidate);
 
  private:
-  bool needs_new_program(const Case& candidate) const;
-
   Device device_;
   std::uint64_t seed_;
   std::set<std::string> seen_;

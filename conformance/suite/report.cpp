@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "core/fail.hpp"
 
@@ -82,6 +83,27 @@ std::map<std::string, UlpError> DeviceReport::ulp_errors() const {
     error = {std::max(error.worst, each.worst_ulps), std::max(error.allowed, each.allowed_ulps)};
   }
   return errors;
+}
+
+std::optional<std::vector<std::string>> failed_kernels(const Report& report,
+                                                       const DeviceInfo& device) {
+  if (report.level == "onnx")
+    fail(ErrorCode::InvalidFile, "it is a report of ONNX cases, which name no kernels");
+  std::set<std::string> kernels;
+  bool is_covered = false;
+  for (const DeviceReport& each : report.devices) {
+    const DeviceInfo& then = each.device;
+    if (then.kind != device.kind || then.hardware != device.hardware ||
+        then.driver != device.driver)
+      continue;
+    is_covered = true;
+    for (const CaseResult& result : each.cases) {
+      if (result.standing == Standing::Failed)
+        kernels.insert(result.kernels.begin(), result.kernels.end());
+    }
+  }
+  if (!is_covered) return std::nullopt;
+  return std::vector(kernels.begin(), kernels.end());
 }
 
 std::vector<std::string> changes_since(const Report& baseline, const Report& now) {

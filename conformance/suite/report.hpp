@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,7 @@ struct CaseResult {
   /// Of an elementwise function, over its right results. 0 where errors are not counted in ULP.
   double worst_ulps = 0;
   int allowed_ulps = 0;
+  std::vector<std::string> kernels{};  ///< Of a failed case, named as in SessionOptions::avoid.
 
   friend bool operator==(const CaseResult&, const CaseResult&) = default;
 };
@@ -71,6 +73,11 @@ CaseResult case_from_json(std::string_view text);
 std::string to_junit(const Report& report);
 /// One page that needs no other file.
 std::string to_html(const Report& report);
+
+/// The kernels of the cases that failed on this API, hardware and driver, under any limits. Nothing
+/// if the report has no such device. Throws if it is of ONNX cases, which name no kernels.
+std::optional<std::vector<std::string>> failed_kernels(const Report& report,
+                                                       const DeviceInfo& device);
 
 /// What differs from an earlier report, a line each: drivers, standings and errors. Cases that only
 /// one has are counted. Devices are paired by API, hardware and limits, or else by name.

@@ -26,6 +26,7 @@ Json json_of(const CaseResult& result) {
              {"type", result.type},
              {"outcome", name_of(result.standing)}};
   if (!result.detail.empty()) value["detail"] = result.detail;
+  if (!result.kernels.empty()) value["kernels"] = result.kernels;
   if (result.allowed_ulps == 0) return value;
   value["worst_ulps"] = result.worst_ulps;
   value["allowed_ulps"] = result.allowed_ulps;
@@ -69,7 +70,8 @@ CaseResult case_from(const Json& value) {
           standing_named(value.at("outcome")),
           value.value("detail", ""),
           value.value("worst_ulps", 0.0),
-          value.value("allowed_ulps", 0)};
+          value.value("allowed_ulps", 0),
+          value.value("kernels", std::vector<std::string>())};
 }
 
 DeviceReport device_from(const Json& value) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "conformance/suite/case_kernels.hpp"
 #include "conformance/suite/checker.hpp"
 #include "conformance/suite/worker.hpp"
 #include "core/fail.hpp"
@@ -107,7 +108,18 @@ class Supervisor {
     }
   }
 
+  // In a worker of its own, since this process must start no threads before it forks.
+  std::vector<std::string> find_kernels(const Case& failed) const {
+    Worker worker([&](const Worker::Send& send) {
+      for (const std::string& name : kernels_of(failed)) send(name);
+    });
+    std::vector<std::string> names;
+    while (auto name = worker.next_line(options_.timeout)) names.push_back(std::move(*name));
+    return names;
+  }
+
   void advance(std::optional<CaseResult> result) {
+    if (result && result->standing == Standing::Failed) result->kernels = find_kernels(left_[0]);
     left_ = left_.subspan(1);
     observer_.advanced(result ? &report_->cases.emplace_back(std::move(*result)) : nullptr);
   }

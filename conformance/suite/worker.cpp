@@ -69,7 +69,7 @@ std::optional<std::string> Worker::next_line(std::chrono::milliseconds timeout) 
     const int ready = poll(&readable, 1, static_cast<int>(timeout.count()));
     if (ready < 0 && errno == EINTR) continue;
     std::array<char, 4096> piece{};
-    const ssize_t count = ready > 0 ? read(pipe_, piece.data(), piece.size()) : 0;
+    const ssize_t count = ready > 0 ? ::read(pipe_, piece.data(), piece.size()) : 0;
     if (count > 0) {
       received_.append(piece.data(), count);
       continue;

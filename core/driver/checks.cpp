@@ -41,6 +41,8 @@ void check_program(const GpuProgramSource& source, const GpuLimits& limits,
                 limits.max_group_size);
   check_between(device, "the binding count of " + source.name, source.binding_count, 1,
                 limits.max_bindings);
+  check_between(device, "the shared memory of " + source.name, source.shared_bytes, 0,
+                limits.max_shared_bytes);
 }
 
 void check_dispatch(const GpuDispatch& dispatch, const GpuLimits& limits, std::string_view device) {

@@ -16,6 +16,8 @@ std::atomic<Abandoned*> abandoned{nullptr};
 
 }  // namespace
 
+std::atomic<std::int64_t> live_handles{0};
+
 void note_process_exit() { exiting = true; }
 bool process_is_exiting() { return exiting; }
 

@@ -1,6 +1,8 @@
 // Ownership of the objects of a GPU API, up to and past the start of process exit.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <utility>
 
@@ -14,6 +16,9 @@ bool process_is_exiting();
 /// Calls `release`, or during exit keeps it for good, so that leak checkers still see its objects.
 void release_unless_exiting(std::function<void()> release) noexcept;
 
+/// How many Handles own an object, so that a long run can be shown to leak none.
+extern std::atomic<std::int64_t> live_handles;
+
 /// Owns one object of a GPU API.
 template <class T>
 class Handle {
@@ -21,7 +26,9 @@ class Handle {
   Handle() = default;
   template <class Release>
   Handle(T value, Release release)
-      : value_(value), release_([value, release = std::move(release)] { release(value); }) {}
+      : value_(value), release_([value, release = std::move(release)] { release(value); }) {
+    ++live_handles;
+  }
 
   Handle(Handle&& other) noexcept { swap(other); }
   Handle& operator=(Handle&& other) noexcept {
@@ -29,7 +36,9 @@ class Handle {
     return *this;
   }
   ~Handle() {
-    if (release_) release_unless_exiting(std::move(release_));
+    if (!release_) return;
+    release_unless_exiting(std::move(release_));
+    --live_handles;
   }
 
   const T& get() const { return value_; }

@@ -35,7 +35,7 @@ std::int64_t input_channels(const Convolution& options, const Dims& x, const Dim
 }
 
 // With no input to sum over, only the bias is left: whole blocks of it, and then the rest.
-Launches bias_alone(Views inputs, const View& output) {
+Launches blocked_bias_alone(Views inputs, const View& output) {
   Launches launches = only(fill_launch(0, output));
   if (inputs.size() < 3) return launches;
   const int last = output.rank() - 1;
@@ -78,7 +78,7 @@ TensorInfo infer(const BlockedConvolution& op, Infos inputs) {
 }
 
 Launches lower(const BlockedConvolution& op, Views inputs, const View& output) {
-  if (inputs[0].size() == 0) return bias_alone(inputs, output);
+  if (inputs[0].size() == 0) return blocked_bias_alone(inputs, output);
   std::vector<View> plain(inputs.begin(), inputs.end());
   plain[0] = without_lanes(inputs[0]);
   Launches launches = lower(op.options, plain, without_lanes(output));

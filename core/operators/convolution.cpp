@@ -6,7 +6,6 @@
 namespace tercet::operators {
 namespace {
 
-constexpr int kSpatialStart = 2;  // After the batch and the channels.
 constexpr int kMaxSpatialRank = 3;
 
 struct SpatialAxis {

@@ -11,6 +11,8 @@
 
 namespace tercet::operators {
 
+inline constexpr int kSpatialStart = 2;  ///< The axis after the batch and the channels.
+
 using Infos = std::span<const TensorInfo>;
 using Views = std::span<const View>;
 

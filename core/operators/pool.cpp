@@ -7,7 +7,6 @@
 namespace tercet::operators {
 namespace {
 
-constexpr int kSpatialStart = 2;  // After the batch and the channels.
 constexpr int kMaxPooledAxes = 3;
 constexpr std::int64_t kMaxSetting = std::numeric_limits<std::int32_t>::max();
 // The CPU holds a row with its padding, so an absurd pad would be an absurd allocation.

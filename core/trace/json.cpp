@@ -62,9 +62,9 @@ std::string arguments_of(const Slice& slice) {
   std::string nodes;
   for (const std::string& node : label.nodes)
     nodes += (nodes.empty() ? "" : ",") + json_string(node);
-  return json + fmt::format(R"(,"flops":{:.0f},"nodes":[{}],"reason":{},"shapes":{})",
+  return json + fmt::format(R"(,"flops":{:.0f},"nodes":[{}],"reason":{},"shapes":{},"steps":{})",
                             label.flops * slice.share, nodes, json_string(label.reason),
-                            json_string(label.shapes));
+                            json_string(label.shapes), json_string(label.steps));
 }
 
 double microseconds(Nanoseconds time) { return static_cast<double>(time) / 1000; }

@@ -41,6 +41,7 @@ struct Label {
   std::vector<std::string> nodes{};
   std::string reason{};
   std::string shapes{};
+  std::string steps{};
 };
 
 using LabelPtr = std::shared_ptr<const Label>;

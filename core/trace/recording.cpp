@@ -8,7 +8,8 @@ constexpr std::size_t kNodeBytes = 64;
 
 std::size_t bytes_of(const Label& label) {
   std::size_t bytes = 2 * kNodeBytes + sizeof label + label.name.capacity() +
-                      label.device.capacity() + label.reason.capacity() + label.shapes.capacity();
+                      label.device.capacity() + label.reason.capacity() + label.shapes.capacity() +
+                      label.steps.capacity();
   for (const std::string& node : label.nodes) bytes += sizeof(std::string) + node.capacity();
   return bytes;
 }

@@ -71,8 +71,9 @@ Status validate_on(const Device& device, const Operator& op, const std::vector<T
 
 /// Binds `op` to Strided tensors on one device. An undefined `output` is allocated. A given one
 /// must be contiguous and apart from the inputs, except that an elementwise operator may write to a
-/// strided view, or in place over an input with the same element size and strides. A kernel never
-/// falls back to the CPU: what the device cannot compute is an error.
+/// strided view, or in place over an input with the same element size and strides (on a GPU, only
+/// if contiguous or of 32 bits or more). A kernel never falls back to the CPU: what the device
+/// cannot compute is an error.
 Kernel configure(const Operator& op, const std::vector<Tensor>& inputs, Tensor& output);
 
 }  // namespace tercet

@@ -41,6 +41,10 @@ struct SessionOptions {
   bool zero_copy = false;
   std::vector<Pin> pins{};
   Precision precision = Precision::AsWritten;
+  /// Kernels to keep off the GPU, named by their steps as in the trace or a conformance report:
+  /// "exp_float32", "add_float32+matmul_float32". Any kernel with all of those steps runs on the
+  /// CPU instead, or is not fused.
+  std::vector<std::string> avoid{};
 };
 
 struct NamedTensor {

@@ -32,6 +32,7 @@ struct KernelProfile {
   std::vector<std::string> nodes{};  ///< All that are fused into it; none for a direct call.
   std::string reason{};              ///< Why it ran on that device.
   std::string shapes{};              ///< "float32[6], float32[6] -> bool[6]".
+  std::string steps{};  ///< Its name for SessionOptions::avoid: "add_float32+exp_float32".
   std::int64_t runs = 0;
   double seconds = 0;  ///< This and the following are totals over the runs.
   double bytes = 0;

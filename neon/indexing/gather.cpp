@@ -16,9 +16,9 @@ KernelTraits traits_of(const View& output, std::int64_t row_length) {
           .is_parallelisable = true};
 }
 
-class RowKernel final : public DeviceKernel {
+class RowGather final : public DeviceKernel {
  public:
-  RowKernel(Places places, const View& output)
+  RowGather(Places places, const View& output)
       : DeviceKernel(traits_of(output, places.row_length())),
         places_(std::move(places)),
         output_(output),
@@ -148,7 +148,7 @@ Routine prepare(const GatherPrimitive& gather, const KernelSpec& spec) {
       kNumbers.contains(spec.output.type)) {
     routine.kernels.push_back(std::make_unique<ElementKernel>(gather.data, spec));
   } else {
-    routine.kernels.push_back(std::make_unique<RowKernel>(std::move(places), spec.output));
+    routine.kernels.push_back(std::make_unique<RowGather>(std::move(places), spec.output));
   }
   return routine;
 }

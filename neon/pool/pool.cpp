@@ -22,8 +22,8 @@ using gemm::even_part;
 using pooling::Fold;
 using Interval = PoolAxis::Interval;
 
-constexpr std::int64_t kTileBudget = 2048;     // Elements of padded rows: they stay in L1.
-constexpr std::int64_t kThreadWork = 1 << 15;  // Elements read.
+constexpr std::int64_t kTileBudget = 2048;         // Elements of padded rows: they stay in L1.
+constexpr std::int64_t kPoolThreadWork = 1 << 15;  // Elements read.
 
 // Outputs that are contiguous: whole rows, or a part of one.
 struct Tile {
@@ -60,7 +60,7 @@ class Pooler {
     const std::int64_t work = depth_.window * height_.window * tile_rows_ * pitch_;
     return {.name = fmt::format("pool_{}", input_.type),
             .items = input_.shape[0] * input_.shape[1] * depth_.outputs * bands_ * strips_,
-            .grain = divide_up(kThreadWork, work),
+            .grain = divide_up(kPoolThreadWork, work),
             .scratch_bytes = static_cast<std::size_t>(scratch_bytes_),
             .is_parallelisable = true};
   }

@@ -4,9 +4,12 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
+#include "neon/gemm/matrix.hpp"
 
 namespace tercet::neon {
 namespace {
+
+using gemm::divide_up;
 
 constexpr std::int64_t kStagedBytes = 16384;
 constexpr std::int64_t kMaxTileOutputs = 1024;
@@ -39,8 +42,6 @@ Dims tile_along_last_axis(const AxisGroup& group, std::int64_t capacity) {
   if (!tile.empty()) tile.back() = std::min(group.shape.back(), capacity);
   return tile;
 }
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace
 

@@ -15,7 +15,7 @@
 namespace tercet::neon {
 namespace {
 
-constexpr std::int64_t kThreadWork = 1 << 14;  // Elements read or written.
+constexpr std::int64_t kResizeThreadWork = 1 << 14;  // Elements read or written.
 constexpr std::array<Tap, 1> kOnlyRow{{{0, 1}}};
 
 std::int64_t bytes_of(DataType type, std::int64_t count) {
@@ -53,7 +53,7 @@ class RowResizer {
   KernelTraits traits() const {
     return {.name = fmt::format("resize_{}", stage_.input.type),
             .items = stage_.output.size() / length_,
-            .grain = kThreadWork / (input_length_ + length_) + 1,
+            .grain = kResizeThreadWork / (input_length_ + length_) + 1,
             .scratch_bytes = static_cast<std::size_t>(result_at_ + bytes_of(type_, length_)),
             .is_parallelisable = true};
   }

@@ -12,7 +12,7 @@ struct Progression {
   std::int64_t stride;
 };
 
-View axes_of(const View& view, int from, int to) {
+View coalesced_axes(const View& view, int from, int to) {
   View part{view.type, view.shape.slice(from, to), view.strides.slice(from, to)};
   coalesce({&part, 1}, 0, part.rank());
   return part;
@@ -53,8 +53,8 @@ void for_each_box(const Dims& shape, Window range, const Visit& visit) {
 }  // namespace
 
 RowOperand::RowOperand(const View& view, int term_rank, DataType lanes, bool by_columns)
-    : rows_(axes_of(view, 0, view.rank() - term_rank)),
-      terms_(axes_of(view, view.rank() - term_rank, view.rank())),
+    : rows_(coalesced_axes(view, 0, view.rank() - term_rank)),
+      terms_(coalesced_axes(view, view.rank() - term_rank, view.rank())),
       element_size_(static_cast<std::int64_t>(size_of(view.type))),
       by_columns_(by_columns) {
   rows_.offset = view.offset;

@@ -4,10 +4,13 @@
 #include <cstdlib>
 #include <utility>
 
+#include "neon/gemm/matrix.hpp"
 #include "neon/scratch.hpp"
 
 namespace tercet::neon {
 namespace {
+
+using gemm::divide_up;
 
 // Terms that fit L1 with their results, and that fit L2.
 constexpr std::int64_t kSmallTile = 4096;
@@ -18,8 +21,6 @@ constexpr std::int64_t kShortRow = 32;
 constexpr std::int64_t kWideTile = 64;
 // Some ten microseconds of work.
 constexpr std::int64_t kGrainTerms = 16384;
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 class RowKernel final : public DeviceKernel {
  public:

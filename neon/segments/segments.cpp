@@ -10,7 +10,7 @@ namespace tercet::neon {
 namespace {
 
 constexpr std::int64_t kTermsPerRun = 256;  // Bounds a float sum's rounding error.
-constexpr std::int64_t kThreadWork = 1 << 15;
+constexpr std::int64_t kSegmentThreadWork = 1 << 15;
 
 enum Input : std::uint8_t { kValues, kOffsets, kPositions, kFactor };
 
@@ -54,7 +54,7 @@ Routine fold_routine(const Operator& op, FoldShape shape, const KernelSpec& spec
                             function,
                             {.name = name + std::string(suffix),
                              .items = items,
-                             .grain = kThreadWork / work / results + 1,
+                             .grain = kSegmentThreadWork / work / results + 1,
                              .is_parallelisable = true}});
   };
   Routine routine;
@@ -79,7 +79,7 @@ struct IdWriter {
   KernelTraits traits() const {
     return {.name = "segment_ids",
             .items = output.size(),
-            .grain = kThreadWork,
+            .grain = kSegmentThreadWork,
             .is_parallelisable = true};
   }
 

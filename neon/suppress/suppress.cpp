@@ -13,7 +13,7 @@ using suppression::Group;
 using suppression::kGroupSize;
 using suppression::Rectangle;
 
-constexpr std::int64_t kThreadWork = 1024;  // Boxes.
+constexpr std::int64_t kSuppressThreadWork = 1024;  // Boxes.
 
 std::size_t groups_for(std::size_t boxes) { return (boxes + kGroupSize - 1) / kGroupSize; }
 
@@ -50,7 +50,7 @@ class Suppressor {
   KernelTraits traits() const {
     return {.name = "suppress_overlaps",
             .items = spec_.output.size() / length_,
-            .grain = kThreadWork / length_ + 1,
+            .grain = kSuppressThreadWork / length_ + 1,
             .scratch_bytes = groups_for(most_kept_) * sizeof(Group),
             .is_parallelisable = true};
   }

@@ -67,7 +67,7 @@ Inputs screen_by_score(const Inputs& inputs) {
 
 // What the second step hands to the third: each list's boxes from the best down, and the NonZeros
 // of those that are kept.
-enum Suppressed : std::uint8_t { kOrder, kNumbers, kCount, kSuppressed };
+enum Suppressed : std::uint8_t { kOrder, kBoxNumbers, kCount, kSuppressed };
 
 Inputs sort_and_suppress(const Inputs& screened, bool has_centres) {
   const detail::SuppressOverlaps op{read_integer(screened[kLimit], "max_output_boxes_per_class")};
@@ -88,7 +88,7 @@ Inputs sort_and_suppress(const Inputs& screened, bool has_centres) {
 Tensor list_kept(const Inputs& suppressed) {
   const Tensor& order = suppressed[kOrder];
   if (order.size() == 0) return Tensor::empty({DataType::Int64, {0, 3}});
-  const Tensor places = transpose(coordinates_of({suppressed[kNumbers], suppressed[kCount]}));
+  const Tensor places = transpose(coordinates_of({suppressed[kBoxNumbers], suppressed[kCount]}));
   return concat({slice(places, 1, 0, 2), unsqueeze(gather_nd(order, places), {1})}, 1);
 }
 

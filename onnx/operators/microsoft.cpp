@@ -64,7 +64,7 @@ Lowering import_softmax(NodeReader& node) {
                 1);
 }
 
-Lowering import_concat(NodeReader& node) {
+Lowering import_quantized_concat(NodeReader& node) {
   return one_output([axis = as_axis(required(node.integer("axis"), "axis"))](const Inputs& inputs) {
     Inputs parts;
     for (std::size_t first = 2; first < inputs.size(); first += 3) {
@@ -86,7 +86,7 @@ Tensor matrix(const Tensor& x, std::string_view name, bool is_transposed) {
   return is_transposed ? transpose(x) : x;
 }
 
-Lowering import_gemm(NodeReader& node) {
+Lowering import_quantized_gemm(NodeReader& node) {
   enum Input : std::uint8_t { kA, kAScale, kAZero, kB, kBScale, kBZero, kC, kYScale, kYZero };
   const bool transposes_a = node.flag("transA", false);
   const bool transposes_b = node.flag("transB", false);
@@ -114,7 +114,7 @@ OperatorList microsoft_operators() {
   return {
       standard_operator("QuantizeLinear"),
       standard_operator("DequantizeLinear"),
-      {"QGemm", 1, {6, 9}, import_gemm},
+      {"QGemm", 1, {6, 9}, import_quantized_gemm},
       {"QLinearAdd", 1, {2, 8}, importer_around("Add", 2)},
       {"QLinearMul", 1, {2, 8}, importer_around("Mul", 2)},
       {"QLinearLeakyRelu", 1, {2, 5}, importer_around("LeakyRelu", 1)},
@@ -122,7 +122,7 @@ OperatorList microsoft_operators() {
       {"QLinearSoftmax", 1, {2, 5}, import_softmax},
       {"QLinearAveragePool", 1, {2, 5}, pool_importer("AveragePool")},
       {"QLinearGlobalAveragePool", 1, {5, 5}, pool_importer("GlobalAveragePool")},
-      {"QLinearConcat", 1, {5, InputCount::kAny}, import_concat},
+      {"QLinearConcat", 1, {5, InputCount::kAny}, import_quantized_concat},
       {"QLinearWhere", 1, {9, 9}, import_where},
   };
 }

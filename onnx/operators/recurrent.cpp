@@ -12,7 +12,7 @@ namespace {
 constexpr std::int64_t kMostSteps = 16384;
 
 enum InputNumber {
-  kX,
+  kSequence,
   kWeights,
   kRecurrence,
   kBiases,
@@ -77,7 +77,7 @@ class RecurrentLayer {
 
   Inputs operator()(Inputs inputs) const {
     inputs.resize(kPeepholes + 1);
-    for (const int input : {kX, kFirstHidden, kFirstCell}) {
+    for (const int input : {kSequence, kFirstHidden, kFirstCell}) {
       if (is_batch_first_ && inputs[input].rank() == 3)
         inputs[input] = transpose(inputs[input], {1, 0, 2});
     }
@@ -101,7 +101,7 @@ class RecurrentLayer {
   int directions() const { return static_cast<int>(is_backward_.size()); }
 
   void check_shapes(const Inputs& inputs) const {
-    const Dims& x = inputs[kX].shape();
+    const Dims& x = inputs[kSequence].shape();
     if (x.size() != 3 || inputs[kRecurrence].rank() != 3)
       reject("X has shape {} and R has shape {}; both must have rank 3", x,
              inputs[kRecurrence].shape());
@@ -126,7 +126,7 @@ class RecurrentLayer {
 
   // The hidden states of all steps, and then the last state.
   Inputs run(int number, const Inputs& inputs) const {
-    const Tensor& x = inputs[kX];
+    const Tensor& x = inputs[kSequence];
     const std::int64_t size = inputs[kRecurrence].shape()[2];
     const std::int64_t width = cell_.gate_count * size;
     const auto own = [&](int input) {

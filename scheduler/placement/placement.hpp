@@ -16,6 +16,7 @@ struct Costs {
 struct PlacementPolicy {
   std::optional<Costs> costs{};  ///< Without them, the GPU runs all that it can.
   Pins pins{};
+  AvoidedKernels avoided{};
 };
 
 /// Sets each task's side and reason. With costs, the choice has the least total time, transfers

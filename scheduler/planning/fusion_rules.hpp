@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/backend.hpp"
+#include "scheduler/planning/avoided_kernels.hpp"
 
 namespace tercet {
 
@@ -19,11 +20,13 @@ struct FusionRules {
   const Backend& cpu;
   bool is_placed_by_cost = false;  ///< Fusing must then not take the choice of device away.
   Pins pins{};
+  AvoidedKernels avoided{};
 
   /// `only_on_cpu` says whether the device can run none of the parts by itself.
   template <class Predicate>
   bool allow(const KernelSpec& fused, const Predicate& only_on_cpu) const {
-    if (device.supports(fused)) return !is_placed_by_cost || cpu.supports(fused).ok();
+    if (avoided.permit(device, fused) && device.supports(fused))
+      return !is_placed_by_cost || cpu.supports(fused).ok();
     return !device.is_host() && cpu.supports(fused) && only_on_cpu();
   }
 };

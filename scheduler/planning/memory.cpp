@@ -5,7 +5,6 @@
 namespace tercet {
 namespace {
 
-using Kind = Slot::Kind;
 constexpr int kNone = -1;
 
 // The views of the buffers that are bound as inputs, in their order.
@@ -59,11 +58,12 @@ class MemoryPlanner {
 
     const int number = output_number_[task.output];
     if (number != kNone) {
-      task.output = plan_.outputs[number] = add_slot(task.output, {Kind::Output, side, 0, number});
+      task.output = plan_.outputs[number] =
+          add_slot(task.output, {Slot::Kind::Output, side, 0, number});
     } else if (task.output_info.type == DataType::String) {
-      task.output = add_slot(task.output, {Kind::Strings, side, 0, plan_.string_count++});
+      task.output = add_slot(task.output, {Slot::Kind::Strings, side, 0, plan_.string_count++});
     } else {
-      task.output = add_slot(task.output, {Kind::Arena, side});
+      task.output = add_slot(task.output, {Slot::Kind::Arena, side});
     }
     plan_.steps.emplace_back(std::move(task));
   }
@@ -71,11 +71,12 @@ class MemoryPlanner {
   int slot_on(Side side, int storage) {
     if (const int slot = slots_of_[storage][side]; slot != kNone) return slot;
     const Storage& source = schedule_.storages[storage];
-    if (source.input >= 0) return add_slot(storage, {Kind::Input, side, 0, source.input});
+    if (source.input >= 0) return add_slot(storage, {Slot::Kind::Input, side, 0, source.input});
     if (source.constant)
-      return add_slot(storage, {.kind = Kind::Constant, .side = side, .constant = source.constant});
+      return add_slot(storage,
+                      {.kind = Slot::Kind::Constant, .side = side, .constant = source.constant});
     const int from = slots_of_[storage][side == kHost ? kGpu : kHost];
-    const int to = add_slot(storage, {Kind::Arena, side});
+    const int to = add_slot(storage, {Slot::Kind::Arena, side});
     lives_[from].last_step = next_step();
     plan_.steps.emplace_back(MemoryPlan::Move{from, to});
     return to;
@@ -96,7 +97,7 @@ class MemoryPlanner {
     if (task == nullptr) return kNone;
     for (const int input : task->inputs) {
       const bool is_spare =
-          plan_.slots[input].kind == Kind::Arena && lives_[input].last_step == step;
+          plan_.slots[input].kind == Slot::Kind::Arena && lives_[input].last_step == step;
       if (is_spare && lives_[input].bytes == lives_[slot].bytes && may_overwrite(*task, input))
         return input;
     }
@@ -107,7 +108,7 @@ class MemoryPlanner {
     std::vector<ArenaBlock> blocks;
     std::vector<int> block_of(plan_.slots.size(), kNone);
     for (int slot = 0; slot < std::ssize(block_of); ++slot) {
-      if (plan_.slots[slot].kind != Kind::Arena || plan_.slots[slot].side != side) continue;
+      if (plan_.slots[slot].kind != Slot::Kind::Arena || plan_.slots[slot].side != side) continue;
       if (const int input = overwritten_by(slot); input != kNone) {
         block_of[slot] = block_of[input];
         blocks[block_of[slot]].last_step = lives_[slot].last_step;

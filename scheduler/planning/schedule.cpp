@@ -126,12 +126,12 @@ class ScheduleBuilder {
     for (const int operand : call.operands) {
       const Chain& value = values_[operand];
       if (value.stored() == nullptr &&
-          device_support(rules_.device, {}, {}, value.as_task().launches))
+          rules_.avoided.support(rules_.device, {}, {}, value.as_task().launches))
         return false;
       views.push_back(View::dense(value.info()));
     }
-    return !device_support(rules_.device, {}, {},
-                           lower_operator(call.op, views, View::dense(result)));
+    return !rules_.avoided.support(rules_.device, {}, {},
+                                   lower_operator(call.op, views, View::dense(result)));
   }
 
   std::optional<Chain> reduce_chain(const Call& call, const TensorInfo& result) {
@@ -174,7 +174,8 @@ class ScheduleBuilder {
     const StoredValue output =
         add_storage({byte_size(task.output_info)}, View::dense(task.output_info));
     mark_constant_factors(task);
-    const Status support = device_support(rules_.device, operands, output.view, task.launches);
+    const Status support =
+        rules_.avoided.support(rules_.device, operands, output.view, task.launches);
     task.output = output.storage;
     task.side = support && !rules_.device.is_host() ? kGpu : kHost;
     task.falls_back = !support;

@@ -10,8 +10,6 @@
 namespace tercet {
 namespace {
 
-using Kind = Slot::Kind;
-
 std::string describe_task(const GraphState& graph, const std::vector<int>& nodes) {
   if (nodes.empty()) return "copying an output";
   const std::string first = graph.describe(nodes[0]);
@@ -47,7 +45,7 @@ Plan::Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs,
   for (const StoredValue& output : schedule.outputs) output_infos_.push_back(output.view.info());
   memory_ = plan_memory(std::move(schedule));
   for (int number = 0; number < std::ssize(memory_.slots); ++number) {
-    if (memory_.slots[number].kind == Kind::Input) fed_.push_back(number);
+    if (memory_.slots[number].kind == Slot::Kind::Input) fed_.push_back(number);
   }
   for (MemoryPlan::Step& step : std::exchange(memory_.steps, {})) {
     if (auto* task = std::get_if<Task>(&step)) {
@@ -88,7 +86,7 @@ std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task&
       number = add_constant(
           weights.packed(slot.constant, part.spec.inputs[input], *packing, *targets_.cpu, device),
           slot.side);
-    } else if (slot.kind == Kind::Constant) {
+    } else if (slot.kind == Slot::Kind::Constant) {
       number =
           add_constant(slot.side == kGpu ? weights.copy_of(slot.constant, *targets_.cpu, device)
                                          : aligned(slot.constant),
@@ -99,7 +97,8 @@ std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task&
 }
 
 int Plan::add_constant(BufferPtr buffer, Side side) {
-  memory_.slots.push_back({.kind = Kind::Constant, .side = side, .constant = std::move(buffer)});
+  memory_.slots.push_back(
+      {.kind = Slot::Kind::Constant, .side = side, .constant = std::move(buffer)});
   return static_cast<int>(memory_.slots.size()) - 1;
 }
 
@@ -141,18 +140,18 @@ void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
 const BufferPtr& Plan::buffer_of(int slot, const Frame& frame) const {
   const Slot& place = memory_.slots[slot];
   switch (place.kind) {
-    case Kind::Input: return frame.inputs[place.side][place.number].bound;
-    case Kind::Output: return frame.outputs[place.side][place.number].bound;
-    case Kind::Arena: return frame.arenas[place.side].get();
-    case Kind::Strings: return frame.strings[place.number];
-    case Kind::Constant: break;
+    case Slot::Kind::Input: return frame.inputs[place.side][place.number].bound;
+    case Slot::Kind::Output: return frame.outputs[place.side][place.number].bound;
+    case Slot::Kind::Arena: return frame.arenas[place.side].get();
+    case Slot::Kind::Strings: return frame.strings[place.number];
+    case Slot::Kind::Constant: break;
   }
   return place.constant;
 }
 
 void Plan::perform(const Compute& compute, Frame& frame) const {
   const Slot& output = memory_.slots[compute.output];
-  if (output.kind == Kind::Strings) {
+  if (output.kind == Slot::Kind::Strings) {
     frame.strings[output.number] = allocate_strings(output.bytes / size_of(DataType::String));
   }
   Bindings& bindings = frame.bindings;

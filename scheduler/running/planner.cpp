@@ -85,7 +85,7 @@ Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
   views.reserve(inputs.size());
   for (const Tensor& input : inputs) views.push_back(planned_view(input, device));
   const FusionRules rules{device, *settings_.targets.cpu, settings_.placement.costs.has_value(),
-                          settings_.placement.pins};
+                          settings_.placement.pins, settings_.placement.avoided};
   Schedule schedule = make_schedule(program, rules, views);
   fuse_stores(schedule, rules);
   place(schedule, settings_.placement, device);

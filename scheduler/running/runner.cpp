@@ -68,9 +68,9 @@ void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> in
   const RunSettings& settings = route.planner.settings();
   const bool verifies = settings.verify && !settings.targets.device->is_host();
   const std::vector<Tensor> verified =
-      verifies
-          ? run_verified(folded_.graph, route.planner.program_for(inputs), inputs, settings.targets)
-          : std::vector<Tensor>();
+      verifies ? run_verified(folded_.graph, route.planner.program_for(inputs), inputs,
+                              settings.targets, settings.placement.avoided)
+               : std::vector<Tensor>();
   plan.run(inputs, outputs, FramePool::Lease(route.frames).frame(), settings.zero_copy);
   // Where some nodes were placed on the CPU, their last bits may rightly differ.
   if (verifies && !settings.placement.costs && settings.placement.pins.empty()) {

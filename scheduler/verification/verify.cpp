@@ -17,20 +17,21 @@ Tensor on_gpu(const Tensor& tensor, const BackendPtr& gpu) {
       {state.view, gpu, copy_across({*state.backend, state.buffer}, state.buffer->size(), *gpu)});
 }
 
-bool runs_on(const Backend& gpu, const Operator& op, std::span<const Tensor> operands,
-             const TensorInfo& result) {
+bool runs_on(const Backend& gpu, const AvoidedKernels& avoided, const Operator& op,
+             std::span<const Tensor> operands, const TensorInfo& result) {
   std::vector<View> views;
   views.reserve(operands.size());
   for (const Tensor& operand : operands) views.push_back(Internal::state(operand).view);
   if (output_as_view(op, views[0])) return false;
-  return device_support(gpu, views, View::dense(result),
-                        lower_operator(op, views, View::dense(result)))
+  return avoided
+      .support(gpu, views, View::dense(result), lower_operator(op, views, View::dense(result)))
       .ok();
 }
 
 Tensor checked_call(const Operator& op, std::span<const Tensor> operands, const TensorInfo& info,
-                    const Targets& targets) {
-  if (!runs_on(*targets.device, op, operands, info)) return execute(op, operands, {}, targets.cpu);
+                    const Targets& targets, const AvoidedKernels& avoided) {
+  if (!runs_on(*targets.device, avoided, op, operands, info))
+    return execute(op, operands, {}, targets.cpu);
   std::vector<Tensor> moved;
   moved.reserve(operands.size());
   for (const Tensor& operand : operands) moved.push_back(on_gpu(operand, targets.device));
@@ -54,7 +55,8 @@ Tensor as_planned(const Tensor& input, const Targets& targets) {
 }  // namespace
 
 std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
-                                 std::span<const Tensor> inputs, const Targets& targets) {
+                                 std::span<const Tensor> inputs, const Targets& targets,
+                                 const AvoidedKernels& avoided) {
   const std::vector<Fate> fates = decide_fates(program);
   std::vector<Tensor> values(fates.size());
   for (std::size_t entry = 0; entry < values.size(); ++entry) {
@@ -66,9 +68,9 @@ std::vector<Tensor> run_verified(const GraphState& graph, const Program& program
       std::vector<Tensor> operands;
       operands.reserve(call->operands.size());
       for (const int operand : call->operands) operands.push_back(values[operand]);
-      values[entry] =
-          in_context([&] { return graph.describe(call->node); },
-                     [&] { return checked_call(call->op, operands, recorded.info, targets); });
+      values[entry] = in_context(
+          [&] { return graph.describe(call->node); },
+          [&] { return checked_call(call->op, operands, recorded.info, targets, avoided); });
     } else {
       values[entry] = std::get<Tensor>(recorded.source);
     }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "scheduler/planning/avoided_kernels.hpp"
 #include "scheduler/running/plan.hpp"
 
 namespace tercet {
@@ -12,7 +13,8 @@ namespace tercet {
 /// bound, and runs each on the CPU from the same inputs. Throws ResultsDiffer for the first node at
 /// which they disagree. Returns the outputs, on the CPU.
 std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
-                                 std::span<const Tensor> inputs, const Targets& targets);
+                                 std::span<const Tensor> inputs, const Targets& targets,
+                                 const AvoidedKernels& avoided);
 
 /// Throws ResultsDiffer unless the fused plan gave what run_verified() did.
 void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,

@@ -16,9 +16,6 @@ namespace {
 
 using gemm::Access;
 
-// The axes of the work. x and the output have the first five, and then their lanes.
-enum WorkIndex : std::uint8_t { kImage, kZ, kY, kX, kBlock, kChannel, kTapZ, kTapY, kTapX };
-constexpr int kLane = kBlock + 1;
 // The weights are [z, y, x, channel, output].
 constexpr int kWeightChannel = 3;
 constexpr int kWeightOutput = 4;
@@ -69,6 +66,10 @@ class BlockedPlanner {
   }
 
  private:
+  // The axes of the work. x and the output have the first five, and then their lanes.
+  enum WorkIndex : std::uint8_t { kImage, kZ, kY, kX, kBlock, kChannel, kTapZ, kTapY, kTapX };
+  static constexpr int kLane = kBlock + 1;
+
   std::int64_t outputs() const { return weights_.shape[kWeightOutput]; }
   std::int64_t group_outputs() const { return outputs() / options_.groups; }
   std::int64_t group_inputs() const { return weights_.shape[kWeightChannel]; }

@@ -67,7 +67,7 @@ GpuProgramSource assemble(const Shader& shader, DeviceKind kind) {
 
   std::set<std::string> included;
   paste(shader.text, included, program);
-  return {shader.name, std::move(program), bindings, shader.group_size};
+  return {shader.name, std::move(program), bindings, shader.group_size, 4 * shader.shared_words};
 }
 
 }  // namespace tercet::shaders

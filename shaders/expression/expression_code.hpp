@@ -1,6 +1,7 @@
 // An Expression as a function in the dialect, for any kernel to paste in.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "shaders/launch/parameters.hpp"
 
 namespace tercet::shaders {
+
+/// What shaders call an expression's function, and its inputs.
+inline constexpr std::string_view kEvaluate = "evaluate";
+inline std::string input_name(std::size_t position) { return "x" + std::to_string(position); }
 
 /// The numbers of the inputs that `expression` reads, in the order of first use.
 std::vector<int> inputs_read(const Expression& expression);

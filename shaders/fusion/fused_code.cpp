@@ -11,13 +11,10 @@
 namespace tercet::shaders {
 namespace {
 
-constexpr std::string_view kFunction = "evaluate";
 // Shaders hold the number of an element in 31 bits.
 constexpr std::int64_t kMaxMapElements = (std::int64_t{1} << 31) - 1;
 // The rest are kept for the family, whose need varies with its cuts, and so with offsets.
 constexpr std::size_t kMaxMapParameters = kMaxGpuParameters - 112;
-
-std::string input_name(std::size_t position) { return fmt::format("x{}", position); }
 
 }  // namespace
 
@@ -79,7 +76,7 @@ void FusedCode::add_to(Shader& shader, int most_lanes) const {
   for (const Operand& input : inputs_) widest = std::max(widest, size_of(input.view.type));
   const int lanes = std::max(std::min(static_cast<int>(kQuadBytes / widest), most_lanes), 4);
 
-  shader.text += expression_code(expression_, kFunction);
+  shader.text += expression_code(expression_, kEvaluate);
   std::string input_list;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const std::string& buffer = shader.buffers.emplace_back(input_name(i));
@@ -106,7 +103,7 @@ void FusedCode::add_parameters(Parameters& parameters) const {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     parameters.add_axes(input_name(i) + "_axes", inputs_[i].view);
   }
-  add_constants(parameters, expression_, kFunction);
+  add_constants(parameters, expression_, kEvaluate);
 }
 
 }  // namespace tercet::shaders

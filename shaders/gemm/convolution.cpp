@@ -13,9 +13,6 @@ namespace {
 using gemm::Access;
 using gemm::per_image;
 
-// The axes of the work. The output has the first six.
-enum WorkIndex : std::uint8_t { kImage, kGroup, kRow, kZ, kY, kX, kChannel, kTapZ, kTapY, kTapX };
-
 // Where the spatial axes start, in views that have been split into groups.
 constexpr int kInputSpatial = 3;   // [image, group, channel, z, y, x], and likewise the output.
 constexpr int kWeightSpatial = 4;  // [image, group, row, channel, z, y, x]
@@ -62,6 +59,9 @@ class ConvolutionPlanner {
   }
 
  private:
+  // The axes of the work. The output has the first six.
+  enum WorkIndex : std::uint8_t { kImage, kGroup, kRow, kZ, kY, kX, kChannel, kTapZ, kTapY, kTapX };
+
   std::int64_t outputs(int axis) const { return output_.shape[kInputSpatial + axis]; }
   std::int64_t taps(int axis) const { return weights_.shape[kWeightSpatial + axis]; }
 

@@ -5,6 +5,16 @@
 #include "elements/store.shader" name=result bytes=${bytes} lanes=4
 #include "indexing/rows.shader"
 
+// Other invocations store to the rest of a narrow element's word meanwhile.
+uint2 old_value(Context c, uint index) {
+#if ${bytes} < 4
+  uint word = ATOMIC_OR(c, result, word_of(index, ${bytes}u), 0u);
+  return make_uint2((word >> shift_of(index, ${bytes}u)) & element_mask(${bytes}u), 0u);
+#else
+  return load_result(c, index);
+#endif
+}
+
 void run(Context c, uint invocation) {
   uint row = quotient(invocation, row_divisor(c));
   if (row >= count(c)) return;
@@ -16,7 +26,7 @@ void run(Context c, uint invocation) {
   uint place = first_target(c, key) + locate(c, target_axes(c), column);
   if (place >= slab_size(c)) return;
   uint within_row = locate(c, update_axes(c), column);
-  uint2 value = load_result(c, result_offset(c) + place);
+  uint2 value = old_value(c, result_offset(c) + place);
   for (; position < first(c) + count(c); ++position) {
     uint2 entry = entry_at(c, list(c), position);
     if (entry.x != key) break;

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "core/driver/checks.hpp"
+#include "core/driver/forwarding_driver.hpp"
 #include "core/fail.hpp"
+#include "shaders/limits/optional_features.hpp"
 
 namespace tercet {
 namespace {
@@ -18,20 +20,22 @@ struct Mali {
   std::uint32_t binding_alignment;
   std::uint64_t max_binding_bytes;
   bool has_vulkan;
+  bool has_float_controls_and_timestamps;  ///< In Vulkan. Many drivers of the G52 lack them.
 };
 
 constexpr std::uint64_t kMiB = 1 << 20;
 
 /// Of Mesa's PanVK. Arm's own driver allows more.
 constexpr std::uint32_t kMaxGroupCount = 65535;
+constexpr std::uint32_t kMaxSharedBytes = 32 << 10;
 
 // The tightest figure that any driver of each GPU reports, in either API (vulkan.gpuinfo.org,
 // Mesa's src/panfrost/vulkan, and clinfo dumps). The T860's Vulkan driver binds only 4 buffers,
 // which is too few; its 63 here are what fits OpenCL's 1024 bytes of kernel arguments.
 constexpr std::array<Mali, 3> kMalis{{
-    {"mali-g610", 1024, 64, 128, 256 * kMiB, true},
-    {"mali-g52", 384, 35, 256, 256 * kMiB, true},
-    {"mali-t860", 256, 63, 256, 128 * kMiB, false},
+    {"mali-g610", 1024, 64, 128, 256 * kMiB, true, true},
+    {"mali-g52", 384, 35, 256, 256 * kMiB, true, false},
+    {"mali-t860", 256, 63, 256, 128 * kMiB, false, false},
 }};
 
 const Mali& find_mali(std::string_view name, DeviceKind kind) {
@@ -52,14 +56,15 @@ GpuLimits tighten(GpuLimits limits, const Mali& mali) {
   limits.max_bindings = std::min(limits.max_bindings, mali.max_bindings);
   limits.binding_alignment = std::max(limits.binding_alignment, mali.binding_alignment);
   limits.max_binding_bytes = std::min(limits.max_binding_bytes, mali.max_binding_bytes);
+  limits.max_shared_bytes = std::min(limits.max_shared_bytes, kMaxSharedBytes);
   return limits;
 }
 
-class LimitedDriver final : public GpuDriver {
+class LimitedDriver final : public ForwardingDriver {
  public:
   LimitedDriver(std::unique_ptr<GpuDriver> driver, const GpuLimits& limits, std::string_view name)
-      : driver_(std::move(driver)),
-        info_(driver_->info()),
+      : ForwardingDriver(std::move(driver)),
+        info_(ForwardingDriver::info()),
         limits_(limits),
         label_(fmt::format("{} as {}", info_.name, name)) {
     info_.limits = name;
@@ -68,29 +73,20 @@ class LimitedDriver final : public GpuDriver {
   const DeviceInfo& info() const override { return info_; }
   const GpuLimits& limits() const override { return limits_; }
 
-  BufferPtr allocate(std::size_t bytes) override { return driver_->allocate(bytes); }
-  BufferPtr adopt(const CallersBuffer& buffer) override { return driver_->adopt(buffer); }
-  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
-    driver_->write(from, to, offset);
-  }
-  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
-    driver_->read(from, offset, to);
-  }
-
   std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
     check_program(source, limits_, label_);
-    return driver_->compile(source);
+    if (const auto word = first_optional_feature(source.text, info_.kind); !word.empty()) {
+      fail(ErrorCode::DeviceFailure, "{}: {} uses {}, which needs an optional feature", label_,
+           source.name, quote(word));
+    }
+    return inner().compile(source);
   }
   void dispatch(const GpuDispatch& dispatch) override {
     check_dispatch(dispatch, limits_, label_);
-    driver_->dispatch(dispatch);
+    inner().dispatch(dispatch);
   }
 
-  void submit() override { driver_->submit(); }
-  void finish() override { driver_->finish(); }
-
  private:
-  std::unique_ptr<GpuDriver> driver_;
   DeviceInfo info_;
   GpuLimits limits_;
   std::string label_;
@@ -101,6 +97,13 @@ class LimitedDriver final : public GpuDriver {
 std::unique_ptr<GpuDriver> with_limits(std::unique_ptr<GpuDriver> driver, const GpuLimits& limits,
                                        std::string_view name) {
   return std::make_unique<LimitedDriver>(std::move(driver), limits, name);
+}
+
+GpuFeatures mali_features(std::string_view name, DeviceKind kind) {
+  const Mali& mali = find_mali(name, kind);
+  return {.has_coherent_memory = false,
+          .has_vulkan_float_controls = mali.has_float_controls_and_timestamps,
+          .has_vulkan_timestamps = mali.has_float_controls_and_timestamps};
 }
 
 std::unique_ptr<GpuDriver> with_mali_limits(std::unique_ptr<GpuDriver> driver,

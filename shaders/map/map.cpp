@@ -14,10 +14,6 @@
 namespace tercet::shaders {
 namespace {
 
-constexpr std::string_view kFunction = "evaluate";
-
-std::string input_name(std::size_t position) { return fmt::format("x{}", position); }
-
 // The inputs that are read, then the output, arranged so that the output's addresses ascend.
 std::vector<Operand> arranged_operands(const Expression& expression, const KernelSpec& spec) {
   std::vector<Operand> operands;
@@ -48,7 +44,7 @@ int lanes_for(std::span<const Operand> operands) {
 
 Shader map_shader(const Expression& expression, std::span<const Operand> operands, int lanes) {
   Shader shader{fmt::format("{}_{}", expression.name(), to_string(expression.result_type())),
-                expression_code(expression, kFunction),
+                expression_code(expression, kEvaluate),
                 {}};
   const std::string_view prefix = lanes == 1 ? "quad_" : "";
   std::string input_list = "#define FOR_EACH_INPUT(DO)";
@@ -68,7 +64,7 @@ Shader map_shader(const Expression& expression, std::span<const Operand> operand
 // Whatever the cuts, which depend on offsets, and may leave axes that no longer coalesce.
 void check_parameters(const Expression& expression, std::span<const Operand> operands) {
   Parameters constants;
-  add_constants(constants, expression, kFunction);
+  add_constants(constants, expression, kEvaluate);
   const std::size_t per_operand = Parameters::most_axes_words(operands.back().view.rank()) + 1;
   const std::size_t words = constants.words().size() + operands.size() * per_operand + 2;
   if (words <= kMaxGpuParameters) return;
@@ -99,7 +95,7 @@ Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& l
     const std::int64_t skew = result.offset % std::min<std::int64_t>(lanes, per_quad);
     launch.parameters.add("count", result.size());
     launch.parameters.add("skew", skew);
-    add_constants(launch.parameters, map.expression, kFunction);
+    add_constants(launch.parameters, map.expression, kEvaluate);
     launch.invocations = divide_up(skew + result.size(), lanes);
     launch.operations = operations * result.size();
     return launch;

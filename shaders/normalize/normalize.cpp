@@ -25,7 +25,7 @@ constexpr std::int64_t kSummaryWords = 4;
 constexpr std::uint32_t kSharedAreas = 3;
 constexpr double kOperationsPerTerm = 80;
 
-enum class Stage { Whole, Summarize, Merge };
+enum class NormalizeStage { Whole, Summarize, Merge };
 
 // Each chunk's team merges all the row's summaries, so chunks grow with the root of its length.
 std::int64_t best_chunk_length(const RowWork& work) {
@@ -49,9 +49,10 @@ int best_team_shift(const RowWork& work) {
   return shift;
 }
 
-class Planner {
+class NormalizePlanner {
  public:
-  Planner(const NormalizePrimitive& normalize, const KernelSpec& spec, const GpuLimits& limits)
+  NormalizePlanner(const NormalizePrimitive& normalize, const KernelSpec& spec,
+                   const GpuLimits& limits)
       : normalize_(normalize),
         limits_(limits),
         output_({kOutputSlot, spec.output}, normalize.normalized_rank) {
@@ -69,12 +70,12 @@ class Planner {
 
   Plan plan() && {
     if (work_.chunks() == 1) {
-      add_pass(Stage::Whole);
+      add_pass(NormalizeStage::Whole);
     } else {
       summaries_ =
           reserve(plan_, {DataType::Float, {work_.rows, work_.chunks(), kSummaryWords}}).view;
-      add_pass(Stage::Summarize);
-      add_pass(Stage::Merge);
+      add_pass(NormalizeStage::Summarize);
+      add_pass(NormalizeStage::Merge);
     }
     return std::move(plan_);
   }
@@ -84,7 +85,7 @@ class Planner {
     return normalize_.op == NormalizeOp::LayerNorm || normalize_.op == NormalizeOp::RmsNorm;
   }
 
-  void add_pass(Stage stage) {
+  void add_pass(NormalizeStage stage) {
     const DataType type = output_.type();
     Shader shader{fmt::format("{}_{}", name_of(Normalize{normalize_.op}), type),
                   fmt::format("#include \"normalize/lines.shader\" type={} bytes={}\n",
@@ -103,15 +104,15 @@ class Planner {
   }
 
   // Where a pass has no use for a buffer, another is bound in its place.
-  void describe(Stage stage, Launch& launch, const RowPart& part) const {
+  void describe(NormalizeStage stage, Launch& launch, const RowPart& part) const {
     inputs_[0].add_to(launch, "x", part.rows, part.terms);
     output_.add_to(launch, "y", part.rows, part.terms);
-    launch.operands.push_back(stage == Stage::Whole
+    launch.operands.push_back(stage == NormalizeStage::Whole
                                   ? launch.operands[0]
                                   : Operand{kWorkspaceSlot, within(summaries_, {&part.rows, 1})});
     Parameters& parameters = launch.parameters;
-    parameters.add("only_summarizes", stage == Stage::Summarize);
-    parameters.add("merges", stage == Stage::Merge);
+    parameters.add("only_summarizes", stage == NormalizeStage::Summarize);
+    parameters.add("merges", stage == NormalizeStage::Merge);
     parameters.add("chunks_per_row", work_.chunks());
     parameters.add("first_chunk", part.chunks.begin);
     if (!is_norm()) return parameters.add("is_logarithm", normalize_.op == NormalizeOp::LogSoftmax);
@@ -137,7 +138,7 @@ class Planner {
 }  // namespace
 
 Plan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec, const GpuLimits& limits) {
-  return Planner(normalize, spec, limits).plan();
+  return NormalizePlanner(normalize, spec, limits).plan();
 }
 
 }  // namespace tercet::shaders

@@ -12,9 +12,6 @@
 namespace tercet::shaders {
 namespace {
 
-// The axes of the work. The output has the first five, and then its lanes, which are never cut.
-enum WorkIndex : std::uint8_t { kImage, kChannel, kZ, kY, kX, kTapZ, kTapY, kTapX };
-
 // In one dispatch. A larger window resumes from the workspace.
 constexpr std::int64_t kMaxTaps = 8192;
 // Positions are 32-bit, and those in the padding must not wrap into the input.
@@ -28,7 +25,7 @@ std::uint64_t pair_of(std::int64_t low, std::int64_t high) {
 }
 
 // See maximum.shader.
-std::uint64_t format_of(DataType type) {
+std::uint64_t pool_format_of(DataType type) {
   if (!kFloats.contains(type)) return type == DataType::Int8 ? 0x80 : 0;
   return element_bits(type, HUGE_VAL) << 32 | element_bits(type, -0.0);
 }
@@ -66,6 +63,9 @@ class PoolPlanner {
   }
 
  private:
+  // The axes of the work. The output has the first five, and then its lanes, which are never cut.
+  enum WorkIndex : std::uint8_t { kImage, kChannel, kZ, kY, kX, kTapZ, kTapY, kTapX };
+
   void check_sizes() const {
     for (const PoolAxis& axis : spatial_) {
       if (axis.extent <= kMaxSpan) continue;
@@ -159,7 +159,7 @@ class PoolPlanner {
     const PoolAxis& width = spatial_[2];
     const bool slides = lanes_ == 1 && width.dilation == 1 && width.stride <= 2;
     parameters.add("slide", slides ? width.stride : 0);
-    parameters.add_pair("format", format_of(input_.type));
+    parameters.add_pair("format", pool_format_of(input_.type));
     if (resumes_) add_resumption(launch, box);
 
     const std::int64_t taps = box[kTapZ].count * box[kTapY].count * box[kTapX].count;

@@ -156,9 +156,9 @@ Launch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
   return launch;
 }
 
-class Planner {
+class ReducePlanner {
  public:
-  Planner(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits)
+  ReducePlanner(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits)
       : rule_(reduce, spec), limits_(limits), target_(spec.output) {
     stage_.source = {0, spec.inputs[0]};
     stage_.load = FusedCode::for_load(spec, limits);
@@ -242,7 +242,7 @@ class Planner {
 }  // namespace
 
 Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits) {
-  return Planner(reduce, spec, limits).plan();
+  return ReducePlanner(reduce, spec, limits).plan();
 }
 
 }  // namespace tercet::shaders

@@ -13,9 +13,9 @@ namespace tercet::shaders {
 namespace {
 
 constexpr std::uint32_t kNoTap = 0xFFFFFFFF;
-constexpr std::int64_t kMaxPairedTaps = 16;  // With more, a pass per axis reads less.
-constexpr std::int64_t kMaxTaps = 16384;     // Each takes up to three loop iterations.
-constexpr double kOperationsPerTap = 40;
+constexpr std::int64_t kMaxPairedTaps = 16;     // With more, a pass per axis reads less.
+constexpr std::int64_t kMaxResizeTaps = 16384;  // Each takes up to three loop iterations.
+constexpr double kOperationsPerResizeTap = 40;
 
 // One axis's part of the table: see taps.shader. A missing axis has one output, which reads index
 // 0.
@@ -29,9 +29,9 @@ AxisTable append_table(const AxisTaps* axis, std::vector<std::uint32_t>& table) 
   AxisTaps missing;
   missing.append(std::array{Tap{0, 1}});
   const AxisTaps& taps = axis != nullptr ? *axis : missing;
-  if (taps.most_taps() > kMaxTaps) {
+  if (taps.most_taps() > kMaxResizeTaps) {
     fail(ErrorCode::Unsupported, "a resize reads {} elements along an axis; a GPU takes {}",
-         taps.most_taps(), kMaxTaps);
+         taps.most_taps(), kMaxResizeTaps);
   }
   const AxisTable part{std::ssize(table), divide_up(taps.outputs(), 4) * 4,
                        std::max<std::int64_t>(taps.most_taps(), 1)};
@@ -146,7 +146,7 @@ class StagePlanner {
     parameters.add("largest", source.type == DataType::Bool ? 1 : kNoTap);
 
     const std::int64_t taps = rows_.taps * columns_.taps;
-    launch.operations += kOperationsPerTap * static_cast<double>(taps * launch.invocations);
+    launch.operations += kOperationsPerResizeTap * static_cast<double>(taps * launch.invocations);
     launch.bytes += static_cast<double>(std::min(source.size(), taps * result.size())) *
                     static_cast<double>(size_of(source.type));
     return launch;

@@ -15,14 +15,14 @@ namespace {
 constexpr std::int64_t kLongestFloatRow = 256;
 constexpr std::int64_t kLongestIntegerRow = 1024;
 constexpr std::int64_t kChunkLength = 128;
-constexpr double kOperationsPerTerm = 30;
+constexpr double kOperationsPerScanTerm = 30;
 
 DataType total_type(DataType type) {
   if (kFloats.contains(type)) return DataType::Float;
   return size_of(type) == 8 ? DataType::Uint64 : DataType::Uint32;
 }
 
-struct Stage {
+struct ScanStage {
   RowView x;
   RowView y;
   std::optional<RowView> carries;
@@ -30,9 +30,9 @@ struct Stage {
   bool only_totals = false;
 };
 
-class Planner {
+class ScanPlanner {
  public:
-  Planner(DataType type, const GpuLimits& limits)
+  ScanPlanner(DataType type, const GpuLimits& limits)
       : name_(fmt::format("cumsum_{}", type)), limits_(limits) {}
 
   void scan(const RowView& x, const RowView& y, bool exclusive) {
@@ -60,7 +60,7 @@ class Planner {
     return {totals, 1};
   }
 
-  void add_pass(const RowWork& work, const Stage& stage) {
+  void add_pass(const RowWork& work, const ScanStage& stage) {
     const DataType type = stage.x.type();
     const bool is_float = kFloats.contains(type);
     Shader shader{
@@ -78,7 +78,7 @@ class Planner {
       launch.parameters.add("only_totals", stage.only_totals);
       launch.parameters.add("is_exclusive", stage.exclusive);
     };
-    plan_.passes.push_back(work.make(std::move(shader), kOperationsPerTerm, describe, limits_));
+    plan_.passes.push_back(work.make(std::move(shader), kOperationsPerScanTerm, describe, limits_));
   }
 
   std::string name_;
@@ -89,7 +89,7 @@ class Planner {
 }  // namespace
 
 Plan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits) {
-  Planner planner(spec.output.type, limits);
+  ScanPlanner planner(spec.output.type, limits);
   planner.scan({{0, spec.inputs[0]}, 1}, {{kOutputSlot, spec.output}, 1}, scan.exclusive);
   return std::move(planner).take();
 }

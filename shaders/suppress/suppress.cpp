@@ -10,8 +10,8 @@
 namespace tercet::shaders {
 namespace {
 
-constexpr std::int64_t kBlock = 512;
-constexpr std::int64_t kRecordWords = 4 + kBlock / 32;  // See state.shader.
+constexpr std::int64_t kBoxBlock = 512;
+constexpr std::int64_t kRecordWords = 4 + kBoxBlock / 32;  // See state.shader.
 constexpr std::int64_t kMaxKeptAtOnce = 4096;
 constexpr std::int64_t kMaxLength = std::int64_t{1} << 21;  // Bounds the number of dispatches.
 constexpr double kOperationsPerComparison = 40;
@@ -26,7 +26,7 @@ class SuppressPlanner {
         list_rank_(spec.output.rank() - 1),
         lists_(spec.output.shape.slice(0, list_rank_)),
         length_(spec.output.shape.back()),
-        kept_at_(4 + std::min(length_, kBlock) * kRecordWords) {
+        kept_at_(4 + std::min(length_, kBoxBlock) * kRecordWords) {
     if (length_ > kMaxLength) {
       fail(ErrorCode::Unsupported, "a list has {} boxes; a GPU takes {}", length_, kMaxLength);
     }
@@ -37,8 +37,8 @@ class SuppressPlanner {
 
   Plan plan() const {
     Plan plan{{}, byte_size(state_.info())};
-    for (std::int64_t begin = 0; begin < length_; begin += kBlock) {
-      const Range block{begin, std::min(kBlock, length_ - begin)};
+    for (std::int64_t begin = 0; begin < length_; begin += kBoxBlock) {
+      const Range block{begin, std::min(kBoxBlock, length_ - begin)};
       plan.passes.push_back(compare(block));
       plan.passes.push_back(choose(block));
     }
@@ -50,7 +50,7 @@ class SuppressPlanner {
     return {fmt::format("suppress_overlaps_{}", step),
             fmt::format("#define BLOCK_WORDS {}\n#define RECORD_WORDS {}u\n"
                         "#include \"suppress/{}.shader\"\n",
-                        kBlock / 32, kRecordWords, step),
+                        kBoxBlock / 32, kRecordWords, step),
             std::move(buffers)};
   }
 

@@ -21,7 +21,7 @@ constexpr std::int64_t kLongChunk = 256;
 constexpr std::int64_t kNarrowestGroup = 4;
 constexpr std::int64_t kWidestGroup = 32;
 constexpr std::int64_t kCheapSearches = 1 << 18;
-constexpr double kOperationsPerComparison = 12;
+constexpr double kOperationsPerKeyComparison = 12;
 
 // The runs of one row. Each but the last stands for `span` terms, and has `length` entries.
 struct Runs {
@@ -43,9 +43,9 @@ struct Runs {
   std::int64_t entries;
 };
 
-class Planner {
+class TopKPlanner {
  public:
-  Planner(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits)
+  TopKPlanner(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits)
       : largest_(top_k.largest),
         limits_(limits),
         x_({0, spec.inputs[0]}, 1),
@@ -130,8 +130,8 @@ class Planner {
       launch.parameters.add_pair("key_flip", largest_ ? sign_flip : ~sign_flip);
     };
     const RowWork work{x_.rows(), x_.length(), false, runs.span};
-    plan_.passes.push_back(work.make(shader("x", text), kOperationsPerComparison * kLongestFirstRun,
-                                     describe, limits_));
+    plan_.passes.push_back(work.make(
+        shader("x", text), kOperationsPerKeyComparison * kLongestFirstRun, describe, limits_));
   }
 
   void merge(const Runs& runs, const View& source, const Runs& merged, const RowView& sorted) {
@@ -148,7 +148,7 @@ class Planner {
       Launch launch;
       launch.invocations = rows.count * entries.count;
       launch.operations =
-          kOperationsPerComparison * comparisons * static_cast<double>(launch.invocations);
+          kOperationsPerKeyComparison * comparisons * static_cast<double>(launch.invocations);
       launch.operands.push_back({kWorkspaceSlot, within(source, std::array{rows, bound})});
       sorted.add_to(launch, "sorted", rows, merged.entries_of(groups));
       Parameters& parameters = launch.parameters;
@@ -185,7 +185,7 @@ class Planner {
 }  // namespace
 
 Plan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits) {
-  return Planner(top_k, spec, limits).plan();
+  return TopKPlanner(top_k, spec, limits).plan();
 }
 
 }  // namespace tercet::shaders

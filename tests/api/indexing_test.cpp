@@ -8,7 +8,7 @@
 namespace tercet::testing {
 namespace {
 
-using Tensors = std::vector<Tensor>;
+using TensorList = std::vector<Tensor>;
 
 TERCET_DEVICE_SUITE(BadIndices, test_devices());
 TERCET_DEVICE_SUITE(BadIndicesOnGpu, test_gpus());
@@ -43,7 +43,7 @@ TEST_P(BadIndices, EveryOperatorNamesTheIndexAndTheExtent) {
     const Tensor list =
         cast(list_with(index), is_narrow ? DataType::Int32 : DataType::Int64).to(device());
     const Tensor tuples = reshape(list, {3, 1});
-    const std::vector<std::pair<Operator, Tensors>> calls{
+    const std::vector<std::pair<Operator, TensorList>> calls{
         {Gather{}, {data, list}},
         {GatherElements{}, {data, list}},
         {GatherNd{}, {data, tuples}},
@@ -57,8 +57,8 @@ TEST_P(BadIndices, EveryOperatorNamesTheIndexAndTheExtent) {
 TEST_P(BadIndices, ARunRaisesItsOwnAndLeavesLaterRunsAlone) {
   const Session session = lookup_session(strict_options());
   for (std::int64_t round = 0; round < 3; ++round) {
-    EXPECT_THAT([&] { session.run(Tensors{list_with(7 + round)}); }, RejectsIndex(7 + round));
-    EXPECT_TRUE(same_bits(session.run(Tensors{list_with(-5)})[0], look_up(list_with(0))));
+    EXPECT_THAT([&] { session.run(TensorList{list_with(7 + round)}); }, RejectsIndex(7 + round));
+    EXPECT_TRUE(same_bits(session.run(TensorList{list_with(-5)})[0], look_up(list_with(0))));
   }
 }
 
@@ -70,7 +70,7 @@ TEST_P(BadIndices, AnotherThreadsRunsAreSound) {
     int count = 0;
     for (int run = 0; run < 40; ++run) {
       try {
-        session.run(Tensors{list_with(index).to(run % 2 == 0 ? device() : Device())})[0].to({});
+        session.run(TensorList{list_with(index).to(run % 2 == 0 ? device() : Device())})[0].to({});
       } catch (const Error&) {
         ++count;
       }
@@ -85,15 +85,15 @@ TEST_P(BadIndices, AnotherThreadsRunsAreSound) {
 
 TEST_P(BadIndices, AnEventRaisesIt) {
   const Session session = lookup_session(strict_options());
-  const Tensors outputs{Tensor::empty({DataType::Float, {3, 8}}, device())};
+  const TensorList outputs{Tensor::empty({DataType::Float, {3, 8}}, device())};
   EXPECT_THAT([&] { session.run_async({list_with(5)}, outputs).wait(); }, RejectsIndex(5));
   session.run_async({list_with(4)}, outputs).wait();
 }
 
 TEST_P(BadIndicesOnGpu, TheErrorFollowsTheValues) {
   const Session session = lookup_session(strict_options());
-  const Tensor bad = session.run(Tensors{list_with(8).to(device())})[0];
-  const Tensor sound = session.run(Tensors{list_with(2).to(device())})[0];
+  const Tensor bad = session.run(TensorList{list_with(8).to(device())})[0];
+  const Tensor sound = session.run(TensorList{list_with(2).to(device())})[0];
   EXPECT_TRUE(same_bits(sound, look_up(list_with(2))));
   EXPECT_THAT(reading(bad), RejectsIndex(8));
   EXPECT_THAT(reading(bad), RejectsIndex(8));
@@ -129,8 +129,8 @@ TEST_P(BadIndicesOnGpu, ALongChainThatIsNeverReadKeepsTheError) {
 TEST_P(BadIndicesOnGpu, CheckingAllocatesNothingInRepeatedRuns) {
   const Session session = lookup_session(strict_options());
   for (const Device& home : {Device(), device()}) {
-    const Tensors inputs{list_with(2).to(home)};
-    const Tensors outputs{Tensor::empty({DataType::Float, {3, 8}}, home)};
+    const TensorList inputs{list_with(2).to(home)};
+    const TensorList outputs{Tensor::empty({DataType::Float, {3, 8}}, home)};
     session.run_into(inputs, outputs);
     const std::int64_t before = device().counters().allocations;
     for (int run = 0; run < 40; ++run) session.run_into(inputs, outputs);

@@ -15,8 +15,9 @@ target_sources(tercet_conformance_tests PRIVATE source_digest.cpp)
 # A failure's command starts with the emulator's words, if there is one.
 list(TRANSFORM CMAKE_CROSSCOMPILING_EMULATOR APPEND " " OUTPUT_VARIABLE emulator)
 list(JOIN emulator "" emulator)
+string(REPLACE cortex-a53 cortex-a76 second_emulator "${emulator}")
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
-  "TERCET_EMULATOR=\"${emulator}\";TERCET_ROOT=\"${PROJECT_SOURCE_DIR}\"")
+  "TERCET_EMULATOR=\"${emulator}\";TERCET_SECOND_EMULATOR=\"${second_emulator}\";TERCET_ROOT=\"${PROJECT_SOURCE_DIR}\"")
 if(CMAKE_CROSSCOMPILING)
   target_compile_definitions(tercet_conformance_tests PRIVATE TERCET_EMULATED)
 endif()
@@ -36,3 +37,12 @@ if(TERCET_VULKAN)
   tercet_add_conformance_part(vulkan */vulkan*)
 endif()
 tercet_add_conformance_part(contract KernelContract.*)
+
+# A Cortex-A76 takes other kernels, and must agree with what the Cortex-A53 saved.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  separate_arguments(second_emulator UNIX_COMMAND "${second_emulator}")
+  add_test(NAME conformance_a76
+           COMMAND ${second_emulator} $<TARGET_FILE:tercet_conformance_tests>
+                   --gtest_brief=1 --gtest_filter=Conformance.* --second-neon)
+  set_tests_properties(conformance_a76 PROPERTIES DEPENDS conformance)
+endif()

@@ -47,7 +47,8 @@ std::vector<Target> targets() {
 }
 
 Array neon_result(const Case& tested, const std::vector<Array>& inputs, const TensorInfo& info) {
-  if (kIsArm) return StagedCase(tested, inputs, info, Device()).run().values;
+  if (kIsArm && !options().is_second_neon)
+    return StagedCase(tested, inputs, info, Device()).run().values;
   return NeonOutput(options().neon_outputs, tested, inputs).read(info);
 }
 
@@ -100,7 +101,7 @@ void check(const Case& tested, const Device& device) {
   const Verdict verdict = judge.against_reference(outcome.values, device.info());
   ASSERT_TRUE(verdict.ok()) << "against the reference, " << verdict.failure;
 
-  if (kIsArm && is_cpu) {
+  if (kIsArm && is_cpu && !options().is_second_neon) {
 #ifdef TERCET_EMULATED
     NeonOutput(options().neon_outputs, tested, inputs).write(outcome.values);
 #endif

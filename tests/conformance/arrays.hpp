@@ -9,9 +9,6 @@
 
 namespace tercet::conformance {
 
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
-inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
-
 inline Array array_of(DataType type, const std::vector<double>& values) {
   Array x(TensorInfo{type, {std::ssize(values)}});
   for (std::int64_t i = 0; i < x.size(); ++i) x.set(i, from_real(type, values[i]));

@@ -17,6 +17,7 @@ struct Options {
   std::filesystem::path neon_outputs;
   std::filesystem::path support_page;
   std::string case_glob = "*";         ///< --case=GLOB
+  bool is_second_neon = false;         ///< Compares with the saved NEON outputs, and saves none.
   bool without_neon = false;           ///< --without-neon
   bool rewrites_support_page = false;  ///< --rewrite-support-page
 };

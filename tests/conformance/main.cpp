@@ -34,11 +34,15 @@ void parse_options(const std::vector<std::string>& arguments) {
       parsed_options.case_glob = argument.substr(kCaseFlag.size());
     } else if (argument == "--without-neon") {
       parsed_options.without_neon = true;
+    } else if (argument == "--second-neon") {
+      parsed_options.is_second_neon = true;
+      parsed_options.command = TERCET_SECOND_EMULATOR + arguments[0] + " " + argument;
     } else if (argument == "--rewrite-support-page") {
       parsed_options.rewrites_support_page = true;
     } else if (argument != "--help") {
       reject(
-          "got {}, but expected --case=GLOB, --without-neon, --rewrite-support-page or a "
+          "got {}, but expected --case=GLOB, --without-neon, --second-neon, --rewrite-support-page "
+          "or a "
           "GoogleTest flag",
           quote(argument));
     }

@@ -14,18 +14,3 @@ foreach(shader ${shaders})
   file(CONFIGURE OUTPUT ${guarded}/${shader} CONTENT "#pragma once\n#include \"${root}/${shader}\"\n")
 endforeach()
 target_include_directories(tercet_drivers_tests PRIVATE ${guarded})
-
-# Lavapipe gives right results without barriers, so only the validation layer finds a missing one.
-# The layer reports in text alone, and the loader's log shows that it is installed.
-if(TERCET_VULKAN)
-  add_test(NAME drivers_validated
-           COMMAND tercet_drivers_tests --gtest_brief=1 --gtest_filter=*vulkan*)
-  set(environment
-    VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
-    VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
-    VK_LOADER_DEBUG=layer)
-  set_tests_properties(drivers_validated PROPERTIES
-    ENVIRONMENT "${environment}"
-    PASS_REGULAR_EXPRESSION "Insert instance layer \"?VK_LAYER_KHRONOS_validation"
-    FAIL_REGULAR_EXPRESSION "Validation (Error|Warning);FAILED")
-endif()

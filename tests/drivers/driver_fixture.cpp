@@ -58,13 +58,17 @@ std::vector<TestDriver> all_drivers() {
   std::vector<TestDriver> drivers = plain_drivers();
 #if TERCET_OPENCL
   drivers.push_back(
-      {"opencl_copied", [] { return open_opencl_driver_with(0, OpenClTransfers::Copied); }});
+      {"opencl_copied", [] { return open_opencl_driver(0, {.shares_host_memory = false}); }});
+  drivers.push_back(
+      {"opencl_incoherent", [] { return open_opencl_driver(0, {.has_coherent_memory = false}); }});
 #endif
 #if TERCET_VULKAN
   drivers.push_back(
-      {"vulkan_flushed", [] { return open_vulkan_driver_with(0, VulkanTransfers::Flushed); }});
-  drivers.push_back(
-      {"vulkan_staged", [] { return open_vulkan_driver_with(0, VulkanTransfers::Staged); }});
+      {"vulkan_incoherent", [] { return open_vulkan_driver(0, {.has_coherent_memory = false}); }});
+  drivers.push_back({"vulkan_staged", [] {
+                       return open_vulkan_driver(
+                           0, {.shares_host_memory = false, .has_coherent_memory = false});
+                     }});
 #endif
   return drivers;
 }

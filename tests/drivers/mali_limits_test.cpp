@@ -60,10 +60,27 @@ TEST_P(MaliLimits, RefusesAMisalignedOrOversizedBinding) {
 TEST_P(MaliLimits, RefusesAProgramThatNeedsTooMuch) {
   impose("mali-g52");
   GpuProgramSource source = kernel_source(driver->info().kind, "");
+  source.shared_bytes = 32769;
+  EXPECT_THAT([&] { driver->compile(source); }, Breaches("the shared memory of tiny is 32769"));
   source.binding_count = 36;
   EXPECT_THAT([&] { driver->compile(source); }, Breaches("the binding count of tiny is 36"));
   source.group_size = 385;
   EXPECT_THAT([&] { driver->compile(source); }, Breaches("the group size of tiny is 385"));
+}
+
+TEST_P(MaliLimits, RefusesAProgramThatNeedsAnOptionalFeature) {
+  impose("mali-g52");
+  const auto compiling = [&](const char* statement) {
+    return [&, statement] { driver->compile(kernel_source(driver->info().kind, statement)); };
+  };
+  EXPECT_THAT(compiling("double z;"), Breaches("tiny uses \"double\""));
+  EXPECT_THAT(compiling("half4 z;"), Breaches("tiny uses \"half4\""));
+  EXPECT_THAT(compiling("uint64_t z;"), Breaches("tiny uses \"uint64_t\""));
+  EXPECT_THAT(compiling("y[i] = subgroupAdd(i);"), Breaches("tiny uses \"subgroupAdd\""));
+  if (!is_vulkan()) {
+    EXPECT_THAT(compiling("float z = 1.5e-3;"), Breaches("tiny uses \"1.5e-3\""));
+  }
+  EXPECT_NO_THROW(compiling("float doubled = 1.5e-3f; y[i] = 0xE1u;  // Not a double.")());
 }
 
 TEST_P(MaliLimits, AnUnknownNameListsTheNames) {

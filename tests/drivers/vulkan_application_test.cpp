@@ -10,7 +10,7 @@
 namespace tercet::testing {
 namespace {
 
-constexpr std::size_t kBytes = Application::kFloats * sizeof(float);
+constexpr std::size_t kVulkanBytes = Application::kFloats * sizeof(float);
 constexpr VkBufferUsageFlags kStorage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
 constexpr VkBufferUsageFlags kSource = VK_BUFFER_USAGE_TRANSFER_SRC_BIT;
 
@@ -27,7 +27,7 @@ struct VulkanApplication final : Application {
   Device adopt() const override { return vulkan::adopt(queue()); }
   Tensor wrap(const Device& device, const TensorInfo& info, const Dims& strides,
               std::size_t offset) const override {
-    return vulkan::wrap(device, {block.buffer(), kBytes, kStorage | kSource}, info, strides,
+    return vulkan::wrap(device, {block.buffer(), kVulkanBytes, kStorage | kSource}, info, strides,
                         offset);
   }
   void submit(const Device& device) const override { vulkan::submit(device); }
@@ -48,13 +48,13 @@ struct VulkanApplication final : Application {
 
   void copy(const vulkan::Block& from, const vulkan::Block& to) {
     job.begin();
-    job.copy(from.buffer(), to.buffer(), {0, 0, kBytes});
+    job.copy(from.buffer(), to.buffer(), {0, 0, kVulkanBytes});
     job.submit();
   }
 
   const vulkan::FoundDevice& found = vulkan::found_devices().at(0);
   vulkan::ContextPtr context = std::make_shared<vulkan::Context>(found);
-  vulkan::Block block{context, kBytes, vulkan::MemoryUse::DeviceOnly};
+  vulkan::Block block{context, kVulkanBytes, vulkan::MemoryUse::DeviceOnly};
   vulkan::Job job{context};
 };
 
@@ -74,7 +74,7 @@ TEST(vulkan_adoption, HoldsBuffersToTheirUsageEvenWithoutFloatControls) {
   const Device device = vulkan::adopt(queue);
   EXPECT_TRUE(device.info().flushes_subnormals);
   const auto wrap = [&](VkBuffer buffer, VkBufferUsageFlags usage) {
-    return vulkan::wrap(device, {buffer, kBytes, usage}, {DataType::Float, {2}});
+    return vulkan::wrap(device, {buffer, kVulkanBytes, usage}, {DataType::Float, {2}});
   };
   VkBuffer buffer = application.block.buffer();
   EXPECT_THAT([&] { wrap({}, kStorage); }, Rejects("null"));

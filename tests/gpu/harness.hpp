@@ -78,4 +78,6 @@ std::vector<std::string> gpu_apis();
   INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(gpu_apis()), \
                            [](const auto& test) { return test.param; })
 
+inline std::int64_t up_to(std::int64_t most, Random& random) { return 1 + random() % most; }
+
 }  // namespace tercet::testing

@@ -13,8 +13,6 @@ using enum DataType;
 
 TERCET_GPU_SUITE(GpuImage);
 
-std::int64_t up_to(std::int64_t most, Random& random) { return 1 + random() % most; }
-
 KernelSpec lowered(const Operator& op, const std::vector<View>& inputs) {
   std::vector<TensorInfo> infos(inputs.size());
   std::transform(inputs.begin(), inputs.end(), infos.begin(), std::mem_fn(&View::info));

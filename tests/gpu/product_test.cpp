@@ -9,8 +9,6 @@ using enum DataType;
 
 TERCET_GPU_SUITE(GpuProduct);
 
-std::int64_t up_to(std::int64_t most, Random& random) { return 1 + random() % most; }
-
 KernelSpec random_convolution(DataType type, Random& random) {
   ConvolutionPrimitive options{.groups = up_to(2, random)};
   const std::int64_t channels = up_to(12, random);

@@ -1,5 +1,6 @@
 """Running the tercet program on models and files that NumPy and ONNX wrote."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -21,8 +22,9 @@ COMPLEX = [np.dtype("c8"), np.dtype("c16")]
 ALL_TYPES = [np.dtype(bool), *INTEGERS, *FLOATS, *COMPLEX, STRING]
 
 
-def tercet(*arguments):
-    return subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, check=False)
+def tercet(*arguments, environment=None):
+    command, variables = [PROGRAM, *arguments], os.environ | (environment or {})
+    return subprocess.run(command, capture_output=True, text=True, check=False, env=variables)
 
 
 # A child's peak memory starts at its parent's size, so its parent must be small.

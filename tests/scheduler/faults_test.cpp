@@ -9,6 +9,7 @@
 
 #if TERCET_OPENCL && TERCET_VULKAN
 #include "cl/opencl_driver.hpp"
+#include "core/driver/forwarding_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "vulkan/vulkan_driver.hpp"
 
@@ -25,39 +26,26 @@ struct Faults {
   std::function<void(GpuProgramSource&)> tamper{};
 };
 
-class FaultyDriver final : public GpuDriver {
+class FaultyDriver final : public ForwardingDriver {
  public:
   FaultyDriver(std::unique_ptr<GpuDriver> real, Faults& faults)
-      : real_(std::move(real)), faults_(faults) {}
+      : ForwardingDriver(std::move(real)), faults_(faults) {}
 
-  const DeviceInfo& info() const override { return real_->info(); }
-  const GpuLimits& limits() const override { return real_->limits(); }
-  BufferPtr allocate(std::size_t bytes) override { return call().allocate(bytes); }
-  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
-    call().write(from, to, offset);
-  }
-  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
-    call().read(from, offset, to);
-  }
   std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
     GpuProgramSource changed = source;
     if (faults_.tamper) faults_.tamper(changed);
-    return call().compile(changed);
+    return inner().compile(changed);
   }
-  void dispatch(const GpuDispatch& dispatch) override { call().dispatch(dispatch); }
-  void submit() override { call().submit(); }
-  void finish() override { call().finish(); }
 
  private:
   // A lost device stays lost, while memory is short only once.
-  GpuDriver& call() {
+  GpuDriver& inner() override {
     const bool is_lost = faults_.has_failed && faults_.code == ErrorCode::DeviceFailure;
-    if (faults_.calls_before_failing-- != 0 && !is_lost) return *real_;
+    if (faults_.calls_before_failing-- != 0 && !is_lost) return ForwardingDriver::inner();
     faults_.has_failed = true;
     throw Error(faults_.code, "planted fault");
   }
 
-  std::unique_ptr<GpuDriver> real_;
   Faults& faults_;
 };
 

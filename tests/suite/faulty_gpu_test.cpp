@@ -7,10 +7,13 @@
 #include <csignal>
 
 #include "conformance/suite/suite.hpp"
+#include "conformance/suite/worker.hpp"
+#include "core/driver/forwarding_driver.hpp"
 #include "core/fail.hpp"
 #include "core/handles.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "support/errors.hpp"
+#include "tercet/tercet.hpp"
 #include "vulkan/vulkan_driver.hpp"
 
 namespace tercet::conformance {
@@ -28,40 +31,29 @@ struct Fault {
   std::function<bool()> skips_dispatch = [] { return false; };
 };
 
-class FaultyDriver final : public GpuDriver {
+class FaultyDriver final : public ForwardingDriver {
  public:
-  explicit FaultyDriver(Fault fault) : fault_(std::move(fault)) {}
+  explicit FaultyDriver(Fault fault)
+      : ForwardingDriver(open_vulkan_driver(0)), fault_(std::move(fault)) {}
 
   std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
     fault_.on_compile(source);
     GpuProgramSource changed = source;
     if (const std::size_t at = changed.text.find(fault_.from); at != std::string::npos)
       changed.text.replace(at, fault_.from.size(), fault_.to);
-    return real_->compile(changed);
+    return inner().compile(changed);
   }
   void dispatch(const GpuDispatch& dispatch) override {
-    if (!fault_.skips_dispatch()) real_->dispatch(dispatch);
+    if (!fault_.skips_dispatch()) inner().dispatch(dispatch);
   }
-
-  const DeviceInfo& info() const override { return real_->info(); }
-  const GpuLimits& limits() const override { return real_->limits(); }
-  BufferPtr allocate(std::size_t bytes) override { return real_->allocate(bytes); }
-  void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
-    real_->write(from, to, offset);
-  }
-  void read(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
-    real_->read(from, offset, to);
-  }
-  void submit() override { real_->submit(); }
-  void finish() override { real_->finish(); }
 
  private:
   Fault fault_;
-  std::unique_ptr<GpuDriver> real_ = open_vulkan_driver(0);
 };
 
 std::vector<Case> cases_like(const std::string& glob) {
   std::vector<Case> cases = all_cases();
+  if (glob.find("limit_") != std::string::npos) cases = limit_cases();
   std::erase_if(cases, [&](const Case& each) {
     return each.layout != Layout::Strided ||
            fnmatch(glob.c_str(), each.name.c_str(), FNM_EXTMATCH) != 0;
@@ -130,7 +122,35 @@ TEST(FaultyGpu, ACrashOrAHangFailsItsCasesAlone) {
     const DeviceReport report = run_suite(cases, open, {.timeout = std::chrono::seconds(10)});
     EXPECT_EQ(report.tally(), "2 passed, 1 failed, 0 unsupported, 0 fell back");
     EXPECT_EQ(report.cases.at(1).detail, mishap.second);
+    EXPECT_THAT(report.cases.at(1).kernels, ::testing::ElementsAre("exp_float32"));
   }
+}
+
+TEST(FaultyGpu, AFaultThatOnlyALargeTensorMeetsIsCaught) {
+  const std::string name = "exp/float32/limit_past_65535_groups";
+  EXPECT_EQ(run_with({}, name).count(Standing::Passed), 1);
+  const Fault past_the_first_piece{.skips_dispatch = [count = 0]() mutable { return ++count > 2; }};
+  EXPECT_THAT(run_with(past_the_first_piece, name), Catches("differs from that of a small one"));
+}
+
+TEST(FaultyGpu, ASessionThatAvoidsTheFailedKernelsIsRight) {
+  const Fault wrong_exp{"r), r);\n  return y;", "r), r);\n  return y + y;"};
+  const Report report{"", "quick", 0, {run_with(wrong_exp, "@(exp|neg)/float32/*")}};
+  const DeviceInfo& device = report.devices[0].device;
+  const auto kernels = failed_kernels(report_from_json(to_json(report)), device).value();
+  EXPECT_THAT(kernels, ::testing::ElementsAre("exp_float32"));
+
+  // The GPU is opened in a worker, as later tests fork.
+  Worker worker([&](const Worker::Send& send) {
+    const Device gpu =
+        Internal::device(make_gpu_backend(std::make_unique<FaultyDriver>(wrong_exp)));
+    const Tensor x = Tensor::from<float>({0, 0, 0}, {3});
+    const Graph graph = Graph::capture([](const Tensor& t) { return sum(exp(-t) + 1); }, {x});
+    for (const SessionOptions& options : {SessionOptions{}, SessionOptions{.avoid = kernels}})
+      send(to_string(Session(graph, gpu, options).run({x})[0]));
+  });
+  EXPECT_EQ(worker.next_line(std::chrono::minutes(1)), "float32[] 9.0");
+  EXPECT_EQ(worker.next_line(std::chrono::minutes(1)), "float32[] 6.0");
 }
 
 TEST(FaultyGpu, RepeatsFindAFlakyResult) {

@@ -33,6 +33,12 @@ std::vector<TestDevice> test_gpus() {
   return gpus;
 }
 
+std::vector<TestDevice> plain_gpus() {
+  std::vector<TestDevice> gpus = test_gpus();
+  std::erase_if(gpus, [](const TestDevice& gpu) { return !gpu.limits.empty(); });
+  return gpus;
+}
+
 std::vector<TestDevice> test_devices() {
   std::vector<TestDevice> all = test_gpus();
   all.insert(all.begin(), {"cpu"});

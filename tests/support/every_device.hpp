@@ -24,6 +24,8 @@ std::ostream& operator<<(std::ostream& stream, const TestDevice& device);
 
 /// Each GPU API that was built, as it is and under the limits of a Mali-G52.
 std::vector<TestDevice> test_gpus();
+/// Those without limits.
+std::vector<TestDevice> plain_gpus();
 /// The CPU, then test_gpus().
 std::vector<TestDevice> test_devices();
 

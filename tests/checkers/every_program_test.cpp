@@ -1,0 +1,102 @@
+// Work for Oclgrind and the validation layer, which are too slow for the whole case list.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "conformance/staging.hpp"
+#include "conformance/suite/checker.hpp"
+#include "core/handles.hpp"
+#include "core/operators/definition.hpp"
+#include "gpu/recording_driver.hpp"
+#include "shaders/gpu_backend.hpp"
+#include "support/every_device.hpp"
+
+namespace tercet::conformance {
+namespace {
+
+TERCET_DEVICE_SUITE(Checked, testing::plain_gpus());
+
+constexpr double kBestElements = 300;  // Few, but with several groups and a tail.
+
+double misfit_of(const Case& candidate) {
+  double elements = 1;
+  for (const Input& input : candidate.inputs)
+    elements = std::max<double>(elements, input.info.shape.product());
+  return std::max(elements / kBestElements, kBestElements / elements);
+}
+
+// Keeps each extent modulo 16, on which the choice of program mostly depends.
+Case shrunk(Case large) {
+  const Dims whole = large.inputs[0].info.shape;
+  const auto is_whole = [&](const Input& input) { return input.info.shape == whole; };
+  if (large.layout != Layout::Strided || !is_elementwise(large.op) ||
+      !std::ranges::all_of(large.inputs, is_whole))
+    return large;
+  Dims shape = whole;
+  while (shape.product() > kBestElements && std::ranges::max(shape) > 16)
+    *std::ranges::max_element(shape) -= 16;
+  for (Input& input : large.inputs) input.info.shape = shape;
+  return large;
+}
+
+// Knows which programs it was shown, and compiles nothing.
+class ProgramSet {
+ public:
+  bool add(const Case& each) { return needs_new_program(each, device_); }
+
+ private:
+  testing::Recording recording_;
+  Device device_ =
+      Internal::device(make_gpu_backend(std::make_unique<testing::RecordingDriver>(recording_)));
+};
+
+TEST_P(Checked, EveryProgramRuns) {
+  std::vector<Case> cases = all_cases();
+  std::ranges::stable_sort(cases, {}, misfit_of);
+  int runs = 0;
+  const auto run = [&](const Case& each) {
+    // Opened anew, since Oclgrind takes time for every byte in the pool after each kernel.
+    const CaseResult result = check_case(each, Device::open(GetParam().name), 1);
+    EXPECT_EQ(result.standing, Standing::Passed) << each.name << ": " << result.detail;
+    ++runs;
+  };
+  ProgramSet covered;
+  for (const Case& each : cases) {
+    const Case small = shrunk(each);
+    // Writing in place races in ways of its own.
+    if (covered.add(small) || each.output_spacing == Spacing::InPlace) run(small);
+  }
+  for (const Case& each : cases) {
+    if (is_elementwise(each.op) && covered.add(each)) run(each);
+  }
+  EXPECT_GT(runs, 500);
+}
+
+Tensor ramp(const Dims& shape, DataType type) {
+  std::vector<float> values(shape.product());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % 5) - 2;
+  return cast(Tensor::from(values, shape), type);
+}
+
+// A session's kernels also have fused loads and stores, packed weights and blocks of channels.
+TEST_P(Checked, FusedKernelsGiveTheCpusResults) {
+  for (const DataType type : {DataType::Float, DataType::Float16}) {
+    const auto network = [&](const Tensor& x) {
+      const Tensor wide = relu(convolution(x, ramp({10, 3, 3, 3}, type)));
+      const Tensor deep = convolution(wide, ramp({10, 1, 3, 3}, type), {}, {.groups = 10});
+      const Tensor mixed = convolution(clip(deep, -2, 2), ramp({7, 10, 1, 1}, type)) + 1;
+      const Tensor product = abs(matmul(reshape(mixed, {7, 35}), ramp({35, 9}, type)));
+      return std::vector{cast(product, DataType::Float), cast(max(-product, {0}), DataType::Float),
+                         cast(argmax(product * 2, 1), DataType::Float)};
+    };
+    const Tensor x = ramp({1, 3, 11, 9}, type);
+    const std::vector<Tensor> got =
+        Session(Graph::capture(network, {x}), strict_options()).run({x});
+    const std::vector<Tensor> wanted = network(x);
+    for (std::size_t i = 0; i < got.size(); ++i)
+      EXPECT_EQ(got[i].to_vector<float>(), wanted[i].to_vector<float>()) << "output " << i;
+  }
+}
+
+}  // namespace
+}  // namespace tercet::conformance

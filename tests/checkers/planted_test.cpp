@@ -1,0 +1,48 @@
+// Faults that leave no wrong result, and that check.sh must fail all the same.
+#include <gtest/gtest.h>
+
+#include <array>
+
+#if TERCET_OPENCL
+#include "cl/opencl_driver.hpp"
+#endif
+#if TERCET_VULKAN
+#include "vulkan/job.hpp"
+#endif
+
+namespace tercet {
+namespace {
+
+#if TERCET_OPENCL
+void run_statement(const std::string& statement) {
+  const std::unique_ptr<GpuDriver> driver = open_opencl_driver(0);
+  const std::string head = "kernel void tercet_main(constant uint4* p, global uint* x, ulong at)";
+  const std::array bindings{GpuBinding{driver->allocate(256), 0, 256}};
+  driver->dispatch(
+      {driver->compile({"planted", head + "{" + statement + "}", 1, 4}), bindings, {}, 2});
+  driver->finish();
+}
+
+TEST(Planted, race) { EXPECT_NO_THROW(run_statement("x[0] = get_global_id(0);")); }
+TEST(Planted, stray_write) { EXPECT_NO_THROW(run_statement("x[57 + get_global_id(0)] = 1;")); }
+#endif
+
+#if TERCET_VULKAN
+void copy_twice_without_a_barrier() {
+  using namespace vulkan;
+  const auto context = std::make_shared<Context>(found_devices().at(0));
+  const Block a(context, 256, MemoryUse::DeviceOnly);
+  const Block b(context, 256, MemoryUse::DeviceOnly);
+  Job job(context);
+  job.begin();
+  job.copy(a.buffer(), b.buffer(), {0, 0, 256});
+  job.copy(b.buffer(), a.buffer(), {0, 0, 256});
+  job.submit();
+  job.wait();
+}
+
+TEST(Planted, hazard) { EXPECT_NO_THROW(copy_twice_without_a_barrier()); }
+#endif
+
+}  // namespace
+}  // namespace tercet
