@@ -75,19 +75,23 @@ std::span<std::byte> Tensor::bytes() const {
   return bytes_of(type());
 }
 
-std::span<std::byte> Tensor::bytes_of(DataType expected) const {
+void* Tensor::address() const {
   const TensorState& state = Internal::state(*this);
-  if (type() != expected) reject("the tensor has type {}, but was read as {}", type(), expected);
   if (state.tape) reject("a tensor inside Graph::capture has no memory");
   if (!state.backend->is_host()) {
     reject("the tensor is on {}; use to_vector(), or move it to the CPU with to()",
            state.backend->info().name);
   }
-  if (!is_contiguous()) reject("the tensor is a strided view; use to_vector() or contiguous()");
-  if (size() == 0) return {};
+  if (size() == 0) return nullptr;
   const BufferPtr copy = state.buffer->aligned_copy(true);
-  return {(copy ? copy : state.buffer)->host_data() + state.view.offset * size_of(type()),
-          byte_size(info())};
+  return (copy ? copy : state.buffer)->host_data() + state.view.offset * size_of(type());
+}
+
+std::span<std::byte> Tensor::bytes_of(DataType expected) const {
+  auto* const first = static_cast<std::byte*>(address());
+  if (type() != expected) reject("the tensor has type {}, but was read as {}", type(), expected);
+  if (!is_contiguous()) reject("the tensor is a strided view; use to_vector() or contiguous()");
+  return {first, byte_size(info())};
 }
 
 Tensor Tensor::readable() const {

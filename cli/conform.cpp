@@ -50,7 +50,7 @@ Exit conform(const SessionOptions& common, const ConformOptions& options) {
   std::optional<Report> baseline;
   if (!options.baseline_file.empty()) baseline = read_report("--baseline", options.baseline_file);
 
-  Report report{TERCET_VERSION, {}, options.suite.seed};
+  Report report{TERCET_VERSION, {}, options.suite.seed, {}, options.filters};
   const Exit status = options.onnx_folder.empty() ? conform_to_suite(common, options, report)
                                                   : conform_to_onnx(common, options, report);
   if (baseline) print_changes(*baseline, report);

@@ -11,13 +11,13 @@ namespace {
 
 using namespace conformance;
 
-std::vector<std::string> chosen_devices(const SessionOptions& common, const SuiteOptions& suite) {
-  if (common.device != "auto") return {common.device};
-  std::vector<std::string> names;
-  for (const DeviceInfo& info : list_devices_apart(suite.timeout)) {
-    if (can_be_held_to(info, common.limits)) names.push_back(info.name);
-  }
-  return names;
+// Of a device that was named, only the name is known.
+std::vector<DeviceInfo> suite_devices(const SessionOptions& common, const SuiteOptions& suite) {
+  if (common.device != "auto") return {{common.device, {}, {}, {}, {}}};
+  std::vector<DeviceInfo> found = list_devices_apart(suite.timeout);
+  std::erase_if(found,
+                [&](const DeviceInfo& info) { return !can_be_held_to(info, common.limits); });
+  return found;
 }
 
 class Progress {
@@ -81,19 +81,18 @@ Exit status_of(const Report& report, bool is_strict) {
 }  // namespace
 
 Exit conform_to_suite(const SessionOptions& common, const ConformOptions& options, Report& report) {
-  std::vector<Case> cases = all_cases();
-  std::ranges::move(limit_cases(), std::back_inserter(cases));
+  std::vector<Case> cases = suite_cases();
   std::erase_if(cases, [&](const Case& each) { return !is_chosen(each.name, options); });
   if (cases.empty())
     reject("no case matches the filter; their names are like sin/float32/huge_angles");
   report.level = options.suite.is_full ? "full" : "quick";
-  const std::vector<std::string> names = chosen_devices(common, options.suite);
+  const std::vector<DeviceInfo> chosen = suite_devices(common, options.suite);
   fmt::print("Tercet {}, {} level\n", report.library, report.level);
 
-  Progress progress(cases.size() * names.size());
-  bool has_lost_a_device = false;
-  for (const std::string& name : names) {
-    DeviceInfo device;
+  Progress progress(cases.size() * chosen.size());
+  std::vector<DeviceReport> unopened;
+  for (DeviceInfo device : chosen) {
+    const std::string name = device.name;
     const SuiteObserver observer{
         [&](const DeviceInfo& opened) { fmt::print("{}\n", describe(device = opened)); },
         [&](const CaseResult* result) {
@@ -105,13 +104,14 @@ Exit conform_to_suite(const SessionOptions& common, const ConformOptions& option
       const auto open = [&] { return Device::open(name, {common.threads, common.limits}); };
       print_summary(report.devices.emplace_back(run_suite(cases, open, options.suite, observer)));
     } catch (const Error& error) {
-      if (names.size() == 1) throw;
+      if (chosen.size() == 1) throw;
       fmt::print(stderr, "tercet: {}: {}\n", name, error.what());
-      has_lost_a_device = true;
+      unopened.push_back({device, {{"open", {}, {}, Standing::Failed, error.what()}}});
     }
   }
   const Exit status = status_of(report, common.strict);
-  return has_lost_a_device && status != Exit::ResultsDiffer ? Exit::DeviceFailure : status;
+  report.devices.insert(report.devices.end(), unopened.begin(), unopened.end());
+  return !unopened.empty() && status != Exit::ResultsDiffer ? Exit::DeviceFailure : status;
 }
 
 }  // namespace tercet::cli

@@ -18,6 +18,17 @@ bool may_be_used(const DeviceInfo& device, const SessionOptions& common) {
   return !device.is_software || std::ranges::any_of(common.pins, is_named, &Pin::device);
 }
 
+void warn_of_gaps(const conformance::Report& report, const std::string& path,
+                  const SessionOptions& common) {
+  const auto has_same_limits = [&](const conformance::DeviceReport& each) {
+    return each.device.kind != DeviceKind::Cpu && each.device.limits == common.limits;
+  };
+  if (!report.filters.empty())
+    fmt::print(stderr, "tercet: {} has only the cases that --filter chose\n", quote(path));
+  if (std::ranges::none_of(report.devices, has_same_limits))
+    fmt::print(stderr, "tercet: {} was made under other --limits\n", quote(path));
+}
+
 }  // namespace
 
 conformance::Report read_report(std::string_view option, const std::string& path) {
@@ -34,6 +45,7 @@ std::vector<std::string> kernels_to_avoid(const std::string& path, const Session
     const auto failed = in_context([&] { return "--avoid " + quote(path); },
                                    [&] { return failed_kernels(report, device); });
     if (failed) {
+      warn_of_gaps(report, path, common);
       kernels.insert(kernels.end(), failed->begin(), failed->end());
     } else {
       fmt::print(stderr, "tercet: {} says nothing of {} with the driver {}; run tercet conform\n",

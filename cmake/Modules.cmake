@@ -7,9 +7,14 @@ function(tercet_configure_target target)
     CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
     UNITY_BUILD ${TERCET_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   # Contraction would make results differ between targets, and between fused and unfused chains.
-  target_compile_options(${target} PRIVATE
-    -ffp-contract=off -Wall -Wextra -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
-    $<$<BOOL:${TERCET_WERROR}>:-Werror>)
+  # A parent project's -ffast-math would lose NaN.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wno-psabi
+                                           $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  if(PROJECT_IS_TOP_LEVEL)
+    target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${TERCET_WERROR}>:-Werror>)
+  else()
+    target_compile_options(${target} PRIVATE -w)
+  endif()
 endfunction()
 
 # Sets `result` to the C++ sources in and below the current folder.
@@ -34,5 +39,11 @@ function(tercet_add_module target)
   add_library(${target} OBJECT ${sources})
   tercet_configure_target(${target})
   tercet_expose_folder(${target})
-  target_link_libraries(tercet PRIVATE ${target})
+  # The public headers make their own declarations visible.
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  foreach(library ${tercet_libraries})
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:${target}>)
+  endforeach()
 endfunction()

@@ -7,4 +7,5 @@ tercet_expose_folder(tercet_conformance)
 # Linking tercet_core itself would put a second copy of its objects in this archive.
 target_include_directories(tercet_conformance PUBLIC
   $<TARGET_PROPERTY:tercet_core,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(tercet_conformance PUBLIC tercet fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(tercet_conformance PUBLIC tercet_whole ${tercet_fmt}
+                      PRIVATE nlohmann_json::nlohmann_json)

@@ -64,6 +64,13 @@ const std::vector<Case>& all_cases() {
   return cases;
 }
 
+std::vector<Case> suite_cases() {
+  std::vector<Case> cases = all_cases();
+  for (const std::vector<Case>& more : {session_cases(), limit_cases()})
+    cases.insert(cases.end(), more.begin(), more.end());
+  return cases;
+}
+
 Dims before_broadcast(Dims shape) {
   for (int axis = 0; axis < shape.size(); axis += 2) shape[axis] = 1;
   return shape;

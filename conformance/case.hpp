@@ -44,6 +44,8 @@ struct Case {
   std::vector<std::int64_t> row_lengths{};  ///< Of a Jagged input. Empty for whole rows.
   /// If not 0, it runs again with this many rows: see suite/enlarged.hpp.
   std::int64_t large_rows = 0;
+  /// Runs as a model's node does: fused with a map, and with all but its first input as weights.
+  bool is_in_session = false;
 
   /// The type of the first operand that is not a condition.
   DataType type() const;
@@ -54,6 +56,10 @@ struct Case {
 const std::vector<Case>& all_cases();
 /// Those that also run at the sizes where a GPU must split its work.
 std::vector<Case> limit_cases();
+/// A sample of the products and reductions of all_cases(), in a session.
+std::vector<Case> session_cases();
+/// Those three lists, which are what `tercet conform` runs.
+std::vector<Case> suite_cases();
 
 /// `shape` with extent 1 on the axes that Spacing::Broadcast repeats along.
 Dims before_broadcast(Dims shape);

@@ -190,7 +190,8 @@ Verdict Judge::against_reference(const Array& got, const DeviceInfo& device) con
   if (expected_.rule != Rule::Ulps || got.info() != expected_.values.info()) return verdict;
   for (std::int64_t i = 0; i < got.size(); ++i) {
     const double error = ulp_error(got.type(), got.real(i), expected_.unrounded[i]);
-    if (error > verdict.worst_ulps && accepts(i)) verdict.worst_ulps = error;
+    if (error <= verdict.worst_ulps || !std::isfinite(error)) continue;
+    if (accepts(i) || !is_excused_by_flushing(got, i, device)) verdict.worst_ulps = error;
   }
   return verdict;
 }

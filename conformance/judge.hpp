@@ -13,7 +13,7 @@ namespace tercet::conformance {
 
 struct Verdict {
   std::string failure{};  ///< Empty if the result passed; else its first few wrong elements.
-  double worst_ulps = 0;  ///< From the reference, over the right elements under Rule::Ulps.
+  double worst_ulps = 0;  ///< From the reference, under Rule::Ulps. Always finite.
 
   bool ok() const { return failure.empty(); }
 };

@@ -6,6 +6,7 @@
 #include "conformance/layout_staging.hpp"
 #include "core/fail.hpp"
 #include "tercet/functions.hpp"
+#include "tercet/session.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -100,6 +101,20 @@ std::vector<GuardedTensor> stage_inputs(const Case& staged, const std::vector<Ar
   return tensors;
 }
 
+// Negating twice changes no number, and joins the kernel's load or its store.
+Tensor run_in_session(const Operator& op, const std::vector<Tensor>& inputs) {
+  const auto node = [&](const Tensor& x) {
+    if (inputs.size() == 1) return compute(op, {neg(neg(x))});
+    std::vector<Tensor> operands{x};
+    for (const Tensor& weight : std::span(inputs).subspan(1))
+      operands.push_back(weight.to(Device()));
+    return neg(neg(compute(op, operands)));
+  };
+  const Session session(Graph::capture(node, {inputs[0].info()}), inputs[0].device(),
+                        {.strict = true});
+  return session.run({inputs[0]})[0];
+}
+
 }  // namespace
 
 GuardedTensor GuardedTensor::holding(const Array& values, Spacing spacing, const Device& device) {
@@ -159,7 +174,9 @@ std::vector<Tensor> StagedCase::inputs() const {
 }
 
 Outcome StagedCase::run() const {
-  if (case_.layout == Layout::Strided) {
+  if (case_.is_in_session) {
+    compute_into(Copy{}, {run_in_session(case_.op, inputs())}, output());
+  } else if (case_.layout == Layout::Strided) {
     compute_into(case_.op, inputs(), output());
   } else {
     const Tensor result = compute(case_.op, inputs_in_layout(case_, inputs()));

@@ -26,7 +26,11 @@ bool is_npy(const std::filesystem::path& path) {
 }  // namespace
 
 Graph load_onnx(const std::filesystem::path& path) {
-  return with_file(path, [&] { return onnx::import_model(path); });
+  return with_file(path, [&] { return onnx::import_model(onnx::ModelFile(path)); });
+}
+
+Graph load_onnx_bytes(std::span<const std::byte> model) {
+  return onnx::import_model(onnx::ModelFile(model));
 }
 
 Tensor load_tensor(const std::filesystem::path& path) {

@@ -1,5 +1,3 @@
-find_package(hwy 1.0.3 CONFIG REQUIRED)
-
 tercet_add_module(tercet_neon)
 target_link_libraries(tercet_neon PUBLIC tercet_core PRIVATE hwy::hwy)
 target_compile_definitions(tercet_neon PRIVATE TERCET_HIGHWAY_VERSION="${hwy_VERSION}")

@@ -32,6 +32,7 @@ ValueInfo declared_info(const ValueInfoProto& proto, bool is_input) {
   if (proto.shape) {
     info.shape = Dims(*proto.shape);
     for (std::int64_t& extent : *info.shape) extent = std::max(extent, kDynamic);
+    info.axis_names.assign(proto.axis_names.begin(), proto.axis_names.end());
   }
   return info;
 }
@@ -73,8 +74,7 @@ void add_outputs(const GraphProto& proto, const Scope& scope, GraphState& graph)
 
 }  // namespace
 
-Graph import_model(const std::filesystem::path& path) {
-  ModelFile file(path);
+Graph import_model(ModelFile&& file) {
   const ModelProto model = parse_model(file.bytes());
   auto graph = std::make_shared<GraphState>();
   Flattener flattener(model, file, *graph);

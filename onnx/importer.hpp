@@ -1,13 +1,12 @@
 // ONNX model -> graph.
 #pragma once
 
-#include <filesystem>
-
+#include "onnx/weights/model_file.hpp"
 #include "tercet/graph.hpp"
 
 namespace tercet::onnx {
 
 /// Errors leave out the path, which the caller adds.
-Graph import_model(const std::filesystem::path& path);
+Graph import_model(ModelFile&& file);
 
 }  // namespace tercet::onnx

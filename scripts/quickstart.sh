@@ -3,7 +3,7 @@
 source "$(dirname "$0")/setup.sh"
 
 install_packages "${build_packages[@]}" "${driver_packages[@]}"
-build release -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=OFF
+build release -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=OFF -DTERCET_EXAMPLES=ON
 
 step "Devices"
 build/bin/tercet devices

@@ -14,6 +14,7 @@ sanitizer_packages=(clang-22 libclang-rt-22-dev)
 arm64_packages=(
   libfmt-dev libfmt9 libhwy-dev libhwy1 libprotozero-dev libcli11-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev
+  opencl-c-headers libvulkan-dev glslang-dev glslang-tools spirv-tools
 )
 
 user_cache=${XDG_CACHE_HOME:-$HOME/.cache}
@@ -64,24 +65,28 @@ install_python_packages() {
   cp "$requirements" "$folder/requirements.txt"
 }
 
-# Unpacks the arm64 libraries for cmake/aarch64-linux-gnu.cmake. They are not installed, because
-# some arm64 packages remove the host's compilers.
+# unpack_arm64 FOLDER download|install PACKAGE... unpacks arm64 packages, and with `install` all that
+# they depend on. They are not installed, because some remove the host's compilers.
+unpack_arm64() {
+  local folder=$1 action=$2 state=$1/apt deb
+  mkdir -p "$state/lists/partial" "$state/archives/partial"
+  local apt=(
+    apt-get -q -y -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=1
+    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" -o Dir::State::status=/dev/null
+  )
+  "${apt[@]}" update
+  (cd "$state/archives" && "${apt[@]}" "$action" --download-only --no-install-recommends "${@:3}")
+  for deb in "$state"/archives/*.deb; do dpkg -x "$deb" "$folder"; done
+  rm -rf "$state"
+}
+
+# The libraries for cmake/aarch64-linux-gnu.cmake.
 unpack_arm64_sysroot() {
   local sysroot=$PWD/build/arm64-sysroot
   [[ $(cat "$sysroot/packages" 2>/dev/null) != "${arm64_packages[*]}" ]] || return 0
-
   step "Unpacking the arm64 libraries"
   rm -rf "$sysroot"
-  local state=$sysroot/apt deb
-  mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
-  local apt=(
-    apt-get -q -o APT::Architecture=arm64 -o APT::Architectures=arm64
-    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null
-  )
-  "${apt[@]}" update
-  (cd "$state" && "${apt[@]}" download "${arm64_packages[@]}")
-  for deb in "$state"/*.deb; do dpkg -x "$deb" "$sysroot"; done
-  rm -rf "$state"
+  unpack_arm64 "$sysroot" download "${arm64_packages[@]}"
   echo "${arm64_packages[*]}" >"$sysroot/packages"
 }
 
@@ -90,4 +95,9 @@ build() {
   step "Building $1"
   cmake --preset "$@" --log-level=WARNING
   cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# build_with_python [CMAKE_OPTION...] also makes the Python module, in build/python/package.
+build_with_python() {
+  build release -DTERCET_PYTHON=ON -DPython_EXECUTABLE="$PWD/$venv/bin/python" "$@"
 }

@@ -10,7 +10,7 @@ export TERCET_CACHE=off
 
 packages=(
   "${build_packages[@]}" "${driver_packages[@]}"
-  libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers oclgrind
+  python3-dev pkgconf libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers oclgrind
   "${sanitizer_packages[@]}"
 )
 case $(uname -m) in
@@ -20,7 +20,7 @@ case $(uname -m) in
 esac
 install_packages "${packages[@]}"
 install_python_packages
-build release -DTERCET_TESTS=ON -DTERCET_BENCHMARKS=ON
+build_with_python
 
 if $emulate_neon; then
   unpack_arm64_sysroot

@@ -1,8 +1,6 @@
 # Only the headers: the library is opened at run time.
 find_path(TERCET_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
-find_package(glslang CONFIG REQUIRED)
 
 tercet_add_module(tercet_vulkan)
 target_include_directories(tercet_vulkan SYSTEM PUBLIC ${TERCET_VULKAN_INCLUDE_DIR})
-target_link_libraries(tercet_vulkan PUBLIC tercet_core PRIVATE ${CMAKE_DL_LIBS}
-  glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits)
+target_link_libraries(tercet_vulkan PUBLIC tercet_core PRIVATE ${tercet_glslang})

@@ -4,6 +4,7 @@
 
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
+#include "core/kernel_steps.hpp"
 #include "tercet/trace.hpp"
 
 namespace tercet::conformance {
@@ -16,7 +17,13 @@ std::vector<std::string> kernels_of(const Case& traced) {
   staged.run();
   stop_trace();
   std::set<std::string> names;
-  for (const KernelProfile& kernel : kernel_profile()) names.insert(kernel.steps);
+  for (const KernelProfile& kernel : kernel_profile()) {
+    KernelSteps steps = steps_named(kernel.steps);
+    // The negation stands for whatever a model has fused there.
+    if (traced.is_in_session && steps.size() > 1)
+      std::erase_if(steps, [](const std::string& step) { return step.starts_with("neg_"); });
+    names.insert(tercet::name_of(steps));
+  }
   return {names.begin(), names.end()};
 }
 

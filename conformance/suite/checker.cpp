@@ -126,6 +126,7 @@ bool needs_new_program(const Case& candidate, const Device& device) {
 
 bool QuickSample::takes(const Case& candidate) {
   constexpr std::size_t kMaxQuickBytes = std::size_t{300} << 20;
+  if (candidate.is_in_session) return true;
   if (candidate.large_rows != 0) return enlarged_bytes(candidate) <= kMaxQuickBytes;
   const auto* cast = std::get_if<Cast>(&candidate.op);
   const std::string kind =

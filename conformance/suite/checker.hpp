@@ -29,7 +29,7 @@ class QuickSample {
   QuickSample(Device device, std::uint64_t seed) : device_(std::move(device)), seed_(seed) {}
 
   /// The first of each operator, type and layout, each that needs a GPU program which no case has
-  /// run yet, those at limits but the largest, and one in eight of the rest.
+  /// run yet, those in a session, those at limits but the largest, and one in eight of the rest.
   bool takes(const Case& candidate);
 
  private:

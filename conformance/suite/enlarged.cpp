@@ -33,16 +33,20 @@ Tensor repeating(std::span<const std::byte> period, const TensorInfo& info, cons
   return host.to(device);
 }
 
-Tensor enlarged_result(const Case& large, const std::vector<Array>& inputs,
-                       const TensorInfo& result, const Device& device) {
+constexpr std::byte kBlank{0xA5};
+constexpr std::int64_t kGuardRows = 1024;
+
+// With blank rows after it.
+Tensor guarded_result(const Case& large, const std::vector<Array>& inputs, const TensorInfo& result,
+                      const Device& device) {
   std::vector<Tensor> tensors;
   tensors.reserve(inputs.size());
   for (const Array& input : inputs)
     tensors.push_back(repeating(input.bytes(), enlarged(input.info(), large), device));
-  // Reused memory may hold the right values already.
-  const std::vector blank(4096, std::byte{0xA5});
-  Tensor output = repeating(blank, enlarged(result, large), device);
-  compute_into(large.op, tensors, output);
+  TensorInfo whole = enlarged(result, large);
+  whole.shape[0] += kGuardRows;
+  Tensor output = repeating(std::vector(4096, kBlank), whole, device);
+  compute_into(large.op, tensors, slice(output, 0, 0, large.large_rows));
   return output;
 }
 
@@ -68,8 +72,12 @@ Status enlarged_support(const Case& large, const Device& device) {
 
 std::string enlarged_fault(const Case& large, const std::vector<Array>& inputs, const Array& result,
                            const Device& device) {
-  const Tensor output = enlarged_result(large, inputs, result.info(), device).to(Device());
+  const Tensor guarded = guarded_result(large, inputs, result.info(), device).to(Device());
+  const Tensor output = slice(guarded, 0, 0, large.large_rows);
   const std::span<const std::byte> got = output.bytes();
+  const std::span<const std::byte> guard = guarded.bytes().subspan(got.size());
+  if (std::ranges::count(guard, kBlank) != std::ssize(guard))
+    return fmt::format("memory was written after a result of {}", output.info());
   const std::span<const std::byte> period = result.bytes();
   for (std::size_t at = 0; at < got.size(); at += period.size()) {
     const auto part = got.subspan(at, std::min(period.size(), got.size() - at));

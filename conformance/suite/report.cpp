@@ -118,6 +118,14 @@ std::vector<std::string> changes_since(const Report& baseline, const Report& now
                           : std::vector<std::string>{"it is not in the baseline"};
     for (const std::string& line : own) changes.push_back(each.device.name + ": " + line);
   }
+  for (const DeviceReport& each : baseline.devices) {
+    const auto is_its_counterpart = [&](const DeviceReport& other) {
+      return counterpart(baseline, other.device) == &each;
+    };
+    if (std::ranges::any_of(now.devices, is_its_counterpart)) continue;
+    changes.push_back(fmt::format("{} ({}) is in the baseline, but not in this run",
+                                  escape(each.device.name), quote(each.device.hardware)));
+  }
   return changes;
 }
 

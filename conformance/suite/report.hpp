@@ -30,7 +30,7 @@ struct CaseResult {
   std::string type{};  ///< Likewise.
   Standing standing = Standing::Passed;
   std::string detail{};
-  /// Of an elementwise function, over its right results. 0 where errors are not counted in ULP.
+  /// The largest finite one of an elementwise function. 0 where errors are not counted in ULP.
   double worst_ulps = 0;
   int allowed_ulps = 0;
   std::vector<std::string> kernels{};  ///< Of a failed case, named as in SessionOptions::avoid.
@@ -59,6 +59,7 @@ struct Report {
   std::string level;    ///< "quick", "full" or "onnx".
   std::uint64_t seed = 0;
   std::vector<DeviceReport> devices{};
+  std::vector<std::string> filters{};  ///< If any, only the cases that match one were run.
 };
 
 // report_json.cpp. docs/qualifying.md has the format.

@@ -106,8 +106,9 @@ void check_depth(std::string_view text) {
 }  // namespace
 
 std::string to_json(const Report& report) {
-  Json value{{"format", kFormat},     {"version", kVersion}, {"library", report.library},
-             {"level", report.level}, {"seed", report.seed}, {"devices", Json::array()}};
+  Json value{{"format", kFormat},       {"version", kVersion}, {"library", report.library},
+             {"level", report.level},   {"seed", report.seed}, {"filters", report.filters},
+             {"devices", Json::array()}};
   for (const DeviceReport& each : report.devices) value["devices"].push_back(json_of(each));
   return dump(value, 1) + "\n";
 }
@@ -124,6 +125,7 @@ Report report_from_json(std::string_view text) try {
          dump(value.at("version"), -1), kVersion);
   }
   Report report{value.at("library"), value.at("level"), value.at("seed")};
+  report.filters = value.value("filters", std::vector<std::string>());
   for (const Json& each : list_at(value, "devices")) report.devices.push_back(device_from(each));
   return report;
 } catch (const Json::exception& error) {

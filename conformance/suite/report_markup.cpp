@@ -97,7 +97,8 @@ std::string plot_of(const DeviceReport& report) {
         R"(<rect x="{2}" y="{3}" width="{5:.1f}" height="13" fill="#2f6fb0"/>)"
         R"(<text x="{6:.1f}" y="{0}">{7:.2f} of {8}</text>)"
         "\n",
-        top + 11, as_text(op), kLabels, top, kPerUlp * error.allowed, kPerUlp * error.worst,
+        top + 11, as_text(op), kLabels, top, kPerUlp * error.allowed,
+        kPerUlp * std::min<double>(error.worst, error.allowed),
         kLabels + kPerUlp * error.allowed + 6, error.worst, error.allowed);
     top += kRow;
     widest = std::max(widest, error.allowed);

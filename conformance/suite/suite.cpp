@@ -100,7 +100,7 @@ class Supervisor {
 
   void collect_from(Worker& worker) {
     while (!left_.empty()) {
-      const std::optional<std::string> line = worker.next_line(options_.timeout);
+      const std::optional<std::string> line = worker.next_line(options_.timeout * options_.repeats);
       if (!line) return advance(failure_of(left_[0], worker.ending()));
       advance(line->starts_with(kLeftOut) ? std::nullopt
                                           : std::optional(case_from_json(line->substr(1))));

@@ -15,8 +15,7 @@ struct SuiteOptions {
   bool is_full = false;
   std::uint64_t seed = 0;  ///< Of the quick level's sample. No case's values depend on it.
   int repeats = 1;
-  std::chrono::milliseconds timeout =
-      std::chrono::minutes(2);  ///< For each case, with its repeats.
+  std::chrono::milliseconds timeout = std::chrono::minutes(2);  ///< For each run of a case.
 };
 
 struct SuiteObserver {

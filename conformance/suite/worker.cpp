@@ -6,8 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -66,7 +68,8 @@ int Worker::stop() {
 std::optional<std::string> Worker::next_line(std::chrono::milliseconds timeout) {
   while (received_.find('\n') == std::string::npos) {
     pollfd readable{pipe_, POLLIN, 0};
-    const int ready = poll(&readable, 1, static_cast<int>(timeout.count()));
+    const int ready =
+        poll(&readable, 1, static_cast<int>(std::min<std::int64_t>(timeout.count(), INT_MAX)));
     if (ready < 0 && errno == EINTR) continue;
     std::array<char, 4096> piece{};
     const ssize_t count = ready > 0 ? ::read(pipe_, piece.data(), piece.size()) : 0;

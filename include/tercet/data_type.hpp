@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// Names and numbers are ONNX's. Undefined marks an output that is not yet configured.
@@ -91,3 +92,4 @@ template <class T>
 concept Element = (data_type_of<T>() != DataType::Undefined);
 
 }  // namespace tercet
+#pragma GCC visibility pop

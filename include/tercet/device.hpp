@@ -7,12 +7,15 @@
 #include <string_view>
 #include <vector>
 
+#include "tercet/detail/internals.hpp"
+
+#pragma GCC visibility push(default)
 namespace tercet {
 
-class Backend;
-
+/// The API that a device is reached through.
 enum class DeviceKind { Cpu, OpenCl, Vulkan };
 
+/// What a device is, as `tercet devices` shows it.
 struct DeviceInfo {
   std::string name;  ///< What Device::open takes: "cpu", "opencl:0", "vulkan:1".
   DeviceKind kind = DeviceKind::Cpu;
@@ -24,6 +27,7 @@ struct DeviceInfo {
   bool flushes_subnormals = false;  ///< Float32 arithmetic may treat subnormals as zero.
 };
 
+/// For Device::open.
 struct DeviceOptions {
   /// CPU threads per kernel; 0 means one per big core. No result depends on it.
   int threads = 0;
@@ -60,7 +64,9 @@ class Device {
   /// same device.
   static Device open(std::string_view name, const DeviceOptions& options = {});
 
+  /// Valid while the device lives.
   const DeviceInfo& info() const;
+  /// As they are now.
   DeviceCounters counters() const;
   /// Since the device was opened. A Session keeps a list of its own.
   std::vector<Fallback> fallbacks() const;
@@ -81,3 +87,4 @@ class Device {
 std::vector<DeviceInfo> devices();
 
 }  // namespace tercet
+#pragma GCC visibility pop

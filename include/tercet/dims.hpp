@@ -8,8 +8,10 @@
 #include <span>
 #include <string>
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
+/// The most axes of a tensor.
 inline constexpr int kMaxRank = 8;
 
 /// Up to kMaxRank integers, one per axis, outermost first. Growing past that throws.
@@ -23,6 +25,7 @@ class Dims {
   /// `size` copies of `value`.
   static Dims filled(int size, std::int64_t value);
 
+  /// These are as in std::vector, but indices are ints, and are not checked.
   int size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::int64_t operator[](int index) const { return values_[index]; }
@@ -57,3 +60,4 @@ class Dims {
 std::string to_string(const Dims& dims);
 
 }  // namespace tercet
+#pragma GCC visibility pop

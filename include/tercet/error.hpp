@@ -5,8 +5,10 @@
 #include <string>
 #include <utility>
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
+/// Later releases may add codes.
 enum class ErrorCode {
   Ok,
   InvalidArgument,  ///< A shape, axis, name, value or option is wrong.
@@ -47,3 +49,4 @@ class [[nodiscard]] Status {
 };
 
 }  // namespace tercet
+#pragma GCC visibility pop

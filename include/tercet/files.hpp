@@ -1,16 +1,23 @@
 // Reading models, and reading and writing tensors.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <span>
 
 #include "tercet/graph.hpp"
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// Reads an ONNX model. An operator that Tercet lacks is reported by check() and by Session.
 /// Large weights stay mapped: while the graph lives, replace its files rather than rewriting them.
 Graph load_onnx(const std::filesystem::path& path);
+
+/// load_onnx(), for a model in memory, which may be released afterwards. It can have no external
+/// data.
+Graph load_onnx_bytes(std::span<const std::byte> model);
 
 /// Reads a NumPy ".npy" file or an ONNX TensorProto ".pb" file into a CPU tensor.
 Tensor load_tensor(const std::filesystem::path& path);
@@ -19,3 +26,4 @@ Tensor load_tensor(const std::filesystem::path& path);
 void save_tensor(const Tensor& tensor, const std::filesystem::path& path);
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@
 #include "tercet/operators.hpp"
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// Runs any operator. Every function below is a call of this one.
@@ -124,10 +125,13 @@ Tensor select(const Tensor& condition, const Tensor& x, const Tensor& y);
 /// A rank-1 condition picks along the innermost axis: see Where.
 Tensor where(const Tensor& condition, const TensorOrScalar& x, const TensorOrScalar& y);
 
+/// By the rules of Cast.
 Tensor cast(const Tensor& x, DataType to);
+/// The same values, contiguous, in memory of their own.
 Tensor copy(const Tensor& x);
 /// `x` itself if it is contiguous, else a copy.
 Tensor contiguous(const Tensor& x);
+/// The parts differ only in their extent along `axis`.
 Tensor concat(const std::vector<Tensor>& parts, int axis);
 
 // Reductions. Empty `axes` means all. Float16 and bfloat16 accumulate in float32.
@@ -139,14 +143,18 @@ Tensor max(const Tensor& x, const Dims& axes = {}, bool keepdims = false);
 Tensor arg_min_max(const Tensor& x, const ArgMinMaxDescriptor& descriptor);
 Tensor argmin(const Tensor& x, int axis = -1);  ///< Int32 indices of the first minimum.
 Tensor argmax(const Tensor& x, int axis = -1);  ///< Int32 indices of the first maximum.
+/// Running totals along an axis.
 Tensor cumsum(const Tensor& x, const CumulativeSum& options = {});
 
+/// The extremes, and their int64 positions along the axis.
 struct TopKResult {
   Tensor values;
   Tensor indices;
 };
+/// The most extreme first: see TopK.
 TopKResult top_k(const Tensor& x, const TopK& options);
 
+/// As numpy.matmul.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
 // Indexing. An index out of range is an error.
@@ -170,3 +178,4 @@ Tensor squeeze(const Tensor& x, const Dims& axes = {});
 Tensor unsqueeze(const Tensor& x, const Dims& axes);
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -11,9 +11,8 @@
 
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
-
-struct GraphState;
 
 /// An extent that is known only when the graph runs.
 inline constexpr std::int64_t kDynamic = -1;
@@ -25,6 +24,8 @@ struct ValueInfo {
   std::optional<Dims> shape{};  ///< Absent if even the rank is unknown. May hold kDynamic.
   Layout layout = Layout::Strided;
   LayoutOptions layout_options{};
+  /// What an ONNX model calls each axis, such as "batch", or "". Empty for a captured graph.
+  std::vector<std::string> axis_names{};
 };
 
 /// Its type and shape: "float32[?, 3]".
@@ -53,6 +54,7 @@ struct CaptureInput {
 /// An immutable, shared handle. It comes from capture() or load_onnx().
 class Graph {
  public:
+  /// From the arguments to the results.
   using ListFunction = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
 
   /// Records the operators that `function` applies to its N arguments. It returns a Tensor or a
@@ -75,7 +77,9 @@ class Graph {
 
   /// The inputs that a run must be given. Weights are not among them.
   const std::vector<ValueInfo>& inputs() const;
+  /// In the order in which a run gives them.
   const std::vector<ValueInfo>& outputs() const;
+  /// Before any folding or fusion.
   std::size_t node_count() const;
 
  private:
@@ -86,3 +90,4 @@ class Graph {
 };
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -12,6 +12,7 @@
 #include "tercet/operators.hpp"
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// The work items [begin, end) of a kernel. Each item writes its own part of the output. In a
@@ -36,7 +37,9 @@ class Kernel {
   Kernel& operator=(Kernel&&) noexcept;
   ~Kernel();
 
+  /// As in the trace: "select_float32".
   const std::string& name() const;
+  /// All of its work.
   Window window() const;
 
   /// Whether parts of the window may be run, in any order and from any threads at once. False on a
@@ -77,3 +80,4 @@ Status validate_on(const Device& device, const Operator& op, const std::vector<T
 Kernel configure(const Operator& op, const std::vector<Tensor>& inputs, Tensor& output);
 
 }  // namespace tercet
+#pragma GCC visibility pop

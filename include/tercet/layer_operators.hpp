@@ -52,6 +52,7 @@ struct Activation {
   friend bool operator==(const Activation&, const Activation&) = default;
 };
 
+/// For Normalize.
 enum class NormalizeOp {
   Softmax,
   LogSoftmax,
@@ -94,6 +95,7 @@ struct TransposedConvolution {
   friend bool operator==(const TransposedConvolution&, const TransposedConvolution&) = default;
 };
 
+/// For Pool.
 enum class PoolOp {
   Max,  ///< Propagates NaN.
   Average,
@@ -116,6 +118,7 @@ struct Pool {
   friend bool operator==(const Pool&, const Pool&) = default;
 };
 
+/// ONNX's mode of Resize.
 enum class Interpolation { Nearest, Linear, Cubic };
 
 /// Where an output element lies in the input: ONNX's coordinate_transformation_mode.
@@ -129,6 +132,7 @@ enum class ResizeCoordinates {
   CropAndResize,
 };
 
+/// ONNX's nearest_mode.
 enum class NearestRounding { HalfDown, HalfUp, Floor, Ceil };
 
 /// Input: x. Resamples any of its axes, as ONNX's Resize. Give `shape`, `scales` or both.

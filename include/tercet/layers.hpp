@@ -4,6 +4,7 @@
 
 #include "tercet/functions.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 // Activations. The 16-bit floats are computed in float32, and rounded once.
@@ -34,9 +35,11 @@ Tensor rms_norm(const Tensor& x, const Tensor& scale = {}, const Dims& axes = {-
 /// With as many groups as channels, this is instance normalisation.
 Tensor group_norm(const Tensor& x, std::int64_t groups, const Tensor& scale = {},
                   const Tensor& bias = {}, float epsilon = 1e-5F);
+/// With the given statistics, as for inference.
 Tensor batch_norm(const Tensor& x, const Tensor& mean, const Tensor& variance,
                   const Tensor& scale = {}, const Tensor& bias = {}, float epsilon = 1e-5F);
 
+/// Convolution gives the shapes.
 Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = {},
                    const Convolution& options = {});
 /// The gradient of convolution with respect to its input. The weights are
@@ -44,6 +47,7 @@ Tensor convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = 
 Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tensor& bias = {},
                               const TransposedConvolution& options = {});
 
+/// Pool and Resize give the shapes.
 Tensor pool(const Tensor& x, const Pool& options);
 Tensor resize(const Tensor& x, const Resize& options);
 
@@ -56,3 +60,4 @@ Tensor integer_convolution(const Tensor& x, const Tensor& weights, const Tensor&
                            const Tensor& weights_zero_point = {}, const Convolution& options = {});
 
 }  // namespace tercet
+#pragma GCC visibility pop

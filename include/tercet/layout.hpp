@@ -7,6 +7,7 @@
 #include "tercet/data_type.hpp"
 #include "tercet/dims.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// Names and numbers are PyTorch's.
@@ -41,3 +42,4 @@ struct LayoutOptions {
 };
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -6,6 +6,7 @@
 
 #include "tercet/functions.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 // These share the arrays that they are given, which must be on one device. Indices and offsets are
@@ -48,3 +49,4 @@ Tensor to_padded(const Tensor& x, const TensorOrScalar& padding = 0,
 Tensor from_padded(const Tensor& padded, const Tensor& offsets);
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "tercet/device.hpp"
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet::opencl {
 
 /// A device that runs on `queue`, an in-order queue of `context`. It retains both. A trace has the
@@ -36,3 +37,4 @@ Tensor wrap(const Device& device, cl_mem buffer, const TensorInfo& info, const D
 void submit(const Device& device);
 
 }  // namespace tercet::opencl
+#pragma GCC visibility pop

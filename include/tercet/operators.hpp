@@ -11,6 +11,7 @@
 #include "tercet/dims.hpp"
 #include "tercet/layer_operators.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// Names and numbers are TensorRT's.
@@ -42,6 +43,7 @@ enum class UnaryOp {
   IsNaN = 24,
 };
 
+/// For Binary. Comparisons and logic give bool.
 enum class BinaryOp {
   Add,
   Subtract,
@@ -69,8 +71,10 @@ enum class BinaryOp {
   ShiftRight,
 };
 
+/// For Reduce.
 enum class ReduceOp { Sum, Mean, Product, Min, Max };
 
+/// Names and numbers are Arm NN's.
 enum class ArgMinMaxFunction { Min = 0, Max = 1 };
 
 /// Input: x.
@@ -199,6 +203,7 @@ struct ScatterNd {
   friend bool operator==(const ScatterNd&, const ScatterNd&) = default;
 };
 
+/// As ONNX's Pad has them.
 enum class PadMode { Constant, Reflect, Edge, Wrap };
 
 /// Inputs: x and, for PadMode::Constant, optionally the one value to pad with in place of zero.
@@ -277,3 +282,4 @@ using Operator =
 std::string_view name_of(const Operator& op);
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -9,6 +9,7 @@
 #include "tercet/graph.hpp"
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
 /// Makes the nodes with this name run on this device. They are then not fused.
@@ -17,6 +18,7 @@ struct Pin {
   std::string device;  ///< "cpu", or the session's GPU. Under "auto" it chooses that GPU.
 };
 
+/// How a session stores the tensors between its kernels.
 enum class Precision {
   AsWritten,  ///< Each tensor has the type that the graph gives it.
   /// Float32 weights and activations are stored as float16, except those whose range may need
@@ -24,6 +26,7 @@ enum class Precision {
   Float16,
 };
 
+/// Name the fields that you set: `{.device = "vulkan", .strict = true}`.
 struct SessionOptions {
   /// A name that Device::open takes. A named GPU runs every node that it can. With "auto", each
   /// kernel runs on the CPU or on a hardware GPU, by their measured costs.
@@ -47,6 +50,7 @@ struct SessionOptions {
   std::vector<std::string> avoid{};
 };
 
+/// An input of Session::run.
 struct NamedTensor {
   std::string name;
   Tensor tensor;
@@ -75,6 +79,7 @@ std::vector<NodeFinding> check(const Graph& graph, const Device& device);
 /// A shared handle to a run that may not have ended.
 class Event {
  public:
+  /// Whether wait() would return, or throw, at once.
   bool is_done() const;
   /// Returns when the outputs are ready, or throws the run's error.
   void wait() const;
@@ -115,6 +120,7 @@ class Session {
   /// Leave the tensors' values alone until the event is done. Destroying the session waits for it.
   Event run_async(const std::vector<Tensor>& inputs, const std::vector<Tensor>& outputs) const;
 
+  /// The one that it was made with.
   const Graph& graph() const;
   /// The GPU that it may use, or else the CPU.
   const Device& device() const;
@@ -132,3 +138,4 @@ class Session {
 };
 
 }  // namespace tercet
+#pragma GCC visibility pop

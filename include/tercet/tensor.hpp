@@ -15,9 +15,8 @@
 #include "tercet/dims.hpp"
 #include "tercet/layout.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet {
-
-struct TensorState;
 
 /// The most elements in one tensor, and the largest extent of one axis.
 inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 40;
@@ -65,6 +64,7 @@ class Tensor {
   static Tensor wrap(void* data, const TensorInfo& info, const Dims& strides = {},
                      std::shared_ptr<void> owner = {});
 
+  /// False for a default-constructed one, whose type() and info() say Undefined.
   bool defined() const { return state_ != nullptr; }
   TensorInfo info() const;
   DataType type() const;
@@ -77,6 +77,7 @@ class Tensor {
   /// tensor has any.
   const Dims& strides() const;
   bool is_contiguous() const;
+  /// Where its memory is.
   Device device() const;
 
   /// A contiguous copy on `device`, or a handle to the same memory if it is there already.
@@ -99,6 +100,10 @@ class Tensor {
     return {reinterpret_cast<T*>(bytes_of(data_type_of<T>()).data()),
             static_cast<std::size_t>(size())};
   }
+
+  /// Where element [0, 0, ...] of a CPU tensor lies, contiguous or not. With strides(), this lends
+  /// the memory to other code, as wrap() borrows it. Null if there is no element.
+  void* address() const;
 
   /// The elements in row-major order, from any device, view and layout. `T` must be the tensor's
   /// type.
@@ -123,3 +128,4 @@ std::string to_string(const Tensor& tensor);
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -15,3 +15,4 @@
 #include "tercet/session.hpp"
 #include "tercet/tensor.hpp"
 #include "tercet/trace.hpp"
+#include "tercet/version.hpp"

@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace tercet {
 
+/// For start_trace().
 struct TraceOptions {
   /// About the most memory that the trace takes. Later events are counted, and dropped.
   std::size_t max_bytes = std::size_t{32} << 20;
@@ -20,6 +22,7 @@ struct TraceOptions {
 void start_trace(const TraceOptions& options = {});
 /// Waits for the GPUs' queued work, and keeps what was recorded.
 void stop_trace();
+/// Whether a trace was started, and not yet stopped.
 bool is_tracing();
 
 /// Writes the trace so far as Chrome trace-event JSON, whole or not at all. It need not be stopped.
@@ -43,3 +46,4 @@ struct KernelProfile {
 std::vector<KernelProfile> kernel_profile(std::chrono::steady_clock::time_point since = {});
 
 }  // namespace tercet
+#pragma GCC visibility pop

@@ -21,6 +21,7 @@
 #include "tercet/device.hpp"
 #include "tercet/tensor.hpp"
 
+#pragma GCC visibility push(default)
 namespace tercet::vulkan {
 
 /// Vulkan 1.0 is enough, with no feature enabled.
@@ -63,3 +64,4 @@ Tensor wrap(const Device& device, const BufferInfo& buffer, const TensorInfo& in
 void submit(const Device& device);
 
 }  // namespace tercet::vulkan
+#pragma GCC visibility pop

@@ -16,7 +16,7 @@ constexpr std::size_t kLeastMappedFile = std::size_t{1} << 20;
 
 Tensor tensor_within(const std::shared_ptr<MappedFile>& file, std::string_view raw,
                      const TensorInfo& info) {
-  if (raw.size() < kLeastMappedTensor || file->bytes().size() < kLeastMappedFile)
+  if (!file || raw.size() < kLeastMappedTensor || file->bytes().size() < kLeastMappedFile)
     return Tensor::from_bytes(std::as_bytes(std::span(raw)), info);
   return Internal::tensor({View::dense(info), Internal::backend(Device()),
                            buffer_within(file, raw, size_of(real_type_of(info.type)))});
@@ -25,11 +25,18 @@ Tensor tensor_within(const std::shared_ptr<MappedFile>& file, std::string_view r
 }  // namespace
 
 ModelFile::ModelFile(const std::filesystem::path& path)
-    : path_(path), file_(std::make_shared<MappedFile>(path)) {
+    : path_(path), file_(std::make_shared<MappedFile>(path)), bytes_(file_->bytes()) {
   budget_.allow_for(bytes().size());
 }
 
-ModelFile::~ModelFile() { file_->evict(bytes()); }
+ModelFile::ModelFile(std::span<const std::byte> in_memory)
+    : bytes_(reinterpret_cast<const char*>(in_memory.data()), in_memory.size()) {
+  budget_.allow_for(bytes().size());
+}
+
+ModelFile::~ModelFile() {
+  if (file_) file_->evict(bytes());
+}
 
 Tensor ModelFile::tensor(std::string_view message, bool is_sparse) {
   Tensor& known = tensors_[message.data()];
@@ -45,7 +52,7 @@ Tensor ModelFile::decode(std::string_view message) {
   if (proto.is_external) return decode_external(proto);
   if (proto.raw && info.type != DataType::String && proto.raw->size() == byte_size(info))
     return tensor_within(file_, *proto.raw, info);
-  if (message.size() >= kLeastMappedTensor) file_->evict(message);
+  if (file_ && message.size() >= kLeastMappedTensor) file_->evict(message);
   return proto.copy_of_values();
 }
 
@@ -59,6 +66,7 @@ Tensor ModelFile::decode_external(const TensorProto& proto) {
 }
 
 std::shared_ptr<MappedFile> ModelFile::open_external(std::string_view location) {
+  if (!file_) fail(ErrorCode::InvalidFile, "a model in memory has no folder; load it by its path");
   const auto [entry, is_new] = external_files_.try_emplace(find_external_file(path_, location));
   std::shared_ptr<MappedFile> file = entry->second.lock();
   if (!file) entry->second = file = std::make_shared<MappedFile>(entry->first);

@@ -66,16 +66,18 @@ NodeProto parse_node(std::string_view bytes, int depth) {
   return node;
 }
 
-std::vector<std::int64_t> parse_shape(std::string_view bytes) {
-  std::vector<std::int64_t> shape;
+void parse_shape(std::string_view bytes, ValueInfoProto& info) {
+  std::vector<std::int64_t>& shape = info.shape.emplace();
+  info.axis_names.clear();
   for_each_field(bytes, [&](Field& dimension) {
     if (dimension.number() != 1) return;
     shape.push_back(-1);
+    info.axis_names.emplace_back();
     for_each_field(dimension.bytes(), [&](Field& field) {
       if (field.number() == 1) shape.back() = field.integer();
+      if (field.number() == 2) info.axis_names.back() = field.bytes();
     });
   });
-  return shape;
 }
 
 void parse_type(std::string_view bytes, ValueInfoProto& info) {
@@ -86,7 +88,7 @@ void parse_type(std::string_view bytes, ValueInfoProto& info) {
         info.kind = Kind::Tensor;
         for_each_field(kind.bytes(), [&](Field& field) {
           if (field.number() == 1) info.element_type = field.integer();
-          if (field.number() == 2) info.shape = parse_shape(field.bytes());
+          if (field.number() == 2) parse_shape(field.bytes(), info);
         });
         break;
       case 4: info.kind = Kind::Sequence; break;

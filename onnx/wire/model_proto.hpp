@@ -60,6 +60,7 @@ struct ValueInfoProto {
   Kind kind = Kind::Undeclared;
   std::int64_t element_type = 0;
   std::optional<std::vector<std::int64_t>> shape;  ///< An unknown extent is negative.
+  std::vector<std::string_view> axis_names;
 };
 
 struct InitializerProto {

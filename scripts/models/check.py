@@ -32,10 +32,11 @@ def share_of_bound(error: Array, data: Path) -> float:
     return float(max(error.max() / own.max(), np.linalg.norm(error) / np.linalg.norm(own)))
 
 
-def passes(program: Path, data: Path, device: str) -> bool:
+def passes(program: Path, data: Path, device: str, limits: str | None) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         command = [program, "run", data.parent / "model.onnx", "--data", data, "--strict"]
         options = ["--device", device, "--output-dir", folder]
+        options += ["--limits", limits] if limits else []
         subprocess.run([*map(str, command), *options], check=True, stdout=subprocess.DEVNULL)
         got = np.load(Path(folder) / "output_0.npy")
     expected = expected_output(data)
@@ -59,9 +60,14 @@ def main() -> int:
     parser.add_argument("program", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("devices", nargs="*", default=["cpu", "opencl", "vulkan"])
+    parser.add_argument("--limits")
     args = parser.parse_args()
     data_sets = sorted(args.folder.glob("*/test_data_set_*"))
-    results = [passes(args.program, data, device) for device in args.devices for data in data_sets]
+    results = [
+        passes(args.program, data, device, args.limits)
+        for device in args.devices
+        for data in data_sets
+    ]
     return 0 if results and all(results) else 1
 
 

@@ -63,11 +63,15 @@ TEST_P(Checked, EveryProgramRuns) {
   ProgramSet covered;
   for (const Case& each : cases) {
     const Case small = shrunk(each);
+    if (!validate_on(device(), small.op, small.input_infos())) continue;
     // Writing in place races in ways of its own.
     if (covered.add(small) || each.output_spacing == Spacing::InPlace) run(small);
   }
   for (const Case& each : cases) {
     if (is_elementwise(each.op) && covered.add(each)) run(each);
+  }
+  for (const Case& each : session_cases()) {
+    if (misfit_of(each) < 4) run(each);
   }
   EXPECT_GT(runs, 500);
 }

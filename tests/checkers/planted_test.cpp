@@ -7,6 +7,7 @@
 #include "cl/opencl_driver.hpp"
 #endif
 #if TERCET_VULKAN
+#include "core/driver/device_list.hpp"
 #include "vulkan/job.hpp"
 #endif
 
@@ -21,6 +22,7 @@ void run_statement(const std::string& statement) {
   driver->dispatch(
       {driver->compile({"planted", head + "{" + statement + "}", 1, 4}), bindings, {}, 2});
   driver->finish();
+  open_opencl_driver(0);  // A later context must not wipe the finding.
 }
 
 TEST(Planted, race) { EXPECT_NO_THROW(run_statement("x[0] = get_global_id(0);")); }
@@ -39,6 +41,7 @@ void copy_twice_without_a_barrier() {
   job.copy(b.buffer(), a.buffer(), {0, 0, 256});
   job.submit();
   job.wait();
+  create_instance(open_library(library_names()[0]));  // Nor a later instance.
 }
 
 TEST(Planted, hazard) { EXPECT_NO_THROW(copy_twice_without_a_barrier()); }

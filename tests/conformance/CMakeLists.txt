@@ -1,4 +1,3 @@
-find_package(hwy CONFIG REQUIRED)
 tercet_add_tests(tercet_conformance tercet_scheduler hwy::hwy)
 
 # NEON outputs carry a digest of the sources that made them, so that stale ones are refused.

@@ -45,6 +45,7 @@ TEST(PlantedFault, ErrorBeyondTheDevicesBound) {
   EXPECT_THAT(exp.against_reference(nudged(exp, 3), kCpu).failure,
               HasSubstr("1 of 3 elements are wrong:\n  [2] got"));
   EXPECT_NEAR(exp.against_reference(nudged(exp, 3), kGpu).worst_ulps, 3, 0.5);
+  EXPECT_NEAR(exp.against_reference(nudged(exp, 8), kGpu).worst_ulps, 8, 0.5);
   EXPECT_FALSE(exp.against_reference(nudged(exp, -5), kGpu).ok());
 
   const Judge half(Unary{UnaryOp::Exp}, {array_of(Float16, {3})});

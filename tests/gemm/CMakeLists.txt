@@ -1,4 +1,3 @@
-find_package(hwy CONFIG REQUIRED)
 tercet_add_tests(tercet_conformance tercet_scheduler hwy::hwy)
 
 # The emulated Cortex-A53 lacks sdot, so the integer products also run on a processor that has it.

@@ -1,3 +1,1 @@
-find_package(hwy CONFIG REQUIRED)
-
 tercet_add_tests(tercet_neon tercet_sweeping hwy::hwy)

@@ -126,6 +126,16 @@ def test_a_quirk_that_sends_the_work_to_the_cpu(tmp_path, api, quirk, cause):
     assert cause in Board(tmp_path, api, quirk).run("--device", api)
 
 
+def test_a_device_that_does_not_open_is_a_failure_in_the_report(tmp_path):
+    board, report = Board(tmp_path, "opencl", "does_not_open"), tmp_path / "report.json"
+    assert (
+        board.tercet("conform", "--filter", "neg/float32/spec*", "--json", report).returncode == 3
+    )
+    mali = json.loads(report.read_text())["devices"][-1]
+    assert mali["hardware"] == HARDWARE["opencl"]
+    assert [(case["name"], case["outcome"]) for case in mali["cases"]] == [("open", "failed")]
+
+
 def test_kernels_bear_arms_memory_and_old_compilers(tmp_path):
     filters = [f"--filter={op}/{kind}/*" for op in ("neg", "sum") for kind in ("float16", "int64")]
     result = Board(tmp_path, "vulkan").tercet("conform", "--device", "vulkan", *filters)
@@ -155,6 +165,7 @@ def test_a_report_keeps_failed_kernels_off_its_own_device_alone(tmp_path):
     board.environment["TERCET_QUIRK"] = ""
     complaints = board.run("--device", "opencl", "--avoid", report)
     assert "(Sub) ran on the CPU: subtract_float32 is on the list of kernels to avoid" in complaints
+    assert "only the cases that --filter chose" in complaints
     assert "ReduceMax" not in complaints
 
     report.write_text(report.read_text().replace('"driver": "', '"driver": "An older '))

@@ -58,6 +58,14 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
   return REAL(clGetKernelWorkGroupInfo)(kernel, device, name, size, value, size_out);
 }
 
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int* status) {
+  if (!has_quirk("does_not_open"))
+    return REAL(clCreateCommandQueue)(context, device, properties, status);
+  *status = CL_OUT_OF_RESOURCES;
+  return nullptr;
+}
+
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
   program_with_kernel = program;
   return REAL(clCreateKernel)(program, name, status);

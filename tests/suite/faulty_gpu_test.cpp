@@ -52,8 +52,9 @@ class FaultyDriver final : public ForwardingDriver {
 };
 
 std::vector<Case> cases_like(const std::string& glob) {
-  std::vector<Case> cases = all_cases();
-  if (glob.find("limit_") != std::string::npos) cases = limit_cases();
+  std::vector<Case> cases = suite_cases();
+  if (glob.find("limit_") == std::string::npos)
+    std::erase_if(cases, [](const Case& each) { return each.large_rows != 0; });
   std::erase_if(cases, [&](const Case& each) {
     return each.layout != Layout::Strided ||
            fnmatch(glob.c_str(), each.name.c_str(), FNM_EXTMATCH) != 0;
@@ -131,6 +132,16 @@ TEST(FaultyGpu, AFaultThatOnlyALargeTensorMeetsIsCaught) {
   EXPECT_EQ(run_with({}, name).count(Standing::Passed), 1);
   const Fault past_the_first_piece{.skips_dispatch = [count = 0]() mutable { return ++count > 2; }};
   EXPECT_THAT(run_with(past_the_first_piece, name), Catches("differs from that of a small one"));
+}
+
+TEST(FaultyGpu, AFaultOfFusedKernelsAloneIsCaught) {
+  const auto is_fused = std::make_shared<bool>();
+  const Fault fault{
+      .on_compile =
+          [=](const GpuProgramSource& source) { *is_fused = source.name.ends_with("neg"); },
+      .skips_dispatch = [=] { return std::exchange(*is_fused, false); }};
+  const Report report{"", "quick", 0, {run_with(fault, "matmul/float32/*")}};
+  EXPECT_THAT(failed_kernels(report, report.devices[0].device).value(), Contains("matmul_float32"));
 }
 
 TEST(FaultyGpu, ASessionThatAvoidsTheFailedKernelsIsRight) {

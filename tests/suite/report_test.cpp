@@ -72,6 +72,8 @@ TEST(Reports, ABaselineShowsWhatChanged) {
       ElementsAre(R"(opencl:1: the driver was "r32", and is "r38")",
                   "opencl:1: neg/int8/b: failed -> passed", "opencl:1: exp: 1.50 ULP -> 3.00 ULP",
                   "opencl:1: 1 cases ran only then, and 0 only now"));
+  now.devices.clear();
+  EXPECT_THAT(changes_since(before, now), ElementsAre(::testing::HasSubstr("but not in this run")));
 }
 
 TEST(Reports, NamesStayText) {

@@ -1,0 +1,186 @@
+// Graphs, sessions, files and the trace.
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+
+#include "python/bindings.hpp"
+
+namespace tercet::python {
+namespace {
+
+Graph capture(const nb::callable& function, const std::vector<Array>& examples,
+              const std::vector<std::string>& names, const std::vector<Dims>& dynamic_axes) {
+  const auto is_for_each = [&](std::size_t count) {
+    return count == 0 || count == examples.size();
+  };
+  if (!is_for_each(names.size()) || !is_for_each(dynamic_axes.size()))
+    throw Error(ErrorCode::InvalidArgument,
+                "capture: give names and dynamic_axes for all inputs, or none");
+  std::vector<CaptureInput> inputs;
+  inputs.reserve(examples.size());
+  for (std::size_t i = 0; i < examples.size(); ++i) {
+    inputs.emplace_back(borrow_for_reading(examples[i].object()), names.empty() ? "" : names[i],
+                        dynamic_axes.empty() ? Dims() : dynamic_axes[i]);
+  }
+  const auto call = [&](const std::vector<Tensor>& arguments) {
+    const nb::object result = function(*nb::cast(arguments));
+    std::vector<Tensor> outputs;
+    if (nb::isinstance<Tensor>(result)) return std::vector{nb::cast<Tensor>(result)};
+    if (nb::try_cast(result, outputs)) return outputs;
+    throw Error(ErrorCode::InvalidType,
+                "capture: the function must return a Tensor, or a sequence of them");
+  };
+  return Graph::capture_list(call, inputs);
+}
+
+void bind_graphs(nb::module_& m) {
+  nb::class_<ValueInfo>(m, "ValueInfo", "A graph's input or output. A dynamic extent is -1.")
+      .def_ro("name", &ValueInfo::name)
+      .def_ro("dtype", &ValueInfo::type)
+      .def_ro("shape", &ValueInfo::shape)
+      .def_ro("layout", &ValueInfo::layout)
+      .def_ro("axis_names", &ValueInfo::axis_names)
+      .def("__repr__", [](const ValueInfo& info) {
+        return nb::str("<ValueInfo {!r}: {}>").format(info.name, to_string(info));
+      });
+  nb::class_<Graph>(m, "Graph", "A computation that a Session plans and runs.")
+      .def_static("capture", capture, "function"_a, "examples"_a, nb::kw_only(),
+                  "names"_a = nb::tuple(), "dynamic_axes"_a = nb::tuple(),
+                  nb::sig("def capture(function: collections.abc.Callable[..., Tensor | "
+                          "collections.abc.Sequence[Tensor]], "
+                          "examples: collections.abc.Sequence[Tensor | numpy.typing.ArrayLike], *, "
+                          "names: collections.abc.Sequence[str] = (), "
+                          "dynamic_axes: collections.abc.Sequence[collections.abc.Sequence[int]] = "
+                          "()) -> Graph"),
+                  "Records the operators that `function` applies to tensors like `examples`. It is "
+                  "called once. `dynamic_axes` lists, for each input, the axes that may vary.")
+      .def_prop_ro("inputs", &Graph::inputs, nb::rv_policy::copy, "Those that a run must be given.")
+      .def_prop_ro("outputs", &Graph::outputs, nb::rv_policy::copy,
+                   "In the order in which a run gives them.")
+      .def_prop_ro("node_count", &Graph::node_count, "Before any folding or fusion.");
+
+  m.def(
+      "load_onnx",
+      [](const nb::bytes& model) {
+        const std::span bytes(static_cast<const std::byte*>(model.data()), model.size());
+        const nb::gil_scoped_release released;
+        return load_onnx_bytes(bytes);
+      },
+      "model"_a, "Reads a serialised ONNX model.");
+  m.def("load_onnx", load_onnx, "model"_a, WithoutGil(), "Reads an ONNX file.");
+  def(m, "load_tensor", load_tensor, "path"_a, "Reads a .npy or .pb file.");
+  def(m, "save_tensor", save_tensor, "tensor"_a, "path"_a,
+      "Writes a .npy or .pb file, whole or not at all.");
+}
+
+void make_session(Session* self, const Graph& graph, DeviceName device, std::optional<int> threads,
+                  bool strict, bool verify, const std::string& limits, Precision precision,
+                  const std::map<std::string, std::string>& pins,
+                  const std::vector<std::string>& avoid) {
+  SessionOptions options{.strict = strict,
+                         .threads = threads.value_or(0),
+                         .limits = limits,
+                         .verify = verify,
+                         .precision = precision,
+                         .avoid = avoid};
+  for (const auto& [node, place] : pins) options.pins.push_back({node, place});
+  const std::optional<Device> opened =
+      nb::try_cast(device.object(), options.device) ? std::nullopt : std::optional(device.get());
+  const nb::gil_scoped_release released;
+  new (self) Session(opened ? Session(graph, *opened, options) : Session(graph, options));
+}
+
+std::vector<Tensor> run_in_order(const Session& session, const std::vector<Array>& arrays) {
+  std::vector<Tensor> inputs;
+  inputs.reserve(arrays.size());
+  for (const Array& array : arrays) inputs.push_back(borrow_for_reading(array.object()));
+  const nb::gil_scoped_release released;
+  return session.run(inputs);
+}
+
+std::vector<Tensor> run_by_name(const Session& session,
+                                const std::map<std::string, Array>& arrays) {
+  std::vector<NamedTensor> inputs;
+  inputs.reserve(arrays.size());
+  for (const auto& [name, array] : arrays)
+    inputs.push_back({name, borrow_for_reading(array.object())});
+  const nb::gil_scoped_release released;
+  return session.run(inputs);
+}
+
+void bind_session(nb::module_& m) {
+  using Kind = NodeFinding::Kind;
+  nb::class_<NodeFinding> finding(m, "NodeFinding",
+                                  "Why a node does not run on the device that was asked for.");
+  nb::enum_<Kind>(finding, "Kind", "What becomes of the node.")
+      .value("CannotRun", Kind::CannotRun)
+      .value("FallsBack", Kind::FallsBack)
+      .value("Unchecked", Kind::Unchecked)
+      .value("Unreached", Kind::Unreached);
+  finding.def_ro("kind", &NodeFinding::kind)
+      .def_ro("node", &NodeFinding::node)
+      .def_ro("op", &NodeFinding::op)
+      .def_ro("reason", &NodeFinding::reason);
+  m.def(
+      "check",
+      [](const Graph& graph, DeviceName name) {
+        const Device device = name.get();
+        const nb::gil_scoped_release released;
+        return check(graph, device);
+      },
+      "graph"_a, "device"_a,
+      "Every node that would not run on `device`, found without running it.");
+
+  nb::class_<Session>(m, "Session",
+                      "Plans a graph for each set of shapes, and runs it. Threads may share one.")
+      .def("__init__", make_session, "graph"_a, "device"_a = "auto", "threads"_a = nb::none(),
+           nb::kw_only(), "strict"_a = false, "verify"_a = false, "limits"_a = "",
+           "precision"_a = Precision::AsWritten, "pins"_a = nb::dict(), "avoid"_a = nb::tuple(),
+           "`strict` forbids falling back to the CPU, and `verify` checks the GPU's results "
+           "against it. "
+           "`pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU.")
+      .def("run", run_by_name, "inputs"_a,
+           "The outputs, in the graph's order. Other threads run meanwhile.")
+      .def("run", run_in_order, "inputs"_a, "The same, for inputs in the graph's order.")
+      .def_prop_ro("graph", &Session::graph, "The one that it was made with.")
+      .def_prop_ro("device", &Session::device, "The GPU that it may use, or else the CPU.")
+      .def("fallbacks", &Session::fallbacks, WithoutGil(),
+           "The nodes that ran on the CPU, though a GPU was named.")
+      .def("warnings", &Session::warnings, WithoutGil(),
+           "The device failures that were recovered from.");
+}
+
+void bind_trace(nb::module_& m) {
+  nb::class_<KernelProfile>(m, "KernelProfile",
+                            "One kernel's runs in the trace, with their totals.")
+      .def_ro("name", &KernelProfile::name)
+      .def_ro("device", &KernelProfile::device)
+      .def_ro("nodes", &KernelProfile::nodes)
+      .def_ro("reason", &KernelProfile::reason)
+      .def_ro("shapes", &KernelProfile::shapes)
+      .def_ro("steps", &KernelProfile::steps)
+      .def_ro("runs", &KernelProfile::runs)
+      .def_ro("seconds", &KernelProfile::seconds)
+      .def_ro("bytes", &KernelProfile::bytes)
+      .def_ro("flops", &KernelProfile::flops);
+  m.def(
+      "start_trace", [](std::size_t max_bytes) { start_trace({max_bytes}); },
+      "max_bytes"_a = TraceOptions().max_bytes, WithoutGil(),
+      "Starts the process's one trace anew.");
+  m.def("stop_trace", stop_trace, WithoutGil(), "Waits for the GPUs, and keeps what was recorded.");
+  m.def("is_tracing", is_tracing, "Whether a trace was started, and not yet stopped.");
+  m.def("save_trace", save_trace, "path"_a, WithoutGil(),
+        "Writes the trace as JSON that Perfetto opens.");
+  m.def(
+      "kernel_profile", [] { return kernel_profile(); }, WithoutGil(),
+      "The kernels in the trace, costliest first.");
+}
+
+}  // namespace
+
+void bind_sessions(nb::module_& module) {
+  bind_graphs(module);
+  bind_session(module);
+  bind_trace(module);
+}
+
+}  // namespace tercet::python

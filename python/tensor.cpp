@@ -1,0 +1,229 @@
+// Tensor, and its ways in from Python and out again.
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+
+#include "python/dlpack.hpp"
+
+namespace tercet::python {
+namespace {
+
+using TensorClass = nb::class_<Tensor>;
+using BinaryFunction = Tensor (*)(const TensorOrScalar&, const TensorOrScalar&);
+
+bool is_numpy_array(nb::handle object) {
+  static const nb::handle type = helper("numpy", "ndarray").release();
+  return object.type().is(type);
+}
+
+Tensor convert(nb::handle object, bool must_be_writable) {
+  if (nb::isinstance<Tensor>(object)) return nb::cast<Tensor>(object);
+  if (is_numpy_array(object)) {
+    if (Tensor shared = share_memory_of(object, must_be_writable); shared.defined()) return shared;
+  }
+  return nb::cast<Tensor>(helper("tercet._arrays", "to_tensor")(object));
+}
+
+Tensor strided_on_cpu(const Tensor& tensor) {
+  const nb::gil_scoped_release released;
+  const bool is_on_cpu = tensor.device().info().kind == DeviceKind::Cpu;
+  return to_layout(is_on_cpu ? tensor : tensor.to(Device()), Layout::Strided);
+}
+
+nb::object to_numpy(const Tensor& tensor) {
+  const Tensor host = strided_on_cpu(tensor);
+  if (host.type() == DataType::String) {
+    nb::list texts;
+    for (const std::string& text : host.to_vector<std::string>())
+      texts.append(nb::bytes(text.data(), text.size()));
+    return helper("tercet._arrays", "array_of_strings")(texts, host.shape());
+  }
+  const bool is_bfloat16 = host.type() == DataType::BFloat16;
+  const nb::object array =
+      nb::ndarray<nb::numpy>(lend_memory_of(host, is_bfloat16 ? DataType::Uint16 : host.type()))
+          .cast(nb::rv_policy::reference);
+  return is_bfloat16 ? array.attr("view")(helper("ml_dtypes", "bfloat16")) : array;
+}
+
+nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options) {
+  const nb::object wants_copy = options.attr("pop")("copy", nb::none());
+  const bool is_as_it_is =
+      tensor.layout() == Layout::Strided && tensor.device().info().kind == DeviceKind::Cpu;
+  // PyTorch has no negative strides, and some of its releases abort on them.
+  const bool must_copy =
+      !is_as_it_is || std::ranges::any_of(tensor.strides(), [](auto s) { return s < 0; });
+  if (must_copy && wants_copy.is(Py_False))
+    throw nb::buffer_error("only a strided CPU tensor that is not reversed can be shared");
+  const Tensor lent = must_copy || wants_copy.is(Py_True) ? copy(strided_on_cpu(tensor)) : tensor;
+  return nb::ndarray<nb::array_api>(lend_memory_of(lent, lent.type()))
+      .cast(nb::rv_policy::reference)
+      .attr("__dlpack__")(**options);
+}
+
+void bind_conversions(TensorClass& tensor) {
+  tensor
+      .def(
+          "__init__",
+          [](Tensor* self, Array values) { new (self) Tensor(convert(values.object(), true)); },
+          "values"_a,
+          "Shares the memory of a NumPy array or a PyTorch CPU tensor, whatever its strides, and "
+          "of "
+          "SciPy's and PyTorch's sparse ones. Copies a read-only array, and anything else that "
+          "NumPy can make an array of.")
+      .def(
+          "to",
+          [](const Tensor& self, DeviceName name) {
+            const Device device = name.get();
+            const nb::gil_scoped_release released;
+            return self.to(device);
+          },
+          "device"_a, "A contiguous copy on `device`, or the same memory if it is there already.")
+      .def("numpy", to_numpy, nb::sig("def numpy(self) -> numpy.typing.NDArray[typing.Any]"),
+           "A view of a strided CPU tensor's memory. Of any other, and of strings, a dense copy.")
+      .def(
+          "__array__",
+          [](const Tensor& self, nb::handle dtype, nb::handle copy) {
+            return helper("tercet._arrays", "as_array")(self, dtype, copy);
+          },
+          "dtype"_a = nb::none(), "copy"_a = nb::none(),
+          nb::sig("def __array__(self, dtype: typing.Any = None, copy: bool | None = None) -> "
+                  "numpy.typing.NDArray[typing.Any]"))
+      .def("__dlpack__", to_dlpack,
+           nb::sig("def __dlpack__(self, **options: typing.Any) -> typing.Any"))
+      .def("__dlpack_device__", [](const Tensor&) { return std::pair(nb::device::cpu::value, 0); })
+      .def("__bool__",
+           [](const Tensor& self) { return static_cast<bool>(nb::bool_(to_numpy(self))); })
+      .def(
+          "__repr__", [](const Tensor& self) { return "<Tensor " + to_string(self) + ">"; },
+          WithoutGil());
+}
+
+void bind_properties(TensorClass& tensor) {
+  tensor.def_prop_ro("dtype", &Tensor::type, "The type of its elements.")
+      .def_prop_ro("shape", &Tensor::shape, "Its extents. A jagged tensor's axis 1 has -1.")
+      .def_prop_ro("ndim", &Tensor::rank, "The number of axes.")
+      .def_prop_ro("size", &Tensor::size, "The number of elements, implicit zeros included.")
+      .def_prop_ro("strides", &Tensor::strides, "In elements.")
+      .def_prop_ro("is_contiguous", &Tensor::is_contiguous,
+                   "Whether it is row-major, with no gaps.")
+      .def_prop_ro("device", &Tensor::device, "Where its memory is.")
+      .def_prop_ro("layout", &Tensor::layout, "How its elements are stored.")
+      .def("values", &Tensor::values, "The stored values of a layout other than Strided.")
+      .def("indices", &Tensor::indices, "The indices of a sparse tensor.")
+      .def("offsets", &Tensor::offsets, "The offsets of a compressed or jagged tensor.");
+  def(
+      tensor, "with_values",
+      +[](const Tensor& self, const Tensor& values) { return self.with_values(values); },
+      "values"_a, "The same indices over other values.");
+  def(
+      tensor, "to_layout",
+      +[](const Tensor& self, Layout layout, const Dims& block, DataType index_type,
+          int dense_rank) {
+        return to_layout(self, layout, {block, index_type, dense_rank});
+      },
+      "layout"_a, nb::kw_only(), "block"_a = Dims(), "index_type"_a = nb::none(),
+      "dense_rank"_a = 0, "The same elements in another layout, on the same device.");
+}
+
+void def_operator(TensorClass& tensor, const std::string& name, BinaryFunction function,
+                  bool is_reflected) {
+  tensor.def(("__" + name + "__").c_str(), [=](const Tensor& self, Operand other) {
+    const TensorOrScalar operand = other.get();
+    const nb::gil_scoped_release released;
+    return is_reflected ? function(operand, self) : function(self, operand);
+  });
+}
+
+// As in NumPy, these are logical on bools.
+template <BinaryFunction Logical, BinaryFunction Bitwise>
+Tensor by_type(const TensorOrScalar& a, const TensorOrScalar& b) {
+  const auto& tensor =
+      std::get<Tensor>((std::holds_alternative<Tensor>(a.value()) ? a : b).value());
+  return tensor.type() == DataType::Bool ? Logical(a, b) : Bitwise(a, b);
+}
+
+void bind_operators(TensorClass& tensor) {
+  const std::vector<std::pair<std::string, BinaryFunction>> arithmetic{
+      {"add", add},
+      {"sub", subtract},
+      {"mul", multiply},
+      {"truediv", divide},
+      {"pow", pow},
+      {"mod", modulo},
+      {"lshift", shift_left},
+      {"rshift", shift_right},
+      {"and", by_type<logical_and, bitwise_and>},
+      {"or", by_type<logical_or, bitwise_or>},
+      {"xor", by_type<logical_xor, bitwise_xor>}};
+  for (const auto& [name, function] : arithmetic) {
+    def_operator(tensor, name, function, false);
+    def_operator(tensor, "r" + name, function, true);
+  }
+  const std::vector<std::pair<std::string, BinaryFunction>> comparisons{
+      {"eq", equal},      {"ne", not_equal}, {"lt", less},
+      {"le", less_equal}, {"gt", greater},   {"ge", greater_equal}};
+  for (const auto& [name, function] : comparisons) def_operator(tensor, name, function, false);
+  def(tensor, "__matmul__", matmul);
+  def(
+      tensor, "__rmatmul__", +[](const Tensor& self, const Tensor& a) { return matmul(a, self); });
+  def(tensor, "__neg__", neg);
+  def(tensor, "__abs__", static_cast<Tensor (*)(const Tensor&)>(abs));
+  def(
+      tensor, "__invert__", +[](const Tensor& x) {
+        return x.type() == DataType::Bool ? logical_not(x) : bitwise_not(x);
+      });
+  tensor.attr("__array_priority__") = 1000;  // So that `array + tensor` comes here.
+}
+
+// The package's Python half makes tensors with these.
+void bind_makers(nb::module_& module) {
+  nb::module_ makers = module.def_submodule("_makers");
+  makers.def("share", [](nb::handle array, bool as_bfloat16) -> std::optional<Tensor> {
+    const Tensor shared = share_memory_of(array, true);
+    if (!shared.defined()) return std::nullopt;
+    if (!as_bfloat16) return shared;
+    Dims strides = shared.strides();
+    for (std::int64_t& stride : strides) stride *= sizeof(BFloat16);
+    return Tensor::wrap(shared.address(), {DataType::BFloat16, shared.shape()}, strides,
+                        std::make_shared<Tensor>(shared));
+  });
+  makers.def("strings", [](const std::vector<nb::bytes>& texts, const Dims& shape) {
+    std::vector<std::string> values;
+    values.reserve(texts.size());
+    for (const nb::bytes& text : texts) values.emplace_back(text.c_str(), text.size());
+    return Tensor::from(values, shape);
+  });
+}
+
+}  // namespace
+
+template <>
+Tensor Argument<Tensor>::get() const {
+  return object_.is_none() ? Tensor() : convert(object_, true);
+}
+
+template <>
+TensorOrScalar Argument<TensorOrScalar>::get() const {
+  PyObject* const object = object_.ptr();
+  if (PyBool_Check(object)) return object == Py_True;
+  if (PyFloat_Check(object)) return PyFloat_AsDouble(object);
+  if (!PyLong_Check(object)) return convert(object_, false);
+  if (std::int64_t number = 0; nb::try_cast(object_, number)) return number;
+  if (std::uint64_t number = 0; nb::try_cast(object_, number)) return number;
+  throw Error(ErrorCode::InvalidArgument, "an integer has more than 64 bits");
+}
+
+Tensor borrow_for_reading(nb::handle object) { return convert(object, false); }
+
+void bind_tensor(nb::module_& module) {
+  TensorClass tensor(
+      module, "Tensor",
+      "A handle to typed memory on a device. Views share it. Work on a GPU is queued, "
+      "and reading a result waits for it.");
+  bind_conversions(tensor);
+  bind_properties(tensor);
+  bind_operators(tensor);
+  bind_makers(module);
+}
+
+}  // namespace tercet::python

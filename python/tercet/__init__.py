@@ -1,0 +1,15 @@
+"""Tensor operators and ONNX models on Arm Mali GPUs, through OpenCL or Vulkan, and on the CPU.
+
+Each operator runs where its inputs live, and also takes NumPy arrays and PyTorch tensors. Types are
+never promoted; a plain number takes the type of the tensor beside it.
+"""
+
+from tercet._core import *
+from tercet._core import version as __version__  # noqa: F401
+from tercet._scipy import from_scipy as from_scipy
+from tercet._scipy import to_scipy as to_scipy
+from tercet._torch import from_torch as from_torch
+from tercet._torch import to_torch as to_torch
+from tercet.errors import *
+from tercet.inference import InferenceSession as InferenceSession
+from tercet.inference import NodeArg as NodeArg

@@ -1,0 +1,26 @@
+# A user's project, which scripts/check_install.sh builds by each route.
+cmake_minimum_required(VERSION 3.25)
+project(consumer CXX)
+enable_testing()
+set(flags_before "${CMAKE_CXX_FLAGS} ${CMAKE_BUILD_TYPE} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+if(TERCET_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(tercet GIT_REPOSITORY ${TERCET_GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(tercet)
+elseif(TERCET_FOLDER)
+  add_subdirectory(${TERCET_FOLDER} tercet)
+else()
+  find_package(tercet 0.1 REQUIRED)
+endif()
+
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE tercet::tercet)
+target_compile_options(app PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror)
+
+if(NOT flags_before STREQUAL "${CMAKE_CXX_FLAGS} ${CMAKE_BUILD_TYPE} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  message(FATAL_ERROR "Tercet changed its parent's settings")
+endif()
+if(TARGET tercet_cli OR TARGET tercet_quickstart OR TARGET tercet_test_support)
+  message(FATAL_ERROR "Tercet added more than its library")
+endif()
