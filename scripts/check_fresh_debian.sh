@@ -11,7 +11,7 @@ mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Release: bookworm' | sed -
 debootstrap --variant=minbase --include=ca-certificates bookworm "$root" "$mirror"
 # It reaches packages as this machine does.
 rm -f "$root/etc/apt/sources.list"
-for file in /etc/apt/{sources.list,sources.list.d} /etc/{hosts,resolv.conf,pip.conf} \
+for file in /etc/apt/{sources.list,sources.list.d,apt.conf.d} /etc/{hosts,resolv.conf,pip.conf} \
   /usr/local/share/ca-certificates; do
   [[ ! -e $file ]] || cp -rLT "$file" "$root$file"
 done

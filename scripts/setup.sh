@@ -10,7 +10,7 @@ build_packages=(
 )
 # The loaders, and a software driver for each API.
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
-sanitizer_packages=(clang-22 libclang-rt-22-dev)
+sanitizer_packages=(clang-22 libclang-rt-22-dev llvm-22)
 arm64_packages=(
   libfmt-dev libfmt9 libhwy-dev libhwy1 libprotozero-dev libcli11-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev

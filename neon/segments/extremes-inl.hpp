@@ -131,6 +131,7 @@ class ExtremeRule {
   }
 
   HWY_INLINE State state_of(Key key, std::int64_t rank_in_run, Window run) const {
+    if (run.size() == 0) return identity();
     return {key, (run.begin + (rank_in_run ^ rank_flip_)) ^ rank_flip_};
   }
 
