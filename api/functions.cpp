@@ -83,7 +83,7 @@ Tensor divide(Either a, Either b) { return binary(BinaryOp::Divide, a, b); }
 Tensor minimum(Either a, Either b) { return binary(BinaryOp::Minimum, a, b); }
 Tensor maximum(Either a, Either b) { return binary(BinaryOp::Maximum, a, b); }
 Tensor pow(Either a, Either b) { return binary(BinaryOp::Power, a, b); }
-Tensor remainder(Either a, Either b) { return binary(BinaryOp::Remainder, a, b); }
+Tensor fmod(Either a, Either b) { return binary(BinaryOp::Fmod, a, b); }
 Tensor modulo(Either a, Either b) { return binary(BinaryOp::Modulo, a, b); }
 Tensor divide_rounded(Either a, Either b) { return binary(BinaryOp::DivideRounded, a, b); }
 Tensor clip(const Tensor& x, Either low, Either high) { return minimum(maximum(x, low), high); }

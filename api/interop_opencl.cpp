@@ -13,11 +13,11 @@ Device adopt(cl_context context, cl_command_queue queue) {
                     [&] { return device_over(adopt_opencl_queue(context, queue)); });
 }
 
-Tensor wrap(const Device& device, cl_mem buffer, const TensorInfo& info, const Dims& strides,
+Tensor wrap(const Device& device, cl_mem buffer, const TensorInfo& info, const Dims& byte_strides,
             std::size_t offset) {
   const auto make = [&] {
-    return tensor_over(device, DeviceKind::OpenCl, describe_opencl_buffer(buffer), info, strides,
-                       offset);
+    return tensor_over(device, DeviceKind::OpenCl, describe_opencl_buffer(buffer), info,
+                       byte_strides, offset);
   };
   return in_context([] { return "opencl::wrap"; }, make);
 }

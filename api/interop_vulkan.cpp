@@ -16,7 +16,7 @@ Device adopt(const Queue& queue) {
 }
 
 Tensor wrap(const Device& device, const BufferInfo& buffer, const TensorInfo& info,
-            const Dims& strides, std::size_t offset) {
+            const Dims& byte_strides, std::size_t offset) {
   const CallersBuffer callers{std::bit_cast<std::uint64_t>(buffer.buffer), buffer.size,
                               buffer.usage};
   const auto make = [&] {
@@ -24,7 +24,7 @@ Tensor wrap(const Device& device, const BufferInfo& buffer, const TensorInfo& in
     if ((buffer.usage & VK_BUFFER_USAGE_STORAGE_BUFFER_BIT) == 0) {
       reject("the buffer's usage lacks VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, which kernels need");
     }
-    return tensor_over(device, DeviceKind::Vulkan, callers, info, strides, offset);
+    return tensor_over(device, DeviceKind::Vulkan, callers, info, byte_strides, offset);
   };
   return in_context([] { return "vulkan::wrap"; }, make);
 }

@@ -15,6 +15,15 @@ bool any_has_layout(const std::vector<TensorInfo>& inputs) {
                              [](const TensorInfo& each) { return each.layout != Layout::Strided; });
 }
 
+template <class Check>
+Status never_throwing(const Check& check) noexcept {
+  try {
+    return as_status(check);
+  } catch (const std::exception&) {
+    return {ErrorCode::OutOfMemory, "out of memory"};  // Short enough to need none.
+  }
+}
+
 }  // namespace
 
 struct Kernel::State {
@@ -103,7 +112,7 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
 
 Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
                 const TensorInfo& output) noexcept {
-  return as_status([&] {
+  return never_throwing([&] {
     if (any_has_layout(inputs)) return layouts::validate_on_arrays(nullptr, op, inputs, output);
     check_output(op, inputs, output);
     return Status();
@@ -112,7 +121,7 @@ Status validate(const Operator& op, const std::vector<TensorInfo>& inputs,
 
 Status validate_on(const Device& device, const Operator& op, const std::vector<TensorInfo>& inputs,
                    const TensorInfo& output) noexcept {
-  return as_status([&] {
+  return never_throwing([&] {
     if (any_has_layout(inputs))
       return layouts::validate_on_arrays(Internal::backend(device).get(), op, inputs, output);
     const View result = View::dense(check_output(op, inputs, output));

@@ -21,7 +21,7 @@ std::string format_element(const Tensor& element) {
       return fmt::format("{}", value);
     } else if constexpr (std::is_same_v<T, std::string>) {
       return quote(value);
-    } else if constexpr (ComplexNumber<T>) {
+    } else if constexpr (detail::ComplexNumber<T>) {
       const std::string imaginary = float_text(value.imag());
       return fmt::format("{}{}{}j", float_text(value.real()), imaginary[0] == '-' ? "" : "+",
                          imaginary);

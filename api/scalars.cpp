@@ -32,7 +32,7 @@ Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
     }
     if constexpr (std::is_arithmetic_v<T>) {
       return Tensor::from({static_cast<T>(number)}, {});
-    } else if constexpr (ComplexNumber<T>) {
+    } else if constexpr (detail::ComplexNumber<T>) {
       return Tensor::from({T(static_cast<typename T::value_type>(number))}, {});
     } else if constexpr (std::is_same_v<T, std::string>) {
       fail(ErrorCode::InvalidType, "{}: the number {} stands beside a tensor of strings", op,

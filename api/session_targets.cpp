@@ -71,6 +71,18 @@ Pins resolve_pins(const GraphState& graph, const std::vector<Pin>& pins, const B
   return sides;
 }
 
+void expect_opened_as(const DeviceInfo& device, const SessionOptions& options) {
+  const bool is_cpu = device.kind == DeviceKind::Cpu;
+  if (is_cpu && options.threads != 0 && options.threads != device.threads) {
+    reject("threads is {}, but the device was opened with {}; give its name instead",
+           options.threads, device.threads);
+  }
+  if (!is_cpu && !options.limits.empty() && options.limits != device.limits) {
+    reject("limits are {}, but the device was not opened with them; give its name instead",
+           quote(options.limits));
+  }
+}
+
 }  // namespace
 
 RunSettings settings_for(const GraphState& graph, BackendPtr device,
@@ -83,6 +95,7 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
   settings.placement.avoided = AvoidedKernels(options.avoid);
   Targets& targets = settings.targets;
   if (targets.device) {
+    expect_opened_as(targets.device->info(), options);
     if (targets.device->is_host()) targets.cpu = targets.device;
   } else if (options.device == "auto") {
     choose_by_cost(settings, options);

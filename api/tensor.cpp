@@ -38,10 +38,10 @@ Tensor Tensor::from_bytes(std::span<const std::byte> bytes, const TensorInfo& in
   return tensor;
 }
 
-Tensor Tensor::wrap(void* data, const TensorInfo& info, const Dims& strides,
+Tensor Tensor::wrap(void* data, const TensorInfo& info, const Dims& byte_strides,
                     std::shared_ptr<void> owner) {
-  View view =
-      in_context([] { return "Tensor::wrap"; }, [&] { return view_of_callers(info, strides); });
+  View view = in_context([] { return "Tensor::wrap"; },
+                         [&] { return view_of_callers(info, byte_strides); });
   const std::size_t alignment = size_of(real_type_of(info.type));
   if ((data == nullptr && view.size() > 0) ||
       reinterpret_cast<std::uintptr_t>(data) % alignment != 0) {

@@ -12,6 +12,7 @@
 
 #include "core/buffer.hpp"
 #include "core/fallback_log.hpp"
+#include "core/internals.hpp"
 #include "core/primitive.hpp"
 #include "tercet/device.hpp"
 #include "tercet/error.hpp"
@@ -75,7 +76,7 @@ struct Routine {
 
 /// One device. Every method is safe to call from several threads, and takes effect in call order.
 /// A buffer may outlive its back end.
-class Backend {
+class detail::Backend {
  public:
   virtual ~Backend() = default;
 

@@ -71,7 +71,7 @@ std::span<const ElementOpRow> table() {
     {E::Xor,          Binary{B::Xor},          "logical_xor",   "Xor",            kBool,     kGivesBool, kKeepsZero, kExact},
 
     {E::Power,         Binary{B::Power},         "pow",            "",           kReals,    kSameType, kMovesZero, {1, 2}},
-    {E::Remainder,     Binary{B::Remainder},     "remainder",      "",           kReals,    kSameType, kMovesZero, kExact},
+    {E::Fmod,          Binary{B::Fmod},          "fmod",           "",           kReals,    kSameType, kMovesZero, kExact},
     {E::Modulo,        Binary{B::Modulo},        "modulo",         "",           kReals,    kSameType, kMovesZero, kExact},
     {E::DivideRounded, Binary{B::DivideRounded}, "divide_rounded", "",           kFloats,   kSameType, kMovesZero, kExact},
     {E::BitwiseAnd,    Binary{B::BitwiseAnd},    "bitwise_and",    "BitwiseAnd", kIntegers, kSameType, kKeepsZero, kExact},

@@ -22,7 +22,7 @@ enum class ElementOp : std::uint8_t {
   // In the order of BinaryOp.
   Add, Subtract, Multiply, Divide, Minimum, Maximum,
   Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, And, Or, Xor,
-  Power, Remainder, Modulo, DivideRounded, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeft, ShiftRight,
+  Power, Fmod, Modulo, DivideRounded, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeft, ShiftRight,
   // The other instructions of an Expression, which have no row in the table.
   Input, Constant, Cast, Select,
 };

@@ -18,7 +18,7 @@ int integer_remainder(Expression& expression, int a, int b) {
 int modulo(Expression& expression, int a, int b) {
   using enum ElementOp;
   const DataType type = expression.type_of(a);
-  const int rest = expression.binary(Remainder, a, b);
+  const int rest = expression.binary(Fmod, a, b);
   if (kUnsignedIntegers.contains(type)) return rest;
   const int zero = expression.constant(type, 0);
   const int b_is_negative = expression.binary(Less, b, zero);
@@ -75,7 +75,7 @@ int Expression::binary(ElementOp op, int a, int b) {
   if (op == GreaterEqual) return binary(LessEqual, b, a);
   if (op == Minimum && type == DataType::Bool) return binary(And, a, b);
   if (op == Maximum && type == DataType::Bool) return binary(Or, a, b);
-  if (op == Remainder && kIntegers.contains(type)) return integer_remainder(*this, a, b);
+  if (op == Fmod && kIntegers.contains(type)) return integer_remainder(*this, a, b);
   if (op == Modulo) return modulo(*this, a, b);
   return append({op, row_of(op).result_type(type), 2, {a, b}});
 }

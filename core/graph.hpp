@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/internals.hpp"
 #include "tercet/graph.hpp"
 
 namespace tercet {
@@ -72,7 +73,7 @@ struct GraphBoundary {
   std::function<Crossing(const std::vector<Tensor>&)> cross;
 };
 
-struct GraphState {
+struct detail::GraphState {
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
   std::vector<int> input_values;

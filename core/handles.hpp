@@ -27,7 +27,7 @@ struct Composite {
 
 /// A real tensor has a back end and a buffer. A symbolic one is an entry of a tape instead. A
 /// composite has neither, and a view without strides.
-struct TensorState {
+struct detail::TensorState {
   View view;
   BackendPtr backend{};
   BufferPtr buffer{};
@@ -36,7 +36,7 @@ struct TensorState {
   std::shared_ptr<const Composite> composite{};
 };
 
-struct Internal {
+struct detail::Internal {
   /// Throws if the tensor is undefined, or not Strided.
   static const TensorState& state(const Tensor& tensor);
   /// Null if the tensor is undefined or Strided.

@@ -31,14 +31,14 @@ template <class T>
 class Argument {
  public:
   Argument() = default;
-  explicit Argument(nb::handle object) : object_(object) {}
+  explicit Argument(nb::handle object) : object_(nb::borrow(object)) {}
 
   /// Needs the GIL. None gives a T's default.
   T get() const;
   nb::handle object() const { return object_; }
 
  private:
-  nb::handle object_;
+  nb::object object_;  // Owned, since a sequence may make its items on the fly.
 };
 
 template <>
@@ -57,6 +57,9 @@ using DeviceName = Argument<Device>;
 
 /// Array::get(), but without the copy that keeps a read-only array from being written.
 Tensor borrow_for_reading(nb::handle object);
+
+/// A plain number as a tensor of `type` and rank 0. Anything else as Array::get() gives it.
+Tensor in_type(const Array& array, DataType type);
 
 /// A function of the package's Python half.
 nb::object helper(const char* module, const char* name);
@@ -80,7 +83,7 @@ void def(Scope& scope, const char* name, Result (*function)(Parameters...),
          const Extras&... extras) {
   scope.def(
       name,
-      [function](typename Parameter<std::decay_t<Parameters>>::Type... arguments) {
+      [function](const typename Parameter<std::decay_t<Parameters>>::Type&... arguments) {
         const std::tuple<std::decay_t<Parameters>...> converted{
             Parameter<std::decay_t<Parameters>>::get(arguments)...};
         const nb::gil_scoped_release released;
@@ -96,11 +99,11 @@ namespace nanobind::detail {
 template <class T>
 constexpr auto tercet_argument_name() {
   if constexpr (std::same_as<T, tercet::DataType>) {
-    return const_name("tercet._core.DataType | numpy.typing.DTypeLike");
+    return const_name("tercet._core.DataType | DTypeLike");
   } else if constexpr (std::same_as<T, tercet::Device>) {
     return const_name("tercet._core.Device | str");
   } else {
-    return const_name("tercet._core.Tensor | numpy.typing.ArrayLike");
+    return const_name("tercet._core.Tensor | ArrayLike");
   }
 }
 
@@ -133,8 +136,9 @@ struct type_caster<tercet::Dims> {
 
   static handle from_cpp(const tercet::Dims& dims, rv_policy /*policy*/,
                          cleanup_list* /*cleanup*/) noexcept {
-    const object items = nanobind::cast(std::vector(dims.begin(), dims.end()));
-    return PySequence_Tuple(items.ptr());
+    const object items = steal(make_caster<std::vector<std::int64_t>>::from_cpp(
+        std::vector(dims.begin(), dims.end()), rv_policy::move, nullptr));
+    return items.is_valid() ? PySequence_Tuple(items.ptr()) : nullptr;
   }
 };
 

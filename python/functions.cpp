@@ -52,7 +52,7 @@ void bind_binary(nb::module_& m) {
   both("divide", divide, "a / b. Integer division truncates, and by zero gives 0.");
   both("divide_rounded", divide_rounded, "round(a / b), alike on every device.");
   both("pow", pow, "a to the power of b.");
-  both("remainder", remainder, "The remainder with the sign of a, as C's fmod.");
+  both("fmod", fmod, "The remainder with the sign of a, as in C.");
   both("modulo", modulo, "The remainder with the sign of b, as Python's %.");
   both("minimum", minimum, "The lesser. Propagates NaN.");
   both("maximum", maximum, "The greater. Propagates NaN.");
@@ -142,14 +142,17 @@ void bind_indexing(nb::module_& m) {
       "A copy of data, updated where gather_elements would read.");
   def(m, "scatter_nd", scatter_nd, "data"_a, "indices"_a, "updates"_a, "op"_a = ScatterOp::Replace,
       "A copy of data, updated where gather_nd would read.");
-  def(
-      m, "pad",
-      +[](const Tensor& x, const Dims& before, const Dims& after, PadMode mode,
-          const Tensor& value) {
+  m.def(
+      "pad",
+      [](const Array& array, const Dims& before, const Dims& after, PadMode mode,
+         const Array& given) {
+        const Tensor x = array.get();
+        const Tensor value = in_type(given, x.type());
+        const nb::gil_scoped_release released;
         return pad(x, {before, after, mode}, value);
       },
       "x"_a, "before"_a, "after"_a, "mode"_a = PadMode::Constant, "value"_a = nb::none(),
-      "Adds elements at both ends of each axis, or removes them. `value` has x's type.");
+      "Adds elements at both ends of each axis, or removes them.");
   m.def(
       "concat",
       [](const std::vector<Array>& parts, int axis) {

@@ -111,10 +111,28 @@ void bind_resize(nb::module_& m) {
 }
 
 void bind_quantization(nb::module_& m) {
-  def(m, "quantize", quantize, "x"_a, "scale"_a, "zero_point"_a,
-      "round(x / scale) + zero_point, saturated to the zero point's type.");
-  def(m, "dequantize", dequantize, "x"_a, "scale"_a, "zero_point"_a = nb::none(),
-      "(x - zero_point) * scale.");
+  m.def(
+      "quantize",
+      [](const Array& array, const Array& given_scale, const Array& given_zero) {
+        const Tensor x = array.get();
+        const Tensor scale = in_type(given_scale, x.type());
+        const Tensor zero_point = given_zero.get();
+        const nb::gil_scoped_release released;
+        return quantize(x, scale, zero_point);
+      },
+      "x"_a, "scale"_a, "zero_point"_a,
+      "round(x / scale) + zero_point, saturated to the zero point's type, as of numpy.int8(0).");
+  m.def(
+      "dequantize",
+      [](const Array& array, const Array& given_scale, const Array& given_zero) {
+        const Tensor x = array.get();
+        const Tensor scale = in_type(given_scale, DataType::Float);
+        const Tensor zero_point = in_type(given_zero, x.type());
+        const nb::gil_scoped_release released;
+        return dequantize(x, scale, zero_point);
+      },
+      "x"_a, "scale"_a, "zero_point"_a = nb::none(),
+      "(x - zero_point) * scale, in the scale's type. A plain number is float32.");
   def(m, "integer_matmul", integer_matmul, "a"_a, "b"_a, "a_zero_point"_a = nb::none(),
       "b_zero_point"_a = nb::none(),
       "The exact int32 product of 8-bit integers, less their zero points.");

@@ -39,7 +39,7 @@ nb::object helper(const char* module, const char* name) {
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace tercet::python;
   module.doc() = "Tercet's C++ API. Import these names from tercet.";
-  module.attr("version") = TERCET_VERSION;
+  module.attr("_version") = TERCET_VERSION;
   nb::register_exception_translator(translate);
   bind_types(module);
   bind_tensor(module);

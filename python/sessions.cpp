@@ -43,16 +43,15 @@ void bind_graphs(nb::module_& m) {
         return nb::str("<ValueInfo {!r}: {}>").format(info.name, to_string(info));
       });
   nb::class_<Graph>(m, "Graph", "A computation that a Session plans and runs.")
-      .def_static("capture", capture, "function"_a, "examples"_a, nb::kw_only(),
-                  "names"_a = nb::tuple(), "dynamic_axes"_a = nb::tuple(),
-                  nb::sig("def capture(function: collections.abc.Callable[..., Tensor | "
-                          "collections.abc.Sequence[Tensor]], "
-                          "examples: collections.abc.Sequence[Tensor | numpy.typing.ArrayLike], *, "
-                          "names: collections.abc.Sequence[str] = (), "
-                          "dynamic_axes: collections.abc.Sequence[collections.abc.Sequence[int]] = "
-                          "()) -> Graph"),
-                  "Records the operators that `function` applies to tensors like `examples`. It is "
-                  "called once. `dynamic_axes` lists, for each input, the axes that may vary.")
+      .def_static(
+          "capture", capture, "function"_a, "examples"_a, nb::kw_only(), "names"_a = nb::tuple(),
+          "dynamic_axes"_a = nb::tuple(),
+          nb::sig("def capture(function: collections.abc.Callable[..., Tensor | "
+                  "collections.abc.Sequence[Tensor]], examples: collections.abc.Sequence[Tensor | "
+                  "ArrayLike], *, names: collections.abc.Sequence[str] = (), dynamic_axes: "
+                  "collections.abc.Sequence[collections.abc.Sequence[int]] = ()) -> Graph"),
+          "Records the operators that `function` applies to tensors like `examples`. It is called "
+          "once. `dynamic_axes` lists, for each input, the axes that may vary.")
       .def_prop_ro("inputs", &Graph::inputs, nb::rv_policy::copy, "Those that a run must be given.")
       .def_prop_ro("outputs", &Graph::outputs, nb::rv_policy::copy,
                    "In the order in which a run gives them.")
@@ -72,9 +71,9 @@ void bind_graphs(nb::module_& m) {
       "Writes a .npy or .pb file, whole or not at all.");
 }
 
-void make_session(Session* self, const Graph& graph, DeviceName device, std::optional<int> threads,
-                  bool strict, bool verify, const std::string& limits, Precision precision,
-                  const std::map<std::string, std::string>& pins,
+void make_session(Session* self, const Graph& graph, const DeviceName& device,
+                  std::optional<int> threads, bool strict, bool verify, const std::string& limits,
+                  Precision precision, const std::map<std::string, std::string>& pins,
                   const std::vector<std::string>& avoid) {
   SessionOptions options{.strict = strict,
                          .threads = threads.value_or(0),
@@ -89,7 +88,11 @@ void make_session(Session* self, const Graph& graph, DeviceName device, std::opt
   new (self) Session(opened ? Session(graph, *opened, options) : Session(graph, options));
 }
 
-std::vector<Tensor> run_in_order(const Session& session, const std::vector<Array>& arrays) {
+std::vector<Tensor> run_in_order(const Session& session, nb::handle given) {
+  // An array is a sequence too, but of its rows.
+  if (!nb::isinstance<nb::list>(given) && !nb::isinstance<nb::tuple>(given))
+    throw Error(ErrorCode::InvalidType, "run takes a list of inputs, or a dict of them by name");
+  const auto arrays = nb::cast<std::vector<Array>>(given);
   std::vector<Tensor> inputs;
   inputs.reserve(arrays.size());
   for (const Array& array : arrays) inputs.push_back(borrow_for_reading(array.object()));
@@ -122,7 +125,7 @@ void bind_session(nb::module_& m) {
       .def_ro("reason", &NodeFinding::reason);
   m.def(
       "check",
-      [](const Graph& graph, DeviceName name) {
+      [](const Graph& graph, const DeviceName& name) {
         const Device device = name.get();
         const nb::gil_scoped_release released;
         return check(graph, device);
@@ -132,15 +135,18 @@ void bind_session(nb::module_& m) {
 
   nb::class_<Session>(m, "Session",
                       "Plans a graph for each set of shapes, and runs it. Threads may share one.")
-      .def("__init__", make_session, "graph"_a, "device"_a = "auto", "threads"_a = nb::none(),
-           nb::kw_only(), "strict"_a = false, "verify"_a = false, "limits"_a = "",
-           "precision"_a = Precision::AsWritten, "pins"_a = nb::dict(), "avoid"_a = nb::tuple(),
-           "`strict` forbids falling back to the CPU, and `verify` checks the GPU's results "
-           "against it. "
-           "`pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU.")
+      .def(
+          "__init__", make_session, "graph"_a, "device"_a = "auto", "threads"_a = nb::none(),
+          nb::kw_only(), "strict"_a = false, "verify"_a = false, "limits"_a = "",
+          "precision"_a = Precision::AsWritten, "pins"_a = nb::dict(), "avoid"_a = nb::tuple(),
+          "`strict` forbids falling back to the CPU, and `verify` checks the GPU's results against "
+          "it. `pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU.")
       .def("run", run_by_name, "inputs"_a,
            "The outputs, in the graph's order. Other threads run meanwhile.")
-      .def("run", run_in_order, "inputs"_a, "The same, for inputs in the graph's order.")
+      .def("run", run_in_order, "inputs"_a,
+           nb::sig("def run(self, inputs: collections.abc.Sequence[Tensor | ArrayLike]) -> "
+                   "list[Tensor]"),
+           "The same, for inputs in the graph's order.")
       .def_prop_ro("graph", &Session::graph, "The one that it was made with.")
       .def_prop_ro("device", &Session::device, "The GPU that it may use, or else the CPU.")
       .def("fallbacks", &Session::fallbacks, WithoutGil(),

@@ -64,21 +64,22 @@ void bind_conversions(TensorClass& tensor) {
   tensor
       .def(
           "__init__",
-          [](Tensor* self, Array values) { new (self) Tensor(convert(values.object(), true)); },
+          [](Tensor* self, const Array& values) {
+            new (self) Tensor(convert(values.object(), true));
+          },
           "values"_a,
           "Shares the memory of a NumPy array or a PyTorch CPU tensor, whatever its strides, and "
-          "of "
-          "SciPy's and PyTorch's sparse ones. Copies a read-only array, and anything else that "
+          "of SciPy's and PyTorch's sparse ones. Copies a read-only array, and anything else that "
           "NumPy can make an array of.")
       .def(
           "to",
-          [](const Tensor& self, DeviceName name) {
+          [](const Tensor& self, const DeviceName& name) {
             const Device device = name.get();
             const nb::gil_scoped_release released;
             return self.to(device);
           },
           "device"_a, "A contiguous copy on `device`, or the same memory if it is there already.")
-      .def("numpy", to_numpy, nb::sig("def numpy(self) -> numpy.typing.NDArray[typing.Any]"),
+      .def("numpy", to_numpy, nb::sig("def numpy(self) -> NDArray[typing.Any]"),
            "A view of a strided CPU tensor's memory. Of any other, and of strings, a dense copy.")
       .def(
           "__array__",
@@ -87,10 +88,18 @@ void bind_conversions(TensorClass& tensor) {
           },
           "dtype"_a = nb::none(), "copy"_a = nb::none(),
           nb::sig("def __array__(self, dtype: typing.Any = None, copy: bool | None = None) -> "
-                  "numpy.typing.NDArray[typing.Any]"))
+                  "NDArray[typing.Any]"))
       .def("__dlpack__", to_dlpack,
            nb::sig("def __dlpack__(self, **options: typing.Any) -> typing.Any"))
       .def("__dlpack_device__", [](const Tensor&) { return std::pair(nb::device::cpu::value, 0); })
+      .def("__float__", [](const Tensor& self) { return nb::float_(to_numpy(self)); })
+      .def("__int__", [](const Tensor& self) { return nb::int_(to_numpy(self)); })
+      .def("__len__",
+           [](const Tensor& self) {
+             if (self.rank() == 0)
+               throw Error(ErrorCode::InvalidType, "a tensor of rank 0 has no length");
+             return self.shape()[0];
+           })
       .def("__bool__",
            [](const Tensor& self) { return static_cast<bool>(nb::bool_(to_numpy(self))); })
       .def(
@@ -127,11 +136,13 @@ void bind_properties(TensorClass& tensor) {
 
 void def_operator(TensorClass& tensor, const std::string& name, BinaryFunction function,
                   bool is_reflected) {
-  tensor.def(("__" + name + "__").c_str(), [=](const Tensor& self, Operand other) {
-    const TensorOrScalar operand = other.get();
-    const nb::gil_scoped_release released;
-    return is_reflected ? function(operand, self) : function(self, operand);
-  });
+  tensor.def(("__" + name + "__").c_str(),
+             [=](const Tensor& self, const Operand& other) {
+               const TensorOrScalar operand = other.get();
+               const nb::gil_scoped_release released;
+               return is_reflected ? function(operand, self) : function(self, operand);
+             },
+             nb::is_operator());
 }
 
 // As in NumPy, these are logical on bools.
@@ -172,14 +183,15 @@ void bind_operators(TensorClass& tensor) {
       tensor, "__invert__", +[](const Tensor& x) {
         return x.type() == DataType::Bool ? logical_not(x) : bitwise_not(x);
       });
-  tensor.attr("__array_priority__") = 1000;  // So that `array + tensor` comes here.
+  // So that `array + tensor` comes here, and `array += tensor` fails instead of rebinding `array`.
+  tensor.attr("__array_ufunc__") = nb::none();
 }
 
 // The package's Python half makes tensors with these.
 void bind_makers(nb::module_& module) {
   nb::module_ makers = module.def_submodule("_makers");
   makers.def("share", [](nb::handle array, bool as_bfloat16) -> std::optional<Tensor> {
-    const Tensor shared = share_memory_of(array, true);
+    Tensor shared = share_memory_of(array, true);
     if (!shared.defined()) return std::nullopt;
     if (!as_bfloat16) return shared;
     Dims strides = shared.strides();
@@ -213,13 +225,18 @@ TensorOrScalar Argument<TensorOrScalar>::get() const {
   throw Error(ErrorCode::InvalidArgument, "an integer has more than 64 bits");
 }
 
+Tensor in_type(const Array& array, DataType type) {
+  const TensorOrScalar given = array.object().is_none() ? Tensor() : Operand(array.object()).get();
+  if (const auto* tensor = std::get_if<Tensor>(&given.value())) return *tensor;
+  return where(Tensor::from<bool>({true}, {}), given, Tensor::empty({type, {}}));
+}
+
 Tensor borrow_for_reading(nb::handle object) { return convert(object, false); }
 
 void bind_tensor(nb::module_& module) {
-  TensorClass tensor(
-      module, "Tensor",
-      "A handle to typed memory on a device. Views share it. Work on a GPU is queued, "
-      "and reading a result waits for it.");
+  TensorClass tensor(module, "Tensor",
+                     "A handle to typed memory on a device. Views share it. Work on a GPU is "
+                     "queued, and reading a result waits for it.");
   bind_conversions(tensor);
   bind_properties(tensor);
   bind_operators(tensor);

@@ -5,8 +5,7 @@ namespace tercet::python {
 namespace {
 
 void bind_enumerations(nb::module_& module) {
-  nb::enum_<DataType>(module, "DataType", "An element type, with ONNX's name and number.",
-                      nb::is_arithmetic())
+  nb::enum_<DataType>(module, "DataType", "An element type, with ONNX's name and number.")
       .value("Undefined", DataType::Undefined)
       .value("Float", DataType::Float)
       .value("Uint8", DataType::Uint8)
@@ -23,9 +22,12 @@ void bind_enumerations(nb::module_& module) {
       .value("Uint64", DataType::Uint64)
       .value("Complex64", DataType::Complex64)
       .value("Complex128", DataType::Complex128)
-      .value("BFloat16", DataType::BFloat16);
-  nb::enum_<Layout>(module, "Layout", "How elements are stored, with PyTorch's name and number.",
-                    nb::is_arithmetic())
+      .value("BFloat16", DataType::BFloat16)
+      .def_prop_ro(
+          "dtype", [](DataType type) { return helper("tercet._arrays", "numpy_type_of")(type); },
+          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"),
+          "NumPy's type, so that NumPy takes a DataType.");
+  nb::enum_<Layout>(module, "Layout", "How elements are stored, with PyTorch's name and number.")
       .value("Strided", Layout::Strided)
       .value("Sparse", Layout::Sparse)
       .value("SparseCsr", Layout::SparseCsr)

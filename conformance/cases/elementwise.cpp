@@ -131,7 +131,7 @@ void add_telling_pairs(const VectorCases& cases, ElementOp op, DataType type) {
     cases.add("whole_range", count, {between(0.6, 1.5), between(-300, 300)});
     if (type == DataType::Float)
       cases.add("near_one", count, {each(near_one), multiples(-1000, 1000, 4099)});
-  } else if (op == Remainder || op == Modulo || op == DivideRounded) {
+  } else if (op == Fmod || op == Modulo || op == DivideRounded) {
     cases.add("near_whole_and_half_quotients", count,
               {multiples(-2000, 2000, 0.05), multiples(-9, 9, 0.1)});
   }

@@ -109,7 +109,7 @@ Real float_reference(ElementOp op, Real a, Real b) {
     case Divide: return a / b;
     case DivideRounded: return std::nearbyint(a / b);
     case Power: return real_power(a, b);
-    case Remainder: return std::fmod(a, b);
+    case Fmod: return std::fmod(a, b);
     case Modulo: return std::copysign(with_sign_of_divisor(std::fmod(a, b), b), b);
     case Minimum: return std::isnan(b) || is_below(b, a) ? b : a;
     case Maximum: return std::isnan(b) || is_below(a, b) ? b : a;
@@ -183,7 +183,7 @@ Integer integer_reference(ElementOp op, Integer a, Integer b) {
     case Minimum: return std::min(a, b);
     case Maximum: return std::max(a, b);
     case Power: return integer_power(a, b);
-    case Remainder: return b == 0 ? 0 : a % b;
+    case Fmod: return b == 0 ? 0 : a % b;
     case Modulo: return b == 0 ? 0 : with_sign_of_divisor(a % b, b);
     case And:
     case BitwiseAnd: return a & b;

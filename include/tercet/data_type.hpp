@@ -54,11 +54,13 @@ struct BFloat16 {
   explicit operator float() const;
 };
 
+namespace detail {
 /// std::complex, recognised without its heavy header.
 template <class T>
 concept ComplexNumber = std::floating_point<typename T::value_type> && requires(T z) {
   z.imag();
 };
+}  // namespace detail
 
 /// The element type that the C++ type `T` holds, or Undefined.
 template <class T>
@@ -80,7 +82,7 @@ constexpr DataType data_type_of() {
     return Double;
   } else if constexpr (std::same_as<T, std::string>) {
     return String;
-  } else if constexpr (ComplexNumber<T>) {
+  } else if constexpr (detail::ComplexNumber<T>) {
     return sizeof(T) == 8 ? Complex64 : sizeof(T) == 16 ? Complex128 : Undefined;
   } else {
     return Undefined;

@@ -77,10 +77,10 @@ class Device {
   friend bool operator==(const Device&, const Device&) = default;
 
  private:
-  friend struct Internal;
-  explicit Device(std::shared_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  friend struct detail::Internal;
+  explicit Device(std::shared_ptr<detail::Backend> backend) : backend_(std::move(backend)) {}
 
-  std::shared_ptr<Backend> backend_;
+  std::shared_ptr<detail::Backend> backend_;
 };
 
 /// The CPU, then every GPU that a driver offers. A missing driver is no error.

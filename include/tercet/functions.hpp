@@ -90,8 +90,9 @@ Tensor divide(const TensorOrScalar& a, const TensorOrScalar& b);
 Tensor minimum(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Propagates NaN; -0 < +0.
 Tensor maximum(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Propagates NaN; -0 < +0.
 Tensor pow(const TensorOrScalar& a, const TensorOrScalar& b);
-Tensor remainder(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Has the sign of a.
-Tensor modulo(const TensorOrScalar& a, const TensorOrScalar& b);     ///< Has the sign of b.
+Tensor fmod(const TensorOrScalar& a, const TensorOrScalar& b);    ///< Has the sign of a.
+Tensor modulo(const TensorOrScalar& a, const TensorOrScalar& b);  ///< Has the sign of b.
+/// round(a / b), alike on every device.
 Tensor divide_rounded(const TensorOrScalar& a, const TensorOrScalar& b);
 /// minimum(maximum(x, low), high).
 Tensor clip(const Tensor& x, const TensorOrScalar& low, const TensorOrScalar& high);

@@ -83,10 +83,10 @@ class Graph {
   std::size_t node_count() const;
 
  private:
-  friend struct Internal;
-  explicit Graph(std::shared_ptr<const GraphState> state) : state_(std::move(state)) {}
+  friend struct detail::Internal;
+  explicit Graph(std::shared_ptr<const detail::GraphState> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<const GraphState> state_;
+  std::shared_ptr<const detail::GraphState> state_;
 };
 
 }  // namespace tercet

@@ -20,7 +20,7 @@ enum class Layout {
   SparseBsr = 5,
   SparseBsc = 6,
   Jagged = 7,
-  NumOptions = 8,  ///< The count.
+  NumOptions = 8,  ///< The count, which grows if a layout is added.
 };
 
 /// "SparseCsr".

@@ -24,14 +24,15 @@ namespace tercet::opencl {
 Device adopt(cl_context context, cl_command_queue queue);
 
 /// A tensor over `buffer`, which it retains, on a device from adopt(). It never copies, but throws
-/// if the buffer cannot be used as it is. `offset` is that of the first element. It and `strides`
-/// are in bytes, and multiples of an element's size; empty strides mean contiguous rows.
+/// if the buffer cannot be used as it is. `offset` is that of the first element. It and
+/// `byte_strides` are in bytes, and multiples of an element's size; empty strides mean contiguous
+/// rows.
 ///
 /// Kernels access memory in aligned blocks of 16 bytes, so the buffer must reach to the end of the
 /// last element's block. It must not be CL_MEM_WRITE_ONLY, nor as an output CL_MEM_READ_ONLY.
 /// Tercet takes different handles, such as sub-buffers, not to overlap.
-Tensor wrap(const Device& device, cl_mem buffer, const TensorInfo& info, const Dims& strides = {},
-            std::size_t offset = 0);
+Tensor wrap(const Device& device, cl_mem buffer, const TensorInfo& info,
+            const Dims& byte_strides = {}, std::size_t offset = 0);
 
 /// Enqueues and flushes all that was asked of `device`, without waiting for it.
 void submit(const Device& device);

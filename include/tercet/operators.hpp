@@ -61,7 +61,7 @@ enum class BinaryOp {
   Or,
   Xor,
   Power,
-  Remainder,      ///< Has the sign of a, as C's % and fmod.
+  Fmod,           ///< Has the sign of a, as C's % and fmod.
   Modulo,         ///< Has the sign of b, as Python's %.
   DivideRounded,  ///< round(a / b), from a quotient that is correctly rounded on every device.
   BitwiseAnd,

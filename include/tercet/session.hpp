@@ -97,7 +97,8 @@ class Session {
  public:
   /// Throws if the device cannot be opened, or the graph has an operator that Tercet lacks.
   explicit Session(const Graph& graph, const SessionOptions& options = {});
-  /// Runs on `device`, such as an adopted one, as if `options.device` had named it.
+  /// Runs on `device`, such as an adopted one, in place of `options.device`. It is open already, so
+  /// it is an error to ask for other limits, or of the CPU for other threads.
   Session(const Graph& graph, const Device& device, const SessionOptions& options);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;

@@ -59,9 +59,9 @@ class Tensor {
     return from(std::span(values.begin(), values.size()), shape);
   }
 
-  /// A CPU tensor over the caller's memory, with no copy. `strides` are in bytes, or empty for
+  /// A CPU tensor over the caller's memory, with no copy. `byte_strides` are empty for
   /// contiguous rows. The memory must outlive all uses; `owner` is released after the last.
-  static Tensor wrap(void* data, const TensorInfo& info, const Dims& strides = {},
+  static Tensor wrap(void* data, const TensorInfo& info, const Dims& byte_strides = {},
                      std::shared_ptr<void> owner = {});
 
   /// False for a default-constructed one, whose type() and info() say Undefined.
@@ -101,8 +101,9 @@ class Tensor {
             static_cast<std::size_t>(size())};
   }
 
-  /// Where element [0, 0, ...] of a CPU tensor lies, contiguous or not. With strides(), this lends
-  /// the memory to other code, as wrap() borrows it. Null if there is no element.
+  /// Where element [0, 0, ...] of a CPU tensor lies, contiguous or not. With strides(), which count
+  /// elements, this lends the memory to other code, as wrap() borrows it. Null if there is no
+  /// element.
   void* address() const;
 
   /// The elements in row-major order, from any device, view and layout. `T` must be the tensor's
@@ -115,12 +116,12 @@ class Tensor {
   }
 
  private:
-  friend struct Internal;
+  friend struct detail::Internal;
   static Tensor empty_for(std::size_t value_count, const TensorInfo& info);
   std::span<std::byte> bytes_of(DataType expected) const;
   Tensor readable() const;
 
-  std::shared_ptr<const TensorState> state_;
+  std::shared_ptr<const detail::TensorState> state_;
 };
 
 /// Its type, shape and values: "int8[2, 2] [[1, 2], [3, 4]]". A large one shows each axis's ends.

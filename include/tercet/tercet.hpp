@@ -1,4 +1,4 @@
-// The whole public API of Tercet.
+// Tercet's public API, but for opencl.hpp and vulkan.hpp, which need those APIs' headers.
 #pragma once
 
 #include "tercet/data_type.hpp"

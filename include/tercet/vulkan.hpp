@@ -51,14 +51,14 @@ struct BufferInfo {
 Device adopt(const Queue& queue);
 
 /// A tensor over `buffer`, on a device from adopt(). It never copies, but throws if the buffer
-/// cannot be used as it is. `offset` is that of the first element. It and `strides` are in bytes,
-/// and multiples of an element's size; empty strides mean contiguous rows.
+/// cannot be used as it is. `offset` is that of the first element. It and `byte_strides` are in
+/// bytes, and multiples of an element's size; empty strides mean contiguous rows.
 ///
 /// Kernels access memory in aligned blocks of 16 bytes, so the buffer must reach to the end of the
 /// last element's block. Destroy it only after its tensors are released and their work has
 /// finished. Tercet takes different handles not to overlap.
 Tensor wrap(const Device& device, const BufferInfo& buffer, const TensorInfo& info,
-            const Dims& strides = {}, std::size_t offset = 0);
+            const Dims& byte_strides = {}, std::size_t offset = 0);
 
 /// Submits all that was asked of `device`, without waiting for it.
 void submit(const Device& device);

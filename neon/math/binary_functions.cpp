@@ -73,7 +73,7 @@ template <class T>
 BinaryFunction function_for(ElementOp op) {
   using enum ElementOp;
   if constexpr (AnyFloat<T>) {
-    if (op == Remainder) return kOnArrays<Lanewise<FloatRemainder>, T>;
+    if (op == Fmod) return kOnArrays<Lanewise<FloatRemainder>, T>;
     if constexpr (!std::same_as<T, double>) {
       if (op == Power) return kOnArrays<FloatPower, T>;
     }

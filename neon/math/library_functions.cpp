@@ -107,7 +107,7 @@ auto evaluate_accurately(T x) {
 
 template <ElementOp kOp, class T, class Result = T>
 void map_array(const void* from, void* to, std::size_t count) {
-  using Wide = std::conditional_t<ComplexNumber<T>, Complex, double>;
+  using Wide = std::conditional_t<detail::ComplexNumber<T>, Complex, double>;
   const T* const x = static_cast<const T*>(from);
   std::transform(x, x + count, static_cast<Result*>(to),
                  [](Wide value) { return static_cast<Result>(evaluate_accurately<kOp>(value)); });
@@ -129,7 +129,7 @@ void power_arrays(const void* a, const void* b, void* to, std::size_t count) {
 
 template <class T>
 UnaryFunction function_for(ElementOp op) {
-  if constexpr (ComplexNumber<T>) {
+  if constexpr (detail::ComplexNumber<T>) {
     if (op == Sqrt) return map_array<Sqrt, T>;
     if (op == Recip) return map_array<Recip, T>;
     if (op == Abs) return map_array<Abs, T, typename T::value_type>;

@@ -67,7 +67,7 @@ Lowering import_mean(NodeReader& /*node*/) {
 }
 
 Lowering import_mod(NodeReader& node) {
-  return as_operator(Binary{node.flag("fmod", false) ? BinaryOp::Remainder : BinaryOp::Modulo});
+  return as_operator(Binary{node.flag("fmod", false) ? BinaryOp::Fmod : BinaryOp::Modulo});
 }
 
 Lowering import_bit_shift(NodeReader& node) {

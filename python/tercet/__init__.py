@@ -4,8 +4,8 @@ Each operator runs where its inputs live, and also takes NumPy arrays and PyTorc
 never promoted; a plain number takes the type of the tensor beside it.
 """
 
+from tercet import _core
 from tercet._core import *
-from tercet._core import version as __version__  # noqa: F401
 from tercet._scipy import from_scipy as from_scipy
 from tercet._scipy import to_scipy as to_scipy
 from tercet._torch import from_torch as from_torch
@@ -13,3 +13,5 @@ from tercet._torch import to_torch as to_torch
 from tercet.errors import *
 from tercet.inference import InferenceSession as InferenceSession
 from tercet.inference import NodeArg as NodeArg
+
+__version__: str = vars(_core)["_version"]

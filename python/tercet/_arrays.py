@@ -34,12 +34,19 @@ def open_for_good(name: object) -> Device:
 def data_type_of(given: Any) -> DataType:
     if isinstance(given, DataType):
         return given
-    dtype = np.dtype(object if isinstance(given, str) and given == "string" else given)
+    try:
+        dtype = np.dtype(object if isinstance(given, str) and given == "string" else given)
+    except TypeError as error:
+        raise InvalidTypeError(f"{given!r} is not a DataType, nor a type of NumPy's") from error
     if dtype.kind in "OSTU":
         return DataType.String
     if dtype.name not in _TYPES:
         raise InvalidTypeError(f"Tercet has no type for {dtype}")
     return _TYPES[dtype.name]
+
+
+def numpy_type_of(given: DataType) -> np.dtype[Any]:
+    return np.dtype(next((name for name, each in _TYPES.items() if each == given), "object"))
 
 
 def to_tensor(given: Any) -> Tensor:

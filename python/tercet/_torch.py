@@ -26,6 +26,8 @@ def from_torch(tensor: Any) -> Tensor:
         raise InvalidTypeError(f"from_torch takes a torch.Tensor, not {type(tensor).__name__}")
     if tensor.device.type != "cpu":
         raise InvalidArgumentError(f"the tensor is on {tensor.device}; move it with .cpu()")
+    if tensor.is_nested and tensor.layout != torch.jagged:
+        raise InvalidArgumentError("make the nested tensor with layout=torch.jagged")
     tensor = tensor.detach()
     name, shape = str(tensor.layout).removeprefix("torch."), tensor.shape
     if name == "jagged":
@@ -48,7 +50,10 @@ def from_torch(tensor: Any) -> Tensor:
     tensor = tensor.resolve_conj().resolve_neg()
     if tensor.dtype == torch.bfloat16:
         return Tensor(tensor.view(torch.uint16).numpy().view(ml_dtypes.bfloat16))
-    return Tensor(tensor.numpy())
+    try:
+        return Tensor(tensor.numpy())
+    except TypeError as error:
+        raise InvalidTypeError(f"Tercet has no type for {tensor.dtype}") from error
 
 
 def to_torch(tensor: Tensor) -> Any:

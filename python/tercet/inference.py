@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tercet._core import DataType, Device, Session, ValueInfo, load_onnx
+from tercet._core import DataType, Device, Precision, Session, ValueInfo, load_onnx
 from tercet.errors import InvalidArgumentError
 
 
@@ -32,8 +32,7 @@ def _node_arg(info: ValueInfo) -> NodeArg:
 class InferenceSession:
     """An ONNX model, from its path or its bytes, on a device.
 
-    `device` is "auto", "cpu", "opencl[:N]" or "vulkan[:N]". The other options are those of Session:
-    `strict`, `verify`, `limits`, `precision`, `pins` and `avoid`.
+    `device` is "auto", "cpu", "opencl[:N]" or "vulkan[:N]". The other options are those of Session.
     """
 
     def __init__(
@@ -41,9 +40,30 @@ class InferenceSession:
         path: str | os.PathLike[str] | bytes,
         device: Device | str = "auto",
         threads: int | None = None,
-        **options: Any,
+        *,
+        strict: bool = False,
+        verify: bool = False,
+        limits: str = "",
+        precision: Precision = Precision.AsWritten,
+        pins: Mapping[str, str] | None = None,
+        avoid: Sequence[str] = (),
+        providers: None = None,
     ) -> None:
-        self.session = Session(load_onnx(path), device, threads, **options)
+        if providers is not None or not isinstance(device, Device | str):
+            raise InvalidArgumentError(
+                'in place of providers and session options, give device="cpu", "opencl" or "vulkan"'
+            )
+        self.session = Session(
+            load_onnx(path),
+            device,
+            threads,
+            strict=strict,
+            verify=verify,
+            limits=limits,
+            precision=precision,
+            pins=dict(pins or {}),
+            avoid=avoid,
+        )
         """Takes and gives Tensors, and lists the nodes that fell back to the CPU."""
         graph = self.session.graph
         self._types = {info.name: info.dtype for info in graph.inputs}
@@ -87,4 +107,4 @@ class InferenceSession:
         dtype = self._types.get(name, DataType.String)
         if not isinstance(value, list | tuple) or dtype == DataType.String:
             return value
-        return np.array(value, "float32" if dtype == DataType.Float else dtype.name.lower())
+        return np.array(value, dtype.dtype)

@@ -21,7 +21,7 @@ bool is_product(const Operator& op) {
 bool magnifies_errors(const TapeEntry& entry, const Call& call, std::size_t position) {
   if (std::holds_alternative<Cast>(call.op)) return kIntegers.contains(entry.info.type);
   if (const auto* binary = std::get_if<Binary>(&call.op)) {
-    return binary->op == BinaryOp::Remainder || binary->op == BinaryOp::Modulo ||
+    return binary->op == BinaryOp::Fmod || binary->op == BinaryOp::Modulo ||
            (binary->op == BinaryOp::Divide && position == 1);
   }
   const auto* unary = std::get_if<Unary>(&call.op);

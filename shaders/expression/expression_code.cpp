@@ -136,7 +136,7 @@ class InstructionWriter {
     } else if (op == Ceil || op == Floor || op == Round) {
       need("expression/float_to_whole",
            fmt::format(" name={} builtin={}", name, op == Round ? "rint" : name));
-    } else if (row_of(op).ulps.gpu > 0 || op == Remainder) {
+    } else if (row_of(op).ulps.gpu > 0 || op == Fmod) {
       need(fmt::format("math/{}", name));
     } else {
       unsupported(op, a.type);

@@ -14,7 +14,7 @@ std::int64_t iterations_of(const Instruction& instruction) {
   switch (instruction.op) {
     case ElementOp::Divide: return bits == 64 ? bits + 2 : 0;
     case ElementOp::Power: return kIntegers.contains(instruction.type) ? bits + 2 : 0;
-    case ElementOp::Remainder: return 36;
+    case ElementOp::Fmod: return 36;
     default: return 0;
   }
 }

@@ -63,6 +63,15 @@ def test_a_slip_is_named(model):
     ]:
         with pytest.raises(ValueError, match=cause):
             session.run(names, feed)
+    with pytest.raises(TypeError, match="a list of inputs"):
+        session.session.run(X)
+    for options, cause in [
+        ({"providers": ["CPUExecutionProvider"]}, "give device="),
+        ({"device": tercet.Device("cpu", threads=3), "threads": 1}, "opened with 3"),
+        ({"device": tercet.Device("vulkan"), "limits": "mali-g52"}, "not opened with them"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            tercet.InferenceSession(model, **options)
     with pytest.raises(tercet.InvalidFileError):
         tercet.InferenceSession(model.read_bytes()[:100])
     onnx.save(onnx.load(model), model, save_as_external_data=True)

@@ -114,6 +114,20 @@ def test_pythons_operators_take_numbers_and_arrays_on_either_side(name):
         assert_same_bits(apply(other, Tensor(x)).numpy(), apply(other, x))
 
 
+def test_numpys_habits_work_or_fail_aloud():
+    t, array = Tensor(X), X.copy()
+    assert_same_bits(tercet.concat(X).numpy(), np.concatenate(X))
+    assert (len(t), float(tercet.max(t)), int(tercet.argmax([1, 5]))) == (2, X.max(), 1)
+    assert t not in [None]
+    assert t.dtype == X.dtype == np.zeros(1, t.dtype).dtype
+    assert tercet.DataType.Int32 != Layout.SparseBsc
+    assert tercet.pad(np.ones(1, "f2"), 1, 0, value=7).numpy().tolist() == [7, 1]
+    quantized = tercet.quantize(np.ones(1, "f4"), 0.25, np.int8(1))
+    assert tercet.dequantize(quantized, 0.5, 1).numpy().tolist() == [2]
+    with pytest.raises(TypeError):
+        array += t
+
+
 def test_keyword_arguments_reach_their_fields():
     x = np.arange(16, dtype="f4").reshape(1, 1, 4, 4)
     ones = np.ones((1, 1, 2, 2), "f4")

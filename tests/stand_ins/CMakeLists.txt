@@ -3,6 +3,7 @@
 function(tercet_add_stand_in name api)
   add_library(tercet_stand_in_${name} MODULE ${name}.cpp)
   tercet_configure_target(tercet_stand_in_${name})
+  set_target_properties(tercet_stand_in_${name} PROPERTIES UNITY_BUILD OFF)  # For .clang-tidy.
   target_include_directories(tercet_stand_in_${name} SYSTEM PRIVATE ${TERCET_${api}_INCLUDE_DIR})
   target_link_libraries(tercet_stand_in_${name} PRIVATE ${CMAKE_DL_LIBS} ${ARGN})
 endfunction()

@@ -1,11 +1,11 @@
 // What lies behind the handles. None of it is exported, or a part of the API.
 #pragma once
 
-namespace tercet {
+namespace tercet::detail {
 
 class Backend;
 struct GraphState;
 struct Internal;
 struct TensorState;
 
-}  // namespace tercet
+}  // namespace tercet::detail

@@ -2,7 +2,7 @@
 #include "math/bits.shader"
 
 // As fmod, and exact: long division of the significands, 8 bits in each of at most 35 steps.
-float remainder_f32(float a, float b) {
+float fmod_f32(float a, float b) {
   uint dividend = magnitude_bits(a);
   uint divisor = magnitude_bits(b);
   if (dividend >= kFloatInfinity || divisor > kFloatInfinity || divisor == 0u) {
