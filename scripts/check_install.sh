@@ -17,7 +17,7 @@ git push -q "$work/origin.git" HEAD:refs/heads/main
 
 # The routes share compiled objects, which takes the preprocessor's view of the paths.
 unset CCACHE_DEPEND
-export CCACHE_BASEDIR=$work CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_GENERATOR=Ninja TMPDIR=$work
+export CXX=g++ CCACHE_BASEDIR=$work CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_GENERATOR=Ninja TMPDIR=$work
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} SKBUILD_BUILD_DIR=build
 
 # Leaves a checkout in `source`, within an empty folder that becomes the current one.
