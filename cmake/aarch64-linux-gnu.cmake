@@ -10,9 +10,11 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
-# glslang's package names some of its libraries without their paths.
+# glslang's package names some of its libraries without their paths. With -L, CMake takes the folder
+# for one of the system's, and no longer adds it to the run path by itself.
+set(CMAKE_BUILD_RPATH ${CMAKE_FIND_ROOT_PATH}/usr/lib/aarch64-linux-gnu)
 foreach(kind EXE SHARED)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT -L${CMAKE_FIND_ROOT_PATH}/usr/lib/aarch64-linux-gnu)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT -L${CMAKE_BUILD_RPATH})
 endforeach()
 
 # A Cortex-A53 traps on every instruction beyond Armv8.0.
