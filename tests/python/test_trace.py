@@ -134,7 +134,7 @@ def test_bench_makes_up_inputs_and_shows_where_the_time_goes(tmp_path: Path) -> 
         ([], 'input "x" is float32[?, 192], so it cannot be made up'),
         (["--runs", "0"], "--runs"),
         (["--pin", "total"], "must be NODE=DEVICE"),
-        (["--trace", "absent/t.json"], "there is no such folder"),
+        (["--trace", "absent/t.json"], "its folder is missing or read-only"),
     ],
 )
 def test_bench_refuses_in_one_line(tmp_path: Path, options: list[str], complaint: str) -> None:
