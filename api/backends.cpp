@@ -30,14 +30,16 @@ namespace {
 struct GpuApi {
   std::string_view name;
   std::vector<DeviceInfo> (*list)() = nullptr;
-  BackendPtr (*open)(std::size_t index, const std::string& limits) = nullptr;
+  BackendPtr (*open)(std::size_t index, const DeviceOptions& options) = nullptr;
 };
 
 #if TERCET_OPENCL || TERCET_VULKAN
 template <DeviceKind Kind, auto OpenDriver>
-BackendPtr open_with(std::size_t index, const std::string& limits) {
-  if (limits.empty()) return make_gpu_backend(OpenDriver(index, {}));
-  return make_gpu_backend(with_mali_limits(OpenDriver(index, mali_features(limits, Kind)), limits));
+BackendPtr open_with(std::size_t index, const DeviceOptions& options) {
+  const std::string& limits = options.limits;
+  if (limits.empty()) return make_gpu_backend(OpenDriver(index, {}), options);
+  return make_gpu_backend(with_mali_limits(OpenDriver(index, mali_features(limits, Kind)), limits),
+                          options);
 }
 #endif
 
@@ -65,13 +67,14 @@ std::optional<std::size_t> index_in(std::string_view name, std::string_view api)
   return index;
 }
 
-BackendPtr open_gpu(const GpuApi& api, std::size_t index, const std::string& limits) {
+BackendPtr open_gpu(const GpuApi& api, std::size_t index, const DeviceOptions& options) {
   if (api.open == nullptr) {
     fail(ErrorCode::DeviceNotFound, "this build of Tercet has no {} back end", api.name);
   }
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<Backend>> opened;
-  const std::string key = fmt::format("{}:{}/{}", api.name, index, limits);
+  const std::string key = fmt::format("{}:{}/{}/{}/{}", api.name, index, options.limits,
+                                      options.tune, options.tuning_file);
   const std::scoped_lock lock(mutex);
   if (const auto known = opened.find(key); known != opened.end()) {
     if (BackendPtr backend = known->second.lock()) return backend;
@@ -85,7 +88,7 @@ BackendPtr open_gpu(const GpuApi& api, std::size_t index, const std::string& lim
     fail(ErrorCode::DeviceNotFound, "there is no device {0}:{1}; the last is {0}:{2}", api.name,
          index, count - 1);
   }
-  BackendPtr backend = api.open(index, limits);
+  BackendPtr backend = api.open(index, options);
   opened[key] = backend;
   return backend;
 }
@@ -112,13 +115,15 @@ BackendPtr open_backend(std::string_view name, const DeviceOptions& options) {
     reject("threads is {}; it must be from 1 to {}, or 0 for the default", options.threads,
            kMaxThreads);
   }
+  if (options.tune && options.tuning_file.empty())
+    reject("tune is set, but there is no tuning_file");
   if (name == "cpu" || name == "auto") {
     const bool is_default =
         options.threads == 0 || options.threads == default_cpu()->info().threads;
     return is_default ? default_cpu() : make_cpu_backend(options.threads);
   }
   for (const GpuApi& api : kGpuApis) {
-    if (const auto index = index_in(name, api.name)) return open_gpu(api, *index, options.limits);
+    if (const auto index = index_in(name, api.name)) return open_gpu(api, *index, options);
   }
   reject("{} is not a device name; use auto, cpu, opencl[:N] or vulkan[:N]", quote(name));
 }

@@ -8,6 +8,10 @@
 namespace tercet {
 namespace {
 
+DeviceOptions device_options(const SessionOptions& options) {
+  return {options.threads, options.limits, options.tuning_file, options.tune};
+}
+
 // Listing loads every driver, so it is done once.
 const std::vector<std::string>& hardware_gpus() {
   static const std::vector<std::string> names = [] {
@@ -45,6 +49,9 @@ void choose_by_cost(RunSettings& settings, const SessionOptions& options) {
       settings.warnings.push_back(fmt::format("{} is not used: {}", name, error.what()));
     }
   }
+  // Only now, so that the probes are not tuned, and a bad file is not taken for a bad GPU.
+  BackendPtr& chosen = settings.targets.device;
+  if (!chosen->is_host()) chosen = open_backend(chosen->info().name, device_options(options));
 }
 
 Side side_of(const Pin& pin, const Backend& device) {
@@ -81,6 +88,8 @@ void expect_opened_as(const DeviceInfo& device, const SessionOptions& options) {
     reject("limits are {}, but the device was not opened with them; give its name instead",
            quote(options.limits));
   }
+  if (!is_cpu && (options.tune || !options.tuning_file.empty()))
+    reject("tuning belongs to an open device; give it to Device::open, or give the device's name");
 }
 
 }  // namespace
@@ -102,7 +111,7 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
   } else {
     targets.device = options.device == "cpu"
                          ? targets.cpu
-                         : open_backend(options.device, {options.threads, options.limits});
+                         : open_backend(options.device, device_options(options));
   }
   settings.placement.pins = resolve_pins(graph, options.pins, *targets.device);
   return settings;

@@ -1,23 +1,24 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and times the core operators beside ONNX Runtime and NumPy.
-# Arguments go to core_operators.py. With none, the other benchmarks run too.
+# Installs what is missing, builds, and measures Tercet beside its peers. See docs/performance.md.
 source "$(dirname "$0")/../scripts/setup.sh"
 
-install_packages "${build_packages[@]}"
+install_packages "${build_packages[@]}" "${driver_packages[@]}" python3-dev libclblast1 llvm-22 qemu-user
 install_python_packages
-build release -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=ON
-
-step "Devices"
-build/bin/tercet devices --device cpu
-step "Timing"
-# These would hold NumPy's matmul to an older processor's kernel.
-unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
-$venv/bin/python benchmarks/core_operators.py "$@"
-if (($# == 0)); then
-  step "Select and cast beside a copy"
-  build/bin/tercet_bandwidth
-  step "A large sparse matrix"
-  $venv/bin/python benchmarks/sparse.py
-  step "The scheduler"
-  build/bin/tercet_scheduler_costs
+install_python_packages build/exporters scripts/models/requirements.txt
+if [[ $(uname -m) == aarch64 ]]; then
+  install_packages "${neon_peer_packages[@]}"
+else
+  install_packages g++-aarch64-linux-gnu
+  unpack_arm64_sysroot
+  cmake --preset aarch64 --log-level=WARNING
+  cmake --build build/aarch64 --target tercet_neon_alone tercet_neon_peers
 fi
+build_with_python -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=ON
+
+if [[ ! -d build/models/resnet18_qdq/test_data_set_1 ]]; then
+  step "Fetching and exporting the models"
+  build/exporters/bin/python scripts/models/fetch.py build/models
+fi
+
+step "Measuring"
+PYTHONPATH=build/python/package build/exporters/bin/python benchmarks/main.py "$@"

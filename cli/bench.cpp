@@ -108,6 +108,8 @@ Exit bench_model(const SessionOptions& common, const RunOptions& model,
   const std::vector<NamedTensor> named_inputs = all_inputs(model, graph);
   const Clock::time_point opened = Clock::now();
   const Session session(graph, common);
+  if (common.tune && session.device().info().kind == DeviceKind::Cpu)
+    reject("--tune is for a GPU, but the model runs on the CPU; name one with --device");
   const std::vector<Tensor> outputs = session.run(named_inputs);
   const double first_run = milliseconds_since(opened);
 
@@ -132,6 +134,10 @@ Exit bench_model(const SessionOptions& common, const RunOptions& model,
   }
 
   fmt::print("{}\n", describe(session.device().info()));
+  if (common.tune) {
+    fmt::print("kernels tuned and added to {}: {}\n", quote(common.tuning_file),
+               session.device().counters().kernels_tuned);
+  }
   fmt::print("set-up and first run, ms: {:.4f}\n", first_run);
   print_latency(std::move(times));
   print_kernels(kernel_profile(profiled_since));

@@ -50,7 +50,8 @@ Exit conform_to_onnx(const SessionOptions& common, const ConformOptions& options
                      conformance::Report& report) {
   const std::vector<OnnxCase> cases = chosen_cases(options);
   // Held open, so that the cases share its compiled kernels.
-  const Device device = Device::open(common.device, {common.threads, common.limits});
+  const Device device =
+      Device::open(common.device, {common.threads, common.limits, common.tuning_file});
   fmt::print("{}\n", describe(device.info()));
 
   report.level = "onnx";

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kMostRuns = 10'000'000;
 constexpr int kMostSeconds = 86'400;
+constexpr std::string_view kTuningFile = "tercet-tuning.json";
 
 // A node's name may hold an equals sign; a device's does not.
 Pin parse_pin(const std::string& argument) {
@@ -62,6 +63,7 @@ class CommandLine {
     }
     if (!command_) throw CLI::RequiredError("A command (devices, check, run, bench or conform)");
     if (precision_ == "fp16") common_.precision = Precision::Float16;
+    if (common_.tune && common_.tuning_file.empty()) common_.tuning_file = kTuningFile;
     for (const std::string& pin : pins_) common_.pins.push_back(parse_pin(pin));
     if (!avoid_file_.empty()) common_.avoid = kernels_to_avoid(avoid_file_, common_);
     return trace_file_.empty() ? command_() : with_trace(trace_file_, command_);
@@ -93,8 +95,15 @@ class CommandLine {
         ->type_name("REPORT.json");
   }
 
+  CLI::Option* add_tuning(CLI::App& command) {
+    return command
+        .add_option("--tuning", common_.tuning_file, "Take a GPU's tile and group sizes from here")
+        ->type_name("FILE");
+  }
+
   void add_model_options(CLI::App& command) {
     add_avoid(command);
+    add_tuning(command);
     command.add_option("MODEL", run_.model, "An .onnx file")->required();
     command
         .add_option("--input", run_.inputs, "An input, from an .npy or .pb file; may be repeated")
@@ -121,6 +130,9 @@ class CommandLine {
     CLI::App& command = add_command("bench", "Time a model, and show where the time goes",
                                     [this] { return bench_model(common_, run_, bench_); });
     add_model_options(command);
+    command.add_flag(
+        "--tune", common_.tune,
+        fmt::format("Time a few sizes, and add the winners to --tuning (default {})", kTuningFile));
     command.add_option("--runs", bench_.runs, "Timed runs (default 50)")
         ->check(CLI::Range(1, kMostRuns));
     command.add_option("--warmup", bench_.warmup, "Untimed runs after the first (default 5)")
@@ -149,6 +161,7 @@ class CommandLine {
         ->check(CLI::NonNegativeNumber)
         ->needs(onnx);
     add_avoid(command)->needs(onnx);
+    add_tuning(command)->needs(onnx);
     // The library's own cases are direct calls, in other processes.
     for (const char* name : {"--precision", "--verify", "--trace"})
       command.get_option(name)->needs(onnx);

@@ -52,6 +52,14 @@ void print_warnings(const Session& session, const SessionOptions& common) {
   if (!common.limits.empty() && session.device().info().limits.empty()) {
     fmt::print(stderr, "tercet: --limits had no effect on the CPU; name a GPU with --device\n");
   }
+  const DeviceCounters counters = session.device().counters();
+  if (common.tuning_file.empty() || counters.kernels_tuned + counters.tuning_hits > 0) return;
+  if (session.device().info().kind == DeviceKind::Cpu) {
+    fmt::print(stderr, "tercet: --tuning had no effect on the CPU; name a GPU with --device\n");
+  } else {
+    fmt::print(stderr, "tercet: {} has none of this model's kernels for {}\n",
+               quote(common.tuning_file), describe(session.device().info()));
+  }
 }
 
 }  // namespace tercet::cli

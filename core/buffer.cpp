@@ -1,47 +1,53 @@
 #include "core/buffer.hpp"
 
-#include <sys/mman.h>
-#include <sys/sysinfo.h>
-
-#include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <span>
 #include <string>
 
 #include "core/constant_budget.hpp"
 #include "core/fail.hpp"
+#include "core/fences.hpp"
+#include "core/large_blocks.hpp"
 #include "core/trace/recorder.hpp"
 
 namespace tercet {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
-// The system may promise more than it has, and then kill the process that uses it.
-bool could_fit(std::size_t bytes) {
-  struct sysinfo system {};
-  return sysinfo(&system) != 0 || bytes / system.mem_unit <= system.totalram + system.totalswap;
-}
-
-std::byte* allocate_aligned(std::size_t bytes) {
-  ConstantBudget::charge(bytes);
-  // Faulting in a large tensor by small pages takes longer than most kernels that fill it.
-  const bool is_large = bytes >= 2 * kHugePage;
-  void* memory = nullptr;
-  if ((is_large && !could_fit(bytes)) ||
-      posix_memalign(&memory, is_large ? kHugePage : kHostAlignment,
-                     std::max<std::size_t>(bytes, 1)) != 0) {
-    fail(ErrorCode::OutOfMemory, "cpu: cannot allocate {} bytes", bytes);
+// Aligned by hand: posix_memalign splits each block, which took a third of a small operator's call.
+class HostMemory {
+ public:
+  explicit HostMemory(std::size_t bytes) : bytes_(bytes) {
+    ConstantBudget::charge(bytes);
+    const bool is_large = bytes >= kLargeBlockBytes;
+    block_ = is_large ? allocate_large_block(bytes)
+                      : static_cast<std::byte*>(std::malloc(bytes + kHostAlignment));
+    if (block_ == nullptr) fail(ErrorCode::OutOfMemory, "cpu: cannot allocate {} bytes", bytes);
+    if (!is_large) fence_around(block_, bytes + kHostAlignment, first_byte(), bytes);
   }
-  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(memory);
-}
+  HostMemory(const HostMemory&) = delete;
+  HostMemory& operator=(const HostMemory&) = delete;
+  ~HostMemory() {
+    if (bytes_ >= kLargeBlockBytes) {
+      release_large_block(block_, bytes_);
+    } else {
+      std::free(block_);
+    }
+  }
 
-class HostBuffer : public Buffer {
+  std::byte* first_byte() const {
+    return block_ + (0 - reinterpret_cast<std::uintptr_t>(block_)) % kHostAlignment;
+  }
+
+ private:
+  std::size_t bytes_;
+  std::byte* block_ = nullptr;
+};
+
+class HostBuffer : private HostMemory, public Buffer {
  public:
   explicit HostBuffer(std::size_t bytes)
-      : Buffer(bytes, allocate_aligned(bytes)), charge_(trace::Memory::Host, bytes) {}
-  ~HostBuffer() override { std::free(host_data()); }
+      : HostMemory(bytes), Buffer(bytes, first_byte()), charge_(trace::Memory::Host, bytes) {}
 
  private:
   trace::MemoryCharge charge_;

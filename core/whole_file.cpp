@@ -1,5 +1,6 @@
 #include "core/whole_file.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -47,6 +48,8 @@ void replace_file(const std::filesystem::path& path,
     stream.close();
   }
   std::error_code error = stream ? std::error_code() : last_error();
+  if (struct stat old{}; stat(path.c_str(), &old) == 0 && S_ISREG(old.st_mode))
+    chmod(draft.path.c_str(), old.st_mode);
   if (!error) std::filesystem::rename(draft.path, path, error);
   if (error) fail(ErrorCode::InvalidFile, "cannot write it: {}", error.message());
 }

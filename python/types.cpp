@@ -1,4 +1,6 @@
 // Enumerations and devices.
+#include <nanobind/stl/filesystem.h>
+
 #include "python/bindings.hpp"
 
 namespace tercet::python {
@@ -100,7 +102,9 @@ void bind_devices(nb::module_& module) {
       .def_ro("cache_hits", &DeviceCounters::cache_hits)
       .def_ro("allocations", &DeviceCounters::allocations)
       .def_ro("bytes_uploaded", &DeviceCounters::bytes_uploaded)
-      .def_ro("bytes_downloaded", &DeviceCounters::bytes_downloaded);
+      .def_ro("bytes_downloaded", &DeviceCounters::bytes_downloaded)
+      .def_ro("kernels_tuned", &DeviceCounters::kernels_tuned)
+      .def_ro("tuning_hits", &DeviceCounters::tuning_hits);
   nb::class_<Fallback>(module, "Fallback",
                        "An operator that was called on a GPU, but ran on the CPU.")
       .def_ro("op", &Fallback::op)
@@ -110,11 +114,15 @@ void bind_devices(nb::module_& module) {
   nb::class_<Device>(module, "Device", "An open device. Its name will do wherever one is taken.")
       .def(
           "__init__",
-          [](Device* self, std::string_view name, int threads, const std::string& limits) {
-            new (self) Device(Device::open(name, {threads, limits}));
+          [](Device* self, std::string_view name, int threads, const std::string& limits,
+             const std::optional<std::filesystem::path>& tuning_file, bool tune) {
+            new (self)
+                Device(Device::open(name, {threads, limits, tuning_file.value_or(""), tune}));
           },
-          "name"_a = "cpu", nb::kw_only(), "threads"_a = 0, "limits"_a = "", WithoutGil(),
-          "Opens 'cpu', 'opencl[:N]' or 'vulkan[:N]'. `limits` holds a GPU to a Mali's limits.")
+          "name"_a = "cpu", nb::kw_only(), "threads"_a = 0, "limits"_a = "",
+          "tuning_file"_a = nb::none(), "tune"_a = false, WithoutGil(),
+          "Opens 'cpu', 'opencl[:N]' or 'vulkan[:N]'. `limits` holds a GPU to a Mali's limits. "
+          "`tuning_file` holds its kernels' sizes, and `tune` adds those that are missing.")
       .def_prop_ro("info", &Device::info, "What it is.")
       .def("counters", &Device::counters, WithoutGil(), "What it was asked to do so far.")
       .def("fallbacks", &Device::fallbacks, "The direct calls that ran on the CPU instead.")

@@ -6,8 +6,7 @@ source "$(dirname "$0")/setup.sh"
 install_packages "${build_packages[@]}" "${driver_packages[@]}" python3-dev
 install_python_packages
 install_python_packages build/exporters scripts/models/requirements.txt
-build_with_python -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=ON
+build_with_python -DTERCET_TESTS=OFF
 
 step "Comparing"
-build/exporters/bin/python benchmarks/compare_layouts.py
 build/exporters/bin/python -m pytest -q -p no:cacheprovider tests/torch

@@ -11,7 +11,12 @@ build_packages=(
 # The loaders, and a software driver for each API.
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
 sanitizer_packages=(clang-22 libclang-rt-22-dev llvm-22)
+neon_peer_packages=(
+  libarm-compute-dev libarm-compute20 libxnnpack-dev libxnnpack0 libpthreadpool-dev libpthreadpool0
+  libcpuinfo0
+)
 arm64_packages=(
+  "${neon_peer_packages[@]}"
   libfmt-dev libfmt9 libhwy-dev libhwy1 libprotozero-dev libcli11-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev
   opencl-c-headers libvulkan-dev glslang-dev glslang-tools spirv-tools

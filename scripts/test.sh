@@ -11,11 +11,12 @@ export TERCET_CACHE=off
 packages=(
   "${build_packages[@]}" "${driver_packages[@]}"
   python3-dev pkgconf libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers oclgrind
+  qemu-user
   "${sanitizer_packages[@]}"
 )
 case $(uname -m) in
-  x86_64) emulate_neon=true packages+=(g++-aarch64-linux-gnu qemu-user) ;;
-  aarch64) emulate_neon=false ;;
+  x86_64) emulate_neon=true packages+=(g++-aarch64-linux-gnu) ;;
+  aarch64) emulate_neon=false packages+=("${neon_peer_packages[@]}") ;;
   *) die "the processor is $(uname -m), but Tercet runs on x86_64 and aarch64" ;;
 esac
 install_packages "${packages[@]}"

@@ -1,5 +1,6 @@
 tercet_add_module(tercet_shaders)
-target_link_libraries(tercet_shaders PUBLIC tercet_core)
+find_package(nlohmann_json CONFIG REQUIRED)
+target_link_libraries(tercet_shaders PUBLIC tercet_core PRIVATE nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE shader_files CONFIGURE_DEPENDS *.shader)
 set(embed ${CMAKE_CURRENT_SOURCE_DIR}/dialect/embed.cmake)

@@ -8,6 +8,7 @@
 
 #include "core/backend.hpp"
 #include "shaders/launch/pass.hpp"
+#include "shaders/tuning/kernel_shape.hpp"
 
 namespace tercet::shaders {
 
@@ -19,13 +20,17 @@ struct Plan {
   std::vector<std::uint32_t> table{};  ///< Uploaded once, and bound as kTableSlot.
 };
 
-Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const MatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
+// These can be tuned.
+Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
+             const KernelShape& shape = {});
+Plan prepare(const MatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits,
+             const KernelShape& shape = {});
 Plan prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits);
+             const GpuLimits& limits, const KernelShape& shape = {});
 Plan prepare(const BlockedConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits);
+             const GpuLimits& limits, const KernelShape& shape = {});
+
+Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const IntegerMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const IntegerConvolutionPrimitive& convolution, const KernelSpec& spec,
              const GpuLimits& limits);
@@ -40,5 +45,14 @@ Plan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec, const Gp
 Plan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec, const GpuLimits& limits);
+
+template <class Family>
+concept TunableFamily = requires(Family family, KernelSpec spec) {
+  prepare(family, spec, GpuLimits(), KernelShape());
+};
+
+inline bool is_tunable(const Primitive& primitive) {
+  return std::visit([]<class Family>(const Family&) { return TunableFamily<Family>; }, primitive);
+}
 
 }  // namespace tercet::shaders

@@ -14,10 +14,12 @@
 #include "shaders/indexing/index_checks.hpp"
 #include "shaders/kernel_timer.hpp"
 #include "shaders/moved_types.hpp"
+#include "shaders/tuning/tuner.hpp"
 
 namespace tercet {
 namespace {
 
+using shaders::KernelShape;
 using shaders::Piece;
 using shaders::Plan;
 using shaders::Shader;
@@ -44,14 +46,19 @@ struct ClearOnExit {
 
 class GpuBackend final : public Backend, public BadIndexKeeper {
  public:
-  explicit GpuBackend(std::unique_ptr<GpuDriver> driver)
-      : driver_(std::move(driver)), info_(driver_->info()), limits_(driver_->limits()) {}
+  GpuBackend(std::unique_ptr<GpuDriver> driver, const DeviceOptions& options)
+      : driver_(std::move(driver)), info_(driver_->info()), limits_(driver_->limits()) {
+    if (!options.tuning_file.empty()) tuner_.emplace(options.tuning_file, options.tune, info_);
+  }
 
   const DeviceInfo& info() const override { return info_; }
 
   DeviceCounters counters() const override {
-    const std::scoped_lock lock(mutex_);
-    return counters_;
+    std::unique_lock lock(mutex_);
+    DeviceCounters counters = counters_;
+    lock.unlock();  // The tuner takes the two locks in the other order.
+    if (tuner_) tuner_->count(counters);
+    return counters;
   }
 
   BufferPtr allocate(std::size_t bytes) override {
@@ -108,15 +115,16 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   }
 
   Routine prepare(const KernelSpec& spec) override {
-    Plan planned = plan(spec);
-    Routine routine{{}, planned.workspace_bytes, std::move(planned.packings)};
-    const std::span<const std::byte> table_bytes = std::as_bytes(std::span(planned.table));
-    const BufferPtr table = table_bytes.empty() ? nullptr : allocate(table_bytes.size());
-    upload(table_bytes, table, 0);
-    for (shaders::Pass& pass : planned.passes) {
-      routine.kernels.push_back(std::make_unique<GpuKernel>(*this, std::move(pass), table));
-    }
-    return routine;
+    Plan usual = plan(spec);
+    if (!tuner_ || !shaders::is_tunable(spec.primitive)) return build(std::move(usual));
+    const shaders::Workshop workshop{*this,
+                                     [&](const KernelShape& shape) { return plan(spec, shape); },
+                                     [this](Plan planned) { return build(std::move(planned)); }};
+    const KernelShape shape = tuner_->shape_for(spec, usual, workshop);
+    // The winner may be that of a kernel with other strides, which needs fewer registers.
+    std::optional<Routine> tuned =
+        shape == KernelShape() ? std::nullopt : workshop.try_to_build(shape);
+    return tuned ? std::move(*tuned) : build(std::move(usual));
   }
 
   void flush() override {
@@ -153,6 +161,17 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     BufferPtr table_;
   };
 
+  Routine build(Plan planned) {
+    Routine routine{{}, planned.workspace_bytes, std::move(planned.packings)};
+    const std::span<const std::byte> table_bytes = std::as_bytes(std::span(planned.table));
+    const BufferPtr table = table_bytes.empty() ? nullptr : allocate(table_bytes.size());
+    upload(table_bytes, table, 0);
+    for (shaders::Pass& pass : planned.passes) {
+      routine.kernels.push_back(std::make_unique<GpuKernel>(*this, std::move(pass), table));
+    }
+    return routine;
+  }
+
   std::uint64_t largest_buffer() const {
     return limits_.max_buffer_bytes / kGpuBufferPadding * kGpuBufferPadding;
   }
@@ -163,7 +182,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
          what, bytes, info_.name, largest_buffer());
   }
 
-  Plan plan(const KernelSpec& spec) const {
+  Plan plan(const KernelSpec& spec, const KernelShape& shape = {}) const {
     shaders::check_computed_types(spec);
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
     const auto check_inputs = [&](const std::vector<View>& inputs) {
@@ -172,9 +191,17 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     check_inputs(spec.load ? spec.load->inputs : spec.inputs);
     if (spec.store) check_inputs(spec.store->inputs);
     check_fits_a_buffer("the output", reach(spec.output));
-    Plan planned =
-        std::visit([&](const auto& family) { return shaders::prepare(family, spec, limits_); },
-                   spec.primitive);
+    const auto prepare_family = [&]<class Family>(const Family& family) {
+      if constexpr (shaders::TunableFamily<Family>) {
+        return shaders::prepare(family, spec, limits_, shape);
+      } else {
+        return shaders::prepare(family, spec, limits_);
+      }
+    };
+    Plan planned = std::visit(prepare_family, spec.primitive);
+    if (shape != KernelShape() && planned.workspace_bytes > 0 && !is_matmul(spec.primitive))
+      fail(ErrorCode::Unsupported,
+           "cutting a convolution's sums elsewhere would change their order");
     check_fits_a_buffer("the workspace", planned.workspace_bytes);
     return planned;
   }
@@ -184,7 +211,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     const std::scoped_lock lock(mutex_);
     if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
     trace::Span span(trace::Category::Compile, shader.name, info_.name);
-    std::shared_ptr<GpuProgram> program = driver_->compile(shaders::assemble(shader, info_.kind));
+    std::shared_ptr<GpuProgram> program = driver_->compile(shaders::assemble(shader, info_));
     if (program->is_from_cache) span.set_category(trace::Category::Cache);
     ++(program->is_from_cache ? counters_.cache_hits : counters_.compiles);
     programs_.emplace(std::move(key), program);
@@ -250,6 +277,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   const DeviceInfo info_;
   const GpuLimits limits_;
   const trace::Track track_ = trace::Track::of_queue(info_.name + " queue");
+  std::optional<shaders::Tuner> tuner_;
 
   mutable std::mutex mutex_;  // Guards calls to the driver, and all below.
   std::unordered_map<std::string, std::shared_ptr<GpuProgram>> programs_;
@@ -264,8 +292,8 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
 }  // namespace
 
-BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver) {
-  return std::make_shared<GpuBackend>(std::move(driver));
+BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver, const DeviceOptions& options) {
+  return std::make_shared<GpuBackend>(std::move(driver), options);
 }
 
 BufferPtr adopt_buffer(Backend& backend, const CallersBuffer& buffer) {

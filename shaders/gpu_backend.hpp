@@ -8,7 +8,8 @@
 
 namespace tercet {
 
-BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver);
+/// Of the options, it reads those for tuning.
+BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver, const DeviceOptions& options = {});
 
 /// GpuDriver::adopt() on the driver of `backend`. Null if that is the CPU.
 BufferPtr adopt_buffer(Backend& backend, const CallersBuffer& buffer);

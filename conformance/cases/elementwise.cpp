@@ -174,9 +174,27 @@ void add_cast_cases(CaseList& list, DataType from, DataType to) {
   cases.add(label("any_magnitude"), count, {any_magnitude()});
 }
 
+// Large, aligned and without a tail, for which a GPU has a program of its own.
+void add_dense_cases(CaseList& list) {
+  const auto input = [](DataType type) { return Input{{type, {4096 + 48}}, any_magnitude()}; };
+  for (const ElementOpRow& row : element_ops()) {
+    if (!row.types.contains(DataType::Float)) continue;
+    list.add(row.descriptor, "dense", std::vector(row.arity(), input(DataType::Float)),
+             Spacing::Dense);
+  }
+  for (const DataType type : kEachWidth) {
+    list.add(Select{}, "dense", {input(DataType::Bool), input(type), input(type)}, Spacing::Dense);
+    list.add(Binary{BinaryOp::Subtract}, "dense_in_place", {input(type), input(type)},
+             Spacing::InPlace);
+    for (const DataType to : kEachWidth)
+      list.add(Cast{to}, fmt::format("to_{}_dense", to), {input(type)}, Spacing::Dense);
+  }
+}
+
 }  // namespace
 
 void add_elementwise_cases(CaseList& list) {
+  add_dense_cases(list);
   for (const ElementOpRow& row : element_ops()) {
     for (const DataType type : row.types.members()) {
       if (kComplex.contains(type)) continue;

@@ -34,6 +34,12 @@ struct DeviceOptions {
   /// "mali-g610", "mali-g52" or "mali-t860" (OpenCL only) holds a GPU to that Mali's limits and
   /// features, and makes a breach an error. The CPU ignores it.
   std::string limits{};
+  /// A GPU takes its kernels' tile and group sizes from this file, as `tercet bench --tune` wrote
+  /// it. Kernels that it lacks keep the defaults. The CPU ignores it.
+  std::string tuning_file{};
+  /// Times a few sizes for each kernel that `tuning_file` lacks, when that is first prepared, and
+  /// adds the winner to the file. Slow.
+  bool tune = false;
 };
 
 /// Running totals of what a GPU was asked to do since it was opened. All zero on the CPU.
@@ -44,6 +50,8 @@ struct DeviceCounters {
   std::int64_t allocations = 0;
   std::int64_t bytes_uploaded = 0;
   std::int64_t bytes_downloaded = 0;
+  std::int64_t kernels_tuned = 0;  ///< Whose sizes were timed.
+  std::int64_t tuning_hits = 0;    ///< Kernels whose sizes were known already.
 };
 
 /// An operator that was called directly on a GPU's tensors, but ran on the CPU.
@@ -60,8 +68,8 @@ class Device {
   Device();
 
   /// Opens "cpu", "opencl[:N]" or "vulkan[:N]". Without N, hardware comes before software drivers.
-  /// "auto" opens the CPU. While a GPU is open, opening it again with the same limits gives the
-  /// same device.
+  /// "auto" opens the CPU. While a GPU is open, opening it again with the same limits and tuning
+  /// gives the same device.
   static Device open(std::string_view name, const DeviceOptions& options = {});
 
   /// Valid while the device lives.

@@ -48,6 +48,8 @@ struct SessionOptions {
   /// "exp_float32", "add_float32+matmul_float32". Any kernel with all of those steps runs on the
   /// CPU instead, or is not fused.
   std::vector<std::string> avoid{};
+  std::string tuning_file{};  ///< See DeviceOptions.
+  bool tune = false;          ///< See DeviceOptions.
 };
 
 /// An input of Session::run.

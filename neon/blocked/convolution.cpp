@@ -13,9 +13,10 @@ namespace blocked {
 namespace {
 
 // A block of terms has weights that stay in the first-level cache for a whole tile: 32 KB beside
-// AVX-512, and otherwise 16 KB. It holds whole quads.
+// AVX-512, and otherwise 16 KB. It holds whole runs.
 std::int64_t block_terms(const Layer& layer) {
-  return std::min(layer.terms(), gemm::even_part(layer.terms(), layer.lanes > 8 ? 128 : 256, 4));
+  return std::min(layer.terms(), gemm::even_part(layer.terms(), layer.lanes > 8 ? 128 : 256,
+                                                 layer.reads_planes ? 3 : 4));
 }
 
 // The weights or the bias, with a column for each output channel of a batch.
@@ -101,7 +102,7 @@ class TileComputer {
               : gemm::zeros();
     Accumulation job;
     job.input = panel.input;
-    job.has_quads = input_.has_quads();
+    job.run = input_.run();
     job.vectors = divide_up(panel.columns.count, layer_.lanes);
     for (std::int64_t k = 0; k < layer_.terms(); k += block_terms_) {
       const Range terms{k, std::min(block_terms_, layer_.terms() - k)};

@@ -38,6 +38,8 @@ Layer::Layer(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
       output_block(spec.output.shape.back()),
       lanes(accumulator.lanes),
       is_depthwise(groups > 1 && group_inputs == 1 && group_outputs <= kMostDepthwiseOutputs),
+      reads_planes(accumulator.takes_runs && !is_depthwise && width.taps == 3 &&
+                   width.dilation == 1 && width.stride <= 3),
       batch_outputs(is_depthwise ? outputs() : group_outputs),
       panel_outputs(is_depthwise ? lanes : lanes * accumulator.most_vectors),
       vectors_are_blocks(lanes == output_block &&

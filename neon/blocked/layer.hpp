@@ -29,6 +29,8 @@ struct Layer : gemm::Geometry {
   std::int64_t output_block;
   std::int64_t lanes;  ///< Of a vector.
   bool is_depthwise;
+  /// Whether the input is copied as planes, in which three taps along x take one load.
+  bool reads_planes;
 
   /// The output channels come in batches that share no vector: the groups, or all if depthwise.
   std::int64_t batch_outputs;

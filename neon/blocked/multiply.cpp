@@ -1,8 +1,5 @@
-// GCC's scheduler moves loads up before it allocates registers, and then spills the sums on NEON.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-schedule-insns")
-#endif
-
+#include "neon/gemm/unrolling.hpp"
+// Only now, so that its setting holds for them too.
 #include "neon/blocked/multiply.hpp"
 
 #include <array>
@@ -12,9 +9,6 @@
 #define HWY_TARGET_INCLUDE "neon/blocked/multiply.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-
-// Sums stay in registers only if every loop over them is unrolled.
-#define TERCET_UNROLLED _Pragma("GCC unroll 8")
 
 HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::blocked::HWY_NAMESPACE {
@@ -49,10 +43,16 @@ template <int kPixels, int kVectors>
 class RegisterTile {
  public:
   HWY_INLINE RegisterTile(const Accumulation& job, std::int64_t first) {
-    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
-      inputs_[p] = job.input + job.pixels[first + p];
-      TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-        sums_[p][i] = load(job.start.address(i, first + p));
+    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) inputs_[p] =
+        job.input + job.pixels[first + p];
+    TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
+      const std::byte* from = job.start.address(i, first);
+      TERCET_OPAQUE(from);
+      if (job.start.column_step == 0) {
+        TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) sums_[p][i] = load(from);
+      } else {
+        TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) sums_[p][i] =
+            load(from + p * kVectorBytes);
       }
     }
   }
@@ -71,19 +71,20 @@ class RegisterTile {
     }
   }
 
-  /// Four terms from one load per pixel: NEON multiplies by a lane at no cost.
-  HWY_INLINE void add_quads(std::int64_t term, const std::byte* weights, std::int64_t step) {
-    Column quads;
-    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) quads[p] = load(inputs_[p] + term);
-    add_lane<0>(quads, weights);
-    add_lane<1>(quads, weights + step);
-    add_lane<2>(quads, weights + 2 * step);
-    add_lane<3>(quads, weights + 3 * step);
+  /// kRun terms from one load per pixel: NEON multiplies by a lane at no cost. Moves `weights` on.
+  template <int kRun>
+  HWY_INLINE void add_run(std::int64_t term, const std::byte*& weights, std::int64_t step) {
+    Row row;
+    load_row(weights, row);
+    Column runs;
+    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) runs[p] = load(inputs_[p] + term);
+    add_lane<0, kRun>(runs, row, weights, step);
   }
 
   HWY_INLINE void store(gemm::Target sums, std::int64_t first) const {
     TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
       float* to = reinterpret_cast<float*>(sums.address(i)) + first * kLanes;
+      TERCET_OPAQUE(to);
       TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
         hn::StoreU(sums_[p][i], kTag, to + p * kLanes);
       }
@@ -105,11 +106,22 @@ class RegisterTile {
     }
   }
 
-  template <int kLane>
-  HWY_INLINE void add_lane(const Column& quads, const std::byte* weights) {
-    Row row;
-    load_row(weights, row);
-    TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) add(p, hn::Broadcast<kLane>(quads[p]), row);
+  // This lane and those after it. Each half of `row` is loaded anew while the other is in use.
+  template <int kLane, int kRun>
+  HWY_INLINE void add_lane(const Column& runs, Row& row, const std::byte*& weights,
+                           std::int64_t step) {
+    weights += step;
+    TERCET_OPAQUE(weights);
+    TERCET_UNROLLED for (int half = 0; half < kVectors; half += 2) {
+      const int end = std::min(half + 2, kVectors);
+      TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
+        TERCET_UNROLLED for (int i = half; i < end; ++i) sums_[p][i] =
+            hn::MulAdd(row[i], hn::Broadcast<kLane>(runs[p]), sums_[p][i]);
+      }
+      if constexpr (kLane + 1 == kRun) continue;
+      TERCET_UNROLLED for (int i = half; i < end; ++i) row[i] = load(weights + i * kVectorBytes);
+    }
+    if constexpr (kLane + 1 < kRun) add_lane<kLane + 1, kRun>(runs, row, weights, step);
   }
 
   const std::byte* inputs_[kPixels];
@@ -126,8 +138,10 @@ HWY_INLINE void dense_strip(const Accumulation& job, std::int64_t first, std::in
   const std::int64_t* const end = term + job.terms.size();
   const std::byte* weights = job.weights.data;
   const std::int64_t step = job.weights.row_step;
-  if (HWY_ARCH_ARM && job.has_quads) {
-    for (; end - term >= 4; term += 4, weights += 4 * step) tile.add_quads(*term, weights, step);
+  if (HWY_ARCH_ARM && job.run == 4) {
+    for (; end - term >= 4; term += 4) tile.template add_run<4>(*term, weights, step);
+  } else if (HWY_ARCH_ARM && job.run == 3) {
+    for (; term != end; term += 3) tile.template add_run<3>(*term, weights, step);
   }
   for (; term != end; ++term, weights += step) {
     if (HWY_ARCH_X86) __builtin_prefetch(weights + ahead, 0, 2);
@@ -162,17 +176,12 @@ void run_strips(const Accumulation& job, std::int64_t first, std::int64_t end) {
   }
 }
 
-// The last pixels go in two strips of like size, since a very short one waits on its own sums.
 template <int kVectors, int... kIndex>
 void run_pixels(const Accumulation& job, std::integer_sequence<int, kIndex...> /*indices*/) {
-  constexpr std::int64_t kStrip = sizeof...(kIndex);
   static constexpr std::array kFunctions{&run_strips<kIndex + 1, kVectors>...};
-  const std::int64_t count = std::ssize(job.pixels);
-  const std::int64_t rest = count % kStrip == 0 ? 0 : std::min(count, kStrip + count % kStrip);
-  const std::int64_t half = rest > kStrip ? rest / 2 : 0;
-  kFunctions[kStrip - 1](job, 0, count - rest);
-  if (rest > 0) kFunctions[rest - half - 1](job, count - rest, count - half);
-  if (half > 0) kFunctions[half - 1](job, count - half, count);
+  for (const auto& [pixels, height] : gemm::strips_of(std::ssize(job.pixels), sizeof...(kIndex))) {
+    if (pixels.count > 0) kFunctions[height - 1](job, pixels.first, pixels.end());
+  }
 }
 
 template <int kVectors>
@@ -184,7 +193,7 @@ void run_vectors(const Accumulation& job) {
 }
 
 Accumulator target_accumulator() {
-  return {run_vectors<kMostVectors>, run_vectors<0>, kLanes, kMostVectors};
+  return {run_vectors<kMostVectors>, run_vectors<0>, kLanes, kMostVectors, HWY_ARCH_ARM == 1};
 }
 
 }  // namespace

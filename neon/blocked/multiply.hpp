@@ -14,12 +14,14 @@ struct Accumulation {
   const std::byte* input = nullptr;
   std::span<const std::int64_t> pixels;
   std::span<const std::int64_t> terms;
-  bool has_quads = false;  ///< Each four terms read adjacent floats.
+  /// If 3 or 4, each so many terms read adjacent floats. Runs of 3 are whole, and a fourth float
+  /// can be read after each.
+  int run = 1;
 
   gemm::Source weights;  ///< A dense row of `vectors` for each term.
   std::int64_t vectors = 1;
-  gemm::Source start;  ///< A row for each vector, and a column for each pixel. It may be `sums`.
-  gemm::Target sums;   ///< The same, and its columns are adjacent vectors.
+  gemm::Target sums;   ///< A row for each vector, and a column for each pixel: adjacent vectors.
+  gemm::Source start;  ///< Like `sums`, which it may be, or with a column step of zero.
 };
 
 struct Accumulator {
@@ -29,6 +31,7 @@ struct Accumulator {
   Function depthwise = nullptr;  ///< A term is a vector. There is one vector of sums.
   std::int64_t lanes = 0;
   std::int64_t most_vectors = 0;
+  bool takes_runs = false;  ///< Whether `dense` gains from them.
 };
 
 /// The loops for this machine.

@@ -35,7 +35,9 @@ TileInput::TileInput(const Layer& layer, const Tiling& tiling, gemm::ScratchLayo
 }
 
 bool TileInput::can_read_in_place() const {
-  if (layer_.type != DataType::Float || std::ranges::any_of(axes_, meets_padding)) return false;
+  if (layer_.reads_planes || layer_.type != DataType::Float ||
+      std::ranges::any_of(axes_, meets_padding))
+    return false;
   if (!layer_.is_depthwise) return groups_start_blocks(layer_);
   return layer_.group_outputs == 1 && layer_.input_block % layer_.lanes == 0 &&
          layer_.lane_step == kFloatBytes;
@@ -45,7 +47,9 @@ std::array<TileInput::Steps, 3> TileInput::lay_out_copy(gemm::ScratchLayout& lay
   if (layer_.is_depthwise) {
     block_ = layer_.lanes;
   } else {
-    block_ = groups_start_blocks(layer_) ? std::min(block_, layer_.group_inputs) : 1;
+    block_ = groups_start_blocks(layer_) && !layer_.reads_planes
+                 ? std::min(block_, layer_.group_inputs)
+                 : 1;
   }
   std::array<Steps, 3> steps;
   std::int64_t stride = block_;
@@ -58,7 +62,7 @@ std::array<TileInput::Steps, 3> TileInput::lay_out_copy(gemm::ScratchLayout& lay
   }
   block_step_ = stride * kFloatBytes;
   lane_step_ = kFloatBytes;
-  copy_size_ = stride * divide_up(layer_.group_inputs, block_);
+  copy_size_ = stride * divide_up(layer_.group_inputs, block_) + (layer_.reads_planes ? 1 : 0);
   floats_at_ = gathered_at_ = layout.reserve(copy_size_ * element_size_);
   if (layer_.type != DataType::Float) {
     widen_ = convert_function(layer_.type, DataType::Float);
@@ -121,10 +125,9 @@ void TileInput::copy_part(const Bindings& bindings, const Tile& tile, std::int64
       layer_.is_depthwise ? std::min(layer_.lanes, layer_.outputs() - first) : layer_.group_inputs;
   for (std::int64_t done = 0; done < count;) {
     const std::int64_t index = (first + done) / repeats;
+    const std::int64_t room = block_ == 1 ? count - done : block_ - done % block_;
     const std::int64_t lanes =
-        repeats > 1
-            ? 1
-            : std::min(block_ - done % block_, layer_.input_block - index % layer_.input_block);
+        repeats > 1 ? 1 : std::min(room, layer_.input_block - index % layer_.input_block);
     const std::int64_t place = done / block_ * (block_step_ / kFloatBytes) + done % block_;
     copy_lanes(tile, {channel(bindings, tile, index), to + place * element_size_, lanes});
     done += lanes;
@@ -154,6 +157,14 @@ void TileInput::copy_plane(const Lanes& lanes, const Run& rows, const Run& colum
   const Target to{lanes.to + rows.to + columns.to, rows.to_step, columns.to_step};
   if (lanes.count == 1) return copier_.copy(from, to, rows.count, columns.count);
   const std::int64_t lane_step = layer_.lane_step;
+  if (block_ == 1) {
+    const std::int64_t plane_step = block_step_ / kFloatBytes * element_size_;
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      copier_.copy({from.address(row), lane_step, from.column_step},
+                   {to.address(row), plane_step, element_size_}, lanes.count, columns.count);
+    }
+    return;
+  }
   if (lanes.count == block_ && from.column_step == block_ * lane_step) {
     return copier_.copy({from.data, from.row_step, lane_step},
                         {to.data, to.row_step, element_size_}, rows.count, columns.count * block_);

@@ -30,8 +30,9 @@ class TileInput {
   /// As in Accumulation. The pixels are those of a whole tile, and the taps change fastest.
   std::span<const std::int64_t> pixels() const { return pixels_; }
   std::span<const std::int64_t> terms() const { return terms_; }
-  bool has_quads() const {
-    return layer_.taps() == 1 && block_ % 4 == 0 && lane_step_ == kFloatBytes;
+  int run() const {
+    if (layer_.reads_planes) return 3;
+    return layer_.taps() == 1 && block_ % 4 == 0 && lane_step_ == kFloatBytes ? 4 : 1;
   }
 
  private:

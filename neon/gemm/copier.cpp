@@ -33,6 +33,12 @@ void copy_dense_rows(Source from, Target to, std::int64_t rows, std::int64_t byt
     if (bytes < kChunk) return copy_dense_rows<kChunk / 2>(from, to, rows, bytes);
   }
   const std::int64_t last = bytes - kChunk;
+  if (last == 0) {
+#pragma GCC unroll 4
+    for (std::int64_t row = 0; row < rows; ++row)
+      copy_chunk<kChunk>(from.address(row), to.address(row));
+    return;
+  }
   for (std::int64_t row = 0; row < rows; ++row) {
     const std::byte* source = from.address(row);
     std::byte* target = to.address(row);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -32,6 +33,22 @@ struct Range {
 constexpr Range parts(std::int64_t first, std::int64_t count, std::int64_t size,
                       std::int64_t total) {
   return {first * size, std::min(count * size, total - first * size)};
+}
+
+/// A run of strips that have one height.
+struct Strips {
+  Range lines;
+  std::int64_t height;
+};
+
+/// Cuts `count` lines into strips of at most `height`. Some runs may be empty. The last lines go in
+/// two strips of like size, since a very short one waits on its own sums.
+constexpr std::array<Strips, 3> strips_of(std::int64_t count, std::int64_t height) {
+  const std::int64_t rest = count % height == 0 ? 0 : std::min(count, height + count % height);
+  const std::int64_t half = rest > height ? rest / 2 : 0;
+  return {{{{0, count - rest}, height},
+           {{count - rest, rest - half}, rest - half},
+           {{count - half, half}, half}}};
 }
 
 /// A rectangle of one matrix of a batch.

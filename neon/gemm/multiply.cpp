@@ -1,8 +1,5 @@
-// GCC's scheduler moves loads up before it allocates registers, and then spills the sums on NEON.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-schedule-insns")
-#endif
-
+#include "neon/gemm/unrolling.hpp"
+// Only now, so that its setting holds for them too.
 #include "neon/gemm/multiply.hpp"
 
 #include <array>
@@ -15,9 +12,6 @@
 #define HWY_TARGET_INCLUDE "neon/gemm/multiply.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
-
-// Sums stay in registers only if every loop over them is unrolled.
-#define TERCET_UNROLLED _Pragma("GCC unroll 8")
 
 HWY_BEFORE_NAMESPACE();
 namespace tercet::neon::gemm::HWY_NAMESPACE {
@@ -57,8 +51,10 @@ template <class T, int kRows, int kVectors>
 class RegisterTile {
  public:
   HWY_INLINE explicit RegisterTile(const Source& start) {
-    TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
-      const T* values = row_of<T>(start, row);
+    const std::byte* next = start.data;
+    TERCET_UNROLLED for (int row = 0; row < kRows; ++row, next += start.row_step) {
+      TERCET_OPAQUE(next);
+      const T* values = reinterpret_cast<const T*>(next);
       if (start.column_step == 0) {
         TERCET_UNROLLED for (auto& sum : sums_[row]) sum = hn::Set(kTag, *values);
       } else {
@@ -76,23 +72,27 @@ class RegisterTile {
     }
   }
 
-  /// Four steps from one load per row of the left: NEON multiplies by a lane at no cost.
-  HWY_INLINE void add_four_steps(const Source& left, const Source& right, std::int64_t k) {
+  /// Four steps from one load per row of the left: NEON multiplies by a lane at no cost. Moves
+  /// `right` on by those rows.
+  HWY_INLINE void add_four_steps(const Source& left, Source& right, std::int64_t k) {
+    Row terms;
+    load(row_of<T>(right, 0), terms);
     Column factors;
     TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
       factors[row] = hn::LoadU(kTag, row_of<T>(left, row) + k);
     }
-    add_lane<0>(factors, row_of<T>(right, k));
-    add_lane<1>(factors, row_of<T>(right, k + 1));
-    add_lane<2>(factors, row_of<T>(right, k + 2));
-    add_lane<3>(factors, row_of<T>(right, k + 3));
+    add_lane<0>(factors, terms, right);
+    add_lane<1>(factors, terms, right);
+    add_lane<2>(factors, terms, right);
+    add_lane<3>(factors, terms, right);
   }
 
   HWY_INLINE void store(const Target& result) const {
-    TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
-      T* values = reinterpret_cast<T*>(result.address(row));
+    std::byte* next = result.data;
+    TERCET_UNROLLED for (int row = 0; row < kRows; ++row, next += result.row_step) {
+      TERCET_OPAQUE(next);
       TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-        hn::StoreU(sums_[row][i], kTag, values + i * kLanes<T>);
+        hn::StoreU(sums_[row][i], kTag, reinterpret_cast<T*>(next) + i * kLanes<T>);
       }
     }
   }
@@ -115,12 +115,21 @@ class RegisterTile {
     }
   }
 
+  // Each half of `terms` is loaded for the next lane while the other is in use.
   template <int kLane>
-  HWY_INLINE void add_lane(const Column& factors, const T* right_row) {
-    Row terms;
-    load(right_row, terms);
-    TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
-      add_scaled(row, hn::Broadcast<kLane>(factors[row]), terms);
+  HWY_INLINE void add_lane(const Column& factors, Row& terms, Source& right) {
+    right.data += right.row_step;
+    TERCET_OPAQUE(right.data);
+    TERCET_UNROLLED for (int half = 0; half < kVectors; half += 2) {
+      const int end = std::min(half + 2, kVectors);
+      TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
+        TERCET_UNROLLED for (int i = half; i < end; ++i) {
+          sums_[row][i] = multiply_add(hn::Broadcast<kLane>(factors[row]), terms[i], sums_[row][i]);
+        }
+      }
+      if constexpr (kLane == 3) continue;
+      TERCET_UNROLLED for (int i = half; i < end; ++i) terms[i] =
+          hn::LoadU(kTag, row_of<T>(right, 0) + i * kLanes<T>);
     }
   }
 
@@ -128,23 +137,46 @@ class RegisterTile {
 };
 
 template <class T, int kRows, int kVectors>
-void multiply_tile(const Multiplication& block, std::int64_t row, std::int64_t column) {
-  const Source left = block.left.from(row, 0);
-  const Source right = block.right.from(0, column);
-  const std::int64_t depth = block.depth;
-  RegisterTile<T, kRows, kVectors> tile(block.start.from(row, column));
+HWY_INLINE void accumulate(RegisterTile<T, kRows, kVectors>& tile, const Source& left, Source right,
+                           std::int64_t depth, bool prefetches) {
   std::int64_t k = 0;
   if constexpr (HWY_ARCH_ARM && kLanes<T> == 4) {
     for (; k + 4 <= depth; k += 4) tile.add_four_steps(left, right, k);
+    right.data -= k * right.row_step;
+  }
+  // The processor does not foresee the next strip's rows, and x86 is through a strip quickly.
+  constexpr std::int64_t kLine = 64 / sizeof(T);
+  for (; HWY_ARCH_X86 && prefetches && k + kLine <= depth;) {
+    TERCET_UNROLLED for (int row = 0; row < kRows; ++row)
+        __builtin_prefetch(row_of<T>(left, kRows + row) + k);
+    for (const std::int64_t end = k + kLine; k < end; ++k) tile.add_step(left, right, k);
   }
   for (; k < depth; ++k) tile.add_step(left, right, k);
-  tile.store(block.result.from(row, column));
 }
 
-// multiply_tile for each size up to the full one, so that edges waste no work.
+// For `rows` that are whole strips.
+template <class T, int kRows, int kVectors>
+void multiply_strips(const Multiplication& block, Range rows, std::int64_t column) {
+  const Source right = block.right.from(0, column);
+  const std::int64_t depth = block.depth;
+  Source left = block.left.from(rows.first, 0);
+  Source start = block.start.from(rows.first, column);
+  Target result = block.result.from(rows.first, column);
+  const bool prefetches = block.left_is_cold && column == 0;
+  for (std::int64_t done = 0; done < rows.count; done += kRows) {
+    RegisterTile<T, kRows, kVectors> tile(start);
+    accumulate(tile, left, right, depth, prefetches);
+    tile.store(result);
+    left = left.from(kRows, 0);
+    start = start.from(kRows, 0);
+    result = result.from(kRows, 0);
+  }
+}
+
+// multiply_strips for each size up to the full one, so that edges waste no work.
 template <class T, int... kIndex>
-constexpr auto tile_functions(std::integer_sequence<int, kIndex...> /*indices*/) {
-  return std::array{&multiply_tile<T, kIndex % kStripRows<T> + 1, kIndex / kStripRows<T> + 1>...};
+constexpr auto strip_functions(std::integer_sequence<int, kIndex...> /*indices*/) {
+  return std::array{&multiply_strips<T, kIndex % kStripRows<T> + 1, kIndex / kStripRows<T> + 1>...};
 }
 
 // A panel of the right stays in the cache while strips of the left pass by.
@@ -153,12 +185,11 @@ void multiply_by_panels(const Multiplication& block) {
   constexpr std::int64_t kRows = kStripRows<T>;
   constexpr std::int64_t kColumns = kPanelVectors<T> * kLanes<T>;
   static constexpr auto kFunctions =
-      tile_functions<T>(std::make_integer_sequence<int, kRows * kPanelVectors<T>>());
+      strip_functions<T>(std::make_integer_sequence<int, kRows * kPanelVectors<T>>());
   for (std::int64_t column = 0; column < block.columns; column += kColumns) {
     const std::int64_t vectors = std::min(kColumns, block.columns - column) / kLanes<T>;
-    for (std::int64_t row = 0; row < block.rows; row += kRows) {
-      const std::int64_t rows = std::min(kRows, block.rows - row);
-      kFunctions[(vectors - 1) * kRows + rows - 1](block, row, column);
+    for (const auto& [rows, height] : strips_of(block.rows, kRows)) {
+      if (rows.count > 0) kFunctions[(vectors - 1) * kRows + height - 1](block, rows, column);
     }
   }
 }

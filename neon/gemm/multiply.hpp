@@ -18,6 +18,7 @@ struct Multiplication {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t depth = 0;
+  bool left_is_cold = true;  ///< Whether it is worth prefetching.
 };
 
 struct Multiplier {

@@ -51,11 +51,53 @@ class PatchOperand final : public Operand {
 
   void gather_tap(const Tap& tap, Point pixel, std::int64_t pixels) const {
     for (std::int64_t done = 0; done < pixels;) {
+      if (const std::int64_t lines = pixel.x == 0 ? lines_in_one_run(tap, pixel, pixels - done) : 0;
+          lines > 1) {
+        gather_lines(tap, pixel, done, lines);
+        done += lines * geometry_.width.output;
+        pixel.y += lines;
+        if (pixel.y == geometry_.height.output) pixel = {pixel.z + 1, 0, 0};
+        continue;
+      }
       const std::int64_t count = std::min(pixels - done, geometry_.width.output - pixel.x);
       gather_line(tap, pixel, {done, count});
       done += count;
       pixel.x = 0;
       if (++pixel.y == geometry_.height.output) pixel = {pixel.z + 1, 0, 0};
+    }
+  }
+
+  // Where the output is as wide as a dense input, a tap's lines follow each other in both.
+  std::int64_t lines_in_one_run(const Tap& tap, const Point& pixel, std::int64_t pixels) const {
+    const Geometry& g = geometry_;
+    const std::int64_t y = g.height.position(pixel.y, tap.point.y);
+    const bool are_alike = g.width.stride == 1 && g.height.stride == 1 &&
+                           g.height.step == g.width.output * g.width.step &&
+                           g.width.input == g.width.output;
+    if (!are_alike || !g.height.contains(y) ||
+        !g.depth.contains(g.depth.position(pixel.z, tap.point.z)))
+      return 0;
+    return std::min({pixels / g.width.output, g.height.output - pixel.y, g.height.input - y});
+  }
+
+  // Copies them as one run, and then clears the padding, which took values from the next line.
+  void gather_lines(const Tap& tap, const Point& pixel, std::int64_t column,
+                    std::int64_t lines) const {
+    const Geometry& g = geometry_;
+    const std::int64_t width = g.width.output;
+    const std::int64_t x = g.width.position(0, tap.point.x);
+    const Range inside = g.width.inside(x, width);
+    const Target to = tap.to.from(0, column);
+    if (inside.count == 0) return copier_.clear(to, tap.channels, lines * width, tap.padding);
+    const std::int64_t offset = g.depth.position(pixel.z, tap.point.z) * g.depth.step +
+                                g.height.position(pixel.y, tap.point.y) * g.height.step +
+                                (x + inside.first) * g.width.step;
+    copier_.copy({tap.input + offset, g.channel_step, g.width.step}, to.from(0, inside.first),
+                 tap.channels, (lines - 1) * width + inside.count);
+    for (std::int64_t line = 0; line < lines && inside.count < width; ++line) {
+      copier_.clear(to.from(0, line * width), tap.channels, inside.first, tap.padding);
+      copier_.clear(to.from(0, line * width + inside.end()), tap.channels, width - inside.end(),
+                    tap.padding);
     }
   }
 

@@ -111,6 +111,7 @@ class TileComputer {
       panel.start = step.start.from(0, done);
       panel.result = step.result.from(0, done);
       panel.columns = round_up(columns.count, lanes_);
+      panel.left_is_cold = done == 0;
       multiplier_.by_panels(panel);
     }
   }

@@ -74,13 +74,16 @@ std::optional<Packing> LeftFactor::packing() const {
 }
 
 gemm::Source LeftFactor::fetch(const Bindings& bindings, const Block& block, std::uint32_t* sums,
-                               std::byte* scratch) const {
+                               bool needs_sums, std::byte* scratch) const {
   if (is_constant()) {
     const std::byte* batch = constant_batch(bindings, block.batch);
     if (block.columns.first == 0) add_constant_sums(batch, block.rows, sums);
     const gemm::Source rows{batch + sums_bytes(), pitch(), 1};
     return rows.from(block.rows.first, block.columns.first);
   }
+  if (!needs_sums && flip_ == 0 && spec_.values->has_dense_rows() &&
+      block.columns.count % kLineUnit == 0)
+    return spec_.values->locate(bindings, block);
   const gemm::Target packed{scratch + block_at_, block_pitch_, 1};
   pack(bindings, block, packed, sums);
   return packed.read_only();
@@ -152,11 +155,12 @@ void RightFactor::pack(const Bindings& bindings, const Block& block, std::byte* 
 }
 
 void RightFactor::add_sums(Panels panels, const Block& block, std::uint32_t* sums) const {
+  const gemm::Target totals{reinterpret_cast<std::byte*>(sums), 0, sizeof(*sums)};
   multiplier_.multiply({.left = {kOnes.data(), 0, 1},
                         .right = panels.data,
                         .panel_step = panels.step,
-                        .sums = {reinterpret_cast<std::byte*>(sums), 0, sizeof(*sums)},
-                        .accumulates = true,
+                        .sums = totals,
+                        .start = totals.read_only(),
                         .rows = 1,
                         .columns = block.columns.count,
                         .words = divide_up(block.rows.count, kWordBytes)});

@@ -27,11 +27,12 @@ class Factor {
  public:
   /// What packing adds to each value, and so to the zero points.
   std::uint32_t shift() const;
+  /// If so, the first fetch gives the sums over all the depth.
+  bool is_constant() const { return spec_.constant_batches.has_value(); }
 
  protected:
   Factor(FactorSpec spec, bool packs_signed, std::int64_t line_unit);
 
-  bool is_constant() const { return spec_.constant_batches.has_value(); }
   /// A constant's batch has the sum of each line, and then the lines, each of pitch() bytes.
   std::int64_t pitch() const { return gemm::round_up(spec_.depth, kLineUnit); }
   std::int64_t sums_bytes() const { return gemm::round_up(padded_lines_ * 4, kHostAlignment); }
@@ -57,9 +58,10 @@ class LeftFactor : public Factor {
 
   std::optional<Packing> packing() const;
 
-  /// Valid until the next call. Over all the depth, the calls add each row's sum to `sums`.
+  /// Valid until the next call. Over all the depth, the calls add each row's sum to `sums`, at
+  /// least if `needs_sums`.
   gemm::Source fetch(const Bindings& bindings, const gemm::Block& block, std::uint32_t* sums,
-                     std::byte* scratch) const;
+                     bool needs_sums, std::byte* scratch) const;
 
  private:
   void pack(const Bindings& bindings, const gemm::Block& block, const gemm::Target& to,

@@ -1,3 +1,5 @@
+#include "neon/gemm/unrolling.hpp"
+// Only now, so that its setting holds for them too.
 #include "neon/integer/loops.hpp"
 
 #include <cstring>
@@ -74,6 +76,15 @@ void correct(const Correction& job) {
 
 void subtract(const std::byte* from, std::int64_t count, std::byte zero, std::uint8_t flip,
               std::int16_t* to) {
+#if HWY_ARCH_ARM
+  const uint8x16_t zeros = vdupq_n_u8(std::to_integer<int>(zero) ^ flip);
+#pragma GCC unroll 4
+  for (std::int64_t i = 0; i < count; i += kLineUnit) {
+    const uint8x16_t bytes = load_flipped(hn::Full128<std::uint8_t>(), from + i, flip).raw;
+    vst1q_s16(to + i, vreinterpretq_s16_u16(vsubl_u8(vget_low_u8(bytes), vget_low_u8(zeros))));
+    vst1q_s16(to + i + 8, vreinterpretq_s16_u16(vsubl_high_u8(bytes, zeros)));
+  }
+#else
   constexpr hn::CappedTag<std::int16_t, kLineUnit> kTag;
   constexpr hn::Rebind<std::uint8_t, decltype(kTag)> kBytes;
   const auto zeros = hn::Set(kTag, static_cast<std::int16_t>(std::to_integer<int>(zero) ^ flip));
@@ -81,17 +92,28 @@ void subtract(const std::byte* from, std::int64_t count, std::byte zero, std::ui
     const auto values = hn::PromoteTo(kTag, load_flipped(kBytes, from + i, flip));
     hn::StoreU(hn::Sub(values, zeros), kTag, to + i);
   }
+#endif
 }
 
 using SumTag = hn::ScalableTag<std::int32_t>;
 using Sums = hn::Vec<SumTag>;
 
-HWY_INLINE Sums add_products(Sums sums, const std::int16_t* values, std::int16_t weight) {
-  const auto narrow = hn::LoadU(hn::Rebind<std::int16_t, SumTag>(), values);
+template <int kVectors>
+HWY_INLINE void add_products(Sums (&sums)[kVectors], const std::int16_t* values,
+                             std::int16_t weight) {
 #if HWY_ARCH_ARM
-  return Sums(vmlal_n_s16(sums.raw, narrow.raw, weight));
+  int16x8_t pairs[kVectors / 2];  // All loads come first, or an in-order core waits for each.
+  TERCET_UNROLLED for (int i = 0; i < kVectors / 2; ++i) pairs[i] = vld1q_s16(values + 8 * i);
+  TERCET_UNROLLED for (int i = 0; i < kVectors / 2; ++i) {
+    sums[2 * i].raw = vmlal_n_s16(sums[2 * i].raw, vget_low_s16(pairs[i]), weight);
+    sums[2 * i + 1].raw = vmlal_high_n_s16(sums[2 * i + 1].raw, pairs[i], weight);
+  }
 #else
-  return hn::Add(sums, hn::Mul(hn::PromoteTo(SumTag(), narrow), hn::Set(SumTag(), weight)));
+  TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
+    const auto narrow =
+        hn::LoadU(hn::Rebind<std::int16_t, SumTag>(), values + i * hn::MaxLanes(SumTag()));
+    sums[i] = hn::Add(sums[i], hn::Mul(hn::PromoteTo(SumTag(), narrow), hn::Set(SumTag(), weight)));
+  }
 #endif
 }
 
@@ -102,78 +124,24 @@ void filter_from(const Filtering& job, std::int64_t first) {
   constexpr std::int64_t kRun = kVectors * kLanes;
   for (; first + kRun <= job.count; first += kRun) {
     Sums sums[kVectors];
-#pragma GCC unroll 8
-    for (Sums& sum : sums) sum = hn::Zero(SumTag());
+    TERCET_UNROLLED for (Sums& sum : sums) sum = hn::Zero(SumTag());
     for (std::size_t tap = 0; tap < job.offsets.size(); ++tap) {
       const std::int16_t* values = job.values + first + job.offsets[tap];
-#pragma GCC unroll 8
-      for (int i = 0; i < kVectors; ++i) {
-        sums[i] = add_products(sums[i], values + i * kLanes, job.weights[tap]);
-      }
+      TERCET_OPAQUE(values);
+      add_products(sums, values, job.weights[tap]);
     }
-#pragma GCC unroll 8
-    for (int i = 0; i < kVectors; ++i) hn::StoreU(sums[i], SumTag(), job.sums + first + i * kLanes);
+    std::int32_t* const to = job.sums + first;
+    TERCET_UNROLLED for (int i = 0; i < kVectors; ++i)
+        hn::StoreU(sums[i], SumTag(), to + i * kLanes);
   }
   if constexpr (kRun > gemm::kFilterUnit) filter_from<kVectors / 2>(job, first);
 }
 
-void filter(const Filtering& job) { filter_from<8>(job, 0); }
+void filter(const Filtering& job) { filter_from<HWY_ARCH_ARM ? 16 : 8>(job, 0); }
 
-using FloatTag = hn::ScalableTag<float>;
-using ByteTag = hn::Rebind<std::uint8_t, SumTag>;
-
-template <bool kByColumn, class Tag, class T>
-HWY_INLINE auto term_at(Tag tag, const T* values, std::int64_t row, std::int64_t column) {
-  return kByColumn ? hn::LoadU(tag, values + column) : hn::Set(tag, values[row]);
+Loops target_loops() {
+  return {flip_and_sum, interleave<>, correct, subtract, filter, requantize_function()};
 }
-
-template <bool kByColumn, bool kDivides>
-HWY_INLINE auto requantized(const Requantization& job, std::int64_t row, std::int64_t column) {
-  constexpr FloatTag kFloats;
-  const auto* sums = reinterpret_cast<const std::int32_t*>(job.sums.address(row)) + column;
-  auto x = hn::ConvertTo(kFloats,
-                         hn::Add(hn::LoadU(SumTag(), sums),
-                                 term_at<kByColumn>(SumTag(), job.integer_biases, row, column)));
-  x = hn::Mul(x, term_at<kByColumn>(kFloats, job.scales, row, column));
-  x = hn::Add(x, term_at<kByColumn>(kFloats, job.biases, row, column));
-  const auto is_number = hn::RebindMask(SumTag(), hn::Eq(x, x));
-  if constexpr (kDivides) x = hn::Div(x, hn::Set(kFloats, job.rounding.divisor));
-  x = hn::Max(x, hn::Set(kFloats, job.rounding.low));
-  x = hn::Min(x, hn::Set(kFloats, job.rounding.high));
-  const auto whole = hn::Add(hn::NearestInt(x), hn::Set(SumTag(), job.rounding.zero_point));
-  return hn::TruncateTo(
-      ByteTag(), hn::BitCast(hn::RebindToUnsigned<SumTag>(), hn::IfThenElseZero(is_number, whole)));
-}
-
-// By value, so that no store of bytes can be taken to change it.
-template <bool kByColumn, bool kDivides>
-void requantize_rows(const Requantization job) {
-  constexpr std::int64_t kLanes = hn::MaxLanes(SumTag());
-  const std::int64_t last = job.columns - kLanes;
-  for (std::int64_t row = 0; row < job.rows; ++row) {
-    auto* __restrict to = reinterpret_cast<std::uint8_t*>(job.result.address(row));
-    if (last < 0) {
-      std::uint8_t bytes[kLanes];
-      hn::StoreU(requantized<kByColumn, kDivides>(job, row, 0), ByteTag(), bytes);
-      std::memcpy(to, bytes, job.columns);
-      continue;
-    }
-    for (std::int64_t i = 0; i < job.columns; i += kLanes) {
-      const std::int64_t column = std::min(i, last);  // The last vector overlaps the one before.
-      hn::StoreU(requantized<kByColumn, kDivides>(job, row, column), ByteTag(), to + column);
-    }
-  }
-}
-
-void requantize(const Requantization& job) {
-  const bool divides = job.rounding.divisor != 1;
-  if (job.varies_by_column) {
-    return divides ? requantize_rows<true, true>(job) : requantize_rows<true, false>(job);
-  }
-  return divides ? requantize_rows<false, true>(job) : requantize_rows<false, false>(job);
-}
-
-Loops target_loops() { return {flip_and_sum, interleave<>, correct, subtract, filter, requantize}; }
 
 // On x86 it follows Highway's target, so that a test can hold a machine to AVX2.
 Multiplier target_multiplier() {

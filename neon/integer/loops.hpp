@@ -38,8 +38,10 @@ struct Rounding {
   std::int32_t zero_point = 0;
 };
 
+inline constexpr std::int64_t kMostRequantizedRows = 128;
+
 /// result = the low byte of rounding(float(sums + integer_biases) * scales + biases). Those three
-/// have a value per row or per column. All that is read by column is read in whole vectors.
+/// have a value per row or per column. They and the sums are read up to a multiple of kLineUnit.
 struct Requantization {
   gemm::Source sums;
   gemm::Target result;
@@ -70,5 +72,6 @@ struct Loops {
 
 /// For this machine.
 Loops loops();
+decltype(Loops::requantize) requantize_function();
 
 }  // namespace tercet::neon::integer

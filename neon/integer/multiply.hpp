@@ -13,13 +13,13 @@ inline constexpr std::int64_t kWordBytes = 4;
 /// The most depth in one Multiplication.
 inline constexpr std::int64_t kMaxBlockDepth = 1024;
 
-/// sums = left * right, or sums += left * right. They wrap.
+/// sums = start + left * right. They wrap.
 struct Multiplication {
   gemm::Source left;       ///< Dense rows of int8, each readable up to a multiple of 16 bytes.
   const std::byte* right;  ///< Panels, each [words, panel_columns] words.
   std::int64_t panel_step;
-  gemm::Target sums;  ///< Dense rows of int32.
-  bool accumulates;
+  gemm::Target sums;   ///< Dense rows of int32.
+  gemm::Source start;  ///< Dense rows too, which may be `sums`, or else its column step is zero.
   std::int64_t rows;
   std::int64_t columns;  ///< Rounded up to whole vectors, for which `sums` has room.
   std::int64_t words;

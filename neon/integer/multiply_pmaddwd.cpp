@@ -70,6 +70,7 @@ void multiply(const Multiplication& block) {
   for (std::int64_t first = 0; first < block.rows; first += Tiles::kRows) {
     strip.rows = std::min(Tiles::kRows, block.rows - first);
     strip.sums = block.sums.from(first, 0);
+    strip.start = block.start.from(first, 0);
     for (std::int64_t row = 0; row < strip.rows; ++row) {
       widen_row(block.left.address(first + row), block.words, widened[row]);
     }

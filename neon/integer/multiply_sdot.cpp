@@ -1,11 +1,8 @@
 // Armv8.2's sdot adds four products of signed bytes to each lane. This file alone is built for it.
 #if defined(__aarch64__)
 
-// GCC's scheduler moves loads up before it allocates registers, and then spills the sums.
-#if !defined(__clang__)
-#pragma GCC optimize("no-schedule-insns")
-#endif
-
+#include "neon/gemm/unrolling.hpp"
+// Only now, so that its setting holds for them too.
 #include <arm_neon.h>
 
 #include "neon/integer/register_tiles-inl.hpp"
@@ -24,21 +21,26 @@ struct Sdot {
   static TERCET_INLINE void accumulate(Vector (&sums)[kRows][kVectors], const gemm::Source left,
                                        const std::byte* right, std::int64_t words) {
     int8x16_t factors[kRows];
+    int8x16_t terms[kVectors];
     std::int64_t k = 0;
     for (; k + 4 <= words; k += 4, right += 4 * kStep) {
+      TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) terms[i] =
+          load(right + i * sizeof(Vector));
       TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
         factors[row] = load(left.address(row) + k * kWordBytes);
       }
-      add_word<0>(sums, factors, right);
-      add_word<1>(sums, factors, right + kStep);
-      add_word<2>(sums, factors, right + 2 * kStep);
-      add_word<3>(sums, factors, right + 3 * kStep);
+      add_word<0, true>(sums, factors, terms, right + kStep);
+      add_word<1, true>(sums, factors, terms, right + 2 * kStep);
+      add_word<2, true>(sums, factors, terms, right + 3 * kStep);
+      add_word<3, false>(sums, factors, terms, nullptr);
     }
     for (; k < words; ++k, right += kStep) {
+      TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) terms[i] =
+          load(right + i * sizeof(Vector));
       TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
         factors[row] = vreinterpretq_s8_s32(vdupq_n_s32(word_at(left.address(row), k)));
       }
-      add_word<0>(sums, factors, right);
+      add_word<0, false>(sums, factors, terms, nullptr);
     }
   }
 
@@ -46,14 +48,19 @@ struct Sdot {
     return vld1q_s8(reinterpret_cast<const std::int8_t*>(from));
   }
 
-  template <int kLane, int kRows, int kVectors>
+  // With kReloads, each half of `terms` is loaded from `next` while the other is in use.
+  template <int kLane, bool kReloads, int kRows, int kVectors>
   static TERCET_INLINE void add_word(Vector (&sums)[kRows][kVectors],
-                                     const int8x16_t (&factors)[kRows], const std::byte* right) {
-    TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-      const int8x16_t terms = load(right + i * sizeof(Vector));
+                                     const int8x16_t (&factors)[kRows],
+                                     int8x16_t (&terms)[kVectors], const std::byte* next) {
+    TERCET_UNROLLED for (int half = 0; half < kVectors; half += 2) {
+      const int end = std::min(half + 2, kVectors);
       TERCET_UNROLLED for (int row = 0; row < kRows; ++row) {
-        sums[row][i] = vdotq_laneq_s32(sums[row][i], terms, factors[row], kLane);
+        TERCET_UNROLLED for (int i = half; i < end; ++i) sums[row][i] =
+            vdotq_laneq_s32(sums[row][i], terms[i], factors[row], kLane);
       }
+      if constexpr (!kReloads) continue;
+      TERCET_UNROLLED for (int i = half; i < end; ++i) terms[i] = load(next + i * sizeof(Vector));
     }
   }
 };

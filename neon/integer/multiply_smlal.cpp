@@ -1,11 +1,8 @@
 // Armv8.0 NEON. Two products of bytes can overflow 16 bits, so the bytes are widened first.
 #if defined(__aarch64__)
 
-// GCC's scheduler moves loads up before it allocates registers, and then spills the sums.
-#if !defined(__clang__)
-#pragma GCC optimize("no-schedule-insns")
-#endif
-
+#include "neon/gemm/unrolling.hpp"
+// Only now, so that its setting holds for them too.
 #include <arm_neon.h>
 
 #include "neon/integer/register_tiles-inl.hpp"

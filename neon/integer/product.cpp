@@ -37,8 +37,18 @@ FactorSpec factor_spec(const Side& side, gemm::OperandPtr values, std::int64_t l
 class LineTerms {
  public:
   struct Arrays {
+    bool has_one_zero_point() const { return std::equal(zeros + 1, zeros + count, zeros); }
+    bool has_no_zero_point() const { return zeros[0] == 0 && has_one_zero_point(); }
+
+    /// Turns each sum into its product with -`zero_point`.
+    const std::byte* corrections_for(std::uint32_t zero_point) const {
+      for (std::uint32_t& sum : std::span(sums, count)) sum *= 0 - zero_point;
+      return reinterpret_cast<const std::byte*>(sums);
+    }
+
     std::uint32_t* zeros;
     std::uint32_t* sums;
+    std::int64_t count;
   };
 
   LineTerms(Side side, const KernelSpec& spec, std::int64_t lines, gemm::ScratchLayout& layout)
@@ -55,7 +65,7 @@ class LineTerms {
     auto* zeros = reinterpret_cast<std::uint32_t*>(scratch + at_);
     std::fill_n(zeros, 2 * capacity_, 0);
     for (std::int64_t i = 0; i < lines.count; ++i) zeros[i] = given[i] + shift;
-    return {zeros, zeros + capacity_};
+    return {zeros, zeros + capacity_, lines.count};
   }
 
  private:
@@ -108,34 +118,50 @@ class TileComputer {
     const auto rows = row_terms_.start(bindings, tile.batch, tile.rows, left_.shift(), scratch);
     const auto columns =
         column_terms_.start(bindings, tile.batch, tile.columns, right_.shift(), scratch);
-    const bool needs_column_sums = std::any_of(rows.zeros, rows.zeros + tile.rows.count,
-                                               [](std::uint32_t zero) { return zero != 0; });
+    const bool needs_row_sums = !columns.has_no_zero_point();
+    const bool needs_column_sums = !rows.has_no_zero_point();
+    // Weights seldom have a zero point. Then a single term is left, and the sums start from it.
+    const bool starts_by_row =
+        left_.is_constant() && !needs_column_sums && columns.has_one_zero_point();
+    const bool starts_by_column =
+        right_.is_constant() && !needs_row_sums && rows.has_one_zero_point();
+    const auto first_sums = [&]() -> gemm::Source {
+      if (starts_by_row) return {rows.corrections_for(columns.zeros[0]), kSumBytes, 0};
+      if (starts_by_column) return {columns.corrections_for(rows.zeros[0]), 0, kSumBytes};
+      return gemm::zeros();
+    };
+
     const gemm::Target sums{scratch + sums_at_, sums_pitch_, kSumBytes};
     for (std::int64_t k = 0; k < depth_; k += tiling_.block_depth) {
       const Range depths{k, std::min(tiling_.block_depth, depth_ - k)};
       const auto panels = right_.fetch(bindings, {tile.batch, depths, tile.columns},
                                        needs_column_sums ? columns.sums : nullptr, scratch);
-      multiplier_.multiply(
-          {.left = left_.fetch(bindings, {tile.batch, tile.rows, depths}, rows.sums, scratch),
-           .right = panels.data,
-           .panel_step = panels.step,
-           .sums = sums,
-           .accumulates = k > 0,
-           .rows = tile.rows.count,
-           .columns = tile.columns.count,
-           .words = gemm::divide_up(depths.count, kWordBytes)});
+      const gemm::Source left = left_.fetch(bindings, {tile.batch, tile.rows, depths}, rows.sums,
+                                            needs_row_sums, scratch);
+      multiplier_.multiply({.left = left,
+                            .right = panels.data,
+                            .panel_step = panels.step,
+                            .sums = sums,
+                            .start = k == 0 ? first_sums() : sums.read_only(),
+                            .rows = tile.rows.count,
+                            .columns = tile.columns.count,
+                            .words = gemm::divide_up(depths.count, kWordBytes)});
     }
-
-    for (std::int64_t i = 0; i < tile.rows.count; ++i) {
-      rows.sums[i] -= static_cast<std::uint32_t>(depth_) * rows.zeros[i];
-    }
-    loops_.correct({sums, rows.sums, rows.zeros, columns.zeros, columns.sums, tile.rows.count,
-                    tile.columns.count});
+    if (!starts_by_row && !starts_by_column) correct(sums, rows, columns);
     output_.store(bindings, writer, sums.read_only(),
                   {tile.batch * rows_ + tile.rows.first, tile.rows.count}, tile.columns);
   }
 
  private:
+  void correct(const gemm::Target& sums, const LineTerms::Arrays& rows,
+               const LineTerms::Arrays& columns) const {
+    for (std::int64_t i = 0; i < rows.count; ++i) {
+      rows.sums[i] -= static_cast<std::uint32_t>(depth_) * rows.zeros[i];
+    }
+    loops_.correct(
+        {sums, rows.sums, rows.zeros, columns.zeros, columns.sums, rows.count, columns.count});
+  }
+
   Multiplier multiplier_ = best_multiplier();
   Loops loops_ = loops();
   std::string name_;

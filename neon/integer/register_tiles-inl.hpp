@@ -9,13 +9,18 @@
 #include <cstring>
 #include <utility>
 
+#include "neon/gemm/unrolling.hpp"
 #include "neon/integer/multiply.hpp"
 
-// Sums stay in registers only if every loop over them is unrolled.
-#define TERCET_UNROLLED _Pragma("GCC unroll 8")
 #define TERCET_INLINE inline __attribute__((always_inline))
 
 namespace tercet::neon::integer {
+
+TERCET_INLINE std::int32_t word_at(const std::byte* words, std::int64_t index) {
+  std::int32_t word = 0;
+  std::memcpy(&word, words + index * kWordBytes, sizeof(word));
+  return word;
+}
 
 template <class Unit>
 class RegisterTiles {
@@ -31,47 +36,61 @@ class RegisterTiles {
     for (std::int64_t column = 0; column < block.columns; column += kColumns) {
       const std::int64_t vectors =
           gemm::divide_up(std::min(kColumns, block.columns - column), kLanes);
-      for (std::int64_t row = 0; row < block.rows; row += kRows) {
-        const std::int64_t rows = std::min(kRows, block.rows - row);
-        kFunctions[(vectors - 1) * kRows + rows - 1](block, row, column);
+      for (const auto& [rows, height] : gemm::strips_of(block.rows, kRows)) {
+        if (rows.count > 0) kFunctions[(vectors - 1) * kRows + height - 1](block, rows, column);
       }
     }
   }
 
  private:
+  using Vector = typename Unit::Vector;
+
   template <int kHeight, int kVectors>
-  static void multiply_tile(const Multiplication& block, std::int64_t row, std::int64_t column) {
-    using Vector = typename Unit::Vector;
-    const gemm::Target result = block.sums.from(row, column);
-    Vector sums[kHeight][kVectors];
-    TERCET_UNROLLED for (int r = 0; r < kHeight; ++r) {
+  static void multiply_strips(const Multiplication& block, gemm::Range rows, std::int64_t column) {
+    const std::byte* const right = block.right + column / kColumns * block.panel_step;
+    const std::int64_t words = block.words;
+    gemm::Source left = block.left.from(rows.first, 0);
+    gemm::Source start = block.start.from(rows.first, column);
+    gemm::Target result = block.sums.from(rows.first, column);
+    for (std::int64_t done = 0; done < rows.count; done += kHeight, left = left.from(kHeight, 0)) {
+      Vector sums[kHeight][kVectors];
+      TERCET_UNROLLED for (auto& row : sums) take_row(start, row);
+      Unit::accumulate(sums, left, right, words);
+      TERCET_UNROLLED for (const auto& row : sums) put_row(row, result);
+    }
+  }
+
+  // This and the next move their matrix on by a row.
+  template <int kVectors>
+  static TERCET_INLINE void take_row(gemm::Source& from, Vector (&row)[kVectors]) {
+    if (from.column_step == 0) {
+      TERCET_UNROLLED for (Vector& sum : row) sum = Vector{} + word_at(from.data, 0);
+    } else {
       TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-        Vector start{};
-        if (block.accumulates) std::memcpy(&start, result.address(r, i * kLanes), sizeof(start));
-        sums[r][i] = start;
+        Vector sum;
+        std::memcpy(&sum, from.data + i * sizeof(Vector), sizeof(Vector));
+        row[i] = sum;
       }
     }
-    Unit::accumulate(sums, block.left.from(row, 0),
-                     block.right + column / kColumns * block.panel_step, block.words);
-    TERCET_UNROLLED for (int r = 0; r < kHeight; ++r) {
-      TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-        const Vector sum = sums[r][i];
-        std::memcpy(result.address(r, i * kLanes), &sum, sizeof(sum));
-      }
+    from.data += from.row_step;
+    TERCET_OPAQUE(from.data);
+  }
+
+  template <int kVectors>
+  static TERCET_INLINE void put_row(const Vector (&row)[kVectors], gemm::Target& to) {
+    TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
+      const Vector sum = row[i];
+      std::memcpy(to.data + i * sizeof(Vector), &sum, sizeof(Vector));
     }
+    to.data += to.row_step;
+    TERCET_OPAQUE(to.data);
   }
 
   // One for each size up to the full one, so that edges waste no work.
   template <int... kIndex>
   static constexpr auto tile_functions(std::integer_sequence<int, kIndex...> /*indices*/) {
-    return std::array{&multiply_tile<kIndex % kRows + 1, kIndex / kRows + 1>...};
+    return std::array{&multiply_strips<kIndex % kRows + 1, kIndex / kRows + 1>...};
   }
 };
-
-TERCET_INLINE std::int32_t word_at(const std::byte* words, std::int64_t index) {
-  std::int32_t word = 0;
-  std::memcpy(&word, words + index * kWordBytes, sizeof(word));
-  return word;
-}
 
 }  // namespace tercet::neon::integer

@@ -10,7 +10,7 @@ namespace {
 
 using gemm::Range;
 
-constexpr std::int64_t kChunkLines = 128;
+constexpr std::int64_t kChunkLines = kMostRequantizedRows;
 
 }  // namespace
 
@@ -133,12 +133,24 @@ void Requantizer::Term::read(const Bindings& bindings, Range lines, void* to) co
   auto* target = static_cast<std::byte*>(to);
   const std::byte* first = input ? bindings.inputs[*input]->host_data() + offset * sizeof(constant)
                                  : reinterpret_cast<const std::byte*>(&constant);
+  if (repeats == 1 && stride == 1 && lines.first % period + lines.count <= period) {
+    std::memcpy(to, first + lines.first % period * sizeof(constant),
+                lines.count * sizeof(constant));
+    return;
+  }
   std::int64_t index = lines.first / repeats % period;
   std::int64_t uses = lines.first % repeats;
-  for (std::int64_t i = 0; i < lines.count; ++i, target += sizeof(constant)) {
-    std::memcpy(target, first + index * stride * std::int64_t{sizeof(constant)}, sizeof(constant));
-    if (++uses < repeats) continue;
-    uses = 0;
+  // Lines that share a value come in runs. Where there is one value, they are all one run.
+  const std::int64_t run = period == 1 ? lines.count : repeats;
+  for (std::int64_t done = 0; done < lines.count; uses = 0) {
+    std::uint32_t value = 0;
+    std::memcpy(&value, first + index * stride * std::int64_t{sizeof(value)}, sizeof(value));
+    const std::int64_t end = std::min(lines.count, done + run - uses);
+    for (; done < end; done += 4) {  // The array has room for three more.
+      const std::array four{value, value, value, value};
+      std::memcpy(target + done * sizeof(value), four.data(), sizeof(four));
+    }
+    done = end;
     if (++index == period) index = 0;
   }
 }
@@ -147,25 +159,27 @@ void Requantizer::store(const Bindings& bindings, const gemm::Source& sums, Rang
                         Range columns) const {
   const gemm::Target output{bindings.output->host_data() + output_offset_, columns_, 1};
   const Range lines = varies_by_column_ ? columns : rows;
-  std::array<std::int32_t, kChunkLines> integer_biases{};
-  std::array<float, kChunkLines> scales{};
-  std::array<float, kChunkLines> biases{};
+  std::array<std::int32_t, kChunkLines + 3> integer_biases{};
+  std::array<float, kChunkLines + 3> scales{};
+  std::array<float, kChunkLines + 3> biases{};
   for (std::int64_t done = 0; done < lines.count; done += kChunkLines) {
     const Range chunk{lines.first + done, std::min(kChunkLines, lines.count - done)};
     integer_bias_.read(bindings, chunk, integer_biases.data());
     scale_.read(bindings, chunk, scales.data());
     bias_.read(bindings, chunk, biases.data());
-    const Range down = varies_by_column_ ? rows : chunk;
+    const Range all_down = varies_by_column_ ? rows : chunk;
     const Range across = varies_by_column_ ? chunk : columns;
-    loops_.requantize({.sums = sums.from(down.first - rows.first, across.first - columns.first),
-                       .result = output.from(down.first, across.first),
-                       .rows = down.count,
-                       .columns = across.count,
-                       .varies_by_column = varies_by_column_,
-                       .integer_biases = integer_biases.data(),
-                       .scales = scales.data(),
-                       .biases = biases.data(),
-                       .rounding = rounding_});
+    for (std::int64_t row = all_down.first; row < all_down.end(); row += kMostRequantizedRows) {
+      loops_.requantize({.sums = sums.from(row - rows.first, across.first - columns.first),
+                         .result = output.from(row, across.first),
+                         .rows = std::min(kMostRequantizedRows, all_down.end() - row),
+                         .columns = across.count,
+                         .varies_by_column = varies_by_column_,
+                         .integer_biases = integer_biases.data(),
+                         .scales = scales.data(),
+                         .biases = biases.data(),
+                         .rounding = rounding_});
+    }
   }
 }
 

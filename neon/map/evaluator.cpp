@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "neon/map/stream.hpp"
 #include "neon/scratch.hpp"
 #include "neon/strided_copy.hpp"
 
@@ -16,6 +17,22 @@ constexpr std::int64_t kAllSlotsBytes = 16384;
 constexpr std::int64_t kSlotBytes = 4096;
 // A square tile touches memory in short runs, which costs more than spilling from L1 does.
 constexpr std::int64_t kTransposedTileFactor = 4;
+
+// Beyond this many bytes read and written, little of the output would stay in a cache.
+constexpr std::int64_t kStreamedBytes = std::int64_t{40} << 20;
+// Short pieces let the stores of one overlap the arithmetic of the next.
+constexpr std::int64_t kStreamedPieceBytes = 1024;
+constexpr std::int64_t kStreamedPiecesAhead = 4;
+
+bool is_worth_streaming(const Expression& expression, const KernelSpec& spec) {
+  const auto bytes_of = [](const View& view) {
+    return footprint(view).size() * static_cast<std::int64_t>(size_of(view.type));
+  };
+  std::int64_t bytes = bytes_of(spec.output);
+  for (const View& input : spec.inputs) bytes += bytes_of(input);
+  const bool computes = expression.instructions().back().operand_count > 0;
+  return kStreamingHelps && computes && bytes > kStreamedBytes && spec.output.is_contiguous();
+}
 
 std::optional<int> contiguous_outer_axis(const View& view) {
   if (std::abs(view.strides.back()) <= 1) return std::nullopt;
@@ -91,7 +108,8 @@ void call(const Step& step, const std::array<const std::byte*, 3>& x, void* to, 
 
 MapPlan::MapPlan(const Expression& expression, const KernelSpec& spec, bool takes_runs)
     : transposed(transposed_axis(spec)),
-      program(compile(expression, spec, takes_runs && !transposed)),
+      streams_output(takes_runs && !transposed && is_worth_streaming(expression, spec)),
+      program(compile(expression, spec, takes_runs && !transposed && !streams_output)),
       capacity(std::min(tile_capacity(program, transposed.has_value()), spec.output.size())),
       slot_bytes(aligned_size(capacity * program.widest_element)) {
   for (int index = 0; index < std::ssize(program.steps); ++index) {
@@ -229,7 +247,9 @@ void Evaluator::compute_rows(const Dims& extents, std::byte* to, std::int64_t pi
 
   // A lone step on tensors needs no slot, and so no pieces.
   const bool is_direct = plan_.computed.size() == 1 && plan_.varying.size() + 1 == steps_.size();
-  const std::int64_t piece = is_direct ? width : plan_.capacity;
+  std::int64_t piece = is_direct ? width : plan_.capacity;
+  if (plan_.streams_output)
+    piece = std::min(plan_.capacity, kStreamedPieceBytes / plan_.program.widest_element);
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < width; column += piece) {
       compute_piece(row, column, to + (row * pitch + column) * plan_.result_size(),
@@ -242,8 +262,9 @@ void Evaluator::compute_piece(std::int64_t row, std::int64_t column, std::byte* 
                               std::int64_t count) const {
   // The processor's own prefetching stops while the steps work in L1, so each asks for a share of
   // what follows this piece.
-  const std::int64_t share = plan_.computed.size() > 1 ? count / std::ssize(plan_.computed) + 1 : 0;
-  std::int64_t ahead = column + count;
+  const std::int64_t steps = std::ssize(plan_.computed);
+  const std::int64_t share = steps > 1 ? count / steps + 1 : (plan_.streams_output ? count : 0);
+  std::int64_t ahead = column + count * (plan_.streams_output ? kStreamedPiecesAhead : 1);
   for (const int index : plan_.computed) {
     for (const int source : plan_.varying) {
       if (values_[source].streams) prefetch(values_[source], row, ahead, share);
@@ -251,9 +272,10 @@ void Evaluator::compute_piece(std::int64_t row, std::int64_t column, std::byte* 
     ahead += share;
     const Step& step = steps_[index];
     const auto operand = [&](int k) { return values_[step.operands[k]].at(row, column); };
-    call(step, {operand(0), operand(1), operand(2)}, &step == &steps_.back() ? to : slot(step),
-         count);
+    const bool is_in_place = &step == &steps_.back() && !plan_.streams_output;
+    call(step, {operand(0), operand(1), operand(2)}, is_in_place ? to : slot(step), count);
   }
+  if (plan_.streams_output) stream_bytes(slot(steps_.back()), to, count * plan_.result_size());
 }
 
 }  // namespace tercet::neon

@@ -24,6 +24,7 @@ struct MapPlan {
 
   /// If some view strides along the last axis but is contiguous along another, that other axis.
   std::optional<int> transposed;
+  bool streams_output;  ///< Results go from a slot to the output by stream_bytes().
   Program program;
   std::vector<int> varying;   ///< The steps that are Sources, and not uniform.
   std::vector<int> computed;  ///< The steps that are not Sources.

@@ -88,11 +88,24 @@ struct OnVectors {
   }
 };
 
-template <ElementOp kOp>
+template <class Predicate>
 struct Test {
   template <class... T>
   HWY_INLINE Pack<std::uint8_t> operator()(const Pack<T>&... operands) const {
-    return to_bools(OnVectors<kOp>(), operands...);
+    return to_bools(Predicate(), operands...);
+  }
+};
+
+// 16-bit floats that need no widening. `kInfinity` is the bits of theirs.
+template <ElementOp kOp, std::int16_t kInfinity>
+struct OnHalfFloatBits {
+  HWY_INLINE auto operator()(Vector<std::int16_t> x) const {
+    const Tag<std::int16_t> d;
+    const auto magnitude = hn::And(x, hn::Set(d, INT16_MAX));
+    if constexpr (kOp == Abs) return magnitude;
+    if constexpr (kOp == Neg) return hn::Xor(x, hn::Set(d, INT16_MIN));
+    if constexpr (kOp == IsInf) return hn::Eq(magnitude, hn::Set(d, kInfinity));
+    if constexpr (kOp == IsNaN) return hn::Gt(magnitude, hn::Set(d, kInfinity));
   }
 };
 
@@ -122,31 +135,46 @@ void select_16_bytes(const void* condition, const void* x, const void* y, void* 
 template <ElementOp kOp, class T, class... Rest>
 constexpr auto kCompute = &Transform<Lanewise<OnVectors<kOp>>, T, T, Rest...>::run;
 template <ElementOp kOp, class... T>
-constexpr auto kTest = &Transform<Test<kOp>, bool, T...>::run;
+constexpr auto kTest = &Transform<Test<OnVectors<kOp>>, bool, T...>::run;
 
 template <class T>
-UnaryFunction unary_function_for(ElementOp op) {
-  if constexpr (std::same_as<T, bool>) {
-    if (op == Not) return kCompute<Not, T>;
+UnaryFunction float_function_for(ElementOp op) {
+  if constexpr (HalfFloat<T>) {
+    using Word = std::int16_t;
+    constexpr Word kInfinity = std::same_as<T, Float16> ? 0x7C00 : 0x7F80;
+    if (op == Abs) return &Transform<Lanewise<OnHalfFloatBits<Abs, 0>>, Word, Word>::run;
+    if (op == Neg) return &Transform<Lanewise<OnHalfFloatBits<Neg, 0>>, Word, Word>::run;
+    if (op == IsInf) return &Transform<Test<OnHalfFloatBits<IsInf, kInfinity>>, bool, Word>::run;
+    if (op == IsNaN) return &Transform<Test<OnHalfFloatBits<IsNaN, kInfinity>>, bool, Word>::run;
   } else {
-    if (op == Neg) return kCompute<Neg, Signless<T>>;
-    if (op == Sign) return kCompute<Sign, T>;
-  }
-  if constexpr (std::is_signed_v<Lane<T>>) {
     if (op == Abs) return kCompute<Abs, T>;
-  }
-  if constexpr (AnyFloat<T>) {
-    if (op == Ceil) return kCompute<Ceil, T>;
-    if (op == Floor) return kCompute<Floor, T>;
-    if (op == Round) return kCompute<Round, T>;
+    if (op == Neg) return kCompute<Neg, T>;
     if (op == IsInf) return kTest<IsInf, T>;
     if (op == IsNaN) return kTest<IsNaN, T>;
   }
-  if constexpr (std::same_as<T, double>) {
+  if constexpr (!std::same_as<T, float>) {  // Those are among the elementary functions.
     if (op == Sqrt) return kCompute<Sqrt, T>;
     if (op == Recip) return kCompute<Recip, T>;
   }
-  return nullptr;
+  if (op == Sign) return kCompute<Sign, T>;
+  if (op == Ceil) return kCompute<Ceil, T>;
+  if (op == Floor) return kCompute<Floor, T>;
+  return op == Round ? kCompute<Round, T> : nullptr;
+}
+
+template <class T>
+UnaryFunction unary_function_for(ElementOp op) {
+  if constexpr (AnyFloat<T>) {
+    return float_function_for<T>(op);
+  } else if constexpr (std::same_as<T, bool>) {
+    return op == Not ? kCompute<Not, T> : nullptr;
+  } else {
+    if constexpr (std::is_signed_v<T>) {
+      if (op == Abs) return kCompute<Abs, T>;
+    }
+    if (op == Neg) return kCompute<Neg, Signless<T>>;
+    return op == Sign ? kCompute<Sign, T> : nullptr;
+  }
 }
 
 template <class T>

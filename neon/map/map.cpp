@@ -4,6 +4,7 @@
 
 #include "neon/families.hpp"
 #include "neon/map/evaluator.hpp"
+#include "neon/map/stream.hpp"
 #include "neon/strings/string_map.hpp"
 
 namespace tercet::neon {
@@ -43,6 +44,7 @@ class MapKernel final : public DeviceKernel {
                          output_.strides);
       window.begin += box.extents.product();
     }
+    if (plan_.streams_output) finish_streaming();
   }
 
  private:

@@ -101,8 +101,8 @@ FloatFunction choose_float_function(ElementOp op) {
     case ElementOp::Log: return map_array<math::Log, 4>;
     case ElementOp::Sqrt: return map_array<math::SquareRoot, 4>;
     case ElementOp::Recip: return map_array<math::Reciprocal, 4>;
-    case ElementOp::Sin: return map_array<math::Sin, 4>;
-    case ElementOp::Cos: return map_array<math::Cos, 4>;
+    case ElementOp::Sin: return map_array<math::Sin, 3>;
+    case ElementOp::Cos: return map_array<math::Cos, 3>;
     case ElementOp::Tan: return map_array<math::Tan, 3>;
     case ElementOp::Sinh: return map_array<math::Sinh, 3>;
     case ElementOp::Cosh: return map_array<math::Cosh, 3>;

@@ -28,10 +28,15 @@ struct Ranking {
     if constexpr (HWY_ARCH_X86 && AnyFloat<hn::TFromV<V>>) {
       // x86 gives the second operand if either is a NaN. A true mask lane is itself a NaN.
       const V is_nan = hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(next));
-      return hn::Or(kIsMax ? hn::Max(next, best) : hn::Min(next, best), is_nan);
+      return hn::Or(better_number(next, best), is_nan);
     } else {
       return Best()(best, next);
     }
+  }
+
+  template <class V>
+  static HWY_INLINE V better_number(V a, V b) {
+    return kIsMax ? hn::Max(a, b) : hn::Min(a, b);
   }
 
   /// False where either lane is a NaN.
@@ -71,6 +76,19 @@ struct ChooseIndex {
   }
 };
 
+/// A bit for each lane of the strip, set where `matches` holds.
+template <class Span, class Matches>
+HWY_INLINE std::uint64_t matching_lanes(const Span& strip, Matches matches) {
+  std::uint64_t found = 0;
+  Span::for_each_part([&](std::int64_t k) HWY_ATTR {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(hn::DFromV<std::decay_t<decltype(strip.parts[0])>>(), matches(strip.parts[k]),
+                      reinterpret_cast<std::uint8_t*>(&bits));
+    found |= bits << (k * Span::kPartLanes);
+  });
+  return found;
+}
+
 /// The position of the first or last of `length` elements, a strip or more, where `matches` holds.
 /// There is one.
 template <class T, class Matches>
@@ -86,12 +104,7 @@ HWY_INLINE std::int64_t find_match(const T* row, std::int64_t length, bool last,
                             HWY_ATTR { any = hn::Or(any, matches(strip.parts[k])); });
     if (hn::AllFalse(d, any)) continue;
 
-    std::uint64_t found = 0;
-    Span::for_each_part([&](std::int64_t k) HWY_ATTR {
-      std::uint64_t bits = 0;
-      hn::StoreMaskBits(d, matches(strip.parts[k]), reinterpret_cast<std::uint8_t*>(&bits));
-      found |= bits << (k * Span::kPartLanes);
-    });
+    const std::uint64_t found = matching_lanes(strip, matches);
     return start + (last ? 63 - std::countl_zero(found) : std::countr_zero(found));
   }
 }
@@ -119,16 +132,53 @@ struct IndexReducer {
   using RowNumber = Bits<Value>;
   using RowNumbers = ColumnStrip<RowNumber>;
 
+  static constexpr std::int64_t kBlockStrips = 16;
+
   struct Extreme {
     Value value;
     std::int64_t index;
   };
 
-  static HWY_INLINE Value best_value(const T* from, std::int64_t length) {
-    const T* const last = from + length - Row::kLanes;
+  /// A block's best value, and the best of each lane of its strips.
+  struct Summary {
+    Value value;
+    Row lanes;
+  };
+
+  /// The last strip ends with the elements, and so may overlap the one before it.
+  static HWY_INLINE Summary summarise(const T* first, std::int64_t length) {
+    const T* const last = first + length - Row::kLanes;
+    if constexpr (HWY_ARCH_X86 && AnyFloat<T>) {
+      // Keeping a NaN doubles the work on x86. A sum shows whether there can be one.
+      const auto better = [](Vector<Value> a, Vector<Value> b)
+                              HWY_ATTR { return Rank::better_number(a, b); };
+      Row best = Row::load(last);
+      Row sums = best;
+      for (const T* from = first; from < last; from += Row::kLanes) {
+        const Row next = Row::load(from);
+        best.absorb(better, next);
+        sums.absorb(Plus(), next);
+      }
+      if (hn::AllFalse(Tag<Value>(), hn::IsNaN(sums.join_parts(Plus()))))
+        return {best.fold(better), best};
+    }
     Row best = Row::load(last);
-    for (; from < last; from += Row::kLanes) best.absorb(Rank(), Row::load(from));
-    return best.fold(Rank());
+    for (const T* from = first; from < last; from += Row::kLanes)
+      best.absorb(Rank(), Row::load(from));
+    return {best.fold(Rank()), best};
+  }
+
+  /// The first position of `value`, which only this lane of the strips holds. It has no branch to
+  /// mispredict, which would cost more than a short row does.
+  static HWY_INLINE std::int64_t find_in_lane(Value value, const T* from, std::int64_t length,
+                                              int lane) {
+    std::uint32_t holders = 1;  // A bit for each strip. If no other has it, the last does.
+    for (std::int64_t strip = (length - 1) / Row::kLanes - 1; strip >= 0; --strip) {
+      const T candidate = from[strip * Row::kLanes + lane];
+      holders =
+          2 * holders + (std::bit_cast<RowNumber>(candidate) == std::bit_cast<RowNumber>(value));
+    }
+    return std::min(std::countr_zero(holders) * Row::kLanes, length - Row::kLanes) + lane;
   }
 
   static HWY_INLINE std::int64_t find(Value value, const T* from, std::int64_t length, bool last) {
@@ -143,21 +193,34 @@ struct IndexReducer {
                       [wanted](Vector<Value> x) HWY_ATTR { return hn::Eq(x, wanted); });
   }
 
+  static HWY_INLINE std::int64_t locate(const Summary& summary, const T* from, std::int64_t length,
+                                        bool last) {
+    const auto& [value, lanes] = summary;
+    if constexpr (std::same_as<T, Value> && Row::kLanes <= 64) {
+      const auto wanted = hn::Set(Tag<Value>(), value);
+      const std::uint64_t holders =
+          matching_lanes(lanes, [wanted](Vector<Value> x) HWY_ATTR { return hn::Eq(x, wanted); });
+      // The two zeros are equal, though their bits differ.
+      if (std::has_single_bit(holders) && value != 0 && !last)
+        return find_in_lane(value, from, length, std::countr_zero(holders));
+    }
+    return find(value, from, length, last);
+  }
+
   /// Tracks no index: finds the block that holds the extreme, and then searches only that block.
   static HWY_INLINE Extreme reduce_row(const T* row, std::int64_t length, bool last) {
-    const std::int64_t block = std::min(8 * Row::kLanes, length);
-    Extreme best{};
-    std::int64_t best_length = 0;
-    for (std::int64_t done = 0; done < length; done += block) {
+    const std::int64_t block = std::min(kBlockStrips * Row::kLanes, length);
+    Summary best = summarise(row, block);
+    std::int64_t best_start = 0;
+    for (std::int64_t done = block; done < length; done += block) {
       const std::int64_t start = std::min(done, length - Row::kLanes);
-      const std::int64_t count = std::min(block, length - start);
-      const Value value = best_value(row + start, count);
-      if (done == 0 || Rank::replaces(value, best.value, last)) {
-        best = {value, start};
-        best_length = count;
-      }
+      const Summary next = summarise(row + start, std::min(block, length - start));
+      if (!Rank::replaces(next.value, best.value, last)) continue;
+      best = next;
+      best_start = start;
     }
-    return {best.value, best.index + find(best.value, row + best.index, best_length, last)};
+    return {best.value, best_start + locate(best, row + best_start,
+                                            std::min(block, length - best_start), last)};
   }
 
   static void rows(const Terms& given, Partials to) {

@@ -52,11 +52,20 @@ template <class Function, class To, class... From>
 struct Transform {
   static void run(Untyped<From>... from, void* to, std::size_t count) {
     const std::size_t whole = count - count % kPackLanes;
-    for (std::size_t i = 0; i != whole; i += kPackLanes) {
-      store_pack(Function()(load_pack(static_cast<const From*>(from) + i)...),
-                 static_cast<To*>(to) + i);
+    std::size_t i = 0;
+    if constexpr (sizeof(To) + (sizeof(From) + ...) == 2) {  // A pack of bytes is only one vector.
+      for (; i + 4 * kPackLanes <= whole; i += 4 * kPackLanes) {
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < 4; ++k) compute_pack(from..., to, i + k * kPackLanes);
+      }
     }
+    for (; i != whole; i += kPackLanes) compute_pack(from..., to, i);
     if (whole != count) LastPack<Bits<To>, Bits<From>...>::run(&run, from..., to, count);
+  }
+
+  static HWY_INLINE void compute_pack(Untyped<From>... from, void* to, std::size_t first) {
+    store_pack(Function()(load_pack(static_cast<const From*>(from) + first)...),
+               static_cast<To*>(to) + first);
   }
 };
 

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp
 from command import check_sources
 from minimax import Fit, fit_basis, fit_odd, fit_polynomial, fraction_words, split, ulp
 

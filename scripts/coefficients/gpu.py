@@ -8,7 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp
 import numpy as np
 from command import check_sources
 from minimax import Fit, Function, Real, fit_odd, fit_polynomial, fraction_words, split, ulp

@@ -27,7 +27,7 @@ View pixels_first(const View& blocked) { return permuted(blocked, {0, 2, 3, 4, 1
 class BlockedPlanner {
  public:
   BlockedPlanner(const ConvolutionPrimitive& options, const KernelSpec& spec,
-                 const GpuLimits& limits)
+                 const GpuLimits& limits, const KernelShape& shape)
       : options_(options),
         limits_(limits),
         input_(pixels_first(spec.inputs[0])),
@@ -48,7 +48,14 @@ class BlockedPlanner {
     variant_ = {.type = input_.type,
                 .left = has_input_quads() ? Access::AlongDepth : Access::Scalars,
                 .right = packed_ ? Access::AcrossLines : Access::Scalars,
-                .store = FusedCode::for_store(spec, limits)};
+                .store = FusedCode::for_store(spec, limits),
+                .group_size = shape.group_size};
+    if (can_take_wide_tiles()) {
+      variant_.tiles_down = shape.tile.rows / 4;
+      variant_.tiles_across = shape.tile.columns / 4;
+    } else if (shape.tile != TileShape()) {
+      fail(ErrorCode::Unsupported, "this convolution has only tiles of 4 x 4");
+    }
     gemm::check_sums_keep_their_order(spec, limits);
   }
 
@@ -84,6 +91,11 @@ class BlockedPlanner {
     elements.type = DataType::Float;  // Four 16-bit floats load at once, too.
     return are_aligned && input_.shape[kLane] % 4 == 0 &&
            gemm::has_vectors(elements, kLane, axes_[kChannel]);
+  }
+
+  bool can_take_wide_tiles() const {
+    return options_.groups == 1 && packed_ && has_input_quads() && group_inputs() % 4 == 0 &&
+           input_.shape[kLane] == 4 && output_.shape[kLane] == 4;
   }
 
   // One long line fills tiles whatever the image's width.
@@ -206,8 +218,8 @@ class BlockedPlanner {
 }  // namespace
 
 Plan prepare(const BlockedConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits) {
-  return BlockedPlanner(convolution.options, spec, limits).plan();
+             const GpuLimits& limits, const KernelShape& shape) {
+  return BlockedPlanner(convolution.options, spec, limits, shape).plan();
 }
 
 }  // namespace tercet::shaders

@@ -1,6 +1,7 @@
 // Makes the dialect OpenCL C 1.2. README.md describes each name.
 #pragma OPENCL FP_CONTRACT OFF
 #define precise
+#define INLINED __attribute__((always_inline))
 #define STRUCT(name)        \
   typedef struct name name; \
   struct name

@@ -51,9 +51,10 @@ std::string_view shader_file(std::string_view path) {
   fail(ErrorCode::Unsupported, "there is no shader file {}", quote(path));
 }
 
-GpuProgramSource assemble(const Shader& shader, DeviceKind kind) {
-  const bool is_vulkan = kind == DeviceKind::Vulkan;
+GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device) {
+  const bool is_vulkan = device.kind == DeviceKind::Vulkan;
   std::string program = is_vulkan ? "#version 450\n" : "";
+  if (is_vulkan || device.flushes_subnormals) program += "#define LAX_FLOATS\n";
   program += fmt::format(
       "#define GROUP_SIZE {}\n#define SHARED_WORDS {}\n#define PARAMETER_QUADS {}\n"
       "#define FOR_EACH_BUFFER(DO)",

@@ -31,7 +31,7 @@ struct Shader {
   std::uint32_t shared_words = 0;
 };
 
-/// Puts the prelude for `kind` in front, and pastes in the included files.
-GpuProgramSource assemble(const Shader& shader, DeviceKind kind);
+/// Puts the prelude for the device in front, and pastes in the included files.
+GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device);
 
 }  // namespace tercet::shaders

@@ -1,5 +1,6 @@
 // Makes the dialect GLSL 450 for Vulkan 1.0. README.md describes each name.
 #define constant const
+#define INLINED
 #define STRUCT(name) struct name
 #define uint2 uvec2
 #define uint4 uvec4

@@ -1,5 +1,5 @@
-// The exact float32 operators. The hardware gets only the operands on which flushing subnormals
-// cannot change the result; the rest are worked out on the bits.
+// The exact float32 operators. With LAX_FLOATS, the hardware gets only the operands on which
+// flushing subnormals cannot change the result; the rest are worked out on the bits.
 #include "expression/float_rounding.shader"
 
 // Times 2^64, which makes a subnormal normal; and back. Both are exact for the sums below.
@@ -16,6 +16,9 @@ uint restore_tiny(uint magnitude) {
 }
 
 float add_f32(float x, float y) {
+#ifndef LAX_FLOATS
+  return x + y;
+#endif
   uint a = float_bits(x);
   uint b = float_bits(y);
   uint larger = max(a & 0x7fffffffu, b & 0x7fffffffu);
@@ -53,6 +56,9 @@ uint multiply_magnitudes(uint smaller, uint larger) {
 }
 
 float multiply_f32(float x, float y) {
+#ifndef LAX_FLOATS
+  return x * y;
+#endif
   uint a = float_bits(x) & 0x7fffffffu;
   uint b = float_bits(y) & 0x7fffffffu;
   if (min(a, b) >= 0x00800000u && max(a, b) < 0x7f800000u && (a >> 23u) + (b >> 23u) >= 128u) {

@@ -31,12 +31,16 @@ bool float_less(uint a, uint b, uint2 format) {
          float_to_key(a, format) < float_to_key(b, format);
 }
 
+// Choices between values, with no early return, so that they need no branch.
+uint either_nan_or(uint a, uint b, uint otherwise, uint2 format) {
+  uint unless_a = float_is_nan(b, format) ? b : otherwise;
+  return float_is_nan(a, format) ? a : unless_a;
+}
+
 uint float_minimum(uint a, uint b, uint2 format) {
-  if (float_is_nan(a, format)) return a;
-  return float_is_nan(b, format) || float_to_key(b, format) < float_to_key(a, format) ? b : a;
+  return either_nan_or(a, b, float_to_key(b, format) < float_to_key(a, format) ? b : a, format);
 }
 
 uint float_maximum(uint a, uint b, uint2 format) {
-  if (float_is_nan(a, format)) return a;
-  return float_is_nan(b, format) || float_to_key(b, format) > float_to_key(a, format) ? b : a;
+  return either_nan_or(a, b, float_to_key(b, format) > float_to_key(a, format) ? b : a, format);
 }

@@ -27,7 +27,7 @@ View split_into_groups(const View& view, int axis, std::int64_t groups) {
 class ConvolutionPlanner {
  public:
   ConvolutionPlanner(const ConvolutionPrimitive& options, const KernelSpec& spec,
-                     const GpuLimits& limits)
+                     const GpuLimits& limits, const KernelShape& shape = {})
       : options_(options),
         limits_(limits),
         input_(split_into_groups(spec.inputs[0], 1, options.groups)),
@@ -41,6 +41,7 @@ class ConvolutionPlanner {
     }
     choose_axes();
     choose_variant();
+    variant_.group_size = shape.group_size;
     variant_.store = FusedCode::for_store(spec, limits);
     gemm::check_sums_keep_their_order(spec, limits);
   }
@@ -185,8 +186,8 @@ Plan gemm::plan_convolution(const ConvolutionPrimitive& options, const KernelSpe
 }
 
 Plan prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits) {
-  return ConvolutionPlanner(convolution, spec, limits).plan();
+             const GpuLimits& limits, const KernelShape& shape) {
+  return ConvolutionPlanner(convolution, spec, limits, shape).plan();
 }
 
 }  // namespace tercet::shaders

@@ -67,7 +67,8 @@ Plan gemm::plan_matmul(const KernelSpec& spec, const GpuLimits& limits,
                       arithmetic.variant);
 }
 
-Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const GpuLimits& limits) {
+Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const GpuLimits& limits,
+             const KernelShape& shape) {
   const int first = spec.output.rank() - 2;
   const int second = first + 1;
   const std::vector<WorkAxis> axes = axes_of(spec, limits);
@@ -75,7 +76,10 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
       .type = spec.inputs[0].type,
       .left = access_of(spec.inputs[0], first, axes[first], second, axes.back()),
       .right = access_of(spec.inputs[1], second, axes[second], first, axes.back()),
-      .store = FusedCode::for_store(spec, limits)};
+      .store = FusedCode::for_store(spec, limits),
+      .group_size = shape.group_size,
+      .tiles_down = shape.tile.rows / 4,
+      .tiles_across = shape.tile.columns / 4};
 
   // Packed, a constant loads four elements at a time whatever its shape, and neighbouring
   // invocations share each cache line.

@@ -29,6 +29,10 @@ void copy_elements(const View& source, const std::byte* from, const View& target
 std::optional<PackedFactor> pack_rows(int input, const View& view, const GpuLimits& limits) {
   TensorInfo padded = view.info();
   padded.shape.back() = divide_up(padded.shape.back(), 4) * 4;
+  // Rows a large power of two apart would all fall into a few sets of the cache.
+  constexpr std::int64_t kCacheLineElements = 16;
+  if (padded.shape.back() % (8 * kCacheLineElements) == 0)
+    padded.shape.back() += kCacheLineElements;
   const std::size_t bytes = byte_size(padded);
   if (footprint(view).size() < view.size() || bytes > binding_range(limits) / 2)
     return std::nullopt;

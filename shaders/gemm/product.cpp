@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::int64_t kTileColumns = 4;
 constexpr std::int64_t kMaxBandTiles = 4;
-constexpr std::uint32_t kGroupSize = 64;
 // What the longest sums of a convolution leave of an invocation's loop iterations.
 constexpr std::int64_t kStoreIterations = 16384;
 
@@ -35,6 +34,19 @@ std::string float_macros(DataType type) {
                      float_suffix(type));
 }
 
+// The lists that wide.shader takes.
+std::string tile_lists(const Variant& variant) {
+  std::string down = "#define FOR_EACH_DOWN(DO)";
+  std::string across = "#define FOR_EACH_ACROSS(DO)";
+  std::string tiles = "#define FOR_EACH_TILE(DO)";
+  for (int j = 0; j < variant.tiles_across; ++j) across += fmt::format(" DO({})", j);
+  for (int i = 0; i < variant.tiles_down; ++i) {
+    down += fmt::format(" DO({})", i);
+    for (int j = 0; j < variant.tiles_across; ++j) tiles += fmt::format(" DO({}, {})", i, j);
+  }
+  return fmt::format("{}\n{}\n{}\n", down, across, tiles);
+}
+
 // Scalar instructions for one step of a tile: 16 multiply-adds, and 8 elements to read and widen.
 double operations_per_term(DataType type) {
   if (size_of(type) == 4) return 48;
@@ -51,13 +63,15 @@ Operand partial_operand(const ProductPart& part, const View& output, DataType ty
 }
 
 // Adds what place_of() reads, and returns the number of invocations.
-std::int64_t add_tiling(Parameters& parameters, const ProductPart& part, int tile_rows) {
+std::int64_t add_tiling(Parameters& parameters, const ProductPart& part, const Variant& variant) {
   const Dims& shape = part.result.shape;
   const std::int64_t batches = shape.slice(0, part.batch_rank).product();
   const std::int64_t rows = shape[part.batch_rank];
-  const std::int64_t lines = shape.slice(part.batch_rank + 1, shape.size() - 1).product();
-  const std::int64_t column_tiles = divide_up(shape.back(), kTileColumns);
-  const std::int64_t row_tiles = divide_up(rows, tile_rows);
+  // An invocation's tiles lie side by side in one line, or if that is one tile long, in several.
+  const std::int64_t lines =
+      divide_up(shape.slice(part.batch_rank + 1, shape.size() - 1).product(), variant.tiles_across);
+  const std::int64_t column_tiles = divide_up(shape.back(), kTileColumns * variant.tiles_across);
+  const std::int64_t row_tiles = divide_up(rows, variant.tile_rows * variant.tiles_down);
   const std::int64_t bands = divide_up(row_tiles, kMaxBandTiles);
   const std::int64_t band_tiles = divide_up(row_tiles, bands);
 
@@ -105,13 +119,17 @@ bool has_vectors(const View& view, int axis, const WorkAxis& work) {
 }
 
 Shader product_shader(std::string_view family, const Variant& variant, std::string_view folder) {
-  const auto& [type, left, right, tile_rows, store] = variant;
+  const auto& [type, left, right, tile_rows, store, group_size, down, across] = variant;
   Shader shader{.name = fmt::format("{}_{}", family, to_string(type)),
-                .text = fmt::format("#define TILE_ROWS {}\n{}", tile_rows, float_macros(type)),
+                .text = fmt::format(
+                    "#define TILE_ROWS {}\n#define TILES_DOWN {}u\n#define TILES_ACROSS {}u\n{}",
+                    tile_rows, down, across, float_macros(type)),
                 .buffers = {"left", "right", "result", "partial"},
-                .group_size = kGroupSize};
+                .group_size = group_size};
+  const bool is_wide = down * across > 1;
+  if (is_wide) shader.text += tile_lists(variant);
   if (store) {
-    store->check_iterations(tile_rows * kTileColumns, kStoreIterations);
+    store->check_iterations(tile_rows * kTileColumns * down * across, kStoreIterations);
     store->add_to(shader, kTileColumns);
     shader.name += "_" + store->name();
   }
@@ -121,7 +139,8 @@ Shader product_shader(std::string_view family, const Variant& variant, std::stri
       "store={5}\n"
       "#include \"{7}/{6}.shader\" bytes={0}\n",
       size_of(type), size_of(sum_type(type)), size_of(store ? store->result_type() : type),
-      macro_of(left), macro_of(right), store ? "store_mapped_row" : "store_row", family, folder);
+      macro_of(left), macro_of(right), store ? "store_mapped_row" : "store_row",
+      (is_wide ? "wide_" : "") + std::string(family), folder);
   return shader;
 }
 
@@ -137,7 +156,7 @@ Launch product_launch(const ProductPart& part, const View& output, const Variant
                      part.right,
                      {kOutputSlot, part.result},
                      partial_operand(part, output, variant.type)};
-  launch.invocations = add_tiling(launch.parameters, part, variant.tile_rows);
+  launch.invocations = add_tiling(launch.parameters, part, variant);
   add_strides(launch.parameters, part);
   launch.parameters.add("depth", part.right.view.shape[part.batch_rank]);
   launch.parameters.add("is_first", part.is_first ? 1 : 0);
@@ -145,8 +164,9 @@ Launch product_launch(const ProductPart& part, const View& output, const Variant
 
   // A group takes as long however few of its invocations have work. Placing and storing a tile
   // cost about as much as 8 terms, and the cache saves three of four loads.
-  const double steps = static_cast<double>(std::max<std::int64_t>(launch.invocations, kGroupSize)) *
-                       static_cast<double>(part.terms + 8);
+  const double steps =
+      static_cast<double>(std::max<std::int64_t>(launch.invocations, variant.group_size)) *
+      static_cast<double>((part.terms + 8) * variant.tiles_down * variant.tiles_across);
   launch.operations = steps * operations_per_term(variant.type);
   launch.bytes = steps * 2 * static_cast<double>(size_of(variant.type));
   if (variant.store) {

@@ -35,10 +35,13 @@ struct Variant {
   Access right = Access::Scalars;
   int tile_rows = 4;
   std::optional<FusedCode> store{};
+  std::uint32_t group_size = KernelShape().group_size;
+  int tiles_down = 1;  ///< An invocation has this many by `tiles_across`, if its family can.
+  int tiles_across = 1;
 };
 
 /// product.shader, with the buffers left, right, result and partial, and then the inputs of a fused
-/// store. `folder`/`family`.shader follows it.
+/// store. `folder`/`family`.shader follows it, or for several tiles wide_`family`.shader.
 Shader product_shader(std::string_view family, const Variant& variant,
                       std::string_view folder = "gemm");
 

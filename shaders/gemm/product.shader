@@ -29,9 +29,10 @@ Place place_of(Context c, uint invocation) {
   uint band = quotient(line, lines_divisor(c));
   Place place;
   place.batch = quotient(band, bands_divisor(c));
-  place.row = (invocation + (band - place.batch * bands(c) - stack) * band_tiles(c)) * TILE_HEIGHT;
+  place.row = (invocation + (band - place.batch * bands(c) - stack) * band_tiles(c)) *
+              (TILE_HEIGHT * TILES_DOWN);
   place.line = line - band * lines(c);
-  place.column = (stack - line * column_tiles(c)) * 4u;
+  place.column = (stack - line * column_tiles(c)) * (4u * TILES_ACROSS);
   return place;
 }
 

@@ -1,5 +1,5 @@
-// The elementwise kernel. There is one program for each expression; shapes, strides and alignment
-// choose among its paths at run time.
+// The elementwise kernel. Each expression has a general program, whose paths shapes, strides and
+// alignment choose at run time, and one without branches for large dense tensors.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,6 +13,10 @@
 
 namespace tercet::shaders {
 namespace {
+
+// Below this a launch takes longer than either program, so a second one is not worth compiling.
+constexpr std::int64_t kLeastDenseElements = 4096;
+constexpr std::int64_t kDenseGranule = kQuadBytes;  // Elements that are whole packets in any type.
 
 // The inputs that are read, then the output, arranged so that the output's addresses ascend.
 std::vector<Operand> arranged_operands(const Expression& expression, const KernelSpec& spec) {
@@ -42,11 +46,18 @@ int lanes_for(std::span<const Operand> operands) {
   return std::max(static_cast<int>(kQuadBytes / widest), 4);
 }
 
-Shader map_shader(const Expression& expression, std::span<const Operand> operands, int lanes) {
+bool is_dense(const Operand& operand) {
+  const View& view = operand.view;
+  return view.rank() == 1 && view.strides[0] == 1 && view.size() >= kLeastDenseElements &&
+         view.size() % kDenseGranule == 0 && view.offset % kDenseGranule == 0;
+}
+
+// `prefix` starts the names of the two templates in map/.
+Shader map_shader(const Expression& expression, std::span<const Operand> operands, int lanes,
+                  std::string_view prefix) {
   Shader shader{fmt::format("{}_{}", expression.name(), to_string(expression.result_type())),
                 expression_code(expression, kEvaluate),
                 {}};
-  const std::string_view prefix = lanes == 1 ? "quad_" : "";
   std::string input_list = "#define FOR_EACH_INPUT(DO)";
   for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
     const std::string& name = shader.buffers.emplace_back(input_name(i));
@@ -74,7 +85,8 @@ void check_parameters(const Expression& expression, std::span<const Operand> ope
 
 }  // namespace
 
-Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits) {
+Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
+             const KernelShape& shape) {
   const std::vector<Operand> operands = arranged_operands(map.expression, spec);
   const int lanes = lanes_for(operands);
   check_iterations(map.expression, operands, lanes);
@@ -100,8 +112,13 @@ Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& l
     launch.operations = operations * result.size();
     return launch;
   };
-  return {{make_pass(map_shader(map.expression, operands, lanes),
-                     work_axes(operands.back().view.shape), describe, limits)}};
+  const bool all_are_dense = lanes > 1 && std::ranges::all_of(operands, is_dense);
+  Shader shader = map_shader(map.expression, operands, lanes,
+                             all_are_dense ? "dense_" : (lanes == 1 ? "quad_" : ""));
+  shader.group_size = shape.group_size;
+  std::vector<WorkAxis> axes = work_axes(operands.back().view.shape);
+  if (all_are_dense) axes[0].granule = kDenseGranule;
+  return {{make_pass(std::move(shader), axes, describe, limits)}};
 }
 
 }  // namespace tercet::shaders

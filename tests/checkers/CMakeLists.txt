@@ -22,6 +22,7 @@ endfunction()
 
 if(TERCET_OPENCL)
   tercet_add_checked(programs oclgrind checkers Checked.*/opencl)
+  tercet_add_checked(wide_tiles oclgrind gpu Tuned.WideTiles*/opencl)
   tercet_add_planted(oclgrind race "data race")
   tercet_add_planted(oclgrind stray_write "Invalid write")
   set_tests_properties(oclgrind_programs PROPERTIES COST 1000)

@@ -5,11 +5,14 @@
 
 #include "conformance/staging.hpp"
 #include "conformance/suite/checker.hpp"
+#include "core/fail.hpp"
 #include "core/handles.hpp"
 #include "core/operators/definition.hpp"
 #include "gpu/recording_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "support/every_device.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/tuning.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -80,6 +83,21 @@ Tensor ramp(const Dims& shape, DataType type) {
   std::vector<float> values(shape.product());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % 5) - 2;
   return cast(Tensor::from(values, shape), type);
+}
+
+TEST_P(Checked, WideTilesGiveTheCpusResults) {
+  const testing::ScratchFolder folder;
+  for (const DataType type : {DataType::Float, DataType::Float16}) {
+    const std::string kernel = fmt::format("matmul_{} [16, 8] [8, 16] -> [16, 16]", type);
+    const Device tuned = Device::open(
+        GetParam().name, {.tuning_file = testing::write_tuning(folder / "tuning.json",
+                                                               device().info(), kernel, 16, 8, 8)});
+    const Tensor a = ramp({11, 7}, type);
+    const Tensor b = ramp({7, 11}, type);
+    EXPECT_EQ(cast(matmul(a.to(tuned), b.to(tuned)), DataType::Float).to_vector<float>(),
+              cast(matmul(a, b), DataType::Float).to_vector<float>());
+    EXPECT_EQ(tuned.counters().tuning_hits, 1);
+  }
 }
 
 // A session's kernels also have fused loads and stores, packed weights and blocks of channels.

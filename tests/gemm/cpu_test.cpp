@@ -85,6 +85,15 @@ TEST(CpuProducts, ConvolutionsOfSeveralTilesAndBlocksAreExact) {
   }
 }
 
+// Where the output is as wide as the input, a tap's lines are copied as one run.
+TEST(CpuProducts, ConvolutionsThatKeepTheWidthAreExactWithAnyPadding) {
+  for (std::int64_t left = 0; left <= 8; ++left) {
+    const Convolution options{{}, {1, 1, 4}, {1, left % 3, left}, {0, 2, 8 - left}};
+    expect_exact_everywhere(convolution_case(
+        options, {factor(Float, {1, 2, 2, 9, 5}), factor(Float, {5, 2, 2, 3, 3})}));
+  }
+}
+
 TEST(CpuProducts, BlocksChangeNoBitInAnyRegisterTileOrType) {
   Random random("register tiles");
   const auto expect_same = [&](const Case& tested) {

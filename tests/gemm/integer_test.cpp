@@ -6,8 +6,10 @@
 #include <sys/auxv.h>
 #endif
 
+#include <cmath>
 #include <cstdlib>
 
+#include "conformance/cases/fills.hpp"
 #include "conformance/reference/reference.hpp"
 #include "products.hpp"
 #include "support/every_device.hpp"
@@ -158,6 +160,52 @@ TEST(IntegerProducts, FusedRequantizationHasTheBitsOfItsSteps) {
     for (const std::int64_t width : {2, 4, 22})
       check(convolved, bytes({2, 4, 4, width}, 2), {4, 1, 1});
   }
+}
+
+// It multiplies by the reciprocal, and must still round as the division does.
+TEST(IntegerProducts, FusedRequantizationDividesExactlyBesideEachTie) {
+  Random random("ties");
+  const Tensor x = cast(counting({1, 1}), Int8);
+  for (int i = 0; i < 40; ++i) {
+    const double significand = i < 2 ? 2 - 0x1p-23 : random.between(1, 2);
+    const auto divisor = static_cast<float>(std::ldexp(significand, 4 * i - 80));
+    std::vector<float> values;
+    for (int whole = -130; whole < 130; ++whole) {
+      const float tie = (static_cast<float>(whole) + 0.5F) * divisor;
+      values.insert(values.end(),
+                    {std::nextafter(tie, -INFINITY), tie, std::nextafter(tie, INFINITY)});
+    }
+    const Tensor biases = Tensor::from(values, {std::ssize(values)});
+    const auto layer = [&](const Tensor& zero) {
+      const Tensor sums = integer_matmul(zero, cast(counting({1, biases.size()}), Int8));
+      return quantize(cast(sums, Float) + biases, Tensor::from({divisor}, {}),
+                      Tensor::from<std::int8_t>({1}, {}));
+    };
+    on_each_target([&] {
+      EXPECT_TRUE(same_bits(Session(Graph::capture(layer, {x})).run(Tensors{x}).at(0), layer(x)))
+          << divisor;
+    });
+  }
+}
+
+// Then the sums start from the one term that is left, and some inputs are read where they lie.
+TEST(IntegerProducts, WeightsWithoutAZeroPointGiveTheSameSums) {
+  Random random("symmetric");
+  const auto check = [&](const Operator& op, const std::array<Dims, 4>& shapes, int constant) {
+    for (const DataType type : {Int8, Uint8}) {
+      Case tested = with_zero_points(op, random, shapes);
+      for (const int i : {0, 1, 2, 3}) tested.inputs[i].info.type = i % 2 == constant ? Int8 : type;
+      tested.inputs[2 + constant].fill = conformance::cycle({0});
+      on_each_target([&] { expect_exact_in_session(tested, constant, {.device = "cpu"}); });
+    }
+  };
+  for (const std::int64_t depth : {27, 1088}) {
+    for (const int constant : {0, 1})
+      check(IntegerMatMul{}, {{{13, depth}, {depth, 70}, {}, {}}}, constant);
+  }
+  check(IntegerMatMul{}, {{{13, 32}, {32, 70}, {13, 1}, {}}}, 1);
+  check(IntegerConvolution{{.pads_begin = {1, 1}, .pads_end = {1, 1}}},
+        {{{2, 121, 5, 6}, {13, 121, 3, 3}, {}, {13}}}, 1);
 }
 
 TERCET_DEVICE_SUITE(IntegerProductsOnDevice, test_devices());

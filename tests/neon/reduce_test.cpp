@@ -122,6 +122,22 @@ TEST_P(CpuReduce, MergesTheChunksOfLongReductions) {
   for (int seed = 0; seed < 35 && !HasFailure(); ++seed) check_random_case(seed, shapes[seed % 5]);
 }
 
+// The search takes a short cut if one lane of the strips holds the extreme, even more than once.
+TEST_P(CpuReduce, FindsTheFirstOfTwoExtremesAtAnyDistance) {
+  Random random(1);
+  for (const std::int64_t length : {33, 96, 100, 530}) {
+    Array terms({DataType::Float, {length, length}});
+    for (std::int64_t row = 0; row < length; ++row) {
+      for (std::int64_t i = 0; i < length; ++i) {
+        const bool is_extreme = i == row || i == (row + 32 * (row % 4) + row % 7 / 6) % length;
+        const float extreme = row % 5 == 0 ? (i == row ? -0.0F : 0.0F) : 1;
+        terms.set(row * length + i, std::bit_cast<std::uint32_t>(is_extreme ? extreme : -1));
+      }
+    }
+    check({ArgMax, 1, false}, Operand(View::dense(terms.info()), terms, random), random);
+  }
+}
+
 // Adding equal terms one after another has an error that grows with n, not with its square root.
 TEST_P(CpuReduce, SumsOfEqualTermsStayWithinTheBound) {
   Random random(1);

@@ -1,0 +1,7 @@
+// Runs each workload in Tercet, between the marks that trace_plugin.cpp records.
+#include "workloads.hpp"
+
+int main() {
+  using namespace tercet::benchmarks;
+  for (const Workload& workload : all_workloads()) record(workload, in_tercet(workload));
+}

@@ -1,0 +1,1 @@
+"""Each module has `tables(wanted)`, which measures the rows whose labels are wanted."""

@@ -1,0 +1,18 @@
+// Host memory of several huge pages. The system must clear each page that it hands out, which takes
+// longer than most kernels that fill it, so a few released blocks are kept for the next request.
+#pragma once
+
+#include <cstddef>
+
+namespace tercet {
+
+inline constexpr std::size_t kLargeBlockBytes = std::size_t{4} << 20;
+
+/// Null if there is no memory. If no kept block fits, all are freed first, so they never add to the
+/// peak of large blocks.
+std::byte* allocate_large_block(std::size_t bytes);
+
+/// The system may take back the pages of a kept block whenever it needs them.
+void release_large_block(std::byte* block, std::size_t bytes) noexcept;
+
+}  // namespace tercet
