@@ -5,9 +5,8 @@ source "$(dirname "$0")/../scripts/setup.sh"
 install_packages "${build_packages[@]}" "${driver_packages[@]}" python3-dev libclblast1 llvm-22 qemu-user
 install_python_packages
 install_python_packages build/exporters scripts/models/requirements.txt
-if [[ $(uname -m) == aarch64 ]]; then
-  install_packages "${neon_peer_packages[@]}"
-else
+unpack_neon_peers
+if [[ $(uname -m) != aarch64 ]]; then
   install_packages g++-aarch64-linux-gnu
   unpack_arm64_sysroot
   cmake --preset aarch64 --log-level=WARNING

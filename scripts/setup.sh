@@ -16,7 +16,6 @@ neon_peer_packages=(
   libcpuinfo0
 )
 arm64_packages=(
-  "${neon_peer_packages[@]}"
   libfmt-dev libfmt9 libhwy-dev libhwy1 libprotozero-dev libcli11-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev
   opencl-c-headers libvulkan-dev glslang-dev glslang-tools spirv-tools
@@ -85,15 +84,21 @@ unpack_arm64() {
   rm -rf "$state"
 }
 
-# The libraries for cmake/aarch64-linux-gnu.cmake.
-unpack_arm64_sysroot() {
-  local sysroot=$PWD/build/arm64-sysroot
-  [[ $(cat "$sysroot/packages" 2>/dev/null) != "${arm64_packages[*]}" ]] || return 0
-  step "Unpacking the arm64 libraries"
-  rm -rf "$sysroot"
-  unpack_arm64 "$sysroot" download "${arm64_packages[@]}"
-  echo "${arm64_packages[*]}" >"$sysroot/packages"
+# unpack_arm64_once FOLDER PACKAGE...
+unpack_arm64_once() {
+  local folder=$PWD/$1
+  [[ $(cat "$folder/packages" 2>/dev/null) != "${*:2}" ]] || return 0
+  step "Unpacking arm64 libraries into $1"
+  rm -rf "$folder"
+  unpack_arm64 "$folder" download "${@:2}"
+  echo "${*:2}" >"$folder/packages"
 }
+
+# The libraries for cmake/aarch64-linux-gnu.cmake.
+unpack_arm64_sysroot() { unpack_arm64_once build/arm64-sysroot "${arm64_packages[@]}"; }
+
+# For benchmarks/neon. They are kept apart, even on Arm, because one brings old OpenCL headers.
+unpack_neon_peers() { unpack_arm64_once build/arm64-peers "${neon_peer_packages[@]}"; }
 
 # build PRESET [CMAKE_OPTION...]
 build() {

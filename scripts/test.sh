@@ -16,11 +16,12 @@ packages=(
 )
 case $(uname -m) in
   x86_64) emulate_neon=true packages+=(g++-aarch64-linux-gnu) ;;
-  aarch64) emulate_neon=false packages+=("${neon_peer_packages[@]}") ;;
+  aarch64) emulate_neon=false ;;
   *) die "the processor is $(uname -m), but Tercet runs on x86_64 and aarch64" ;;
 esac
 install_packages "${packages[@]}"
 install_python_packages
+unpack_neon_peers
 build_with_python
 
 if $emulate_neon; then

@@ -51,7 +51,7 @@ def record(
     program: str, core: str = "neoverse-n1", processor: str = "cortex-a76"
 ) -> dict[str, Trace]:
     """By workload. `core` is what the system's files say, and `processor` what qemu emulates."""
-    libraries = BUILD / "arm64-sysroot/usr/lib/aarch64-linux-gnu"
+    libraries = BUILD / "arm64-peers/usr/lib/aarch64-linux-gnu"
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         pose_as(core, root)

@@ -15,17 +15,18 @@ add_executable(tercet_neon_alone alone.cpp)
 tercet_configure_target(tercet_neon_alone)
 target_link_libraries(tercet_neon_alone PRIVATE tercet_neon_workloads)
 
-find_library(ARM_COMPUTE arm_compute)
-find_library(ARM_COMPUTE_CORE arm_compute_core)
-find_path(ARM_COMPUTE_HEADERS arm_compute/core/Types.h)
-find_library(XNNPACK XNNPACK)
-find_path(XNNPACK_HEADERS xnnpack.h)
-if(ARM_COMPUTE AND XNNPACK)
+# Where scripts/setup.sh unpacks them.
+set(peers ${PROJECT_SOURCE_DIR}/build/arm64-peers/usr)
+set(peer_libraries ${peers}/lib/aarch64-linux-gnu)
+if(EXISTS ${peers})
   add_executable(tercet_neon_peers peers.cpp compute_library.cpp xnnpack.cpp)
   tercet_configure_target(tercet_neon_peers)
-  target_include_directories(tercet_neon_peers SYSTEM PRIVATE ${ARM_COMPUTE_HEADERS} ${XNNPACK_HEADERS})
-  # Its headers use what C++20 deprecates.
+  target_include_directories(tercet_neon_peers SYSTEM PRIVATE
+    ${peers}/include ${peers}/include/aarch64-linux-gnu)
+  # Their headers use what C++20 deprecates.
   target_compile_options(tercet_neon_peers PRIVATE -Wno-deprecated)
+  target_link_directories(tercet_neon_peers PRIVATE ${peer_libraries})
+  target_link_options(tercet_neon_peers PRIVATE LINKER:-rpath-link,${peer_libraries})
   target_link_libraries(tercet_neon_peers PRIVATE
-    tercet_neon_workloads ${ARM_COMPUTE} ${ARM_COMPUTE_CORE} ${XNNPACK})
+    tercet_neon_workloads arm_compute arm_compute_core XNNPACK)
 endif()
