@@ -122,11 +122,16 @@ route_cross_static() {
 route_cross_full() {
   "$root/scripts/cross_build.sh" aarch64-full
   unpack_arm64 "$PWD/board" install libfmt9 libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd
-  local emulated=(qemu-aarch64 -cpu cortex-a76 -L "$PWD/board" "$root/build/aarch64-full/bin/tercet")
+  # PoCL finds its files from its own path, and qemu redirects only some calls to the board.
+  local emulated=(qemu-aarch64 -cpu cortex-a76 -L "$PWD/board"
+    -E "LD_LIBRARY_PATH=$PWD/board/usr/lib/aarch64-linux-gnu" "$root/build/aarch64-full/bin/tercet")
   export VK_ICD_FILENAMES=$PWD/board/usr/share/vulkan/icd.d/lvp_icd.aarch64.json
+  # PoCL links each kernel, with the cross compiler's linker and libraries.
+  LIBRARY_PATH=$(dirname "$(aarch64-linux-gnu-gcc -print-libgcc-file-name)"):/usr/aarch64-linux-gnu/lib
+  export LIBRARY_PATH COMPILER_PATH=/usr/aarch64-linux-gnu/bin
   "${emulated[@]}" devices
   for device in cpu vulkan opencl; do "${emulated[@]}" conform --onnx $case --device $device --strict; done
-  unset VK_ICD_FILENAMES
+  unset VK_ICD_FILENAMES COMPILER_PATH LIBRARY_PATH
 }
 
 for route in "${routes[@]}"; do
