@@ -85,7 +85,10 @@ def measure(side: int, gpu: tercet.Device, peer: ClBlast, is_tuned: bool) -> Row
 
     def seconds_with(setting: Setting) -> float:
         peer.use(setting)
-        return seconds_per_call(peer.multiplier(a, b, expected))
+        try:
+            return seconds_per_call(peer.multiplier(a, b, expected))
+        except AssertionError:
+            return float("inf")  # CLBlast 1.5 gives wrong results with some settings and sizes.
 
     def ours() -> None:
         tercet.matmul(x, y)
