@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 import tercet
-from harness.memory import peak_bytes, reset_peak
 from harness.results import OURS, Table, Wanted, row_of
 from harness.turns import take_turns
 
@@ -25,7 +24,6 @@ def random_matrix(random: np.random.Generator) -> Any:
 def tables(wanted: Wanted) -> Iterator[Table]:
     random = np.random.default_rng(0)
     matrix = random_matrix(random)
-    storage = matrix.indptr.nbytes + matrix.indices.nbytes + matrix.data.nbytes
     cpu = tercet.Device("cpu", threads=1)
     x = tercet.from_scipy(matrix).to(cpu)
 
@@ -44,14 +42,6 @@ def tables(wanted: Wanted) -> Iterator[Table]:
     rows = []
     for label, (ours, theirs) in steps.items():
         if wanted(f"{TITLE}: {label}"):
-            tercet.copy(
-                np.zeros(SIDE + SIDE // 2, "f4")
-            )  # A new size frees the blocks that are kept.
-            before = reset_peak()
-            result = ours()
-            remark = f"takes {(peak_bytes() - before) / storage:.1f} times the matrix's memory"
-            np.testing.assert_allclose(result.numpy(), theirs(), rtol=1e-4)
-            rows.append(
-                row_of(label, take_turns({OURS: ours, "SciPy": theirs}, rounds=5), 1e3, remark)
-            )
+            np.testing.assert_allclose(ours().numpy(), theirs(), rtol=1e-4)
+            rows.append(row_of(label, take_turns({OURS: ours, "SciPy": theirs}, rounds=5), 1e3))
     yield Table(TITLE, "ms", rows, versions=[f"SciPy {scipy.__version__}"])
