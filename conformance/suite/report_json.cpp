@@ -5,6 +5,7 @@
 
 #include "conformance/suite/report.hpp"
 #include "core/fail.hpp"
+#include "core/json_text.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -13,7 +14,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kFormat = "tercet-conformance";
 constexpr int kVersion = 1;
-constexpr int kMaxDepth = 16;
 constexpr std::array<std::string_view, 3> kApis{"cpu", "opencl", "vulkan"};
 
 std::string dump(const Json& value, int indent) {
@@ -86,23 +86,6 @@ DeviceReport device_from(const Json& value) {
   return report;
 }
 
-// Copying a value recurses, so the depth is checked first, by a pass that builds nothing.
-void check_depth(std::string_view text) {
-  int depth = 0;
-  bool is_in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') is_in_string = !is_in_string;
-    if (is_in_string) {
-      i += c == '\\' ? 1 : 0;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    } else if ((c == '[' || c == '{') && ++depth > kMaxDepth) {
-      fail(ErrorCode::InvalidFile, "it is nested deeper than the limit, {}", kMaxDepth);
-    }
-  }
-}
-
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -114,9 +97,7 @@ std::string to_json(const Report& report) {
 }
 
 Report report_from_json(std::string_view text) try {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    fail(ErrorCode::InvalidFile, "it is UTF-16; save it as UTF-8");
-  check_depth(text);
+  check_json_text(text);
   const Json value = Json::parse(text);
   if (!value.is_object() || value.value("format", "") != kFormat)
     fail(ErrorCode::InvalidFile, "it is not a conformance report");

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.hpp"
+#include "core/json_text.hpp"
 #include "core/whole_file.hpp"
 
 namespace tercet::shaders {
@@ -20,7 +21,6 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kFormat = "tercet-tuning";
 constexpr int kVersion = 1;
-constexpr int kMaxDepth = 16;
 constexpr std::uintmax_t kMaxFileBytes = 16 << 20;
 
 std::string text_of(const Json& value) {
@@ -41,11 +41,8 @@ Json read_tuning(const std::filesystem::path& path) {
       !error && bytes > kMaxFileBytes)
     fail(ErrorCode::InvalidFile, "it has {} bytes, but the limit is {}", bytes, kMaxFileBytes);
   const std::string text = read_file(path);
-  if (text.find('\0') != std::string::npos) fail(ErrorCode::InvalidFile, "it is not text in UTF-8");
-  Json file = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > kMaxDepth) fail(ErrorCode::InvalidFile, "it nests deeper than {}", kMaxDepth);
-    return true;
-  });
+  check_json_text(text);
+  Json file = Json::parse(text);
   if (!file.is_object() || file["format"] != kFormat || !file["devices"].is_array())
     fail(ErrorCode::InvalidFile, "it is not a tuning file");
   if (file["version"] != kVersion) {

@@ -58,12 +58,12 @@ def test_tuning_adds_to_the_file_and_later_runs_read_it(model, tmp_path, monkeyp
     [
         (b"", "parse error"),
         (file_with().encode()[:-3], "parse error"),
-        (file_with().encode("utf-16"), "not text in UTF-8"),
+        (file_with().encode("utf-16"), "save it as UTF-8"),
         (b"[1]", "not a tuning file"),
         (b'{"format": "tercet-conformance", "devices": []}', "not a tuning file"),
         (file_with(version=2).encode(), "has version 2, but this release reads 1"),
         (file_with([3]).encode(), "with number"),
-        pytest.param(b"[" * 100_000, "nests deeper", id="deep"),
+        pytest.param(b"[" * 100_000, "nested deeper", id="deep"),
         pytest.param(b" " * (17 << 20), "the limit is", id="large"),
     ],
 )

@@ -51,7 +51,7 @@ TEST(Reports, AFileThatIsNoneSaysWhy) {
       {R"({"format": "tercet-conformance", "version": 1})", "'library' not found"},
       {std::string(kVersion1.substr(0, 300)), "not a valid report"},
       {std::string(1'000'000, '['), "nested deeper"},
-      {"\xFF\xFE{", "UTF-16"}};
+      {std::string("\xFF\xFE{\0", 4), "UTF-16"}};
   for (const auto& file : files)
     EXPECT_THAT([&] { report_from_json(file.first); },
                 testing::Fails(ErrorCode::InvalidFile, file.second));
