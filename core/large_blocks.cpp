@@ -17,10 +17,17 @@ namespace {
 
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kMostKeptBytes = std::size_t{256} << 20;
+constexpr std::size_t kMostHeldBytes = std::size_t{64} << 20;  // As much as glibc's malloc holds.
 
 struct KeptBlock {
+  // This slows the next write to each page, so the block that is likeliest to be used is spared.
+  void offer_to_system() {
+    if (data != nullptr && !std::exchange(is_offered, true)) madvise(data, bytes, MADV_FREE);
+  }
+
   std::byte* data = nullptr;
   std::size_t bytes = 0;
+  bool is_offered = false;
 };
 
 // Nobody waits for the lock, which a forked child may find held for good.
@@ -52,10 +59,10 @@ std::byte* take_kept_block(std::size_t bytes) {
 }  // namespace
 
 std::byte* allocate_large_block(std::size_t bytes) {
-  if (!could_fit(bytes)) return nullptr;
   const std::size_t rounded = in_whole_pages(bytes);
   std::byte* block = take_kept_block(rounded);
   if (block == nullptr) {
+    if (!could_fit(bytes)) return nullptr;
     block = static_cast<std::byte*>(memalign(kHugePage, rounded));
     if (block == nullptr) return nullptr;
     madvise(block, bytes, MADV_HUGEPAGE);
@@ -67,7 +74,6 @@ std::byte* allocate_large_block(std::size_t bytes) {
 void release_large_block(std::byte* block, std::size_t bytes) noexcept {
   const std::unique_lock lock(kept_mutex, std::try_to_lock);
   if (!lock || bytes > kMostKeptBytes) return std::free(block);
-  madvise(block, bytes / kHugePage * kHugePage, MADV_FREE);
   fence_around(block, in_whole_pages(bytes), block, 0);
   std::free(std::exchange(kept_blocks.back(), {block, in_whole_pages(bytes)}).data);
   std::rotate(kept_blocks.begin(), kept_blocks.end() - 1, kept_blocks.end());
@@ -75,6 +81,7 @@ void release_large_block(std::byte* block, std::size_t bytes) noexcept {
   for (KeptBlock& kept : kept_blocks) {
     total += kept.bytes;
     if (total > kMostKeptBytes) std::free(std::exchange(kept, {}).data);
+    if (&kept != kept_blocks.data() || kept.bytes > kMostHeldBytes) kept.offer_to_system();
   }
 }
 

@@ -12,7 +12,8 @@ inline constexpr std::size_t kLargeBlockBytes = std::size_t{4} << 20;
 /// peak of large blocks.
 std::byte* allocate_large_block(std::size_t bytes);
 
-/// The system may take back the pages of a kept block whenever it needs them.
+/// The system may take back the pages of kept blocks whenever it needs them, but for the latest if
+/// it has at most 64 MiB.
 void release_large_block(std::byte* block, std::size_t bytes) noexcept;
 
 }  // namespace tercet
