@@ -43,7 +43,7 @@ void run(Context c, uint invocation);
 #define BUFFER_ARGUMENTS(name, binding) , global uint* name, ulong word_offset##binding
 #define BIND_BUFFER(name, binding) c.name = name + word_offset##binding;
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void tercet_main(
-    constant uint4* parameters FOR_EACH_BUFFER(BUFFER_ARGUMENTS)) {
+    constant uint4* restrict parameters FOR_EACH_BUFFER(BUFFER_ARGUMENTS)) {
   Context c;
   c.parameters = (constant uint*)parameters;
 #if SHARED_WORDS > 0

@@ -2,6 +2,16 @@
 // flushing subnormals cannot change the result; the rest are worked out on the bits.
 #include "expression/float_rounding.shader"
 
+// Of a finite magnitude above zero: the significand, shifted to the top, and the biased exponent.
+uint2 split_magnitude(uint magnitude) {
+  if (magnitude < 0x00800000u) return make_uint2(magnitude << clz(magnitude), 9u - clz(magnitude));
+  return make_uint2((magnitude << 8u) | 0x80000000u, magnitude >> 23u);
+}
+
+#ifndef LAX_FLOATS
+float add_f32(float x, float y) { return x + y; }
+float multiply_f32(float x, float y) { return x * y; }
+#else
 // Times 2^64, which makes a subnormal normal; and back. Both are exact for the sums below.
 float enlarge_tiny(uint bits) {
   uint magnitude = bits & 0x7fffffffu;
@@ -16,9 +26,6 @@ uint restore_tiny(uint magnitude) {
 }
 
 float add_f32(float x, float y) {
-#ifndef LAX_FLOATS
-  return x + y;
-#endif
   uint a = float_bits(x);
   uint b = float_bits(y);
   uint larger = max(a & 0x7fffffffu, b & 0x7fffffffu);
@@ -36,14 +43,6 @@ float add_f32(float x, float y) {
   return bits_float(((magnitude == 0u ? a & b : float_bits(enlarged)) & 0x80000000u) | magnitude);
 }
 
-float subtract_f32(float x, float y) { return add_f32(x, bits_float(float_bits(y) ^ 0x80000000u)); }
-
-// Of a finite magnitude above zero: the significand, shifted to the top, and the biased exponent.
-uint2 split_magnitude(uint magnitude) {
-  if (magnitude < 0x00800000u) return make_uint2(magnitude << clz(magnitude), 9u - clz(magnitude));
-  return make_uint2((magnitude << 8u) | 0x80000000u, magnitude >> 23u);
-}
-
 uint multiply_magnitudes(uint smaller, uint larger) {
   if (larger >= 0x7f800000u) return smaller == 0u || larger > 0x7f800000u ? 0x7fc00000u : larger;
   if (smaller == 0u) return 0u;
@@ -56,9 +55,6 @@ uint multiply_magnitudes(uint smaller, uint larger) {
 }
 
 float multiply_f32(float x, float y) {
-#ifndef LAX_FLOATS
-  return x * y;
-#endif
   uint a = float_bits(x) & 0x7fffffffu;
   uint b = float_bits(y) & 0x7fffffffu;
   if (min(a, b) >= 0x00800000u && max(a, b) < 0x7f800000u && (a >> 23u) + (b >> 23u) >= 128u) {
@@ -68,3 +64,6 @@ float multiply_f32(float x, float y) {
   uint sign_bit = (float_bits(x) ^ float_bits(y)) & 0x80000000u;
   return bits_float(sign_bit | multiply_magnitudes(min(a, b), max(a, b)));
 }
+#endif
+
+float subtract_f32(float x, float y) { return add_f32(x, bits_float(float_bits(y) ^ 0x80000000u)); }

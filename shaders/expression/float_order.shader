@@ -31,16 +31,16 @@ bool float_less(uint a, uint b, uint2 format) {
          float_to_key(a, format) < float_to_key(b, format);
 }
 
-// Choices between values, with no early return, so that they need no branch.
-uint either_nan_or(uint a, uint b, uint otherwise, uint2 format) {
-  uint unless_a = float_is_nan(b, format) ? b : otherwise;
-  return float_is_nan(a, format) ? a : unless_a;
-}
-
+// The keys of NaNs lie beyond both infinities. Each shift wraps one group round to join the other,
+// on the side that wins, so no branch is needed.
 uint float_minimum(uint a, uint b, uint2 format) {
-  return either_nan_or(a, b, float_to_key(b, format) < float_to_key(a, format) ? b : a, format);
+  uint shift = ~float_to_key(format.y, format);
+  uint least = min(float_to_key(a, format) + shift, float_to_key(b, format) + shift);
+  return key_to_float(least - shift, format);
 }
 
 uint float_maximum(uint a, uint b, uint2 format) {
-  return either_nan_or(a, b, float_to_key(b, format) > float_to_key(a, format) ? b : a, format);
+  uint shift = float_to_key(format.x | format.y, format);
+  uint most = max(float_to_key(a, format) - shift, float_to_key(b, format) - shift);
+  return key_to_float(most + shift, format);
 }
