@@ -121,7 +121,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
                                      [&](const KernelShape& shape) { return plan(spec, shape); },
                                      [this](Plan planned) { return build(std::move(planned)); }};
     const KernelShape shape = tuner_->shape_for(spec, usual, workshop);
-    // The winner may be that of a kernel with other strides, which needs fewer registers.
+    // The winner may be that of a kernel with other strides or fewer terms, and not suit this one.
     std::optional<Routine> tuned =
         shape == KernelShape() ? std::nullopt : workshop.try_to_build(shape);
     return tuned ? std::move(*tuned) : build(std::move(usual));

@@ -53,6 +53,29 @@ double operations_per_term(DataType type) {
   return size_of(type) == 8 || type == DataType::Float16 ? 176 : 80;
 }
 
+// Placing and storing a tile cost about as much as 8 terms, and the cache saves three of four
+// loads.
+void add_work(Launch& launch, std::int64_t invocations, const ProductPart& part,
+              const Variant& variant) {
+  const double steps =
+      static_cast<double>(invocations) *
+      static_cast<double>((part.terms + 8) * variant.tiles_down * variant.tiles_across);
+  launch.operations += steps * operations_per_term(variant.type);
+  launch.bytes += steps * 2 * static_cast<double>(size_of(variant.type));
+}
+
+// A tuned shape may have won on fewer terms. Cutting these anew would change the order of the sums.
+void check_group_needs_no_cut(const ProductPart& part, const Variant& variant) {
+  if (variant.tiles_down * variant.tiles_across == 1 &&
+      variant.group_size <= KernelShape().group_size)
+    return;
+  Launch group;
+  add_work(group, variant.group_size, part, variant);
+  // The other half is left for a fused store.
+  if (estimate_seconds(group) > kMaxJobSeconds / 2)
+    fail(ErrorCode::Unsupported, "a group of this shape takes too long over {} terms", part.terms);
+}
+
 // A box that has whole sums never touches `partial`, but something must be bound there.
 Operand partial_operand(const ProductPart& part, const View& output, DataType type) {
   if (part.is_first && part.is_last) return part.left;
@@ -162,13 +185,9 @@ Launch product_launch(const ProductPart& part, const View& output, const Variant
   launch.parameters.add("is_first", part.is_first ? 1 : 0);
   launch.parameters.add("is_last", part.is_last ? 1 : 0);
 
-  // A group takes as long however few of its invocations have work. Placing and storing a tile
-  // cost about as much as 8 terms, and the cache saves three of four loads.
-  const double steps =
-      static_cast<double>(std::max<std::int64_t>(launch.invocations, variant.group_size)) *
-      static_cast<double>((part.terms + 8) * variant.tiles_down * variant.tiles_across);
-  launch.operations = steps * operations_per_term(variant.type);
-  launch.bytes = steps * 2 * static_cast<double>(size_of(variant.type));
+  // A group takes as long however few of its invocations have work.
+  add_work(launch, std::max<std::int64_t>(launch.invocations, variant.group_size), part, variant);
+  check_group_needs_no_cut(part, variant);
   if (variant.store) {
     launch.parameters.add("mapped_first", part.result.offset - output.offset);
     variant.store->add_to(launch, part.is_last ? part.result.size() : 0);

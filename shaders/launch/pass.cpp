@@ -19,11 +19,6 @@ constexpr double kSecondsPerDispatch = 50e-6;
 // Shaders hold byte offsets and invocation numbers in 31 bits.
 constexpr std::uint64_t kIndexRange = std::uint64_t{1} << 31;
 
-double estimate_seconds(const Launch& launch) {
-  return kSecondsPerDispatch +
-         std::max(launch.operations / kOperationsPerSecond, launch.bytes / kBytesPerSecond);
-}
-
 class Splitter {
  public:
   Splitter(Pass& pass, std::span<const WorkAxis> axes,
@@ -142,6 +137,11 @@ class Splitter {
 };
 
 }  // namespace
+
+double estimate_seconds(const Launch& launch) {
+  return kSecondsPerDispatch +
+         std::max(launch.operations / kOperationsPerSecond, launch.bytes / kBytesPerSecond);
+}
 
 View within(View view, std::span<const Range> ranges) {
   int axis = 0;

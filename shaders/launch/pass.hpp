@@ -70,6 +70,9 @@ struct Launch {
   double bytes = 0;
 };
 
+/// On a small Mali.
+double estimate_seconds(const Launch& launch);
+
 struct BoundRange {
   Slot slot = 0;
   std::uint64_t offset = 0;  ///< In bytes.

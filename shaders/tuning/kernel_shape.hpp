@@ -24,6 +24,7 @@ struct KernelShape {
 };
 
 inline constexpr std::array<std::uint32_t, 5> kGroupSizes{16, 32, 64, 128, 256};
-inline constexpr std::array<TileShape, 5> kTileShapes{{{4, 4}, {4, 8}, {8, 4}, {8, 8}, {4, 16}}};
+inline constexpr std::array<TileShape, 6> kTileShapes{
+    {{4, 4}, {4, 8}, {8, 4}, {8, 8}, {4, 16}, {8, 16}}};
 
 }  // namespace tercet::shaders

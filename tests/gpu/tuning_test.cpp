@@ -53,7 +53,7 @@ TEST_P(Tuned, WideTilesOfAConvolutionGiveTheBitsOfTheDefault) {
   const Tensor x = noise({2, 2, 5, 14, 4}, 3);
   const Graph graph = Graph::capture(layer, {x});
   const Tensor expected = Session(graph, strict_options()).run({x})[0];
-  for (const auto& [rows, columns] : {std::pair(8, 8), std::pair(4, 16)}) {
+  for (const auto& [rows, columns] : {std::pair(8, 8), std::pair(4, 16), std::pair(8, 16)}) {
     SessionOptions options = strict_options();
     options.tuning_file = write_tuning(folder / "tuning.json", device().info(),
                                        "blocked_convolution_float32+maximum_float32 [2, 2, 1, 8, "
@@ -63,6 +63,20 @@ TEST_P(Tuned, WideTilesOfAConvolutionGiveTheBitsOfTheDefault) {
     EXPECT_TRUE(same_bits(session.run({x})[0], expected)) << rows << " x " << columns;
     EXPECT_EQ(session.device().counters().tuning_hits, 1);
   }
+}
+
+// Its key is also that of shallower products, on which the shape may have won.
+TEST_P(Tuned, AShapeWhoseGroupWouldOutlastAJobIsNotUsed) {
+  const ScratchFolder folder;
+  const Device tuned = Device::open(
+      GetParam().name, {.tuning_file = write_tuning(
+                            folder / "tuning.json", device().info(),
+                            "matmul_float32 [16, 8192] [8192, 32] -> [16, 32]", 256, 8, 16)});
+  const Tensor a = noise({16, 8192}, 1).to(tuned);
+  const Tensor b = noise({8192, 32}, 2).to(tuned);
+  matmul(a, b);
+  EXPECT_EQ(tuned.counters().tuning_hits, 1);
+  EXPECT_EQ(tuned.counters().dispatches, 1);
 }
 
 TEST_P(Tuned, WinnersAreStoredOnceAndChangeNoResult) {
