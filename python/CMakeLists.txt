@@ -11,7 +11,7 @@ foreach(file ${files})
 endforeach()
 
 tercet_folder_sources(sources)
-nanobind_add_module(tercet_python NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(tercet_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 tercet_configure_target(tercet_python)
 tercet_expose_folder(tercet_python)
 set_target_properties(tercet_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

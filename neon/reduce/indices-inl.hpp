@@ -155,7 +155,8 @@ struct IndexReducer {
       Row best = Row::load(last);
       Row sums = best;
       for (const T* from = first; from < last; from += Row::kLanes) {
-        const Row next = Row::load(from);
+        Row next = Row::load(from);
+        next.hold_in_registers();
         best.absorb(better, next);
         sums.absorb(Plus(), next);
       }

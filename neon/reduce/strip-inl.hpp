@@ -58,6 +58,13 @@ struct Strip {
     return load(from);
   }
 
+  /// Otherwise GCC on x86 loads a part again for each use.
+  HWY_INLINE void hold_in_registers() {
+#if HWY_ARCH_X86
+    for_each_part([&](std::int64_t k) HWY_ATTR { asm("" : "+v"(parts[k].raw)); });
+#endif
+  }
+
   HWY_INLINE void store(Lane<T>* to) const {
     for_each_part([&](std::int64_t k)
                       HWY_ATTR { hn::StoreU(parts[k], Tag<Lane<T>>(), to + k * kPartLanes); });
