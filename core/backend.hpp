@@ -72,6 +72,7 @@ struct Routine {
   std::vector<std::unique_ptr<DeviceKernel>> kernels;
   std::size_t workspace_bytes = 0;
   std::vector<Packing> packings{};  ///< Only of inputs that the spec marks as constant.
+  std::size_t main_kernel = 0;  ///< Does the work. The others prepare for it, or merge its results.
 };
 
 /// One device. Every method is safe to call from several threads, and takes effect in call order.

@@ -19,6 +19,6 @@ else()
   # Plain Armv8.0 NEON, so that one binary runs on a Cortex-A53. SVE is off.
   target_compile_definitions(tercet_neon PRIVATE HWY_COMPILE_ONLY_STATIC)
   # Called only where the processor has the instructions.
-  set_source_files_properties(integer/multiply_sdot.cpp PROPERTIES
+  set_source_files_properties(integer/filter_sdot.cpp integer/multiply_sdot.cpp PROPERTIES
     COMPILE_OPTIONS -march=armv8.2-a+dotprod)
 endif()

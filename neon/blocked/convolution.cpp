@@ -14,9 +14,8 @@ namespace {
 
 // A block of terms has weights that stay in the first-level cache for a whole tile: 32 KB beside
 // AVX-512, and otherwise 16 KB. It holds whole runs.
-std::int64_t block_terms(const Layer& layer) {
-  return std::min(layer.terms(), gemm::even_part(layer.terms(), layer.lanes > 8 ? 128 : 256,
-                                                 layer.reads_planes ? 3 : 4));
+std::int64_t block_terms(const Layer& layer, int run) {
+  return std::min(layer.terms(), gemm::even_part(layer.terms(), layer.lanes > 8 ? 128 : 256, run));
 }
 
 // The weights or the bias, with a column for each output channel of a batch.
@@ -42,8 +41,8 @@ class TileComputer {
   TileComputer(const ConvolutionPrimitive& convolution, const KernelSpec& spec)
       : layer_(convolution, spec, accumulator_),
         tiling_(layer_),
-        block_terms_(block_terms(layer_)),
         input_(layer_, tiling_, layout_),
+        block_terms_(block_terms(layer_, input_.run())),
         output_(layer_, tiling_, spec, layout_),
         weights_(parameter_panels(1, spec, layer_, block_terms_, layout_)) {
     if (spec.inputs.size() > 2) bias_ = parameter_panels(2, spec, layer_, 1, layout_);
@@ -103,6 +102,7 @@ class TileComputer {
     Accumulation job;
     job.input = panel.input;
     job.run = input_.run();
+    job.line_pixels = std::min(tiling_.columns, panel.lines.pixels);
     job.vectors = divide_up(panel.columns.count, layer_.lanes);
     for (std::int64_t k = 0; k < layer_.terms(); k += block_terms_) {
       const Range terms{k, std::min(block_terms_, layer_.terms() - k)};
@@ -120,9 +120,9 @@ class TileComputer {
   Accumulator accumulator_ = accumulator();
   Layer layer_;
   Tiling tiling_;
-  std::int64_t block_terms_;
   gemm::ScratchLayout layout_;
   TileInput input_;
+  std::int64_t block_terms_;
   TileOutput output_;
   gemm::Panels weights_;
   std::optional<gemm::Panels> bias_;

@@ -81,6 +81,22 @@ class RegisterTile {
     add_lane<0, kRun>(runs, row, weights, step);
   }
 
+  /// A depthwise run for adjacent pixels, which share their loads. Moves `weights` on.
+  template <int kRun>
+  HWY_INLINE void add_window(std::int64_t term, const std::byte*& weights, std::int64_t step) {
+    const std::byte* from = inputs_[0] + term;
+    TERCET_OPAQUE(from);
+    Row rows[kRun];
+    TERCET_UNROLLED for (int tap = 0; tap < kRun; ++tap, weights += step)
+        load_row(weights, rows[tap]);
+    Vector values[kPixels + kRun - 1];
+    TERCET_UNROLLED for (int i = 0; i < kPixels + kRun - 1; ++i) values[i] =
+        load(from + i * kVectorBytes);
+    TERCET_UNROLLED for (int tap = 0; tap < kRun; ++tap) {
+      TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) add(p, values[p + tap], rows[tap]);
+    }
+  }
+
   HWY_INLINE void store(gemm::Target sums, std::int64_t first) const {
     TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
       float* to = reinterpret_cast<float*>(sums.address(i)) + first * kLanes;
@@ -176,12 +192,42 @@ void run_strips(const Accumulation& job, std::int64_t first, std::int64_t end) {
   }
 }
 
+// The pixels from `first` up to `end` of each line, in whole strips.
+template <int kPixels, int kRun>
+void slide_strips(const Accumulation& given, std::int64_t first, std::int64_t end) {
+  const Accumulation job = given;  // No store can be taken to change a copy.
+  for (std::int64_t line = 0; line < std::ssize(job.pixels); line += job.line_pixels) {
+    for (std::int64_t pixel = line + first; pixel < line + end; pixel += kPixels) {
+      RegisterTile<kPixels, 1> tile(job, pixel);
+      const std::byte* weights = job.weights.data;
+      for (std::size_t k = 0; k < job.terms.size(); k += kRun)
+        tile.template add_window<kRun>(job.terms[k], weights, job.weights.row_step);
+      tile.store(job.sums, pixel);
+    }
+  }
+}
+
+using StripFunction = void (*)(const Accumulation&, std::int64_t first, std::int64_t end);
+
+// `functions` has one for each height of a strip.
+template <std::size_t kHeights>
+void cover(const Accumulation& job, std::int64_t count,
+           const std::array<StripFunction, kHeights>& functions) {
+  for (const auto& [pixels, height] : gemm::strips_of(count, kHeights)) {
+    if (pixels.count > 0) functions[height - 1](job, pixels.first, pixels.end());
+  }
+}
+
+template <int kRun, int... kIndex>
+void slide_lines(const Accumulation& job, std::integer_sequence<int, kIndex...> /*indices*/) {
+  static constexpr std::array kFunctions{&slide_strips<kIndex + 1, kRun>...};
+  cover(job, job.line_pixels, kFunctions);
+}
+
 template <int kVectors, int... kIndex>
 void run_pixels(const Accumulation& job, std::integer_sequence<int, kIndex...> /*indices*/) {
   static constexpr std::array kFunctions{&run_strips<kIndex + 1, kVectors>...};
-  for (const auto& [pixels, height] : gemm::strips_of(std::ssize(job.pixels), sizeof...(kIndex))) {
-    if (pixels.count > 0) kFunctions[height - 1](job, pixels.first, pixels.end());
-  }
+  cover(job, std::ssize(job.pixels), kFunctions);
 }
 
 template <int kVectors>
@@ -192,8 +238,17 @@ void run_vectors(const Accumulation& job) {
   run_pixels<kVectors>(job, std::make_integer_sequence<int, strip_pixels(kVectors)>());
 }
 
+void run_depthwise(const Accumulation& job) {
+#if HWY_ARCH_ARM
+  constexpr auto kHeights = std::make_integer_sequence<int, strip_pixels(1)>();
+  if (job.run == 3) return slide_lines<3>(job, kHeights);
+  if (job.run == 5) return slide_lines<5>(job, kHeights);
+#endif
+  run_vectors<0>(job);
+}
+
 Accumulator target_accumulator() {
-  return {run_vectors<kMostVectors>, run_vectors<0>, kLanes, kMostVectors, HWY_ARCH_ARM == 1};
+  return {run_vectors<kMostVectors>, run_depthwise, kLanes, kMostVectors, HWY_ARCH_ARM == 1};
 }
 
 }  // namespace

@@ -15,8 +15,10 @@ struct Accumulation {
   std::span<const std::int64_t> pixels;
   std::span<const std::int64_t> terms;
   /// If 3 or 4, each so many terms read adjacent floats. Runs of 3 are whole, and a fourth float
-  /// can be read after each.
+  /// can be read after each. If depthwise, whole runs of 3 or 5 read adjacent vectors, and so do
+  /// the pixels of each line.
   int run = 1;
+  std::int64_t line_pixels = 1;
 
   gemm::Source weights;  ///< A dense row of `vectors` for each term.
   std::int64_t vectors = 1;
@@ -31,7 +33,7 @@ struct Accumulator {
   Function depthwise = nullptr;  ///< A term is a vector. There is one vector of sums.
   std::int64_t lanes = 0;
   std::int64_t most_vectors = 0;
-  bool takes_runs = false;  ///< Whether `dense` gains from them.
+  bool takes_runs = false;  ///< Whether the loops gain from them.
 };
 
 /// The loops for this machine.

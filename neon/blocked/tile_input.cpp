@@ -30,8 +30,20 @@ TileInput::TileInput(const Layer& layer, const Tiling& tiling, gemm::ScratchLayo
   const auto in_place = [](const Axis& axis) {
     return Steps{axis.stride * axis.step, axis.dilation * axis.step};
   };
-  list_offsets(is_in_place_ ? std::array{in_place(axes_[0]), in_place(axes_[1]), in_place(axes_[2])}
-                            : lay_out_copy(layout));
+  const std::array steps =
+      is_in_place_ ? std::array{in_place(axes_[0]), in_place(axes_[1]), in_place(axes_[2])}
+                   : lay_out_copy(layout);
+  list_offsets(steps);
+  run_ = run_with(steps[2]);
+}
+
+int TileInput::run_with(const Steps& along_x) const {
+  if (layer_.reads_planes) return 3;
+  if (!layer_.is_depthwise)
+    return layer_.taps() == 1 && block_ % 4 == 0 && lane_step_ == kFloatBytes ? 4 : 1;
+  const std::int64_t taps = layer_.width.taps;
+  const bool slides = along_x.pixel == layer_.lanes * kFloatBytes && along_x.tap == along_x.pixel;
+  return slides && (taps == 3 || taps == 5) ? static_cast<int>(taps) : 1;
 }
 
 bool TileInput::can_read_in_place() const {

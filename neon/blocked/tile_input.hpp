@@ -30,10 +30,7 @@ class TileInput {
   /// As in Accumulation. The pixels are those of a whole tile, and the taps change fastest.
   std::span<const std::int64_t> pixels() const { return pixels_; }
   std::span<const std::int64_t> terms() const { return terms_; }
-  int run() const {
-    if (layer_.reads_planes) return 3;
-    return layer_.taps() == 1 && block_ % 4 == 0 && lane_step_ == kFloatBytes ? 4 : 1;
-  }
+  int run() const { return run_; }
 
  private:
   // How the floats lie along a spatial axis. Steps are in bytes.
@@ -59,6 +56,7 @@ class TileInput {
 
   bool can_read_in_place() const;
   std::array<Steps, 3> lay_out_copy(gemm::ScratchLayout& layout);
+  int run_with(const Steps& along_x) const;
   void list_offsets(const std::array<Steps, 3>& steps);
 
   const std::byte* channel(const Bindings& bindings, const Tile& tile, std::int64_t index) const;
@@ -81,6 +79,7 @@ class TileInput {
   std::int64_t lane_step_;
   std::vector<std::int64_t> pixels_;
   std::vector<std::int64_t> terms_;
+  int run_ = 1;
 
   // The copy is [blocks, z, y, x, block], first of x's type and then widened.
   gemm::Copier copier_;

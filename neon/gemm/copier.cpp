@@ -18,11 +18,13 @@ template <int kBytes>
 HWY_INLINE void copy_chunk(const std::byte* from, std::byte* to) {
   constexpr hn::CappedTag<std::uint8_t, kBytes> kTag;
   constexpr std::size_t kStep = hn::MaxLanes(kTag);
+  hn::Vec<decltype(kTag)> parts[kBytes / kStep]{};  // All loads first, so that they can be paired.
 #pragma GCC unroll 4
-  for (std::size_t i = 0; i < kBytes; i += kStep) {
-    hn::StoreU(hn::LoadU(kTag, reinterpret_cast<const std::uint8_t*>(from) + i), kTag,
-               reinterpret_cast<std::uint8_t*>(to) + i);
-  }
+  for (std::size_t i = 0; i < kBytes; i += kStep)
+    parts[i / kStep] = hn::LoadU(kTag, reinterpret_cast<const std::uint8_t*>(from) + i);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < kBytes; i += kStep)
+    hn::StoreU(parts[i / kStep], kTag, reinterpret_cast<std::uint8_t*>(to) + i);
 }
 
 // Uses the largest chunk that fits. Here and below, the last step overlaps the one before it, so
@@ -162,6 +164,13 @@ HWY_EXPORT(copy_function);
 constexpr std::int64_t kZeroCount = 64;
 constexpr std::array<std::uint64_t, kZeroCount> kZeros{};
 
+template <std::size_t kBytes>
+void clear_column(Target to, std::int64_t rows, std::byte value) {
+#pragma GCC unroll 4
+  for (std::int64_t row = 0; row < rows; ++row)
+    std::memset(to.address(row), static_cast<int>(value), kBytes);
+}
+
 }  // namespace
 
 Source zeros() { return {reinterpret_cast<const std::byte*>(kZeros.data()), 0, 0}; }
@@ -172,6 +181,9 @@ Copier::Copier(std::int64_t element_size)
 void Copier::clear(const Target& to, std::int64_t rows, std::int64_t columns,
                    std::byte value) const {
   if (columns == 0) return;
+  // The margin of a convolution, for which setting up a copy would take longer than making it.
+  if (columns == 1 && element_size_ == 1) return clear_column<1>(to, rows, value);
+  if (columns == 1 && element_size_ == 4) return clear_column<4>(to, rows, value);
   std::array<std::byte, 64> line{};
   line.fill(value);
   const std::int64_t count = std::ssize(line) / element_size_;

@@ -15,8 +15,7 @@ View grouped(View view, int axis, std::int64_t groups) {
 
 // Where each output pixel reads just its own input pixel, the input is its own patches.
 OperandPtr input_operand(const KernelSpec& spec, const Geometry& geometry) {
-  if (geometry.depth.is_pointwise() && geometry.height.is_pointwise() &&
-      geometry.width.is_pointwise()) {
+  if (geometry.is_pointwise()) {
     return strided_operand(0, grouped(spec.inputs[0], 1, geometry.groups), 2);
   }
   return patch_operand(geometry);

@@ -46,15 +46,20 @@ struct Geometry {
 
   std::int64_t taps() const { return depth.taps * height.taps * width.taps; }
   std::int64_t pixels() const { return depth.output * height.output * width.output; }
+  bool is_pointwise() const {
+    return depth.is_pointwise() && height.is_pointwise() && width.is_pointwise();
+  }
 
   /// The first element of one of x's channels.
   const std::byte* channel(const Bindings& bindings, std::int64_t image, std::int64_t index) const {
-    return bindings.inputs[0]->host_data() + (offset + image * image_step + index * channel_step);
+    const BufferPtr& x = is_in_workspace ? bindings.workspace : bindings.inputs[0];
+    return x->host_data() + (offset + image * image_step + index * channel_step);
   }
 
   /// What each byte of the padding reads as: zero, or the zero point of an 8-bit x.
   std::byte padding(const Bindings& bindings) const {
-    return zero_point_offset ? bindings.inputs[2]->host_data()[*zero_point_offset] : std::byte{0};
+    return zero_point_offset ? bindings.inputs[2]->host_data()[*zero_point_offset] ^ flip
+                             : std::byte{0};
   }
 
   DataType type;
@@ -69,6 +74,8 @@ struct Geometry {
   std::int64_t image_step;
   std::int64_t channel_step;
   std::optional<std::int64_t> zero_point_offset;
+  bool is_in_workspace = false;  ///< Whether an earlier kernel has copied x there,
+  std::byte flip{};              ///< and what it xor-ed into each byte.
 };
 
 }  // namespace tercet::neon::gemm

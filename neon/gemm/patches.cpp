@@ -94,10 +94,10 @@ class PatchOperand final : public Operand {
                                 (x + inside.first) * g.width.step;
     copier_.copy({tap.input + offset, g.channel_step, g.width.step}, to.from(0, inside.first),
                  tap.channels, (lines - 1) * width + inside.count);
-    for (std::int64_t line = 0; line < lines && inside.count < width; ++line) {
-      copier_.clear(to.from(0, line * width), tap.channels, inside.first, tap.padding);
-      copier_.clear(to.from(0, line * width + inside.end()), tap.channels, width - inside.end(),
-                    tap.padding);
+    for (const Range margin : {Range{0, inside.first}, Range{inside.end(), width - inside.end()}}) {
+      for (std::int64_t line = 0; line < lines && margin.count > 0; ++line)
+        copier_.clear(to.from(0, line * width + margin.first), tap.channels, margin.count,
+                      tap.padding);
     }
   }
 

@@ -15,8 +15,6 @@ using gemm::divide_up;
 using gemm::Range;
 using gemm::round_up;
 
-constexpr std::uint8_t kSignBit = 0x80;
-
 constexpr auto kOnes = [] {
   std::array<std::byte, kMaxBlockDepth> ones{};
   ones.fill(std::byte{1});
@@ -27,7 +25,7 @@ constexpr auto kOnes = [] {
 
 Factor::Factor(FactorSpec spec, bool packs_signed, std::int64_t line_unit)
     : spec_(std::move(spec)),
-      flip_((spec_.type == DataType::Int8) == packs_signed ? 0 : kSignBit),
+      flip_(flip_between(spec_.type, packs_signed)),
       padded_lines_(round_up(spec_.lines, line_unit)) {}
 
 std::uint32_t Factor::shift() const { return spec_.type == DataType::Int8 ? flip_ : 0U - flip_; }
@@ -67,7 +65,8 @@ LeftFactor::LeftFactor(FactorSpec spec, std::int64_t rows, std::int64_t depth,
       block_at_(layout.reserve(is_constant() ? 0 : rows * block_pitch_)) {}
 
 std::optional<Packing> LeftFactor::packing() const {
-  return packing_by("int8 rows", [*this](const Bindings& from, std::int64_t batch, std::byte* to) {
+  const char* form = spec_.has_channel_words ? "int8 rows of channel words" : "int8 rows";
+  return packing_by(form, [*this](const Bindings& from, std::int64_t batch, std::byte* to) {
     pack(from, {batch, {0, spec_.lines}, {0, spec_.depth}}, {to + sums_bytes(), pitch(), 1},
          reinterpret_cast<std::uint32_t*>(to));
   });
@@ -107,9 +106,9 @@ RightFactor::RightFactor(FactorSpec spec, const Multiplier& multiplier, std::int
       multiplier_(multiplier),
       block_depth_(round_up(depth, kWordBytes)),
       block_columns_(round_up(columns, multiplier.panel_columns)),
-      staging_pitch_(gemm::row_pitch(block_columns_)) {
+      staging_pitch_(gemm::row_pitch(block_columns_ * element_bytes())) {
   if (is_constant()) return;
-  staging_at_ = layout.reserve(block_depth_ * staging_pitch_);
+  staging_at_ = layout.reserve(block_depth_ / element_bytes() * staging_pitch_);
   block_at_ = layout.reserve(block_depth_ * block_columns_);
 }
 
@@ -136,6 +135,7 @@ RightFactor::Panels RightFactor::fetch(const Bindings& bindings, const Block& bl
 // Columns past the last hold anything, and give sums that are dropped.
 void RightFactor::pack(const Bindings& bindings, const Block& block, std::byte* panels,
                        std::int64_t panel_step, std::byte* staging) const {
+  if (spec_.has_channel_words) return pack_words(bindings, block, panels, panel_step, staging);
   const std::int64_t width = multiplier_.panel_columns;
   const std::int64_t depth = block.rows.count;
   const std::int64_t words = divide_up(depth, kWordBytes);
@@ -150,6 +150,19 @@ void RightFactor::pack(const Bindings& bindings, const Block& block, std::byte* 
   }
   for (std::int64_t column = 0; column < block.columns.count; column += width) {
     loops_.interleave(rows.from(0, column), words, width, flip_, panels);
+    panels += panel_step;
+  }
+}
+
+void RightFactor::pack_words(const Bindings& bindings, const Block& block, std::byte* panels,
+                             std::int64_t panel_step, std::byte* staging) const {
+  const std::int64_t width = multiplier_.panel_columns;
+  const Range words{block.rows.first / kWordBytes, block.rows.count / kWordBytes};
+  const gemm::Target rows{staging, staging_pitch_, kWordBytes};
+  spec_.values->gather(bindings, {block.batch, words, block.columns}, rows);
+  for (std::int64_t column = 0; column < block.columns.count; column += width) {
+    word_copier_.copy(rows.read_only().from(0, column), {panels, width * kWordBytes, kWordBytes},
+                      words.count, width);
     panels += panel_step;
   }
 }

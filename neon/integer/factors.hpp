@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "neon/gemm/copier.hpp"
 #include "neon/gemm/packer.hpp"
 #include "neon/integer/loops.hpp"
 #include "neon/integer/multiply.hpp"
@@ -20,7 +21,15 @@ struct FactorSpec {
   std::int64_t depth = 0;
   /// If it is to be packed once: the number of batches after which they repeat.
   std::optional<std::int64_t> constant_batches;
+  /// Whether the depth is in the order of channel_words.hpp. If so, the elements of the right's
+  /// `values` are words, and are flipped already.
+  bool has_channel_words = false;
 };
+
+/// What to xor into bytes of `type` to make them signed, or unsigned.
+constexpr std::uint8_t flip_between(DataType type, bool to_signed) {
+  return (type == DataType::Int8) == to_signed ? 0 : 0x80;
+}
 
 /// What both have in common. Packing may change the signedness, and so shift the values.
 class Factor {
@@ -89,8 +98,11 @@ class RightFactor : public Factor {
                std::byte* scratch) const;
 
  private:
+  std::int64_t element_bytes() const { return spec_.has_channel_words ? kWordBytes : 1; }
   void pack(const Bindings& bindings, const gemm::Block& block, std::byte* panels,
             std::int64_t panel_step, std::byte* staging) const;
+  void pack_words(const Bindings& bindings, const gemm::Block& block, std::byte* panels,
+                  std::int64_t panel_step, std::byte* staging) const;
   void add_sums(Panels panels, const gemm::Block& block, std::uint32_t* sums) const;
   void pack_batch(const Bindings& bindings, std::int64_t batch, std::byte* to) const;
 
@@ -98,6 +110,7 @@ class RightFactor : public Factor {
   std::int64_t block_depth_;
   std::int64_t block_columns_;
   std::int64_t staging_pitch_;
+  gemm::Copier word_copier_{kWordBytes};
   std::int64_t staging_at_ = 0;
   std::int64_t block_at_ = 0;
 };

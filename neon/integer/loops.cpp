@@ -139,14 +139,22 @@ void filter_from(const Filtering& job, std::int64_t first) {
 
 void filter(const Filtering& job) { filter_from<HWY_ARCH_ARM ? 16 : 8>(job, 0); }
 
+#if HWY_ARCH_ARM
+bool has_sdot() { return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0; }
+#endif
+
 Loops target_loops() {
-  return {flip_and_sum, interleave<>, correct, subtract, filter, requantize_function()};
+  Loops all{flip_and_sum, interleave<>, correct, subtract, filter, nullptr, requantize_function()};
+#if HWY_ARCH_ARM
+  if (has_sdot()) all.filter_bytes = filter_bytes_by_sdot;
+#endif
+  return all;
 }
 
 // On x86 it follows Highway's target, so that a test can hold a machine to AVX2.
 Multiplier target_multiplier() {
 #if HWY_ARCH_ARM
-  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? sdot_multiplier() : smlal_multiplier();
+  return has_sdot() ? sdot_multiplier() : smlal_multiplier();
 #elif HWY_TARGET == HWY_AVX3
   return __builtin_cpu_supports("avx512vnni") ? vnni_multiplier() : pmaddwd_multiplier();
 #else

@@ -1,6 +1,7 @@
 // The vector loops around the multiply-adds: packing, zero points, filtering, requantising.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "neon/gemm/matrix.hpp"
@@ -30,6 +31,25 @@ struct Filtering {
   std::int64_t count;
 };
 
+/// Three taps that read adjacent bytes. Those that a filter lacks have a weight of zero.
+struct TapTriple {
+  std::int32_t offset;
+  /// The weights and a zero, and then a zero and the weights.
+  std::array<std::int8_t, 8> weights;
+};
+
+/// A Filtering of signed bytes, whose sums begin at `start`. It reads up to kTripleOverrun bytes
+/// past the last that has a weight.
+struct ByteFiltering {
+  const std::int8_t* values;
+  std::span<const TapTriple> triples;
+  std::int32_t start;
+  std::int32_t* sums;
+  std::int64_t count;
+};
+
+inline constexpr std::int64_t kTripleOverrun = 2;
+
 /// round(x / divisor), held within [low, high], plus the zero point. NaN gives 0.
 struct Rounding {
   float divisor = 1;
@@ -50,7 +70,7 @@ struct Requantization {
   bool varies_by_column;
   const std::int32_t* integer_biases;
   const float* scales;
-  const float* biases;
+  const float* biases;  ///< May be null.
   Rounding rounding;
 };
 
@@ -67,11 +87,16 @@ struct Loops {
   void (*subtract)(const std::byte* from, std::int64_t count, std::byte zero, std::uint8_t flip,
                    std::int16_t* to);
   void (*filter)(const Filtering&);
+  void (*filter_bytes)(const ByteFiltering&);  ///< Null without an instruction that suits it.
   void (*requantize)(const Requantization&);
 };
 
 /// For this machine.
 Loops loops();
 decltype(Loops::requantize) requantize_function();
+
+#if defined(__aarch64__)
+void filter_bytes_by_sdot(const ByteFiltering& job);
+#endif
 
 }  // namespace tercet::neon::integer

@@ -1,4 +1,4 @@
-// Armv8.2's sdot adds four products of signed bytes to each lane. This file alone is built for it.
+// Armv8.2's sdot adds four products of signed bytes to each lane.
 #if defined(__aarch64__)
 
 #include "neon/gemm/unrolling.hpp"

@@ -29,8 +29,8 @@ gemm::Blocking blocking_for(const Multiplier& multiplier) {
 
 FactorSpec factor_spec(const Side& side, gemm::OperandPtr values, std::int64_t lines,
                        std::int64_t depth, const KernelSpec& spec) {
-  return {side.input, spec.inputs[side.input].type, std::move(values), lines,
-          depth,      side.constant_batches};
+  return {side.input, spec.inputs[side.input].type, std::move(values),     lines,
+          depth,      side.constant_batches,        side.has_channel_words};
 }
 
 // The zero point and the sum of each of a tile's rows, or of its columns.

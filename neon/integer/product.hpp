@@ -14,6 +14,7 @@ struct Side {
   gemm::OperandPtr zero_points;  ///< [batches, 1, its rows or columns]
   /// If it is to be packed once: the number of batches after which they repeat.
   std::optional<std::int64_t> constant_batches{};
+  bool has_channel_words = false;  ///< See FactorSpec.
 };
 
 /// One kernel, named for `family` and its instruction, whose work items are tiles of the output.

@@ -39,22 +39,27 @@ class Rounder {
         high_(hn::Set(kFloats, rounding.high * (kClampsFirst ? rounding.divisor : 1))),
         nan_result_(hn::Set(kIntegers, -rounding.zero_point)) {}
 
-  /// All but the zero point.
+  /// All but the zero point, in the low byte.
   HWY_INLINE Integers operator()(Floats x) const {
-    if constexpr (kDivision == Division::None) return hn::NearestInt(clamped(x));
+    if constexpr (kDivision == Division::None) return nearest(clamped(x));
     if constexpr (kDivision == Division::General) {
       const auto is_number = hn::RebindMask(kIntegers, hn::Eq(x, x));
-      return hn::IfThenElse(is_number, hn::NearestInt(clamped(hn::Div(x, divisor_))), nan_result_);
+      return hn::IfThenElse(is_number, nearest(clamped(hn::Div(x, divisor_))), nan_result_);
     }
     // One correction by the exact remainder rounds as a division does, which is much slower:
     // Brisebarre, Muller and Raina, IEEE Transactions on Computers 53(8), 2004.
     x = clamped(x);
     const Floats estimate = hn::Mul(x, reciprocal_);
-    return hn::NearestInt(hn::MulAdd(hn::NegMulAdd(estimate, divisor_, x), reciprocal_, estimate));
+    return nearest(hn::MulAdd(hn::NegMulAdd(estimate, divisor_, x), reciprocal_, estimate));
   }
 
  private:
   static constexpr bool kClampsFirst = kDivision == Division::ByReciprocal;
+
+  // The sum has no bits for a fraction. It takes half the time of a conversion on a Cortex-A76.
+  static HWY_INLINE Integers nearest(Floats x) {
+    return hn::BitCast(kIntegers, hn::Add(x, hn::Set(kFloats, 0x1.8p23F)));
+  }
 
   HWY_INLINE Floats clamped(Floats x) const { return hn::Min(hn::Max(x, low_), high_); }
 
@@ -66,10 +71,11 @@ class Rounder {
 };
 
 // The operands for one vector.
+template <bool kHasBias>
 struct Terms {
   HWY_INLINE Floats apply(const std::int32_t* sums) const {
     const Floats x = hn::ConvertTo(kFloats, hn::Add(hn::LoadU(kIntegers, sums), integer_bias));
-    return hn::Add(hn::Mul(x, scale), bias);
+    return kHasBias ? hn::Add(hn::Mul(x, scale), bias) : hn::Mul(x, scale);
   }
 
   Integers integer_bias;
@@ -99,40 +105,69 @@ HWY_INLINE void store_low_bytes(const Integers (&wholes)[kVectors], std::uint8_t
 #endif
 }
 
-// One unit of columns, down all the rows, so that terms which vary by column stay in registers.
-template <bool kByColumn, Division kDivision>
-void requantize_unit(const Requantization& given, std::int64_t column) {
-  const Requantization job = given;  // No store of bytes can be taken to change a copy.
-  const Rounder<kDivision> round(job.rounding);
-  Terms terms[kVectors]{};
-#pragma GCC unroll 4
-  for (int i = 0; kByColumn && i < kVectors; ++i) {
-    const std::int64_t at = column + i * kLanes;
-    terms[i] = {hn::LoadU(kIntegers, job.integer_biases + at), hn::LoadU(kFloats, job.scales + at),
-                hn::LoadU(kFloats, job.biases + at)};
-  }
-  for (std::int64_t row = 0; row < job.rows; ++row) {
-    if constexpr (!kByColumn) {
-      terms[0] = {hn::Set(kIntegers, job.integer_biases[row]), hn::Set(kFloats, job.scales[row]),
-                  hn::Set(kFloats, job.biases[row])};
+// Both walks keep the terms in registers, and need at least a unit of columns. The last unit
+// overlaps the one before. Each takes a copy of the job, which no store of bytes can be taken to
+// change.
+template <bool kHasBias, Division kDivision>
+struct Walks {
+  static void by_rows(const Requantization job) {
+    const Rounder<kDivision> round(job.rounding);
+    const std::int64_t last = job.columns - kLineUnit;
+    for (std::int64_t row = 0; row < job.rows; ++row) {
+      const Terms<kHasBias> terms{hn::Set(kIntegers, job.integer_biases[row]),
+                                  hn::Set(kFloats, job.scales[row]),
+                                  hn::Set(kFloats, kHasBias ? job.biases[row] : 0)};
+      const std::byte* sums = job.sums.address(row);
+      std::byte* result = job.result.address(row);
+      const auto unit = [&](std::int64_t column) HWY_ATTR {
+        store_unit<0>(round, &terms, sums + column * sizeof(std::int32_t), job.rounding.zero_point,
+                      result + column);
+      };
+      for (std::int64_t column = 0; column < last; column += kLineUnit) unit(column);
+      unit(last);
     }
-    const auto* sums = reinterpret_cast<const std::int32_t*>(job.sums.address(row)) + column;
+  }
+
+  static void by_columns(const Requantization job) {
+    const Rounder<kDivision> round(job.rounding);
+    for (std::int64_t next = 0; next < job.columns; next += kLineUnit) {
+      const std::int64_t column = std::min(next, job.columns - kLineUnit);
+      Terms<kHasBias> terms[kVectors]{};
+#pragma GCC unroll 4
+      for (int i = 0; i < kVectors; ++i) {
+        const std::int64_t at = column + i * kLanes;
+        terms[i] = {hn::LoadU(kIntegers, job.integer_biases + at),
+                    hn::LoadU(kFloats, job.scales + at),
+                    kHasBias ? hn::LoadU(kFloats, job.biases + at) : hn::Zero(kFloats)};
+      }
+      for (std::int64_t row = 0; row < job.rows; ++row) {
+        store_unit<1>(round, terms, job.sums.address(row, column), job.rounding.zero_point,
+                      job.result.address(row, column));
+      }
+    }
+  }
+
+  template <int kTermStep>
+  static HWY_INLINE void store_unit(const Rounder<kDivision>& round, const Terms<kHasBias>* terms,
+                                    const std::byte* sums, std::uint8_t zero_point, std::byte* to) {
     Integers wholes[kVectors]{};
 #pragma GCC unroll 4
     for (int i = 0; i < kVectors; ++i)
-      wholes[i] = round(terms[kByColumn ? i : 0].apply(sums + i * kLanes));
-    store_low_bytes(wholes, job.rounding.zero_point,
-                    reinterpret_cast<std::uint8_t*>(job.result.address(row)) + column);
+      wholes[i] = round(
+          terms[i * kTermStep].apply(reinterpret_cast<const std::int32_t*>(sums) + i * kLanes));
+    store_low_bytes(wholes, zero_point, reinterpret_cast<std::uint8_t*>(to));
   }
-}
+
+  static auto of(const Requantization& job) { return job.varies_by_column ? by_columns : by_rows; }
+};
 
 // With finite scales and biases, no value can be NaN.
 Division division_for(const Requantization& job) {
   const std::int64_t lines = job.varies_by_column ? job.columns : job.rows;
   Floats zeros = hn::Zero(kFloats);
   for (std::int64_t i = 0; i < lines; i += kLanes) {
-    const Floats sum =
-        hn::Add(hn::LoadU(kFloats, job.scales + i), hn::LoadU(kFloats, job.biases + i));
+    Floats sum = hn::LoadU(kFloats, job.scales + i);
+    if (job.biases != nullptr) sum = hn::Add(sum, hn::LoadU(kFloats, job.biases + i));
     zeros = hn::MulAdd(sum, hn::Zero(kFloats), zeros);
   }
   const float divisor = job.rounding.divisor;
@@ -141,26 +176,22 @@ Division division_for(const Requantization& job) {
   return divisor == 1 ? Division::None : Division::ByReciprocal;
 }
 
-template <bool kByColumn>
-auto unit_function(Division division) {
-  if (division == Division::None) return requantize_unit<kByColumn, Division::None>;
-  if (division == Division::General) return requantize_unit<kByColumn, Division::General>;
-  return requantize_unit<kByColumn, Division::ByReciprocal>;
+template <bool kHasBias>
+auto walk_for(const Requantization& job) {
+  const Division division = division_for(job);
+  if (division == Division::None) return Walks<kHasBias, Division::None>::of(job);
+  if (division == Division::General) return Walks<kHasBias, Division::General>::of(job);
+  return Walks<kHasBias, Division::ByReciprocal>::of(job);
 }
 
 void requantize(const Requantization& job) {
-  const auto unit =
-      (job.varies_by_column ? unit_function<true> : unit_function<false>)(division_for(job));
-  if (job.columns >= kLineUnit) {
-    // The last unit overlaps the one before.
-    for (std::int64_t i = 0; i < job.columns; i += kLineUnit)
-      unit(job, std::min(i, job.columns - kLineUnit));
-    return;
-  }
+  const auto walk = job.biases != nullptr ? walk_for<true>(job) : walk_for<false>(job);
+  if (job.columns >= kLineUnit) return walk(job);
   std::byte bytes[kMostRequantizedRows][kLineUnit];
   Requantization staged = job;
   staged.result = {bytes[0], kLineUnit, 1};
-  unit(staged, 0);
+  staged.columns = kLineUnit;
+  walk(staged);
   gemm::Copier(1).copy(staged.result.read_only(), job.result, job.rows, job.columns);
 }
 

@@ -11,6 +11,7 @@ namespace {
 using gemm::Range;
 
 constexpr std::int64_t kChunkLines = kMostRequantizedRows;
+constexpr std::int64_t kLineBytes = 4096;
 
 }  // namespace
 
@@ -129,6 +130,10 @@ std::optional<Requantizer> Requantizer::match(const KernelSpec& spec, std::int64
   return spec.store ? Matcher(spec, *spec.store, columns).match() : std::nullopt;
 }
 
+bool Requantizer::Term::is_alike_over(Range lines) const {
+  return period == 1 || lines.first % repeats + lines.count <= repeats;
+}
+
 void Requantizer::Term::read(const Bindings& bindings, Range lines, void* to) const {
   auto* target = static_cast<std::byte*>(to);
   const std::byte* first = input ? bindings.inputs[*input]->host_data() + offset * sizeof(constant)
@@ -155,31 +160,77 @@ void Requantizer::Term::read(const Bindings& bindings, Range lines, void* to) co
   }
 }
 
+// The terms of up to kLines, in whole units, with room for the three more that read() may write.
+template <std::int64_t kLines>
+struct Requantizer::TermValues {
+  /// A job that lacks its sums and results.
+  Requantization read(const Requantizer& from, const Bindings& bindings, Range lines) {
+    const bool has_bias = from.bias_.input || from.bias_.constant != 0;
+    from.integer_bias_.read(bindings, lines, integer_biases.data());
+    from.scale_.read(bindings, lines, scales.data());
+    if (has_bias) from.bias_.read(bindings, lines, biases.data());
+    Requantization job{};
+    job.varies_by_column = from.varies_by_column_;
+    job.integer_biases = integer_biases.data();
+    job.scales = scales.data();
+    job.biases = has_bias ? biases.data() : nullptr;
+    job.rounding = from.rounding_;
+    return job;
+  }
+
+  static constexpr std::size_t kSize = gemm::round_up(kLines + 3, kLineUnit);
+  std::array<std::int32_t, kSize> integer_biases{};
+  std::array<float, kSize> scales{};
+  std::array<float, kSize> biases{};
+};
+
 void Requantizer::store(const Bindings& bindings, const gemm::Source& sums, Range rows,
                         Range columns) const {
   const gemm::Target output{bindings.output->host_data() + output_offset_, columns_, 1};
+  if (suits_one_line(sums, rows, columns))
+    return store_as_one_line(bindings, sums, rows, output.from(rows.first, columns.first),
+                             columns.count);
+
   const Range lines = varies_by_column_ ? columns : rows;
-  std::array<std::int32_t, kChunkLines + 3> integer_biases{};
-  std::array<float, kChunkLines + 3> scales{};
-  std::array<float, kChunkLines + 3> biases{};
+  TermValues<kChunkLines> terms;
   for (std::int64_t done = 0; done < lines.count; done += kChunkLines) {
     const Range chunk{lines.first + done, std::min(kChunkLines, lines.count - done)};
-    integer_bias_.read(bindings, chunk, integer_biases.data());
-    scale_.read(bindings, chunk, scales.data());
-    bias_.read(bindings, chunk, biases.data());
     const Range all_down = varies_by_column_ ? rows : chunk;
     const Range across = varies_by_column_ ? chunk : columns;
+    Requantization job = terms.read(*this, bindings, chunk);
+    job.columns = across.count;
     for (std::int64_t row = all_down.first; row < all_down.end(); row += kMostRequantizedRows) {
-      loops_.requantize({.sums = sums.from(row - rows.first, across.first - columns.first),
-                         .result = output.from(row, across.first),
-                         .rows = std::min(kMostRequantizedRows, all_down.end() - row),
-                         .columns = across.count,
-                         .varies_by_column = varies_by_column_,
-                         .integer_biases = integer_biases.data(),
-                         .scales = scales.data(),
-                         .biases = biases.data(),
-                         .rounding = rounding_});
+      job.sums = sums.from(row - rows.first, across.first - columns.first);
+      job.result = output.from(row, across.first);
+      job.rows = std::min(kMostRequantizedRows, all_down.end() - row);
+      loops_.requantize(job);
     }
+  }
+}
+
+// Rows that are nearly adjacent and share their terms, such as those of a depthwise tile.
+bool Requantizer::suits_one_line(const gemm::Source& sums, Range rows, Range columns) const {
+  const std::int64_t pitch = sums.row_step / sums.column_step;
+  return !varies_by_column_ && pitch < columns.count + kLineUnit && pitch <= kLineBytes &&
+         integer_bias_.is_alike_over(rows) && scale_.is_alike_over(rows) &&
+         bias_.is_alike_over(rows);
+}
+
+// The gaps between the rows are computed too, and dropped.
+void Requantizer::store_as_one_line(const Bindings& bindings, const gemm::Source& sums, Range rows,
+                                    const gemm::Target& to, std::int64_t columns) const {
+  const std::int64_t pitch = sums.row_step / sums.column_step;
+  std::array<std::byte, kLineBytes> line;
+  TermValues<1> terms;
+  Requantization job = terms.read(*this, bindings, {rows.first, 1});
+  job.result = {line.data(), pitch, 1};
+  job.rows = 1;
+  for (std::int64_t row = 0; row < rows.count; row += kLineBytes / pitch) {
+    const std::int64_t count = std::min(kLineBytes / pitch, rows.count - row);
+    job.sums = sums.from(row, 0);
+    job.columns = std::max((count - 1) * pitch + columns, kLineUnit);
+    loops_.requantize(job);
+    copier_.copy(job.result.read_only(), to.from(row, 0), count, columns);
   }
 }
 

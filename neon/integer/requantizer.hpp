@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/backend.hpp"
+#include "neon/gemm/copier.hpp"
 #include "neon/integer/loops.hpp"
 
 namespace tercet::neon::integer {
@@ -29,9 +30,16 @@ class Requantizer {
     std::int64_t repeats = 1;
     std::int64_t period = 1;
 
+    bool is_alike_over(gemm::Range lines) const;
     void read(const Bindings& bindings, gemm::Range lines, void* to) const;
   };
   class Matcher;
+  template <std::int64_t kLines>
+  struct TermValues;
+
+  bool suits_one_line(const gemm::Source& sums, gemm::Range rows, gemm::Range columns) const;
+  void store_as_one_line(const Bindings& bindings, const gemm::Source& sums, gemm::Range rows,
+                         const gemm::Target& to, std::int64_t columns) const;
 
   Term integer_bias_;
   Term scale_;
@@ -40,6 +48,7 @@ class Requantizer {
   Rounding rounding_;
   std::int64_t output_offset_ = 0;
   std::int64_t columns_ = 0;
+  gemm::Copier copier_{1};
   Loops loops_ = loops();
 };
 

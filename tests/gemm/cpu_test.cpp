@@ -94,6 +94,24 @@ TEST(CpuProducts, ConvolutionsThatKeepTheWidthAreExactWithAnyPadding) {
   }
 }
 
+// On NEON, neighbouring pixels share the loads of 3 or 5 taps.
+TEST(CpuProducts, BlocksChangeNoBitOfASlidingDepthwiseWindow) {
+  Random random("sliding");
+  const auto expect_same = [&](std::int64_t pad, const Dims& x, const Dims& weights) {
+    const Convolution options{{}, {}, {pad, pad}, {pad, pad}, x[1]};
+    const Case tested = convolution_case(
+        options, {factor(Float, x), factor(Float, weights), factor(Float, {weights[0]})});
+    on_each_target([&] { expect_same_bits_in_blocks(tested, random, {}); });
+  };
+  for (const std::int64_t taps : {3, 5}) {
+    for (const std::int64_t width : {1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 107}) {
+      expect_same(taps / 2, {1, 6, 3, width}, {6, 1, taps, taps});
+      expect_same(0, {1, 8, 4, width + taps - 1}, {8, 1, 2, taps});
+    }
+    expect_same(0, {1, 4, 92, 9}, {4, 1, 91, taps});  // Several blocks of terms.
+  }
+}
+
 TEST(CpuProducts, BlocksChangeNoBitInAnyRegisterTileOrType) {
   Random random("register tiles");
   const auto expect_same = [&](const Case& tested) {

@@ -159,7 +159,10 @@ TEST(IntegerProducts, FusedRequantizationHasTheBitsOfItsSteps) {
     };
     for (const std::int64_t width : {2, 4, 22})
       check(convolved, bytes({2, 4, 4, width}, 2), {4, 1, 1});
+    check(convolved, bytes({1, 4, 4, 22}, 2), {3, 1});  // Terms that differ within a plane.
   }
+  const auto scaled = [&](const Tensor& x) { return integer_matmul(x, bytes({3, 15}, 1)); };
+  check(scaled, bytes({400, 3}, 2), {});  // Rows that make several long lines.
 }
 
 // It multiplies by the reciprocal, and must still round as the division does.
@@ -206,6 +209,39 @@ TEST(IntegerProducts, WeightsWithoutAZeroPointGiveTheSameSums) {
   check(IntegerMatMul{}, {{{13, 32}, {32, 70}, {13, 1}, {}}}, 1);
   check(IntegerConvolution{{.pads_begin = {1, 1}, .pads_end = {1, 1}}},
         {{{2, 121, 5, 6}, {13, 121, 3, 3}, {}, {13}}}, 1);
+}
+
+// With constant weights and whole words of channels, x is interleaved before its patches are taken.
+TEST(IntegerProducts, ConvolutionsOnChannelWordsAreExact) {
+  Random random("channel words");
+  const auto check = [](const Case& tested) {
+    on_each_target([&] { expect_exact_in_session(tested, 1, {.device = "cpu"}); });
+  };
+  for (int i = 0; i < 40; ++i) {
+    Case tested = random_integer_convolution(random, 3);
+    for (const int input : {0, 1}) tested.inputs[input].info.shape[1] *= 4;
+    check(tested);
+  }
+  // More than one tile of pixels, and more than one block of depth.
+  const IntegerConvolution padded{{.pads_begin = {1, 1}, .pads_end = {1, 1}}};
+  check(with_zero_points(padded, random, {{{2, 8, 17, 19}, {7, 8, 3, 3}, {}, {7}}}));
+  check(with_zero_points(padded, random, {{{1, 132, 8, 8}, {5, 132, 3, 3}, {}, {}}}));
+}
+
+// Only weights that are still bytes without their zero point can go to sdot.
+TEST(IntegerProducts, DepthwiseConvolutionsWithSymmetricWeightsAreExact) {
+  Random random("symmetric depthwise");
+  const auto check = [](Case tested) {
+    tested.inputs[3].fill = conformance::cycle({tested.inputs[3].info.type == Int8 ? 0U : 128U});
+    on_each_target([&] { expect_exact(tested, {}); });
+  };
+  for (int i = 0; i < 40; ++i) check(random_integer_convolution(random, 1));
+  for (const std::int64_t taps : {3, 5, 7}) {
+    for (const std::int64_t stride : {1, 2}) {
+      const IntegerConvolution op{{{stride, stride}, {}, {1, 1}, {1, 1}, 3}};
+      check(with_zero_points(op, random, {{{1, 3, 9, 23}, {3, 1, taps, taps}, {}, {3}}}));
+    }
+  }
 }
 
 TERCET_DEVICE_SUITE(IntegerProductsOnDevice, test_devices());
