@@ -55,7 +55,7 @@ bool suits_channel_words(const gemm::Geometry& geometry, const KernelSpec& spec)
   if (!spec.is_constant(1) || geometry.is_pointwise() || geometry.group_inputs % kWordBytes != 0 ||
       pixels < kLineUnit)
     return false;
-  if (pixels > kMostPixelsPerRead * geometry.pixels() * geometry.taps()) return false;
+  if (pixels / geometry.taps() > kMostPixelsPerRead * geometry.pixels()) return false;
   // A broadcast x may be far larger than its memory.
   const std::optional<View> planes = reshaped(x, {x.shape[0], x.shape[1], pixels});
   return planes && planes->strides[2] == 1 && footprint(x).size() >= x.size();
