@@ -15,6 +15,7 @@ mkdir -p build/fuzz/findings
 
 # A small model may rightly ask for a vast tensor. That must end in an error, not in the fuzzer's limit.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64
+# xargs fills in only arguments, hence env.
 printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I {} \
-  build/fuzz/bin/tercet_fuzz_{} build/fuzz/corpora/{} -artifact_prefix=build/fuzz/findings/{}- \
+  env build/fuzz/bin/tercet_fuzz_{} build/fuzz/corpora/{} -artifact_prefix=build/fuzz/findings/{}- \
   -max_total_time="$seconds" -max_len=4096 -timeout=60 -rss_limit_mb=6000 -print_final_stats=1
