@@ -1,5 +1,7 @@
 #include "api/backends.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -29,8 +31,10 @@ namespace {
 /// The functions are null if the API was left out of the build.
 struct GpuApi {
   std::string_view name;
+  bool (*is_usable)() = nullptr;
   std::vector<DeviceInfo> (*list)() = nullptr;
   BackendPtr (*open)(std::size_t index, const DeviceOptions& options) = nullptr;
+  std::string (*advice)() = nullptr;  ///< Also null if there never is any.
 };
 
 #if TERCET_OPENCL || TERCET_VULKAN
@@ -45,12 +49,14 @@ BackendPtr open_with(std::size_t index, const DeviceOptions& options) {
 
 constexpr std::array kGpuApis {
 #if TERCET_OPENCL
-  GpuApi{"opencl", list_opencl_devices, open_with<DeviceKind::OpenCl, open_opencl_driver>},
+  GpuApi{"opencl", opencl_is_usable, list_opencl_devices,
+         open_with<DeviceKind::OpenCl, open_opencl_driver>, opencl_advice},
 #else
   GpuApi{"opencl"},
 #endif
 #if TERCET_VULKAN
-      GpuApi{"vulkan", list_vulkan_devices, open_with<DeviceKind::Vulkan, open_vulkan_driver>},
+      GpuApi{"vulkan", vulkan_is_usable, list_vulkan_devices,
+             open_with<DeviceKind::Vulkan, open_vulkan_driver>},
 #else
       GpuApi{"vulkan"},
 #endif
@@ -67,12 +73,21 @@ std::optional<std::size_t> index_in(std::string_view name, std::string_view api)
   return index;
 }
 
+struct OpenGpus {
+  std::mutex mutex;
+  std::map<std::string, std::weak_ptr<Backend>> by_options;
+};
+
 BackendPtr open_gpu(const GpuApi& api, std::size_t index, const DeviceOptions& options) {
   if (api.open == nullptr) {
     fail(ErrorCode::DeviceNotFound, "this build of Tercet has no {} back end", api.name);
   }
-  static std::mutex mutex;
-  static std::map<std::string, std::weak_ptr<Backend>> opened;
+  // A forked child starts anew, since a thread of its parent may have held the lock.
+  static OpenGpus* gpus = [] {
+    pthread_atfork(nullptr, nullptr, [] { gpus = new OpenGpus; });
+    return new OpenGpus;
+  }();
+  auto& [mutex, opened] = *gpus;
   const std::string key = fmt::format("{}:{}/{}/{}/{}", api.name, index, options.limits,
                                       options.tune, options.tuning_file);
   const std::scoped_lock lock(mutex);
@@ -82,7 +97,9 @@ BackendPtr open_gpu(const GpuApi& api, std::size_t index, const DeviceOptions& o
 
   const std::size_t count = api.list().size();
   if (count == 0) {
-    fail(ErrorCode::DeviceNotFound, "there is no {} device; is its driver installed?", api.name);
+    const std::string advice = api.advice != nullptr ? api.advice() : "";
+    fail(ErrorCode::DeviceNotFound, "there is no {} device; {}", api.name,
+         advice.empty() ? "is its driver installed?" : advice);
   }
   if (index >= count) {
     fail(ErrorCode::DeviceNotFound, "there is no device {0}:{1}; the last is {0}:{2}", api.name,
@@ -97,17 +114,24 @@ BackendPtr open_gpu(const GpuApi& api, std::size_t index, const DeviceOptions& o
 
 const BackendPtr& default_cpu() {
   static const BackendPtr cpu =
-      make_cpu_backend(std::min(static_cast<int>(usable_cores().big.size()), kMaxThreads));
+      make_cpu_backend(std::min(usable_cores().default_threads, kMaxThreads));
   return cpu;
 }
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> all{default_cpu()->info()};
   for (const GpuApi& api : kGpuApis) {
-    if (api.list == nullptr) continue;
+    if (api.list == nullptr || !api.is_usable()) continue;
     for (DeviceInfo& info : api.list()) all.push_back(std::move(info));
   }
   return all;
+}
+
+std::string driver_advice() {
+  for (const GpuApi& api : kGpuApis) {
+    if (api.advice != nullptr && api.is_usable()) return api.advice();
+  }
+  return {};
 }
 
 BackendPtr open_backend(std::string_view name, const DeviceOptions& options) {

@@ -1,6 +1,7 @@
 #include "tercet/device.hpp"
 
 #include "api/backends.hpp"
+#include "core/bad_index.hpp"
 
 namespace tercet {
 
@@ -13,7 +14,11 @@ Device Device::open(std::string_view name, const DeviceOptions& options) {
 const DeviceInfo& Device::info() const { return backend_->info(); }
 DeviceCounters Device::counters() const { return backend_->counters(); }
 std::vector<Fallback> Device::fallbacks() const { return backend_->fallbacks.entries(); }
-void Device::finish() const { backend_->finish(); }
+
+void Device::finish() const {
+  backend_->finish();
+  raise_bad_index_for_caller(*backend_);
+}
 
 std::vector<DeviceInfo> devices() { return list_devices(); }
 

@@ -12,15 +12,11 @@ DeviceOptions device_options(const SessionOptions& options) {
   return {options.threads, options.limits, options.tuning_file, options.tune};
 }
 
-// Listing loads every driver, so it is done once.
-const std::vector<std::string>& hardware_gpus() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> found;
-    for (const DeviceInfo& info : list_devices()) {
-      if (info.kind != DeviceKind::Cpu && !info.is_software) found.push_back(info.name);
-    }
-    return found;
-  }();
+std::vector<std::string> hardware_gpus() {
+  std::vector<std::string> names;
+  for (const DeviceInfo& info : list_devices()) {
+    if (info.kind != DeviceKind::Cpu && !info.is_software) names.push_back(info.name);
+  }
   return names;
 }
 
@@ -98,10 +94,10 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
                          const SessionOptions& options) {
   RunSettings settings{.targets = {std::move(device), open_backend("cpu", {options.threads})},
                        .strict = options.strict,
-                       .verify = options.verify,
                        .zero_copy = options.zero_copy,
                        .precision = options.precision};
   settings.placement.avoided = AvoidedKernels(options.avoid);
+  settings.placement.is_verified = options.verify;
   Targets& targets = settings.targets;
   if (targets.device) {
     expect_opened_as(targets.device->info(), options);
@@ -112,6 +108,10 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
     targets.device = options.device == "cpu"
                          ? targets.cpu
                          : open_backend(options.device, device_options(options));
+  }
+  if (options.verify && targets.device->is_host()) {
+    settings.warnings.emplace_back(
+        "nothing is verified: that compares a GPU with the CPU, and the session uses no GPU");
   }
   settings.placement.pins = resolve_pins(graph, options.pins, *targets.device);
   return settings;

@@ -47,7 +47,7 @@ class CopyKernel {
                           "void run(Context c, uint i) { QUAD(c, to, i) = QUAD(c, from, i); }\n",
                           {"from", "to"}};
   std::shared_ptr<GpuProgram> program_ =
-      driver_->compile(shaders::assemble(shader_, driver_->info()));
+      driver_->compile(shaders::assemble(shader_, driver_->info(), driver_->limits()));
   BufferPtr from_ = driver_->allocate(kMostBytes);
   BufferPtr to_ = driver_->allocate(kMostBytes);
 };

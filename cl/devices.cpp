@@ -1,7 +1,9 @@
 #include "cl/devices.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 
 #include "core/driver/device_list.hpp"
@@ -65,12 +67,25 @@ bool shares_host_memory(const FoundDevice& device) {
          is_unified != CL_FALSE;
 }
 
+std::string platform_name(const Api& api, cl_platform_id platform) {
+  return query_text(api.clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+}
+
+// Arm's drivers give only the version of OpenCL, such as "3.0". Their release is in the device's
+// version: "OpenCL 3.0 v1.g13p0-01eac0.a8b6f0c7".
+std::string driver_version(const FoundDevice& device) {
+  constexpr std::string_view kPrefix = "OpenCL ";
+  std::string version = text_property(device, CL_DRIVER_VERSION);
+  const std::string longer = text_property(device, CL_DEVICE_VERSION);
+  const bool is_opencls = version.size() == 3 && version[1] == '.';
+  return is_opencls && longer.starts_with(kPrefix) ? longer.substr(kPrefix.size()) : version;
+}
+
 DeviceInfo describe(const FoundDevice& device) {
   DeviceInfo info;
   info.kind = DeviceKind::OpenCl;
   info.hardware = text_property(device, CL_DEVICE_NAME);
-  info.driver = query_text(device.api.clGetPlatformInfo, device.platform, CL_PLATFORM_NAME) + " " +
-                text_property(device, CL_DRIVER_VERSION);
+  info.driver = platform_name(device.api, device.platform) + " " + driver_version(device);
   // Rusticl presents its software rasteriser as a GPU.
   info.is_software = (property<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0 ||
                      info.hardware.starts_with("llvmpipe");
@@ -90,7 +105,9 @@ GpuLimits limits_of(const FoundDevice& device) {
   // Kernels number their invocations, and the bytes of a binding, in 32 bits.
   limits.max_group_count = kMaxWord / std::max(limits.max_group_size, 1U);
   limits.max_binding_bytes = kMaxWord;
-  limits.max_bindings = (argument_bytes / kArgumentBytes - 1) / 2;
+  limits.max_bindings =
+      (argument_bytes / kArgumentBytes - 2) / 2;  // Less the parameters and the counter.
+  limits.may_hide_killed_jobs = platform_name(device.api, device.platform) != "ARM Platform";
   limits.binding_alignment = kGpuBufferPadding;
   limits.max_buffer_bytes = property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   return limits;
@@ -107,17 +124,29 @@ std::optional<FoundDevice> examine(const Api& api, cl_platform_id platform, cl_d
     device.limits = limits_of(device);
     device.sub_buffer_alignment = property<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
     device.shares_host_memory = shares_host_memory(device);
+    device.has_fma =
+        (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
   } catch (const Error&) {
     return std::nullopt;  // One broken driver must not hide the others.
   }
   return device;
 }
 
+bool is_rusticl(const Api& api, cl_platform_id platform) try {
+  return platform_name(api, platform) == "rusticl";
+} catch (const Error&) {
+  return false;
+}
+
+constinit DriverLibraries opencl_libraries;
+constinit std::atomic<bool> has_seen_rusticl{false};
+
 std::vector<FoundDevice> devices_in(void* library) {
   const std::optional<Api> api = load_api(library);
   if (!api) return {};
   std::vector<FoundDevice> devices;
   for (cl_platform_id platform : list_ids<cl_platform_id>(api->clGetPlatformIDs)) {
+    if (is_rusticl(*api, platform)) has_seen_rusticl = true;
     for (cl_device_id id :
          list_ids<cl_device_id>(api->clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
       if (auto device = examine(*api, platform, id)) devices.push_back(std::move(*device));
@@ -128,11 +157,22 @@ std::vector<FoundDevice> devices_in(void* library) {
 
 }  // namespace
 
+bool drivers_are_ours() { return opencl_libraries.are_ours(); }
+
 const std::vector<FoundDevice>& found_devices() {
+  opencl_libraries.claim("opencl");
   // Never destroyed, since a driver may be destroyed after any static.
   static const auto* const devices = new std::vector<FoundDevice>(
       search_libraries<FoundDevice>(library_names(), "opencl", devices_in));
   return *devices;
+}
+
+std::string advice() {
+  const bool has_hardware = std::ranges::any_of(
+      found_devices(), [](const auto& device) { return !device.info.is_software; });
+  if (has_hardware || !has_seen_rusticl || std::getenv("RUSTICL_ENABLE") != nullptr) return {};
+  return "Mesa's Rusticl is installed, but offers a Mali only with RUSTICL_ENABLE=panfrost in the "
+         "environment";
 }
 
 const Api& applications_api() {

@@ -16,10 +16,18 @@ struct FoundDevice {
   GpuLimits limits;
   std::size_t sub_buffer_alignment = 0;
   bool shares_host_memory = false;
+  /// Otherwise fma() is a slow routine, which Rusticl miscompiles on Midgard (vtn_opencl.c).
+  bool has_fma = false;
 };
 
-/// Hardware first. Searches once.
+/// False in a child that was forked after they were loaded.
+bool drivers_are_ours();
+
+/// Hardware first. Searches once. Throws unless drivers_are_ours().
 const std::vector<FoundDevice>& found_devices();
+
+/// As opencl_advice().
+std::string advice();
 
 /// Of the first library that has a device, which is the one that the application links, if any.
 const Api& applications_api();

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "cl/mapping.hpp"
 #include "cl/program.hpp"
@@ -38,6 +39,12 @@ struct Job {
   std::vector<std::byte> parameters;
   Handle<cl_mem> parameter_buffer;
   std::array<Handle<cl_mem>, kDispatchesPerJob> parameter_blocks;  ///< Its sub-buffers.
+
+  // The count of finished groups only ever grows, which spares each job a write.
+  Handle<cl_mem> counter;
+  cl_uint count = 0;  ///< Read at the end of the job.
+  cl_uint earlier_count = 0;
+  Handle<cl_event> counted;  ///< That read, if any of the job's programs counts.
 };
 
 class Driver final : public JobDriver {
@@ -55,11 +62,12 @@ class Driver final : public JobDriver {
   ~Driver() override { stop(); }
 
  private:
-  Handle<cl_mem> create_buffer(cl_mem_flags access, std::size_t bytes) const {
+  Handle<cl_mem> create_buffer(cl_mem_flags access, std::size_t bytes,
+                               void* contents = nullptr) const {
     // On a Mali, only memory that the driver allocates this way is mapped without a copy.
     const cl_mem_flags flags = access | (maps_memory_ ? CL_MEM_ALLOC_HOST_PTR : 0);
     cl_int status = CL_SUCCESS;
-    cl_mem buffer = cl_.clCreateBuffer(queues_.context(), flags, bytes, nullptr, &status);
+    cl_mem buffer = cl_.clCreateBuffer(queues_.context(), flags, bytes, contents, &status);
     // Here, unlike at a launch, a lack of resources is a lack of memory.
     check(status == CL_OUT_OF_RESOURCES ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status,
           "allocate a buffer");
@@ -140,6 +148,10 @@ class Driver final : public JobDriver {
     Job& job = jobs_[slot];
     job.launches.clear();
     job.bindings.clear();
+    job.counted = {};
+    if (!job.counter)
+      job.counter =
+          create_buffer(CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof job.count, &job.count);
     if (!job.parameter_buffer) {
       job.parameters.resize(kDispatchesPerJob * parameter_stride_);
       job.parameter_buffer = create_buffer(CL_MEM_READ_ONLY, job.parameters.size());
@@ -164,8 +176,8 @@ class Driver final : public JobDriver {
         {static_cast<const Program*>(dispatch.program.get()), dispatch.group_count, is_stamped});
   }
 
-  void set_arguments(const Program& program, cl_mem parameters,
-                     std::span<const Binding> bindings) const {
+  void set_arguments(const Program& program, cl_mem parameters, std::span<const Binding> bindings,
+                     cl_mem counter) const {
     cl_kernel kernel = program.kernel.get();
     cl_uint index = 0;
     const auto add_argument = [&](const void* value, std::size_t size) {
@@ -176,6 +188,7 @@ class Driver final : public JobDriver {
       add_argument(&binding.buffer, sizeof(cl_mem));
       add_argument(&binding.word_offset, sizeof(cl_ulong));
     }
+    if (program.counts_groups) add_argument(&counter, sizeof(cl_mem));
   }
 
   void enqueue(cl_command_queue queue, Launch& launch) const {
@@ -192,7 +205,7 @@ class Driver final : public JobDriver {
     const std::size_t count = job.launches.size();
     if (count == 0) return;
     cl_command_queue queue =
-        queues_.for_kernels(std::ranges::any_of(job.launches, &Launch::is_stamped), count + 1);
+        queues_.for_kernels(std::ranges::any_of(job.launches, &Launch::is_stamped), count + 2);
     check(cl_.clEnqueueWriteBuffer(queue, job.parameter_buffer.get(), CL_FALSE, 0,
                                    count * parameter_stride_, job.parameters.data(), 0, nullptr,
                                    nullptr),
@@ -201,11 +214,29 @@ class Driver final : public JobDriver {
     for (std::size_t i = 0; i < count; ++i) {
       Launch& launch = job.launches[i];
       const std::size_t binding_count = launch.program->binding_count;
-      set_arguments(*launch.program, job.parameter_blocks[i].get(), bindings.first(binding_count));
+      set_arguments(*launch.program, job.parameter_blocks[i].get(), bindings.first(binding_count),
+                    job.counter.get());
       enqueue(queue, launch);
       bindings = bindings.subspan(binding_count);
     }
+    if (std::ranges::any_of(job.launches,
+                            [](const Launch& each) { return each.program->counts_groups; }))
+      enqueue_count(queue, job);
     check(cl_.clFlush(queue), "submit kernels");
+  }
+
+  void enqueue_count(cl_command_queue queue, Job& job) const {
+    cl_event event = nullptr;
+    check(cl_.clEnqueueReadBuffer(queue, job.counter.get(), CL_FALSE, 0, sizeof job.count,
+                                  &job.count, 0, nullptr, &event),
+          "count finished groups");
+    job.counted = Handle(event, cl_.clReleaseEvent);
+  }
+
+  std::uint32_t take_finished_groups(std::size_t slot) override {
+    Job& job = jobs_[slot];
+    check(cl_.clWaitForEvents(1, &job.counted.get()), "count finished groups");
+    return job.count - std::exchange(job.earlier_count, job.count);
   }
 
   bool has_finished(std::size_t slot) override {
@@ -226,7 +257,7 @@ class Driver final : public JobDriver {
     check(cl_.clWaitForEvents(launches.size(), events.data()), "run kernels");
   }
 
-  bool has_timestamps() const override { return queues_.can_profile(); }
+  bool has_timestamps() override { return queues_.can_profile(); }
 
   std::optional<Timestamps> timestamps(std::size_t slot, std::size_t position) override {
     const auto stamp = [&](cl_profiling_info name) {
@@ -257,7 +288,9 @@ class Driver final : public JobDriver {
 
 namespace tercet {
 
+bool opencl_is_usable() { return opencl::drivers_are_ours(); }
 std::vector<DeviceInfo> list_opencl_devices() { return infos_of(opencl::found_devices()); }
+std::string opencl_advice() { return opencl::advice(); }
 
 std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index, const GpuFeatures& features) {
   const opencl::FoundDevice& device = device_at(opencl::found_devices(), "opencl", index);

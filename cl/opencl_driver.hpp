@@ -11,8 +11,14 @@
 
 namespace tercet {
 
+/// False in a child that was forked after the drivers were loaded. The other functions then throw.
+bool opencl_is_usable();
+
 /// Named "opencl:0" onwards, hardware first. Empty if there is no library, platform or device.
 std::vector<DeviceInfo> list_opencl_devices();
+
+/// What may make a missing GPU appear in that list. Empty if nothing is known to.
+std::string opencl_advice();
 
 /// `index` is a position in list_opencl_devices().
 std::unique_ptr<GpuDriver> open_opencl_driver(std::size_t index, const GpuFeatures& features = {});

@@ -11,7 +11,9 @@ namespace tercet::opencl {
 namespace {
 
 /// Without -w, some drivers print their warnings.
-constexpr const char* kBuildOptions = "-cl-std=CL1.2 -w";
+const char* build_options(const FoundDevice& device) {
+  return device.has_fma ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -w -DLACKS_FMA";
+}
 
 /// Drivers add options of their own from these.
 constexpr std::array kOptionVariables{"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS"};
@@ -19,7 +21,8 @@ constexpr std::array kOptionVariables{"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_
 std::shared_ptr<Program> build(const FoundDevice& device, cl_program code,
                                const GpuProgramSource& source) {
   const Api& cl = device.api;
-  const cl_int status = cl.clBuildProgram(code, 1, &device.id, kBuildOptions, nullptr, nullptr);
+  const cl_int status =
+      cl.clBuildProgram(code, 1, &device.id, build_options(device), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     fail_to_compile(device.info, source,
                     query_text(cl.clGetProgramBuildInfo, code, device.id, CL_PROGRAM_BUILD_LOG));
@@ -70,7 +73,7 @@ std::string describe_compiler(const FoundDevice& device) {
       fmt::format("opencl\n{}\n{}\n{}\n{}\n{}", device.info.hardware, device.info.driver,
                   query_text(device.api.clGetDeviceInfo, device.id, CL_DEVICE_VERSION),
                   query_text(device.api.clGetPlatformInfo, device.platform, CL_PLATFORM_VERSION),
-                  kBuildOptions);
+                  build_options(device));
   for (const char* name : kOptionVariables) {
     if (const char* options = std::getenv(name)) text += fmt::format("\n{}={}", name, options);
   }

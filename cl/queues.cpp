@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -51,14 +52,22 @@ Handle<cl_command_queue> Queues::create_queue(cl_command_queue_properties proper
                 device_, properties);
 }
 
-bool Queues::can_profile() const {
-  return are_callers_ ? callers_profiles_ : profiled_commands < kMaxProfiledCommands;
+// Rusticl refuses a profiling queue on older kernels of panfrost and panthor (api/queue.rs).
+bool Queues::can_profile() {
+  if (are_callers_) return callers_profiles_;
+  if (!std::exchange(has_tried_profiling_, true)) {
+    try {
+      profiled_ = create_queue(CL_QUEUE_PROFILING_ENABLE);
+    } catch (const Error&) {
+      return false;
+    }
+  }
+  return profiled_ && profiled_commands < kMaxProfiledCommands;
 }
 
 cl_command_queue Queues::for_kernels(bool is_profiled, std::size_t commands) {
   cl_command_queue wanted = kernels_.get();
   if (is_profiled && !are_callers_) {
-    if (!profiled_) profiled_ = create_queue(CL_QUEUE_PROFILING_ENABLE);
     profiled_commands += commands;
     wanted = profiled_.get();
   }

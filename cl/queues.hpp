@@ -19,8 +19,9 @@ class Queues {
   /// A queue of their own lets transfers pass kernels that use other buffers.
   cl_command_queue for_transfers() const { return transfers_.get(); }
 
-  bool can_profile() const;
-  /// The queue for `commands` commands that must follow all earlier kernels.
+  bool can_profile();
+  /// The queue for `commands` commands that must follow all earlier kernels. They may be profiled
+  /// only after can_profile() has said so.
   cl_command_queue for_kernels(bool is_profiled, std::size_t commands);
 
   void drain() const noexcept { cl_.clFinish(current_); }
@@ -32,6 +33,7 @@ class Queues {
   cl_device_id device_;
   bool are_callers_ = false;
   bool callers_profiles_ = false;
+  bool has_tried_profiling_ = false;
   Handle<cl_context> context_;
   Handle<cl_command_queue> kernels_;
   Handle<cl_command_queue> transfers_;

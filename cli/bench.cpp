@@ -2,6 +2,7 @@
 #include <chrono>
 #include <numeric>
 
+#include "api/session_inputs.hpp"
 #include "cli/running.hpp"
 #include "conformance/random.hpp"
 #include "core/fail.hpp"
@@ -39,16 +40,6 @@ std::vector<NamedTensor> all_inputs(const RunOptions& options, const Graph& grap
       inputs.push_back({input.name, random_input(input)});
   }
   return inputs;
-}
-
-std::vector<Tensor> in_graph_order(const std::vector<NamedTensor>& inputs, const Graph& graph) {
-  std::vector<Tensor> ordered;
-  for (const ValueInfo& declared : graph.inputs()) {
-    for (const NamedTensor& input : inputs) {
-      if (input.name == declared.name) ordered.push_back(input.tensor);
-    }
-  }
-  return ordered;
 }
 
 double milliseconds_since(Clock::time_point start) {
@@ -100,20 +91,13 @@ void print_kernels(const std::vector<KernelProfile>& kernels) {
              kernels.size() - shown);
 }
 
-}  // namespace
+struct Measurement {
+  std::vector<double> milliseconds;
+  std::vector<KernelProfile> kernels;
+};
 
-Exit bench_model(const SessionOptions& common, const RunOptions& model,
-                 const BenchOptions& options) {
-  const Graph graph = load_onnx(model.model);
-  const std::vector<NamedTensor> named_inputs = all_inputs(model, graph);
-  const Clock::time_point opened = Clock::now();
-  const Session session(graph, common);
-  if (common.tune && session.device().info().kind == DeviceKind::Cpu)
-    reject("--tune is for a GPU, but the model runs on the CPU; name one with --device");
-  const std::vector<Tensor> outputs = session.run(named_inputs);
-  const double first_run = milliseconds_since(opened);
-
-  const std::vector<Tensor> inputs = in_graph_order(named_inputs, graph);
+Measurement measure(const Session& session, const std::vector<Tensor>& inputs,
+                    const std::vector<Tensor>& outputs, const BenchOptions& options) {
   const auto time_runs = [&](int count) {
     std::vector<double> times(count);
     for (double& time : times) {
@@ -132,15 +116,46 @@ Exit bench_model(const SessionOptions& common, const RunOptions& model,
     time_runs(std::min(options.runs, kMostProfiledRuns));
     stop_trace();
   }
+  return {std::move(times), kernel_profile(profiled_since)};
+}
 
-  fmt::print("{}\n", describe(session.device().info()));
+// The session's GPU may have failed, or have been given nothing to do.
+DeviceInfo device_that_ran(const Session& session, const Measurement& measured, int threads) {
+  const DeviceInfo& own = session.device().info();
+  const bool ran = measured.kernels.empty() ||
+                   std::ranges::count(measured.kernels, own.name, &KernelProfile::device) > 0;
+  return ran ? own : Device::open("cpu", {threads}).info();
+}
+
+}  // namespace
+
+Exit bench_model(const SessionOptions& common, const RunOptions& model,
+                 const BenchOptions& options) {
+  const Graph loaded = load_onnx(model.model);
+  const std::vector<NamedTensor> named_inputs = all_inputs(model, loaded);
+  const Graph graph = loaded.with_weights_as_inputs(weights_among(named_inputs, loaded));
+  const std::vector<Tensor> inputs = in_graph_order(named_inputs, graph);
+  const Clock::time_point opened = Clock::now();
+  const Session session(graph, common);
+  if (common.tune && session.device().info().kind == DeviceKind::Cpu)
+    reject("--tune is for a GPU, but the model runs on the CPU; name one with --device");
+  const std::vector<Tensor> outputs = session.run(inputs);
+  const double first_run = milliseconds_since(opened);
+
+  const std::size_t earlier_warnings = session.warnings().size();
+  Measurement measured = measure(session, inputs, outputs, options);
+  // If the GPU failed on the way, the figures are a mix of its own and the CPU's.
+  if (session.warnings().size() > earlier_warnings)
+    measured = measure(session, inputs, outputs, options);
+
+  fmt::print("{}\n", describe(device_that_ran(session, measured, common.threads)));
   if (common.tune) {
     fmt::print("kernels tuned and added to {}: {}\n", quote(common.tuning_file),
                session.device().counters().kernels_tuned);
   }
   fmt::print("set-up and first run, ms: {:.4f}\n", first_run);
-  print_latency(std::move(times));
-  print_kernels(kernel_profile(profiled_since));
+  print_latency(std::move(measured.milliseconds));
+  print_kernels(measured.kernels);
   print_warnings(session, common);
   return Exit::Fine;
 }

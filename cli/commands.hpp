@@ -37,7 +37,9 @@ struct ConformOptions {
 };
 
 Exit show_devices(const SessionOptions& common, bool as_json);
-Exit check_model(const SessionOptions& common, const std::string& model);
+/// Each of `shapes` is NAME=EXTENTS.
+Exit check_model(const SessionOptions& common, const RunOptions& model,
+                 const std::vector<std::string>& shapes);
 Exit run_model(const SessionOptions& common, const RunOptions& options);
 Exit bench_model(const SessionOptions& common, const RunOptions& model,
                  const BenchOptions& options);
@@ -48,6 +50,9 @@ bool can_be_held_to(const DeviceInfo& device, std::string_view limits);
 
 /// The device that was named, or for "auto" all that can be held to the limits.
 std::vector<Device> devices_to_report(const SessionOptions& common);
+
+/// Says on standard error what may make a missing GPU appear, if anything is known to.
+void print_driver_advice();
 
 /// One line on a device and its driver.
 std::string describe(const DeviceInfo& info);

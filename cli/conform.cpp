@@ -56,7 +56,7 @@ Exit conform(const SessionOptions& common, const ConformOptions& options) {
   if (baseline) print_changes(*baseline, report);
   for (const auto& file : files) {
     in_context([&] { return quote(file.first); },
-               [&] { replace_file(file.first, {file.second(report)}); });
+               [&] { FileDraft(file.first, {file.second(report)}).commit(); });
   }
   return status;
 }

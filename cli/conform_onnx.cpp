@@ -49,9 +49,17 @@ Exit conclude(Tally tally, bool broke_strict) {
 Exit conform_to_onnx(const SessionOptions& common, const ConformOptions& options,
                      conformance::Report& report) {
   const std::vector<OnnxCase> cases = chosen_cases(options);
-  // Held open, so that the cases share its compiled kernels.
-  const Device device =
-      Device::open(common.device, {common.threads, common.limits, common.tuning_file});
+  // Held open, so that the cases share its compiled kernels. Only a session knows what "auto"
+  // means.
+  const Session empty(Graph::capture_list([](const std::vector<Tensor>& none) { return none; }, {}),
+                      common);
+  const Device& device = empty.device();
+  for (const std::string& warning : empty.warnings()) fmt::print(stderr, "tercet: {}\n", warning);
+  SessionOptions per_case = common;
+  if (device.info().kind == DeviceKind::Cpu) {
+    per_case.device = "cpu";
+    per_case.verify = false;
+  }
   fmt::print("{}\n", describe(device.info()));
 
   report.level = "onnx";
@@ -62,7 +70,7 @@ Exit conform_to_onnx(const SessionOptions& common, const ConformOptions& options
   for (std::size_t i = 0; i < cases.size(); ++i) {
     std::fflush(stdout);
     show_progress(fmt::format("{} of {}", i + 1, cases.size()));
-    conformance::OnnxResult result = run_onnx_case(cases[i], common, options.tolerance);
+    conformance::OnnxResult result = run_onnx_case(cases[i], per_case, options.tolerance);
     show_progress("");
     if (common.strict && result.outcome == Outcome::FellBack) {
       result = {Outcome::Unsupported, "strict forbids the CPU: " + result.detail};

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/backends.hpp"
 #include "cli/commands.hpp"
 
 namespace tercet::cli {
@@ -24,7 +25,8 @@ void print_json(const std::vector<DeviceInfo>& infos) {
                     {"limits", info.limits},
                     {"threads", info.threads},
                     {"is_software", info.is_software},
-                    {"flushes_subnormals", info.flushes_subnormals}});
+                    {"flushes_subnormals", info.flushes_subnormals},
+                    {"may_lose_nan", info.may_lose_nan}});
   }
   fmt::print("{}\n", list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
 }
@@ -52,8 +54,14 @@ std::string describe(const DeviceInfo& info) {
     line += fmt::format(", {} thread{}", info.threads, info.threads == 1 ? "" : "s");
   if (info.is_software) line += ", software";
   if (info.flushes_subnormals) line += ", may flush float32 subnormals";
+  if (info.may_lose_nan) line += ", may lose NaN in sums and products";
   if (!info.limits.empty()) line += ", held to " + info.limits;
   return line;
+}
+
+void print_driver_advice() {
+  if (const std::string advice = driver_advice(); !advice.empty())
+    fmt::print(stderr, "tercet: {}\n", advice);
 }
 
 Exit show_devices(const SessionOptions& common, bool as_json) {
@@ -63,6 +71,7 @@ Exit show_devices(const SessionOptions& common, bool as_json) {
   } else {
     for (const DeviceInfo& info : infos) fmt::print("{}\n", describe(info));
   }
+  if (common.device != "cpu") print_driver_advice();
   return Exit::Fine;
 }
 

@@ -8,6 +8,7 @@
 #include "cli/output_folder.hpp"
 #include "cli/reports.hpp"
 #include "core/fail.hpp"
+#include "core/trace/control.hpp"
 
 namespace tercet::cli {
 namespace {
@@ -21,6 +22,13 @@ Pin parse_pin(const std::string& argument) {
   const std::size_t equals = argument.rfind('=');
   if (equals == std::string::npos) reject("--pin {} must be NODE=DEVICE", quote(argument));
   return {argument.substr(0, equals), argument.substr(equals + 1)};
+}
+
+void expect_trace_at_exit(const std::filesystem::path& path) try {
+  in_context([] { return "TERCET_TRACE"; }, [&] { expect_writable(path); });
+} catch (const Error&) {
+  trace::cancel_save_at_exit();  // An error is one line.
+  throw;
 }
 
 Exit with_trace(const std::filesystem::path& path, const std::function<Exit()>& command) {
@@ -42,11 +50,7 @@ class CommandLine {
       return show_devices(common_, as_json_);
     }).add_flag("--json", as_json_, "Print JSON");
 
-    add_command("check", "List the nodes of a model that cannot run, per device",
-                [this] { return check_model(common_, run_.model); })
-        .add_option("MODEL", run_.model, "An .onnx file")
-        ->required();
-
+    add_check();
     add_run();
     add_bench();
     add_conform();
@@ -62,8 +66,11 @@ class CommandLine {
       if (!app_.get_subcommands().empty()) throw;
     }
     if (!command_) throw CLI::RequiredError("A command (devices, check, run, bench or conform)");
+    if (const std::filesystem::path& path = trace::path_at_exit(); !path.empty())
+      expect_trace_at_exit(path);
     if (precision_ == "fp16") common_.precision = Precision::Float16;
     if (common_.tune && common_.tuning_file.empty()) common_.tuning_file = kTuningFile;
+    if (common_.tune) expect_writable(common_.tuning_file);
     for (const std::string& pin : pins_) common_.pins.push_back(parse_pin(pin));
     if (!avoid_file_.empty()) common_.avoid = kernels_to_avoid(avoid_file_, common_);
     return trace_file_.empty() ? command_() : with_trace(trace_file_, command_);
@@ -101,9 +108,7 @@ class CommandLine {
         ->type_name("FILE");
   }
 
-  void add_model_options(CLI::App& command) {
-    add_avoid(command);
-    add_tuning(command);
+  void add_model_and_inputs(CLI::App& command) {
     command.add_option("MODEL", run_.model, "An .onnx file")->required();
     command
         .add_option("--input", run_.inputs, "An input, from an .npy or .pb file; may be repeated")
@@ -111,8 +116,24 @@ class CommandLine {
         ->allow_extra_args(false);
     command.add_option("--data", run_.data_folder, "Read the other inputs from DIR/input_N.pb")
         ->type_name("DIR");
+  }
+
+  void add_model_options(CLI::App& command) {
+    add_avoid(command);
+    add_tuning(command);
+    add_model_and_inputs(command);
     command.add_option("--pin", pins_, "Run this node on this device; may be repeated")
         ->type_name("NODE=DEVICE")
+        ->allow_extra_args(false);
+  }
+
+  void add_check() {
+    CLI::App& command = add_command("check", "List what in a model cannot run, per device",
+                                    [this] { return check_model(common_, run_, shapes_); });
+    add_model_and_inputs(command);
+    command
+        .add_option("--shape", shapes_, "An input's shape, such as x=1x3x224x224; may be repeated")
+        ->type_name("NAME=EXTENTS")
         ->allow_extra_args(false);
   }
 
@@ -191,6 +212,7 @@ class CommandLine {
   std::string trace_file_;
   std::string avoid_file_;
   std::vector<std::string> pins_;
+  std::vector<std::string> shapes_;
   std::string precision_;
   RunOptions run_;
   BenchOptions bench_;

@@ -2,70 +2,100 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <set>
+
 #include "core/fail.hpp"
-#include "tercet/files.hpp"
+#include "files/tensor_files.hpp"
 
 namespace tercet::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A folder for drafts. It goes away, and so do the folders made for it if they are left empty.
-class Staging {
+// Makes a folder and those above it, and at its end removes the new ones that are still empty.
+class NewFolders {
  public:
-  explicit Staging(const fs::path& parent) : path_(parent / fmt::format(".tercet-{}", getpid())) {
+  explicit NewFolders(const fs::path& folder) {
     std::error_code error;
-    for (fs::path up = parent; up.has_relative_path() && !fs::exists(up, error);
-         up = up.parent_path()) {
+    for (fs::path up = folder; up.has_relative_path() && !fs::exists(up, error);
+         up = up.parent_path())
       created_.push_back(up);
-    }
-    fs::create_directories(path_, error);
+    fs::create_directories(folder, error);
     if (error) {
-      fail(ErrorCode::InvalidFile, "cannot write in {}: {}", quote(parent.string()),
+      fail(ErrorCode::InvalidFile, "cannot write in {}: {}", quote(folder.string()),
            error.message());
     }
   }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-    for (const fs::path& folder : created_) fs::remove(folder, ignored);
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+  ~NewFolders() {
+    for (const fs::path& folder : created_) rmdir(folder.c_str());
   }
 
-  const fs::path& path() const { return path_; }
-
  private:
-  fs::path path_;
   std::vector<fs::path> created_;
 };
+
+void remove_and_say_so(const fs::path& path, std::string_view origin) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  fmt::print(stderr, "tercet: {} {}, which {} left\n", error ? "cannot remove" : "removed",
+             quote(path.string()), origin);
+}
+
+// The N of "output_N.npy" or "output_N.pb", as write_outputs() spells it.
+std::optional<std::size_t> number_of_output(const fs::path& path) {
+  constexpr std::string_view kPrefix = "output_";
+  const std::string stem = path.stem().string();
+  std::size_t number = 0;
+  std::from_chars(stem.data() + std::min(kPrefix.size(), stem.size()), stem.data() + stem.size(),
+                  number);
+  const bool is_tensor = path.extension() == ".npy" || path.extension() == ".pb";
+  return is_tensor && stem == fmt::format("{}{}", kPrefix, number) ? std::optional(number)
+                                                                   : std::nullopt;
+}
+
+// Files of the other format stay, since they may be a test case's expected outputs.
+void clear_earlier_runs(const fs::path& folder, std::size_t count, std::string_view extension) {
+  for (const fs::path& draft : abandoned_drafts(folder)) remove_and_say_so(draft, "a killed run");
+  std::error_code unlisted;
+  const std::set<fs::path> paths(fs::directory_iterator(folder, unlisted), {});
+  for (const fs::path& path : paths) {
+    const std::optional<std::size_t> number = number_of_output(path);
+    const bool has_this_format = path.extension() == fmt::format(".{}", extension);
+    if (!number || (has_this_format && *number < count)) continue;
+    if (has_this_format && fs::is_regular_file(fs::symlink_status(path))) {
+      remove_and_say_so(path, "an earlier run");
+    } else {
+      fmt::print(stderr, "tercet: {} is not from this run\n", quote(path.string()));
+    }
+  }
+}
 
 }  // namespace
 
 std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const fs::path& folder,
                                     std::string_view extension) {
-  const Staging staging(folder);
+  const NewFolders made(folder);
   std::vector<fs::path> paths;
+  std::vector<FileDraft> drafts;
   for (const Tensor& output : outputs) {
-    const fs::path& path =
-        paths.emplace_back(folder / fmt::format("output_{}.{}", paths.size(), extension));
-    if (fs::is_directory(path))
-      fail(ErrorCode::InvalidFile, "{} is a folder", quote(path.string()));
-    if (output.type() == DataType::BFloat16 && extension == "npy") {
-      reject("output {} is bfloat16, which NumPy lacks; use --output-format pb", paths.size() - 1);
-    }
-    save_tensor(output, staging.path() / path.filename());
+    if (output.type() == DataType::BFloat16 && extension == "npy")
+      reject("output {} is bfloat16, which NumPy lacks; use --output-format pb", paths.size());
+    paths.push_back(folder / fmt::format("output_{}.{}", paths.size(), extension));
+    drafts.push_back(draft_tensor(output, paths.back()));
   }
-  for (const fs::path& path : paths) fs::rename(staging.path() / path.filename(), path);
+  for (std::size_t i = 0; i < drafts.size(); ++i)
+    in_context([&] { return escape(paths[i].string()); }, [&] { drafts[i].commit(); });
+  clear_earlier_runs(folder, outputs.size(), extension);
   return paths;
 }
 
-void expect_writable(const std::filesystem::path& file) {
-  const std::filesystem::path folder = std::filesystem::absolute(file).parent_path();
-  if (!std::filesystem::is_directory(folder) || access(folder.c_str(), W_OK) != 0)
-    fail(ErrorCode::InvalidFile, "{}: its folder is missing or read-only", quote(file.string()));
-  if (std::filesystem::is_directory(file))
-    fail(ErrorCode::InvalidFile, "{}: it is a folder", quote(file.string()));
+void expect_writable(const fs::path& file) {
+  in_context([&] { return quote(file.string()); }, [&] { file_to_write(file); });
 }
 
 }  // namespace tercet::cli

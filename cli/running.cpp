@@ -1,6 +1,5 @@
 #include "cli/running.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "core/fail.hpp"
@@ -9,10 +8,13 @@ namespace tercet::cli {
 namespace {
 
 // NAME=FILE, or FILE alone for a model with one input. Either part may hold an equals sign.
-NamedTensor load_argument(const std::string& argument, const std::vector<ValueInfo>& declared) {
-  for (const ValueInfo& input : declared) {
-    if (!argument.starts_with(input.name + "=")) continue;
-    return {input.name, load_tensor(argument.substr(input.name.size() + 1))};
+NamedTensor load_argument(const std::string& argument, const Graph& graph) {
+  const std::vector<ValueInfo>& declared = graph.inputs();
+  for (const auto* list : {&declared, &graph.overridable_weights()}) {
+    for (const ValueInfo& input : *list) {
+      if (!argument.starts_with(input.name + "=")) continue;
+      return {input.name, load_tensor(argument.substr(input.name.size() + 1))};
+    }
   }
   const bool is_a_file =
       argument.find('=') == std::string::npos || std::filesystem::exists(argument);
@@ -25,21 +27,11 @@ NamedTensor load_argument(const std::string& argument, const std::vector<ValueIn
 }  // namespace
 
 std::vector<NamedTensor> load_inputs(const RunOptions& options, const Graph& graph) {
-  const std::vector<ValueInfo>& declared = graph.inputs();
   std::vector<NamedTensor> inputs;
-  inputs.reserve(declared.size());
+  inputs.reserve(options.inputs.size());
   for (const std::string& argument : options.inputs)
-    inputs.push_back(load_argument(argument, declared));
-  if (options.data_folder.empty()) return inputs;
-
-  for (std::size_t i = 0; i < declared.size(); ++i) {
-    const std::string& name = declared[i].name;
-    if (std::any_of(inputs.begin(), inputs.end(),
-                    [&](const auto& given) { return given.name == name; }))
-      continue;
-    const auto file = std::filesystem::path(options.data_folder) / fmt::format("input_{}.pb", i);
-    inputs.push_back({name, load_tensor(file)});
-  }
+    inputs.push_back(load_argument(argument, graph));
+  if (!options.data_folder.empty()) conformance::add_data_set(options.data_folder, graph, inputs);
   return inputs;
 }
 
@@ -52,13 +44,16 @@ void print_warnings(const Session& session, const SessionOptions& common) {
   if (!common.limits.empty() && session.device().info().limits.empty()) {
     fmt::print(stderr, "tercet: --limits had no effect on the CPU; name a GPU with --device\n");
   }
+  const DeviceInfo& device = session.device().info();
+  if (common.device == "auto" ? device.kind == DeviceKind::Cpu : device.kind == DeviceKind::OpenCl)
+    print_driver_advice();
   const DeviceCounters counters = session.device().counters();
   if (common.tuning_file.empty() || counters.kernels_tuned + counters.tuning_hits > 0) return;
-  if (session.device().info().kind == DeviceKind::Cpu) {
+  if (device.kind == DeviceKind::Cpu) {
     fmt::print(stderr, "tercet: --tuning had no effect on the CPU; name a GPU with --device\n");
   } else {
     fmt::print(stderr, "tercet: {} has none of this model's kernels for {}\n",
-               quote(common.tuning_file), describe(session.device().info()));
+               quote(common.tuning_file), describe(device));
   }
 }
 

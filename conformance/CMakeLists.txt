@@ -4,8 +4,8 @@ tercet_folder_sources(sources)
 add_library(tercet_conformance STATIC ${sources})
 tercet_configure_target(tercet_conformance)
 tercet_expose_folder(tercet_conformance)
-# Linking tercet_core itself would put a second copy of its objects in this archive.
+# Linking the modules themselves would put a second copy of their objects in this archive.
 target_include_directories(tercet_conformance PUBLIC
-  $<TARGET_PROPERTY:tercet_core,INTERFACE_INCLUDE_DIRECTORIES>)
+  $<TARGET_PROPERTY:tercet_files,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(tercet_conformance PUBLIC tercet_whole ${tercet_fmt}
                       PRIVATE nlohmann_json::nlohmann_json)

@@ -54,24 +54,36 @@ bool meets_reference(const Expected& expected, Bits got, std::int64_t index,
   return allowed > 0 && ulp_error(type, value, expected.unrounded[index]) <= allowed;
 }
 
-bool meets_neon(const Expected& expected, Bits got, Bits neon, std::int64_t index,
-                const DeviceInfo& device) {
-  if (matches(expected, got, neon)) return true;
+// The distance from a float to the next one away from zero.
+double step_at(DataType type, Bits bits) {
+  return std::abs(to_real(type, bits + 1) - to_real(type, bits));
+}
+
+// `has_own_error` says that the peer's bound adds to that of `device`.
+bool meets_peer(const Expected& expected, Bits got, Bits peer, std::int64_t index,
+                const DeviceInfo& device, bool has_own_error) {
+  if (matches(expected, got, peer)) return true;
   const DataType type = expected.values.type();
-  if (!allows_error(expected, index) || is_nan(type, got) || is_nan(type, neon)) return false;
+  if (!allows_error(expected, index) || is_nan(type, got) || is_nan(type, peer)) return false;
+  const double ours = to_real(type, got);
+  const double theirs = to_real(type, peer);
   if (expected.rule == Rule::Sum) {
     const auto [low, high] = sum_range(expected, index);
-    return to_real(type, got) == to_real(type, neon) ||
-           std::abs(to_real(type, got) - to_real(type, neon)) <= high - low;
+    // Two sums that are within the margin of each other may still round apart.
+    const double one_bound =
+        expected.margins[index] + std::fmax(step_at(type, got), step_at(type, peer));
+    return ours == theirs || std::abs(ours - theirs) <=
+                                 (has_own_error ? high - low : std::fmin(high - low, one_bound));
   }
-  if (device.kind == DeviceKind::Cpu) return false;
+  if (device.kind == DeviceKind::Cpu || expected.ulps.gpu == 0) return false;
   // The spacing halves below a power of two, so the distance is measured at the exact result.
   const double exact = expected.unrounded[index];
-  const double got_error = ulp_error(type, to_real(type, got), exact);
-  const double neon_error = ulp_error(type, to_real(type, neon), exact);
-  const bool on_one_side = (to_real(type, got) < exact) == (to_real(type, neon) < exact);
-  const double distance = on_one_side ? std::abs(got_error - neon_error) : got_error + neon_error;
-  return distance <= expected.ulps.gpu + std::max<double>(expected.ulps.cpu, 0.5);
+  const double our_error = ulp_error(type, ours, exact);
+  const double their_error = ulp_error(type, theirs, exact);
+  const bool on_one_side = (ours < exact) == (theirs < exact);
+  const double distance = on_one_side ? std::abs(our_error - their_error) : our_error + their_error;
+  return distance <=
+         expected.ulps.gpu + (has_own_error ? std::max<double>(expected.ulps.cpu, 0.5) : 0);
 }
 
 // Whether `got` has the parts of `wanted` that are not finite, and is within `radius` of `centre`
@@ -154,8 +166,7 @@ Judge::Judge(const Operator& op, std::vector<Array> inputs)
     : op_(op), inputs_(std::move(inputs)), expected_(reference(op_, inputs_)) {}
 
 template <class Accepts>
-Verdict Judge::judge_each(const Array& got, const Array& wanted, const DeviceInfo& device,
-                          const Accepts& accepts) const {
+Verdict Judge::judge_each(const Array& got, const Array& wanted, const Accepts& accepts) const {
   if (got.info() != wanted.info() || got.info() != expected_.values.info()) {
     return {fmt::format("got {}, but expected {}", got.info(), wanted.info())};
   }
@@ -163,7 +174,7 @@ Verdict Judge::judge_each(const Array& got, const Array& wanted, const DeviceInf
   std::int64_t misses = 0;
   std::string shown;
   for (std::int64_t i = 0; i < got.size(); ++i) {
-    if (accepts(i) || is_excused_by_flushing(got, i, device)) continue;
+    if (accepts(i)) continue;
     if (++misses <= kMissesShown) shown += "\n  " + describe_miss(got, wanted, i);
   }
   if (misses == 0) return {};
@@ -173,10 +184,10 @@ Verdict Judge::judge_each(const Array& got, const Array& wanted, const DeviceInf
 Verdict Judge::against_reference(const Array& got, const DeviceInfo& device) const {
   const Array& wanted = expected_.values;
   if (is_wide(expected_)) {
-    return judge_each(got, wanted, device, WideComparison(expected_, got, wanted, false));
+    return judge_each(got, wanted, WideComparison(expected_, got, wanted, false));
   }
   if (wanted.type() == DataType::String) {
-    return judge_each(got, wanted, device, [&](std::int64_t i) {
+    return judge_each(got, wanted, [&](std::int64_t i) {
       if (expected_.rule != Rule::ReadsBack) return got.has_same_bits(i, wanted);
       const Array& x = inputs_[0];
       const std::optional<Bits> read = from_text(x.type(), got.text(i));
@@ -186,7 +197,9 @@ Verdict Judge::against_reference(const Array& got, const DeviceInfo& device) con
   const auto accepts = [&](std::int64_t i) {
     return meets_reference(expected_, got.bits(i), i, device);
   };
-  Verdict verdict = judge_each(got, wanted, device, accepts);
+  Verdict verdict = judge_each(got, wanted, [&](std::int64_t i) {
+    return accepts(i) || is_excused_by_flushing(got, i, device);
+  });
   if (expected_.rule != Rule::Ulps || got.info() != expected_.values.info()) return verdict;
   for (std::int64_t i = 0; i < got.size(); ++i) {
     const double error = ulp_error(got.type(), got.real(i), expected_.unrounded[i]);
@@ -196,14 +209,24 @@ Verdict Judge::against_reference(const Array& got, const DeviceInfo& device) con
   return verdict;
 }
 
+Verdict Judge::against_cpu(const Array& got, const Array& cpu, const DeviceInfo& device) const {
+  return against_peer(got, cpu, device, Leeway::BothBounds);
+}
+
 Verdict Judge::against_neon(const Array& got, const Array& neon, const DeviceInfo& device) const {
-  const DataType type = expected_.values.type();
-  if (is_wide(expected_)) {
-    return judge_each(got, neon, device, WideComparison(expected_, got, neon, true));
-  }
-  return judge_each(got, neon, device, [&](std::int64_t i) {
-    if (type == DataType::String) return got.has_same_bits(i, neon);
-    return meets_neon(expected_, got.bits(i), neon.bits(i), i, device);
+  return against_peer(got, neon, device, Leeway::OneBound);
+}
+
+Verdict Judge::against_peer(const Array& got, const Array& peer, const DeviceInfo& device,
+                            Leeway leeway) const {
+  if (is_wide(expected_)) return judge_each(got, peer, WideComparison(expected_, got, peer, true));
+  const bool is_lenient = leeway == Leeway::BothBounds;
+  const bool is_inexact =
+      expected_.rule == Rule::Sum || (expected_.rule == Rule::Ulps && expected_.ulps.gpu > 0);
+  return judge_each(got, peer, [&](std::int64_t i) {
+    if (got.type() == DataType::String) return got.has_same_bits(i, peer);
+    return meets_peer(expected_, got.bits(i), peer.bits(i), i, device, is_lenient) ||
+           ((is_lenient || is_inexact) && is_excused_by_flushing(got, i, device));
   });
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "conformance/array.hpp"
 #include "core/fail.hpp"
 #include "core/types.hpp"
+#include "files/tensor_files.hpp"
 #include "tercet/files.hpp"
 
 namespace tercet::conformance {
@@ -33,17 +35,6 @@ bool agrees(const Array& got, const Array& expected, std::int64_t index, Toleran
                                       : got.integer(index) == expected.integer(index);
 }
 
-std::vector<fs::path> data_sets_of(const fs::path& folder) {
-  std::vector<fs::path> sets;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().filename().string().starts_with("test_data_set_"))
-      sets.push_back(entry.path());
-  }
-  if (sets.empty()) fail(ErrorCode::InvalidFile, "it has no test_data_set_N folder");
-  std::sort(sets.begin(), sets.end());
-  return sets;
-}
-
 std::string check_data_set(const Session& session, const fs::path& set, Tolerance tolerance) {
   const std::vector<Tensor> expected = load_numbered(set, "output");
   const std::vector<ValueInfo>& outputs = session.graph().outputs();
@@ -51,7 +42,9 @@ std::string check_data_set(const Session& session, const fs::path& set, Toleranc
     fail(ErrorCode::InvalidFile, "{} has {} outputs, but the model has {}",
          escape(set.filename().string()), expected.size(), outputs.size());
   }
-  const std::vector<Tensor> got = session.run(load_numbered(set, "input"));
+  std::vector<NamedTensor> inputs;
+  add_data_set(set, session.graph(), inputs);
+  const std::vector<Tensor> got = session.run(inputs);
   for (std::size_t i = 0; i < got.size(); ++i) {
     const std::string difference = describe_difference(got[i], expected[i], tolerance);
     if (difference.empty()) continue;
@@ -106,12 +99,47 @@ std::vector<OnnxCase> find_onnx_cases(const fs::path& root) {
   return cases;
 }
 
+std::vector<fs::path> data_sets_of(const fs::path& folder) {
+  std::vector<fs::path> sets;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with("test_data_set_"))
+      sets.push_back(entry.path());
+  }
+  if (sets.empty()) fail(ErrorCode::InvalidFile, "it has no test_data_set_N folder");
+  std::sort(sets.begin(), sets.end());
+  return sets;
+}
+
 std::vector<Tensor> load_numbered(const fs::path& folder, std::string_view stem) {
   std::vector<Tensor> tensors;
   while (true) {
     const fs::path file = folder / fmt::format("{}_{}.pb", stem, tensors.size());
     if (!fs::exists(file)) return tensors;
     tensors.push_back(load_tensor(file));
+  }
+}
+
+void add_data_set(const fs::path& folder, const Graph& graph, std::vector<NamedTensor>& inputs) {
+  const std::vector<ValueInfo>& required = graph.inputs();
+  const std::vector<ValueInfo>& weights = graph.overridable_weights();
+  std::set<std::string> given;
+  for (const NamedTensor& input : inputs) given.insert(input.name);
+  std::size_t position = 0;  // Of the next file that does not name a weight.
+  for (int number = 0;; ++number) {
+    const fs::path file = folder / fmt::format("input_{}.pb", number);
+    const bool is_required = position < required.size();
+    if (!fs::exists(file)) {
+      if (!is_required) return;
+      if (given.contains(required[position++].name)) continue;
+    }
+    NamedTensor input = load_named_tensor(file);
+    if (std::ranges::find(weights, input.name, &ValueInfo::name) == weights.end()) {
+      if (position >= required.size() + weights.size())
+        reject("{} is one input more than the graph takes", quote(file.string()));
+      input.name = (is_required ? required[position] : weights[position - required.size()]).name;
+      ++position;
+    }
+    if (!given.contains(input.name)) inputs.push_back(std::move(input));
   }
 }
 

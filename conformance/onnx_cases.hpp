@@ -42,8 +42,17 @@ struct OnnxResult {
 /// The cases at or below `root`, by name.
 std::vector<OnnxCase> find_onnx_cases(const std::filesystem::path& root);
 
+/// A case's folders test_data_set_N, by name. Throws if there is none.
+std::vector<std::filesystem::path> data_sets_of(const std::filesystem::path& folder);
+
 /// `stem`_0.pb, `stem`_1.pb and so on from `folder`, up to the first that is missing.
 std::vector<Tensor> load_numbered(const std::filesystem::path& folder, std::string_view stem);
+
+/// Adds the files input_N.pb of `folder`, but for the inputs that `inputs` has already. A file
+/// whose tensor has the name of an overridable weight is for that weight. The others are the
+/// graph's inputs in order, and any beyond those its overridable weights.
+void add_data_set(const std::filesystem::path& folder, const Graph& graph,
+                  std::vector<NamedTensor>& inputs);
 
 /// Empty if they agree. Types, shapes, integers, strings, NaN, infinities and the sign of zero are
 /// exact. Each part of a complex number is judged as a float.

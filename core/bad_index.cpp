@@ -21,4 +21,8 @@ void raise_bad_index(Backend& backend, const Buffer& buffer) {
   if (auto* keeper = dynamic_cast<BadIndexKeeper*>(&backend)) keeper->raise_bad_index(buffer);
 }
 
+void raise_bad_index_for_caller(Backend& backend) {
+  if (auto* keeper = dynamic_cast<BadIndexKeeper*>(&backend)) keeper->raise_bad_index_for_caller();
+}
+
 }  // namespace tercet

@@ -20,10 +20,10 @@ class Buffer {
   /// Null for GPU memory.
   std::byte* host_data() const { return host_data_; }
 
-  /// Says that the contents will not be read for a while. A mapped file gives back its pages.
+  /// Says that the contents will not be read for a while. A snapshot gives back its pages.
   virtual void set_aside() const {}
 
-  /// Null if its elements are aligned, as all are but some of a mapped file. Otherwise a copy for
+  /// Null if its elements are aligned, as all are but some of a FileSnapshot. Otherwise a copy for
   /// kernels to read, which it keeps until it is set aside or, with `for_good`, until it ends.
   virtual std::shared_ptr<Buffer> aligned_copy(bool /*for_good*/) const { return nullptr; }
 

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <vector>
 
 #include "core/whole_file.hpp"
@@ -51,10 +53,14 @@ std::string header_for(std::string_view key, std::string_view bytes) {
 std::optional<std::string> read_entry(const fs::path& path, std::string_view key) {
   std::error_code error;
   const std::uintmax_t size = fs::file_size(path, error);  // Fails unless it is a plain file.
-  const std::size_t header_size = header_for({}, {}).size();
-  if (error || size > kMaxCacheBytes || size < header_size + key.size()) return std::nullopt;
+  if (error || size > kMaxCacheBytes) return std::nullopt;
 
-  const std::string entry = read_file(path);
+  // read_file() would take another reader's mark of use for a write.
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  const std::string entry = std::move(contents).str();
+  const std::size_t header_size = header_for({}, {}).size();
+  if (entry.size() < header_size + key.size()) return std::nullopt;
   std::string bytes = entry.substr(header_size + key.size());
   if (!entry.starts_with(header_for(key, bytes).append(key))) return std::nullopt;
   fs::last_write_time(path, fs::file_time_type::clock::now(), error);  // Marks it as used.
@@ -109,7 +115,7 @@ void store_cached(std::string_view key, std::string_view bytes) noexcept {
   if (key.size() + bytes.size() > kMaxCacheBytes / 2 || !cache_is_writable()) return;
   unless_it_fails([&] {
     // Nothing is synced: the checksum catches an entry that a power cut left unfinished.
-    replace_file(entry_path(cache_folder(), key), {header_for(key, bytes), key, bytes});
+    FileDraft(entry_path(cache_folder(), key), {header_for(key, bytes), key, bytes}).commit();
     trim_if_due(key.size() + bytes.size());
   });
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/element_op.hpp"
@@ -32,6 +33,11 @@ struct Instruction {
 /// integer; Abs of an unsigned integer; Minimum or Maximum of bools; a Cast to the same type.
 class Expression {
  public:
+  Expression() = default;
+  /// From the instructions() of another.
+  explicit Expression(std::vector<Instruction> instructions)
+      : instructions_(std::move(instructions)) {}
+
   int input(int number, DataType type);
   int constant(DataType type, std::uint64_t bits);
   int unary(ElementOp op, int x);

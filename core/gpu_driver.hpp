@@ -27,6 +27,10 @@ struct GpuLimits {
   std::uint64_t max_binding_bytes = 0;
   std::uint64_t max_buffer_bytes = 0;
   std::uint32_t max_shared_bytes = 16 << 10;  ///< Per group. The default is Vulkan's least.
+  /// The driver may report success for a job that the watchdog has killed, as Mesa's do on a Mali.
+  /// Programs then count their finished groups. A mark at the job's end would prove nothing, since
+  /// Mesa hands each dispatch to the kernel apart, and the later ones still run.
+  bool may_hide_killed_jobs = false;
 };
 
 /// What a driver may use, where its device has it. Withholding one forces the path that hardware
@@ -50,6 +54,9 @@ struct GpuProgramSource {
   std::uint32_t binding_count = 0;
   std::uint32_t group_size = 0;
   std::uint32_t shared_bytes = 0;
+  /// Each group ends by adding 1 to a word that the driver supplies: a last argument `global
+  /// uint*`, or the binding after the storage buffers. The driver fails a job whose count is short.
+  bool counts_groups = false;
 };
 
 class GpuProgram {

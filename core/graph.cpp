@@ -34,6 +34,27 @@ const std::vector<ValueInfo>& Graph::outputs() const {
   return state_->boundary ? state_->boundary->outputs : state_->outputs;
 }
 
+const std::vector<ValueInfo>& Graph::overridable_weights() const {
+  return state_->overridable_weights;
+}
+
+Graph Graph::with_weights_as_inputs(const std::vector<std::string>& names) const {
+  if (names.empty()) return *this;
+  auto graph = std::make_shared<GraphState>(*state_);
+  std::vector<ValueInfo>& weights = graph->overridable_weights;
+  for (const std::string& name : names) {
+    const auto weight = std::ranges::find(weights, name, &ValueInfo::name);
+    if (weight == weights.end()) reject("the graph has no overridable weight {}", quote(name));
+    const auto value = graph->overridable_values.begin() + (weight - weights.begin());
+    graph->inputs.push_back(*weight);
+    graph->input_values.push_back(*value);
+    std::erase_if(graph->constants, [&](const auto& constant) { return constant.first == *value; });
+    weights.erase(weight);
+    graph->overridable_values.erase(value);
+  }
+  return Graph(std::move(graph));
+}
+
 std::size_t Graph::node_count() const {
   return std::count_if(state_->nodes.begin(), state_->nodes.end(),
                        [](const Node& node) { return node.role == Node::Role::Whole; });

@@ -81,7 +81,11 @@ struct detail::GraphState {
   std::vector<std::pair<int, Tensor>> constants;  ///< On the CPU.
   std::vector<Node> nodes;                        ///< Each comes after those that it reads.
   int value_count = 0;
-  std::vector<std::string> fixed_inputs;  ///< Weights that the model also lists as inputs.
+  std::vector<ValueInfo> overridable_weights;  ///< Constants that the model also lists as inputs.
+  std::vector<int> overridable_values;
+  /// It was imported, and follows ONNX Runtime where that is more lenient than the operators are. A
+  /// captured graph gives just what its direct calls would.
+  bool is_model = false;
   std::shared_ptr<const GraphBoundary> boundary{};
 
   /// The node's name, or "#N" for its position.

@@ -14,6 +14,8 @@ std::optional<double> position_of(ResizeCoordinates mode, const AxisScale& axis,
   const auto x = static_cast<double>(output);
   const auto extent = static_cast<double>(axis.extent);
   const double length = axis.length;
+  // Corners lie on the first and the last output, whatever fraction the scale leaves over.
+  const auto last = static_cast<double>(axis.outputs - 1);
   switch (mode) {
     case ResizeCoordinates::PytorchHalfPixel:
       if (axis.outputs == 1) return 0;
@@ -22,14 +24,14 @@ std::optional<double> position_of(ResizeCoordinates mode, const AxisScale& axis,
     case ResizeCoordinates::HalfPixelSymmetric:
       return ((2 * x + 1 + (length - static_cast<double>(axis.outputs))) * extent - length) /
              (2 * length);
-    case ResizeCoordinates::AlignCorners: return output == 0 ? 0 : x * (extent - 1) / (length - 1);
+    case ResizeCoordinates::AlignCorners: return output == 0 ? 0 : x * (extent - 1) / last;
     case ResizeCoordinates::Asymmetric: return x * extent / length;
     case ResizeCoordinates::TfHalfPixelForNearest: return (2 * x + 1) * extent / (2 * length);
     case ResizeCoordinates::CropAndResize: break;
   }
-  const double position = axis.outputs == 1 ? (axis.start + axis.end) * (extent - 1) / 2
-                                            : (axis.start * (length - 1 - x) + axis.end * x) *
-                                                  (extent - 1) / (length - 1);
+  const double position = axis.outputs == 1
+                              ? (axis.start + axis.end) * (extent - 1) / 2
+                              : (axis.start * (last - x) + axis.end * x) * (extent - 1) / last;
   if (position >= 0 && position <= extent - 1) return position;
   return std::nullopt;
 }
@@ -118,13 +120,11 @@ AxisTaps taps_along(const Resize& op, const AxisScale& axis) {
   std::vector<Tap> taps;
   for (std::int64_t output = 0; output < axis.outputs; ++output) {
     taps.clear();
-    if (const std::optional<double> exact = position_of(op.coordinates, axis, output)) {
-      // Corners that are aligned with a length just above 1 can land anywhere.
-      const double position = std::min(*exact, 2.0 * static_cast<double>(axis.extent) + 2);
-      if (op.interpolation != Interpolation::Nearest) weigh(op, axis, position, taps);
+    if (const std::optional<double> position = position_of(op.coordinates, axis, output)) {
+      if (op.interpolation != Interpolation::Nearest) weigh(op, axis, *position, taps);
       if (taps.empty()) {
         const auto nearest =
-            static_cast<std::int64_t>(nearest_to(as_meant(position, axis), op.rounding));
+            static_cast<std::int64_t>(nearest_to(as_meant(*position, axis), op.rounding));
         taps.push_back({std::clamp<std::int64_t>(nearest, 0, axis.extent - 1), 1});
       }
     }

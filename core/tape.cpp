@@ -22,13 +22,22 @@ Tensor Tape::record(const Operator& op, std::span<const Tensor> inputs) {
 Tensor Tape::record(Deferred deferred, const std::vector<Tensor>& inputs) {
   if (!snapshot_) return deferred.function(inputs);
   const auto trial = std::make_shared<Tape>(nullptr);
-  std::vector<Tensor> examples;
+  std::vector<Tensor> examples(inputs.size());
   TapeEntry::Call call{Copy{}, {}, node_};
-  for (const Tensor& input : inputs) {
-    examples.push_back(trial->add_input(static_cast<int>(examples.size()), input.info()));
-    call.operands.push_back(entry_of(input));
+  std::vector<int> places;  // Of the inputs that are defined, which alone are operands.
+  for (int place = 0; place < std::ssize(inputs); ++place) {
+    if (!inputs[place].defined()) continue;
+    places.push_back(place);
+    examples[place] = trial->add_input(place, inputs[place].info());
+    call.operands.push_back(entry_of(inputs[place]));
   }
   const TensorInfo output = deferred.function(examples).info();
+  deferred.function = [function = std::move(deferred.function), places,
+                       count = inputs.size()](const std::vector<Tensor>& operands) {
+    std::vector<Tensor> all(count);
+    for (std::size_t i = 0; i < places.size(); ++i) all[places[i]] = operands[i];
+    return function(all);
+  };
   deferred_.emplace(static_cast<int>(entries_.size()), std::move(deferred));
   return append({output, std::move(call)});
 }

@@ -5,8 +5,10 @@
 #include "core/fail.hpp"
 #include "core/whole_file.hpp"
 #include "files/npy.hpp"
+#include "files/tensor_files.hpp"
 #include "onnx/importer.hpp"
 #include "onnx/tensor_proto.hpp"
+#include "onnx/wire/other_formats.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {
@@ -33,18 +35,30 @@ Graph load_onnx_bytes(std::span<const std::byte> model) {
   return onnx::import_model(onnx::ModelFile(model));
 }
 
-Tensor load_tensor(const std::filesystem::path& path) {
+NamedTensor load_named_tensor(const std::filesystem::path& path) {
   return with_file(path, [&] {
-    return is_npy(path) ? decode_npy(read_file(path)) : onnx::decode_tensor(read_file(path)).tensor;
+    const bool is_numpys = is_npy(path);
+    const std::string bytes = read_file(path);
+    if (is_numpys && bytes.starts_with("PK"))
+      fail(ErrorCode::InvalidFile, "this is an .npz archive; save one array with numpy.save");
+    return onnx::naming_other_formats(bytes, is_numpys ? "a NumPy array" : "an ONNX tensor", [&] {
+      return is_numpys ? NamedTensor{"", decode_npy(bytes)} : onnx::decode_tensor(bytes);
+    });
+  });
+}
+
+Tensor load_tensor(const std::filesystem::path& path) { return load_named_tensor(path).tensor; }
+
+FileDraft draft_tensor(const Tensor& tensor, const std::filesystem::path& path) {
+  const Tensor host = contiguous(tensor.to(Device()));
+  return with_file(path, [&] {
+    return is_npy(path) ? draft_npy(host, path) : FileDraft(path, {onnx::encode_tensor(host)});
   });
 }
 
 void save_tensor(const Tensor& tensor, const std::filesystem::path& path) {
-  const Tensor host = contiguous(tensor.to(Device()));
-  with_file(path, [&] {
-    if (is_npy(path)) return write_npy(host, path);
-    replace_file(path, {onnx::encode_tensor(host)});
-  });
+  FileDraft draft = draft_tensor(tensor, path);
+  with_file(path, [&] { draft.commit(); });
 }
 
 }  // namespace tercet

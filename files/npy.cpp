@@ -89,10 +89,10 @@ Tensor decode_npy(std::string_view file) {
   return header.fortran_order ? contiguous(transpose(tensor)) : tensor;
 }
 
-void write_npy(const Tensor& tensor, const std::filesystem::path& path) {
+FileDraft draft_npy(const Tensor& tensor, const std::filesystem::path& path) {
   const auto write = [&](const std::string& descr, std::span<const std::byte> data) {
-    replace_file(path, {format_npy_header({descr, false, tensor.shape()}),
-                        {reinterpret_cast<const char*>(data.data()), data.size()}});
+    return FileDraft(path, {format_npy_header({descr, false, tensor.shape()}),
+                            {reinterpret_cast<const char*>(data.data()), data.size()}});
   };
   if (tensor.type() == DataType::String) {
     const NpyStrings strings = encode_npy_strings(tensor.data<std::string>());
@@ -100,7 +100,7 @@ void write_npy(const Tensor& tensor, const std::filesystem::path& path) {
   }
   const std::optional<std::string> code = type_code(tensor.type());
   if (!code) fail(ErrorCode::Unsupported, "NumPy has no {} type; write a .pb file", tensor.type());
-  write((size_of(tensor.type()) == 1 ? "|" : "<") + *code, tensor.bytes());
+  return write((size_of(tensor.type()) == 1 ? "|" : "<") + *code, tensor.bytes());
 }
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "core/whole_file.hpp"
 #include "tercet/tensor.hpp"
 
 namespace tercet {
@@ -11,6 +12,6 @@ namespace tercet {
 Tensor decode_npy(std::string_view file);
 
 /// `tensor` is contiguous and on the CPU. Throws if the format cannot hold it.
-void write_npy(const Tensor& tensor, const std::filesystem::path& path);
+FileDraft draft_npy(const Tensor& tensor, const std::filesystem::path& path);
 
 }  // namespace tercet

@@ -99,9 +99,6 @@ class DictionaryParser {
 }  // namespace
 
 NpyHeader take_npy_header(std::string_view& file) {
-  if (file.starts_with("PK")) {
-    fail(ErrorCode::InvalidFile, "this is an .npz archive; save one array with numpy.save");
-  }
   if (!kMagic.starts_with(file.substr(0, kMagic.size()))) {
     fail(ErrorCode::InvalidFile, "this is not a NumPy .npy file");
   }

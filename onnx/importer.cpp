@@ -7,6 +7,7 @@
 #include "core/handles.hpp"
 #include "onnx/graph/flattening.hpp"
 #include "onnx/graph/node_order.hpp"
+#include "onnx/wire/other_formats.hpp"
 
 namespace tercet::onnx {
 namespace {
@@ -46,12 +47,21 @@ void declare(const ValueInfoProto& proto, bool is_input, GraphState& graph) {
   (is_input ? graph.inputs : graph.outputs).push_back(std::move(info));
 }
 
+// Old exporters list every weight as an input, some with a type that is missing or beyond Tercet.
+void add_overridable_weight(const ValueInfoProto& proto, int value, GraphState& graph) {
+  if (proto.kind != Kind::Tensor || proto.element_type == 0) return;
+  why_unsupported([&] {
+    graph.overridable_weights.push_back(declared_info(proto, true));
+    graph.overridable_values.push_back(value);
+  });
+}
+
 void add_inputs(const GraphProto& proto, Scope& scope, GraphState& graph) {
   std::set<std::string_view> weights;
   for (const InitializerProto& weight : proto.initializers) weights.insert(weight.name);
   for (const ValueInfoProto& input : proto.inputs) {
     if (weights.contains(input.name)) {
-      graph.fixed_inputs.emplace_back(input.name);
+      add_overridable_weight(input, scope.find(input.name), graph);
       continue;
     }
     in_context([&] { return "input " + quote(input.name); },
@@ -75,8 +85,10 @@ void add_outputs(const GraphProto& proto, const Scope& scope, GraphState& graph)
 }  // namespace
 
 Graph import_model(ModelFile&& file) {
-  const ModelProto model = parse_model(file.bytes());
+  const ModelProto model = naming_other_formats(file.bytes(), "an ONNX model",
+                                                [&] { return parse_model(file.bytes()); });
   auto graph = std::make_shared<GraphState>();
+  graph->is_model = true;
   Flattener flattener(model, file, *graph);
   Scope scope(*graph);
   flattener.add_weights(model.graph, scope);

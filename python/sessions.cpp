@@ -1,6 +1,10 @@
 // Graphs, sessions, files and the trace.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/variant.h>
+#include <unistd.h>
+
+#include <chrono>
 
 #include "python/bindings.hpp"
 
@@ -53,6 +57,8 @@ void bind_graphs(nb::module_& m) {
           "Records the operators that `function` applies to tensors like `examples`. It is called "
           "once. `dynamic_axes` lists, for each input, the axes that may vary.")
       .def_prop_ro("inputs", &Graph::inputs, nb::rv_policy::copy, "Those that a run must be given.")
+      .def_prop_ro("overridable_weights", &Graph::overridable_weights, nb::rv_policy::copy,
+                   "The weights that a model also lists as inputs. A run may name any of them.")
       .def_prop_ro("outputs", &Graph::outputs, nb::rv_policy::copy,
                    "In the order in which a run gives them.")
       .def_prop_ro("node_count", &Graph::node_count, "Before any folding or fusion.");
@@ -71,21 +77,55 @@ void bind_graphs(nb::module_& m) {
       "Writes a .npy or .pb file, whole or not at all.");
 }
 
+using PrecisionName = std::variant<Precision, std::string>;
+
+// The names are those of the command line.
+Precision precision_named(const PrecisionName& precision) {
+  const auto* name = std::get_if<std::string>(&precision);
+  if (name == nullptr) return std::get<Precision>(precision);
+  if (*name == "fp16") return Precision::Float16;
+  if (*name == "fp32") return Precision::AsWritten;
+  throw Error(ErrorCode::InvalidArgument, std::string("precision is ") +
+                                              nb::repr(nb::cast(*name)).c_str() +
+                                              "; it must be 'fp32', 'fp16' or a Precision");
+}
+
 void make_session(Session* self, const Graph& graph, const DeviceName& device,
                   std::optional<int> threads, bool strict, bool verify, const std::string& limits,
-                  Precision precision, const std::map<std::string, std::string>& pins,
+                  const PrecisionName& precision, const std::map<std::string, std::string>& pins,
                   const std::vector<std::string>& avoid) {
   SessionOptions options{.strict = strict,
                          .threads = threads.value_or(0),
                          .limits = limits,
                          .verify = verify,
-                         .precision = precision,
+                         .precision = precision_named(precision),
                          .avoid = avoid};
   for (const auto& [node, place] : pins) options.pins.push_back({node, place});
   const std::optional<Device> opened =
       nb::try_cast(device.object(), options.device) ? std::nullopt : std::optional(device.get());
   const nb::gil_scoped_release released;
   new (self) Session(opened ? Session(graph, *opened, options) : Session(graph, options));
+}
+
+bool is_main_thread() { return gettid() == getpid(); }
+
+// Without the GIL, but for a look at pending signals now and then, so that Ctrl-C ends the run.
+// Python handles them on the main thread alone.
+template <class Inputs>
+std::vector<Tensor> run_interruptibly(const Session& session, const Inputs& inputs) {
+  using Clock = std::chrono::steady_clock;
+  // Taking the GIL from a busy thread takes 5 ms.
+  static constexpr std::chrono::milliseconds kBetweenLooks{100};
+  const nb::gil_scoped_release released;
+  const InterruptCheck check([next_look = Clock::now() + kBetweenLooks]() mutable {
+    if (Clock::now() < next_look) return;
+    if (is_main_thread()) {
+      const nb::gil_scoped_acquire held;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+    next_look = Clock::now() + kBetweenLooks;
+  });
+  return session.run(inputs);
 }
 
 std::vector<Tensor> run_in_order(const Session& session, nb::handle given) {
@@ -96,8 +136,7 @@ std::vector<Tensor> run_in_order(const Session& session, nb::handle given) {
   std::vector<Tensor> inputs;
   inputs.reserve(arrays.size());
   for (const Array& array : arrays) inputs.push_back(borrow_for_reading(array.object()));
-  const nb::gil_scoped_release released;
-  return session.run(inputs);
+  return run_interruptibly(session, inputs);
 }
 
 std::vector<Tensor> run_by_name(const Session& session,
@@ -106,8 +145,7 @@ std::vector<Tensor> run_by_name(const Session& session,
   inputs.reserve(arrays.size());
   for (const auto& [name, array] : arrays)
     inputs.push_back({name, borrow_for_reading(array.object())});
-  const nb::gil_scoped_release released;
-  return session.run(inputs);
+  return run_interruptibly(session, inputs);
 }
 
 void bind_session(nb::module_& m) {
@@ -125,13 +163,20 @@ void bind_session(nb::module_& m) {
       .def_ro("reason", &NodeFinding::reason);
   m.def(
       "check",
-      [](const Graph& graph, const DeviceName& name) {
+      [](const Graph& graph, const DeviceName& name, const std::map<std::string, Array>& inputs,
+         const std::map<std::string, Dims>& shapes) {
         const Device device = name.get();
+        std::vector<KnownInput> known;
+        known.reserve(inputs.size() + shapes.size());
+        for (const auto& [input, array] : inputs)
+          known.push_back({input, {}, borrow_for_reading(array.object())});
+        for (const auto& [input, shape] : shapes) known.push_back({input, shape});
         const nb::gil_scoped_release released;
-        return check(graph, device);
+        return check(graph, device, known);
       },
-      "graph"_a, "device"_a,
-      "Every node that would not run on `device`, found without running it.");
+      "graph"_a, "device"_a, nb::kw_only(), "inputs"_a = nb::dict(), "shapes"_a = nb::dict(),
+      "Every node that would not run on `device`, found without running it. `inputs` and `shapes` "
+      "say, by name, what is known of the inputs.");
 
   nb::class_<Session>(m, "Session",
                       "Plans a graph for each set of shapes, and runs it. Threads may share one.")
@@ -152,7 +197,7 @@ void bind_session(nb::module_& m) {
       .def("fallbacks", &Session::fallbacks, WithoutGil(),
            "The nodes that ran on the CPU, though a GPU was named.")
       .def("warnings", &Session::warnings, WithoutGil(),
-           "The device failures that were recovered from.");
+           "The device failures that were recovered from, and a `verify` that has no GPU.");
 }
 
 void bind_trace(nb::module_& m) {

@@ -93,6 +93,7 @@ void bind_devices(nb::module_& module) {
       .def_ro("threads", &DeviceInfo::threads)
       .def_ro("is_software", &DeviceInfo::is_software)
       .def_ro("flushes_subnormals", &DeviceInfo::flushes_subnormals)
+      .def_ro("may_lose_nan", &DeviceInfo::may_lose_nan)
       .def("__repr__", [](const DeviceInfo& info) {
         return nb::str("<DeviceInfo {}: {} ({})>").format(info.name, info.hardware, info.driver);
       });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/forks.hpp"
 #include "core/kernel_steps.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "scheduler/work.hpp"
@@ -74,8 +75,7 @@ trace::Span PreparedOperator::traced(const Part& part, std::size_t kernel, doubl
 }
 
 trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel) const {
-  static std::mutex mutex;  // One for all, so that an operator stays movable.
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(fork_safe_mutex());  // One for all, so that an operator can move.
   part.labels.resize(part.routine.kernels.size());
   trace::LabelPtr& label = part.labels[kernel];
   if (label) return label;

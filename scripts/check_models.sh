@@ -1,15 +1,27 @@
 #!/usr/bin/env bash
-# Fetches MiniLM and ResNet-18 from Hugging Face into build/models, and checks Tercet's results on
-# each device against ONNX Runtime's. Arguments name the devices; the default is all three.
-# `--limits NAME` holds the GPUs to a Mali's.
+# Fetches MiniLM and ResNet-18 from Hugging Face into build/models. Runs them, and any models in
+# $TERCET_MODELS, on the NEON kernels, and checks each device against both NEON and ONNX Runtime.
+# Arguments name the devices; the default is all three. `--limits NAME` holds the GPUs to a Mali's.
 source "$(dirname "$0")/setup.sh"
 
-install_packages "${build_packages[@]}" "${driver_packages[@]}"
+install_packages "${build_packages[@]}" "${driver_packages[@]}" "${cross_packages[@]}" \
+  libgtest-dev libgmock-dev libonnx-testdata
 install_python_packages build/exporters scripts/models/requirements.txt
-build release -DTERCET_TESTS=OFF
+
+step "Building"
+cmake --preset release --log-level=WARNING
+cmake --build build --target tercet_cli
+neon=$arm_build/bin/tercet_neon_server
+if $emulate_neon; then
+  unpack_arm64_sysroot
+  cmake --preset aarch64 --log-level=WARNING
+  neon="qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu $neon"
+fi
+cmake --build "$arm_build" --target tercet_neon_server
 
 step "Fetching and exporting the models"
 build/exporters/bin/python scripts/models/fetch.py build/models
 
 step "Checking"
-build/exporters/bin/python scripts/models/check.py build/bin/tercet build/models "$@"
+build/exporters/bin/python scripts/models/check.py --program build/bin/tercet --neon "$neon" \
+  --models build/models ${TERCET_MODELS:+--models "$TERCET_MODELS"} "$@"

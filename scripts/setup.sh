@@ -21,6 +21,13 @@ arm64_packages=(
   opencl-c-headers libvulkan-dev glslang-dev glslang-tools spirv-tools
 )
 
+# Where the NEON kernels are built, and what an x86 machine needs to run them.
+if [[ $(uname -m) == aarch64 ]]; then
+  emulate_neon=false arm_build=build cross_packages=()
+else
+  emulate_neon=true arm_build=build/aarch64 cross_packages=(g++-aarch64-linux-gnu qemu-user)
+fi
+
 user_cache=${XDG_CACHE_HOME:-$HOME/.cache}
 # PoCL takes half a second or more to compile each kernel, so its cache outlives the build folder.
 export POCL_CACHE_DIR=${POCL_CACHE_DIR:-$user_cache/pocl/kcache}
@@ -31,6 +38,23 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 export CCACHE_DEPEND=1
 
 step() { printf '\n== %s\n' "$*"; }
+
+# stage NAME COMMAND... is a step whose time is printed after it, and by print_stage_times.
+stage_times=()
+stage() {
+  local start=$SECONDS
+  step "$1"
+  "${@:2}"
+  stage_times+=("$(time_line $((SECONDS - start)) "$1")")
+  echo "${stage_times[-1]}"
+}
+
+time_line() { printf '%3d min %02d s  %s' $(($1 / 60)) $(($1 % 60)) "$2"; }
+
+print_stage_times() {
+  step "Times"
+  printf '%s\n' "${stage_times[@]}" "$(time_line $SECONDS "In all")"
+}
 
 die() {
   echo "error: $*" >&2
@@ -102,7 +126,7 @@ unpack_neon_peers() { unpack_arm64_once build/arm64-peers "${neon_peer_packages[
 
 # build PRESET [CMAKE_OPTION...]
 build() {
-  step "Building $1"
+  echo "Building $1"
   cmake --preset "$@" --log-level=WARNING
   cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }

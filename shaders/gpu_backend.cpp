@@ -10,6 +10,7 @@
 
 #include "core/driver/handle.hpp"
 #include "core/fail.hpp"
+#include "core/forks.hpp"
 #include "shaders/families.hpp"
 #include "shaders/indexing/index_checks.hpp"
 #include "shaders/kernel_timer.hpp"
@@ -54,7 +55,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   const DeviceInfo& info() const override { return info_; }
 
   DeviceCounters counters() const override {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = enter();
     DeviceCounters counters = counters_;
     lock.unlock();  // The tuner takes the two locks in the other order.
     if (tuner_) tuner_->count(counters);
@@ -67,19 +68,21 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
            info_.name, bytes, largest_buffer());
     }
     const std::size_t blocks = (bytes + kGpuBufferPadding - 1) / kGpuBufferPadding;
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     ++counters_.allocations;
     return driver_->allocate(std::max<std::size_t>(blocks, 1) * kGpuBufferPadding);
   }
 
   BufferPtr adopt(const CallersBuffer& buffer) {
-    const std::scoped_lock lock(mutex_);
-    return driver_->adopt(buffer);
+    const auto lock = enter();
+    BufferPtr adopted = driver_->adopt(buffer);
+    if (adopted) index_checks_.note_as_callers(adopted);
+    return adopted;
   }
 
   void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {
     if (from.empty()) return;
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     const trace::Span span(trace::Category::Transfer, "upload", info_.name, from.size());
     driver_->write(from, to, offset);
     counters_.bytes_uploaded += std::ssize(from);
@@ -87,7 +90,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   void download(const BufferPtr& from, std::size_t offset, std::span<std::byte> to) override {
     if (to.empty()) return;
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     const trace::Span span(trace::Category::Transfer, "download", info_.name, to.size());
     submit_job();
     index_checks_.expect_sound(*from);
@@ -96,13 +99,18 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   }
 
   void forget_bad_indices(const Buffer& buffer, bool only_if_raised) override {
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     index_checks_.forget(buffer, only_if_raised);
   }
 
   void raise_bad_index(const Buffer& buffer) override {
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     index_checks_.expect_sound(buffer);
+  }
+
+  void raise_bad_index_for_caller() override {
+    const auto lock = enter();
+    index_checks_.expect_callers_sound();
   }
 
   Status supports(const KernelSpec& spec) const override {
@@ -115,6 +123,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   }
 
   Routine prepare(const KernelSpec& spec) override {
+    expect_own_process();  // The tuner has a lock too.
     Plan usual = plan(spec);
     if (!tuner_ || !shaders::is_tunable(spec.primitive)) return build(std::move(usual));
     const shaders::Workshop workshop{*this,
@@ -128,13 +137,13 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   }
 
   void flush() override {
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     job_seconds_ = 0;
     driver_->submit();  // Even with no dispatch, since the job may hold an upload.
   }
 
   void finish() override {
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     job_seconds_ = 0;
     driver_->finish();
   }
@@ -160,6 +169,15 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     std::vector<Piece> pieces_;
     BufferPtr table_;
   };
+
+  void expect_own_process() const {
+    if (process_.is_inherited()) fail_after_fork(info_.name);
+  }
+
+  std::unique_lock<std::mutex> enter() const {
+    expect_own_process();
+    return std::unique_lock(mutex_);
+  }
 
   Routine build(Plan planned) {
     Routine routine{{}, planned.workspace_bytes, std::move(planned.packings)};
@@ -208,10 +226,11 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   std::shared_ptr<GpuProgram> program_for(const Shader& shader) {
     std::string key = cache_key(shader);
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
     trace::Span span(trace::Category::Compile, shader.name, info_.name);
-    std::shared_ptr<GpuProgram> program = driver_->compile(shaders::assemble(shader, info_));
+    std::shared_ptr<GpuProgram> program =
+        driver_->compile(shaders::assemble(shader, info_, limits_));
     if (program->is_from_cache) span.set_category(trace::Category::Cache);
     ++(program->is_from_cache ? counters_.cache_hits : counters_.compiles);
     programs_.emplace(std::move(key), program);
@@ -220,7 +239,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   void dispatch(const std::shared_ptr<GpuProgram>& program, std::span<const Piece> pieces,
                 const Bindings& buffers, const BufferPtr& table) {
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     const std::shared_ptr<GpuTimer> timer = trace::is_on() ? timer_for(pieces.size()) : nullptr;
     index_checks_.pass_on(buffers);
     for (const Piece& piece : pieces) {
@@ -232,6 +251,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
       job_seconds_ += piece.seconds;
       ++counters_.dispatches;
     }
+    index_checks_.note_written(*buffers.output);
   }
 
   // Fills in `bindings_`, and returns the parameters. With a status, the first is its ticket.
@@ -262,7 +282,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   }
 
   void collect_times() {
-    const std::scoped_lock lock(mutex_);
+    const auto lock = enter();
     if (!std::exchange(has_uncollected_times_, false) || process_is_exiting()) return;
     job_seconds_ = 0;
     driver_->finish();
@@ -273,6 +293,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     if (std::exchange(job_seconds_, 0) > 0) driver_->submit();
   }
 
+  const ProcessStamp process_;
   const std::unique_ptr<GpuDriver> driver_;
   const DeviceInfo info_;
   const GpuLimits limits_;
@@ -293,7 +314,11 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 }  // namespace
 
 BackendPtr make_gpu_backend(std::unique_ptr<GpuDriver> driver, const DeviceOptions& options) {
-  return std::make_shared<GpuBackend>(std::move(driver), options);
+  // In a forked child, closing the driver would wait for threads that only the parent has.
+  const auto close = [process = ProcessStamp()](const GpuBackend* backend) {
+    if (!process.is_inherited()) delete backend;
+  };
+  return {new GpuBackend(std::move(driver), options), close};
 }
 
 BufferPtr adopt_buffer(Backend& backend, const CallersBuffer& buffer) {

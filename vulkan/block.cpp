@@ -16,7 +16,8 @@ constexpr VkMemoryPropertyFlags kCached = VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
 constexpr VkMemoryPropertyFlags kCoherent = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 
 /// Best first. Arm's driver has memory that is cached or coherent, seldom both. Whatever the host
-/// reads back should be cached, since uncached reads are many times slower.
+/// reads back should be cached, since uncached reads are many times slower. Tensors are shared only
+/// with an integrated GPU, whose "local" memory is the same DRAM as the rest.
 std::vector<VkMemoryPropertyFlags> preferences(MemoryUse use) {
   switch (use) {
     case MemoryUse::DeviceOnly: return {kLocal, 0};
@@ -24,8 +25,12 @@ std::vector<VkMemoryPropertyFlags> preferences(MemoryUse use) {
     case MemoryUse::Parameters: return {kLocal | kVisible | kCoherent, kVisible | kCoherent};
     case MemoryUse::Shared: break;
   }
-  return {kLocal | kVisible | kCached | kCoherent, kLocal | kVisible | kCached, kLocal | kVisible,
-          kVisible | kCached, kVisible};
+  return {kLocal | kVisible | kCached | kCoherent,
+          kLocal | kVisible | kCached,
+          kVisible | kCached | kCoherent,
+          kVisible | kCached,
+          kLocal | kVisible,
+          kVisible};
 }
 
 /// For each preference, the first of the `allowed` memory types that meets it. Vulkan orders the

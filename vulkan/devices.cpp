@@ -59,10 +59,14 @@ FloatControls float_controls_of(const FoundDevice& device) {
                             is_free(offered.roundingModeIndependence)};
 }
 
-std::string driver_name(const FoundDevice& device) {
-  const auto driver = extension_properties<VkPhysicalDeviceDriverProperties>(
+VkPhysicalDeviceDriverProperties driver_of(const FoundDevice& device) {
+  return extension_properties<VkPhysicalDeviceDriverProperties>(
       device, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
+}
+
+std::string driver_name(const FoundDevice& device) {
+  const VkPhysicalDeviceDriverProperties driver = driver_of(device);
   if (driver.driverName[0] != '\0') {
     return fmt::format("{} {}", driver.driverName, driver.driverInfo);
   }
@@ -96,6 +100,11 @@ GpuLimits limits_of(const FoundDevice& device) {
   limits.max_bindings =
       std::min({kMaxBindings, own.maxPerStageDescriptorStorageBuffers,
                 own.maxDescriptorSetStorageBuffers, own.maxPerStageResources - 1});
+  // Arm's own driver reports a killed job. On Midgard it is too old to say who it is, but is known
+  // by its four bindings, of which it could spare none.
+  limits.may_hide_killed_jobs =
+      driver_of(device).driverID != VK_DRIVER_ID_ARM_PROPRIETARY && limits.max_bindings > 4;
+  if (limits.may_hide_killed_jobs) --limits.max_bindings;
   limits.binding_alignment =
       std::max<VkDeviceSize>(kGpuBufferPadding, own.minStorageBufferOffsetAlignment);
   limits.max_binding_bytes = own.maxStorageBufferRange;
@@ -121,8 +130,11 @@ FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalD
   device.info.driver = driver_name(device);
   device.info.is_software = device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   device.info.flushes_subnormals = !device.float_controls.keeps_subnormals;
+  device.info.may_lose_nan = !device.float_controls.keeps_specials;
   return device;
 }
+
+constinit DriverLibraries vulkan_libraries;
 
 std::vector<FoundDevice> devices_in(void* library) {
   const std::shared_ptr<const Instance> instance = create_instance(library);
@@ -139,7 +151,10 @@ std::vector<FoundDevice> devices_in(void* library) {
 
 }  // namespace
 
+bool drivers_are_ours() { return vulkan_libraries.are_ours(); }
+
 const std::vector<FoundDevice>& found_devices() {
+  vulkan_libraries.claim("vulkan");
   // Never destroyed, since a driver may be destroyed after any static.
   static const auto* const devices = new std::vector<FoundDevice>(
       search_libraries<FoundDevice>(library_names(), "vulkan", devices_in));
@@ -150,6 +165,7 @@ FoundDevice restricted(FoundDevice device, const GpuFeatures& features) {
   if (!features.has_vulkan_float_controls) {
     device.float_controls = {};
     device.info.flushes_subnormals = true;
+    device.info.may_lose_nan = true;
   }
   if (!features.has_vulkan_timestamps) device.timestamp_bits = 0;
   device.shares_host_memory &= features.shares_host_memory;
@@ -162,6 +178,7 @@ FoundDevice device_of(const Queue& callers) {
       callers.device == nullptr || callers.queue == nullptr) {
     reject("the instance, physical device, device or queue is null");
   }
+  vulkan_libraries.claim("vulkan");
   const std::shared_ptr<const Instance> instance = borrow_instance(callers);
   const auto families = families_of(*instance, callers.physical_device);
   if (callers.family >= families.size() || !can_compute(families[callers.family])) {

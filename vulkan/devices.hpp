@@ -24,7 +24,10 @@ struct FoundDevice {
   GpuLimits limits;
 };
 
-/// Hardware first. Searches once.
+/// False in a child that was forked after they were loaded.
+bool drivers_are_ours();
+
+/// Hardware first. Searches once. Throws unless drivers_are_ours().
 const std::vector<FoundDevice>& found_devices();
 
 /// `device`, as if it had no more than `features`.

@@ -22,7 +22,7 @@ Handle<VkDescriptorPool> create_descriptor_pool(const Context& context) {
   constexpr std::uint32_t kSets = kDispatchesPerJob;
   const std::array<VkDescriptorPoolSize, 2> sizes{{
       {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, kSets},
-      {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSets * context.found().limits.max_bindings},
+      {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSets * (context.found().limits.max_bindings + 1)},
   }};
   auto info = structure<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
   info.maxSets = kSets;
@@ -48,6 +48,7 @@ Job::Job(ContextPtr context)
     : context_(std::move(context)),
       vk_(context_->api()),
       parameters_(context_, kDispatchesPerJob * kGpuParameterBytes, MemoryUse::Parameters),
+      counters_(context_),
       descriptor_pool_(create_descriptor_pool(*context_)),
       command_pool_(create_command_pool(*context_)),
       fence_(context_->create("create a fence", vk_.vkCreateFence, vk_.vkDestroyFence,

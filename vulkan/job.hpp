@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vulkan/block.hpp"
+#include "vulkan/group_counters.hpp"
 #include "vulkan/pipeline.hpp"
 #include "vulkan/stopwatch.hpp"
 
@@ -27,7 +28,8 @@ class Job {
 
   /// The previous job must have finished.
   void begin();
-  /// `position` counts the job's dispatches, and `tensors` are those of dispatch.bindings.
+  /// `position` counts the job's dispatches, and `tensors` are those of dispatch.bindings, and then
+  /// its counter if it has one.
   void dispatch(std::size_t position, const GpuDispatch& dispatch,
                 std::span<const VkDescriptorBufferInfo> tensors, bool is_stamped);
   void copy(VkBuffer from, VkBuffer to, const VkBufferCopy& range) const;
@@ -42,6 +44,9 @@ class Job {
   void drain() const noexcept;
   std::optional<Timestamps> timestamps(std::size_t position) const;
 
+  VkDescriptorBufferInfo next_counter() { return counters_.next(); }
+  std::uint32_t take_finished_groups() { return counters_.take_total(); }
+
   /// Memory for the job's copies, which is allocated on first use.
   const Block& staging();
   std::size_t staging_left() const { return kStagingBytes - staging_used_; }
@@ -55,6 +60,7 @@ class Job {
   ContextPtr context_;
   const Instance& vk_;
   Block parameters_;
+  GroupCounters counters_;
   std::optional<Block> staging_;
   std::size_t staging_used_ = 0;
   Handle<VkDescriptorPool> descriptor_pool_;

@@ -75,6 +75,10 @@ std::string data_of(const Context& context, VkPipelineCache cache) {
   return data;
 }
 
+std::uint32_t storage_bindings_of(const GpuProgramSource& source) {
+  return source.binding_count + (source.counts_groups ? 1 : 0);
+}
+
 /// A binary is the number of words of SPIR-V, those words, and the data of a pipeline cache.
 std::string pack(std::span<const std::uint32_t> spirv, std::string_view cache_data) {
   const std::uint32_t words = spirv.size();
@@ -118,7 +122,7 @@ CompiledProgram compile_source(const Context& context, const GpuProgramSource& s
   if (glsl.spirv.empty()) fail_to_compile(context.found().info, source, glsl.log);
   const auto cache = wants_binary ? create_cache(context, {}) : Handle<VkPipelineCache>();
   CompiledProgram compiled{
-      std::make_shared<Pipeline>(context, glsl.spirv, source.binding_count, cache.get())};
+      std::make_shared<Pipeline>(context, glsl.spirv, storage_bindings_of(source), cache.get())};
   if (wants_binary) compiled.binary = pack(glsl.spirv, data_of(context, cache.get()));
   return compiled;
 }
@@ -127,7 +131,7 @@ std::shared_ptr<Pipeline> load_binary(const Context& context, const GpuProgramSo
                                       std::string_view binary) {
   const std::uint32_t words = take_words(binary, 1).front();
   const std::vector<std::uint32_t> spirv = take_words(binary, words);
-  return std::make_shared<Pipeline>(context, spirv, source.binding_count,
+  return std::make_shared<Pipeline>(context, spirv, storage_bindings_of(source),
                                     create_cache(context, binary).get());
 }
 

@@ -126,6 +126,8 @@ class Driver final : public JobDriver {
       memories_.push_back(&memory);
       ranges_.push_back({memory.buffer(), memory.offset() + binding.offset, binding.bytes});
     }
+    if (static_cast<const JobProgram&>(*dispatch.program).counts_groups)
+      ranges_.push_back(jobs_[slot]->next_counter());
     order_command(*jobs_[slot], memories_, is_stamped);
     jobs_[slot]->dispatch(position, dispatch, ranges_, is_stamped);
   }
@@ -137,7 +139,10 @@ class Driver final : public JobDriver {
 
   bool has_finished(std::size_t slot) override { return jobs_[slot]->has_finished(); }
   void wait_until_finished(std::size_t slot) override { jobs_[slot]->wait(); }
-  bool has_timestamps() const override { return context_->found().timestamp_bits != 0; }
+  std::uint32_t take_finished_groups(std::size_t slot) override {
+    return jobs_[slot]->take_finished_groups();
+  }
+  bool has_timestamps() override { return context_->found().timestamp_bits != 0; }
   std::optional<Timestamps> timestamps(std::size_t slot, std::size_t position) override {
     return jobs_[slot]->timestamps(position);
   }
@@ -165,6 +170,7 @@ class Driver final : public JobDriver {
 
 namespace tercet {
 
+bool vulkan_is_usable() { return vulkan::drivers_are_ours(); }
 std::vector<DeviceInfo> list_vulkan_devices() { return infos_of(vulkan::found_devices()); }
 
 std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index, const GpuFeatures& features) {

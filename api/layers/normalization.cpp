@@ -1,5 +1,6 @@
 #include <string_view>
 
+#include "api/by_shape.hpp"
 #include "core/fail.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/layers.hpp"
@@ -54,14 +55,16 @@ Tensor normalize_batch(const Tensor& x, const Tensor& mean, const Tensor& varian
   expect_scale_and_bias(scale, bias, x);
 
   const DataType type = x.type() == DataType::Double ? DataType::Double : DataType::Float;
-  const Tensor deviation = sqrt(as_type(variance, type) + epsilon);
-  const Tensor factor = scale.defined() ? as_type(scale, type) / deviation : recip(deviation);
-  const Tensor shift = as_type(mean, type) * factor;
-  const Tensor offset = bias.defined() ? as_type(bias, type) - shift : -shift;
   Dims per_channel = Dims::filled(x.rank() - 1, 1);
   per_channel[0] = channels;
-  return as_type(as_type(x, type) * reshape(factor, per_channel) + reshape(offset, per_channel),
-                 x.type());
+  const auto aligned = [&](const Tensor& parameter) {
+    return reshape(as_type(parameter, type), per_channel);
+  };
+  const Tensor deviation = sqrt(aligned(variance) + epsilon);
+  const Tensor factor = scale.defined() ? aligned(scale) / deviation : recip(deviation);
+  const Tensor shift = aligned(mean) * factor;
+  const Tensor offset = bias.defined() ? aligned(bias) - shift : -shift;
+  return as_type(as_type(x, type) * factor + offset, x.type());
 }
 
 }  // namespace
@@ -89,14 +92,20 @@ Tensor rms_norm(const Tensor& x, const Tensor& scale, const Dims& axes, float ep
 
 Tensor group_norm(const Tensor& x, std::int64_t groups, const Tensor& scale, const Tensor& bias,
                   float epsilon) {
-  return in_context([] { return "group_norm"; },
-                    [&] { return normalize_groups(x, groups, scale, bias, epsilon); });
+  return by_shape("group_norm", {x, scale, bias}, [=](const std::vector<Tensor>& in) {
+    return in_context([] { return "group_norm"; },
+                      [&] { return normalize_groups(in[0], groups, in[1], in[2], epsilon); });
+  });
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& mean, const Tensor& variance, const Tensor& scale,
                   const Tensor& bias, float epsilon) {
-  return in_context([] { return "batch_norm"; },
-                    [&] { return normalize_batch(x, mean, variance, scale, bias, epsilon); });
+  return by_shape(
+      "batch_norm", {x, mean, variance, scale, bias}, [=](const std::vector<Tensor>& in) {
+        return in_context(
+            [] { return "batch_norm"; },
+            [&] { return normalize_batch(in[0], in[1], in[2], in[3], in[4], epsilon); });
+      });
 }
 
 }  // namespace tercet

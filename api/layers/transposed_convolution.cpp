@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "api/by_shape.hpp"
 #include "core/fail.hpp"
 #include "core/types.hpp"
 #include "tercet/layers.hpp"
@@ -270,11 +271,14 @@ class Transposer {
 
 Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tensor& bias,
                               const TransposedConvolution& options) {
-  return in_context([] { return std::string("transposed_convolution"); },
-                    [&] {
-                      check_operands(x, weights, bias, options.groups);
-                      return Transposer(x, weights, bias, options).result();
-                    });
+  constexpr const char* kName = "transposed_convolution";
+  return by_shape(kName, {x, weights, bias}, [options](const std::vector<Tensor>& in) {
+    return in_context([] { return kName; },
+                      [&] {
+                        check_operands(in[0], in[1], in[2], options.groups);
+                        return Transposer(in[0], in[1], in[2], options).result();
+                      });
+  });
 }
 
 }  // namespace tercet

@@ -10,15 +10,6 @@
 
 namespace tercet::layouts {
 
-Tensor by_shape(std::string name, const Arrays& inputs,
-                std::function<Tensor(const Arrays&)> function) {
-  for (const Tensor& input : inputs) {
-    if (const std::shared_ptr<Tape>& tape = Internal::state(input).tape)
-      return tape->record(Tape::Deferred{std::move(name), std::move(function)}, inputs);
-  }
-  return function(inputs);
-}
-
 Tensor regrouped(const Tensor& x, int first, const Dims& middle, int last) {
   return by_shape("reshape", {x}, [=](const Arrays& in) {
     const Dims& old = in[0].shape();

@@ -2,20 +2,14 @@
 // on.
 #pragma once
 
-#include <functional>
-#include <string>
 #include <vector>
 
+#include "api/by_shape.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet::layouts {
 
 using Arrays = std::vector<Tensor>;
-
-/// `function` of the inputs. In a capture it is called again with each plan's shapes, so any step
-/// that reads an extent belongs in one. It must hold no symbolic tensor of its own.
-Tensor by_shape(std::string name, const Arrays& inputs,
-                std::function<Tensor(const Arrays&)> function);
 
 /// x with `middle`, in which one extent may be -1, between its first and last so many axes.
 Tensor regrouped(const Tensor& x, int first, const Dims& middle, int last = 0);

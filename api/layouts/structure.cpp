@@ -2,6 +2,7 @@
 
 #include "api/layouts/boundary.hpp"
 #include "core/fail.hpp"
+#include "core/forks.hpp"
 #include "core/trace/recorder.hpp"
 #include "scheduler/direct.hpp"
 #include "tercet/functions.hpp"
@@ -62,9 +63,13 @@ Device Structure::device() const {
 
 Derived Structure::remembered(const std::string& key, const std::function<Derived()>& make) const {
   if (key.empty()) return make();
-  const std::scoped_lock lock(mutex_);
-  const auto found = kept_.find(key);
-  return found != kept_.end() ? found->second : kept_[key] = make();
+  {
+    const std::scoped_lock lock(fork_safe_mutex());
+    if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
+  }
+  const Derived made = make();  // If two threads get here, the first to finish wins.
+  const std::scoped_lock lock(fork_safe_mutex());
+  return kept_.try_emplace(key, made).first->second;
 }
 
 Derived Structure::arrays() const {

@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "api/layouts/pattern.hpp"
@@ -71,9 +70,8 @@ class Structure : public std::enable_shared_from_this<Structure> {
   std::shared_ptr<layouts::BoundaryRecorder> recorder_;
   int step_ = -1;
   std::shared_ptr<const void> origin_ =
-      std::make_shared<char>();  // Copies on other devices share it.
-  mutable std::mutex mutex_;
-  mutable std::map<std::string, layouts::Derived> kept_;
+      std::make_shared<char>();                           // Copies on other devices share it.
+  mutable std::map<std::string, layouts::Derived> kept_;  // Guarded by fork_safe_mutex().
 };
 
 namespace layouts {

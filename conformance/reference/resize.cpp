@@ -58,13 +58,13 @@ class ResizedAxis {
         return extent_ / 2.0L * (1 - outputs_ / length_) + centre - 0.5L;
       case ResizeCoordinates::PytorchHalfPixel: return outputs_ > 1 ? centre - 0.5L : 0;
       case ResizeCoordinates::AlignCorners:
-        return outputs_ > 1 ? x * (extent_ - 1) / (length_ - 1) : 0;
+        return outputs_ > 1 ? x * (extent_ - 1) / (outputs_ - 1) : 0;
       case ResizeCoordinates::Asymmetric: return x * extent_ / length_;
       case ResizeCoordinates::TfHalfPixelForNearest: return centre;
       case ResizeCoordinates::CropAndResize: break;
     }
     if (outputs_ == 1) return (start_ + end_) * (extent_ - 1) / 2;
-    return start_ * (extent_ - 1) + x * (end_ - start_) * (extent_ - 1) / (length_ - 1);
+    return start_ * (extent_ - 1) + x * (end_ - start_) * (extent_ - 1) / (outputs_ - 1);
   }
 
   Precise nearest(Precise at) const {

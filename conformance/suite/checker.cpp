@@ -51,7 +51,7 @@ class Trial {
     if (!outcome.stray_write.empty()) return outcome.stray_write;
     if (!verdict.ok()) return "against the reference, " + verdict.failure;
     if (is_cpu) return {};
-    const Verdict cross_check = judge_.against_neon(outcome.values, run_on(Device()).values, info);
+    const Verdict cross_check = judge_.against_cpu(outcome.values, run_on(Device()).values, info);
     return cross_check.ok() ? "" : "against the CPU, " + cross_check.failure;
   }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/driver_names.hpp"
 #include "core/fail.hpp"
 
 namespace tercet::conformance {
@@ -94,7 +95,7 @@ std::optional<std::vector<std::string>> failed_kernels(const Report& report,
   for (const DeviceReport& each : report.devices) {
     const DeviceInfo& then = each.device;
     if (then.kind != device.kind || then.hardware != device.hardware ||
-        then.driver != device.driver)
+        (then.driver != device.driver && then.driver != without_arm_release(device.driver)))
       continue;
     is_covered = true;
     for (const CaseResult& result : each.cases) {

@@ -43,6 +43,7 @@ Json json_of(const DeviceReport& report) {
              {"threads", device.threads},
              {"is_software", device.is_software},
              {"flushes_subnormals", device.flushes_subnormals},
+             {"may_lose_nan", device.may_lose_nan},
              {"worst_ulps", Json::object()},
              {"cases", Json::array()}};
   for (const auto& [op, error] : report.ulp_errors()) value["worst_ulps"][op] = error.worst;
@@ -80,8 +81,8 @@ DeviceReport device_from(const Json& value) {
   if (kind == kApis.end()) fail(ErrorCode::InvalidFile, "there is no API {}", quote(api));
   DeviceReport report{{value.at("name"), static_cast<DeviceKind>(kind - kApis.begin()),
                        value.at("hardware"), value.at("driver"), value.at("limits"),
-                       value.at("threads"), value.at("is_software"),
-                       value.at("flushes_subnormals")}};
+                       value.at("threads"), value.at("is_software"), value.at("flushes_subnormals"),
+                       value.value("may_lose_nan", false)}};
   for (const Json& each : list_at(value, "cases")) report.cases.push_back(case_from(each));
   return report;
 }

@@ -89,6 +89,11 @@ void BufferPool::close() {
 }
 
 void BufferPool::give_back(Memories& memories) {
+  if (process_.is_inherited()) {
+    // Freeing it would call the parent's driver.
+    [[maybe_unused]] const GpuMemory* const kept_for_good = memories.front().release();
+    return;
+  }
   const std::lock_guard lock(mutex_);
   if (memories.front()->last_use > finished_) {
     busy_bytes_ += memories.front()->capacity;

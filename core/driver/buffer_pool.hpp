@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "core/buffer.hpp"
+#include "core/forks.hpp"
 
 namespace tercet {
 
@@ -56,6 +57,7 @@ class BufferPool : public std::enable_shared_from_this<BufferPool> {
   void make_idle(Memories& from, Memories::iterator memory);
   void trim(std::size_t max_bytes);
 
+  ProcessStamp process_;
   mutable std::mutex mutex_;
   Memories busy_;
   Memories idle_;  // The most recently used comes first.

@@ -1,5 +1,7 @@
 #include "core/driver/job_driver.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -24,7 +26,11 @@ struct RunningDrivers {
 
 /// Never destroyed, since a driver may be destroyed after any static.
 RunningDrivers& running_drivers() {
-  static auto* const running = new RunningDrivers;
+  static RunningDrivers* running = [] {
+    // A forked child must not wait for its parent's jobs.
+    pthread_atfork(nullptr, nullptr, [] { running = new RunningDrivers; });
+    return new RunningDrivers;
+  }();
   return *running;
 }
 
@@ -198,6 +204,7 @@ std::shared_ptr<GpuProgram> JobDriver::compile(const GpuProgramSource& source) {
     program = std::move(compiled.program);
   }
   program->binding_count = source.binding_count;
+  program->counts_groups = source.counts_groups;
   return program;
 }
 
@@ -241,6 +248,8 @@ void JobDriver::dispatch(const GpuDispatch& dispatch) {
   std::vector<Queued>& queued = slots_[slot].dispatches;
   queued.push_back({dispatch.program, dispatch.timer, is_stamped});
   if (dispatch.timer) slots_[slot].is_timed = true;
+  if (static_cast<const JobProgram&>(*dispatch.program).counts_groups)
+    slots_[slot].groups_to_count += dispatch.group_count;
   remembering_failure([&] { record(slot, queued.size() - 1, dispatch, is_stamped); });
   if (queued.size() == kDispatchesPerJob) submit_open_job();
   if (runs_alone) wait_for_all();
@@ -296,10 +305,22 @@ void JobDriver::retire_oldest_job() {
   remembering_failure([&] {
     const trace::Span span(trace::Category::Wait, "wait", info_.name);
     wait_until_finished(slot);
+    expect_all_groups(slot);
   });
   if (std::exchange(slots_[slot].is_timed, false)) report_times(slot);
   slots_[slot].dispatches.clear();
   pool_->note_finished(++finished_);
+}
+
+void JobDriver::expect_all_groups(std::size_t slot) {
+  const std::uint64_t started = std::exchange(slots_[slot].groups_to_count, 0);
+  if (started == 0) return;
+  const std::uint32_t missing = static_cast<std::uint32_t>(started) - take_finished_groups(slot);
+  if (missing == 0) return;
+  fail(ErrorCode::DeviceFailure,
+       "{}: {} of a job's {} groups did not finish, though the driver reports success; its "
+       "watchdog may have ended the job",
+       info_.name, missing, started);
 }
 
 void JobDriver::report_times(std::size_t slot) {

@@ -29,6 +29,7 @@ inline constexpr std::size_t kGpuParameterBytes = kMaxGpuParameters * sizeof(std
 /// The base of the programs of a JobDriver.
 struct JobProgram : GpuProgram {
   std::uint32_t binding_count = 0;
+  bool counts_groups = false;
 };
 
 struct CompiledProgram {
@@ -91,8 +92,11 @@ class JobDriver : public GpuDriver {
   virtual void submit_job(std::size_t slot) = 0;
   virtual bool has_finished(std::size_t slot) = 0;
   virtual void wait_until_finished(std::size_t slot) = 0;
+  /// What the programs of the slot's finished job have counted, modulo 2^32. Called once for a job,
+  /// and only if one of them counts.
+  virtual std::uint32_t take_finished_groups(std::size_t slot) = 0;
   /// Whether the next dispatch may be stamped.
-  virtual bool has_timestamps() const = 0;
+  virtual bool has_timestamps() = 0;
   /// Of a stamped dispatch of a finished job. Nothing if the device fails to give them.
   virtual std::optional<Timestamps> timestamps(std::size_t slot, std::size_t position) = 0;
   /// Waits for everything that reached the GPU, even after a failure.
@@ -105,6 +109,7 @@ class JobDriver : public GpuDriver {
   };
   struct Slot {
     std::vector<Queued> dispatches;
+    std::uint64_t groups_to_count = 0;
     bool is_timed = false;
     DeviceClock::HostTime submitted;  ///< Only if it is timed.
   };
@@ -113,6 +118,7 @@ class JobDriver : public GpuDriver {
   std::size_t slot_of(JobNumber job) const { return (job - first_in_ring_) % kJobSlots; }
   std::shared_ptr<JobProgram> cached_program(const GpuProgramSource& source, std::string_view key);
   void check_bindings(const GpuDispatch& dispatch) const;
+  void expect_all_groups(std::size_t slot);
   void report_times(std::size_t slot);
   void settle() noexcept;
   template <class Action>

@@ -16,4 +16,8 @@ Recording snapshot();
 /// Whole or not at all.
 void save(const Recording& recording, const std::filesystem::path& path);
 
+/// Where TERCET_TRACE has the trace saved. Empty if it is not set.
+const std::filesystem::path& path_at_exit();
+void cancel_save_at_exit();
+
 }  // namespace tercet::trace

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
@@ -78,8 +79,11 @@ void save_at_exit() {
   const std::scoped_lock lock(state.mutex);
   try {
     save(state.recording, state.exit_path);
-  } catch (const std::exception&) {
-    return;  // There is no caller to tell, and the library never prints.
+  } catch (const std::exception& error) {
+    // The one line that the library prints. The application did not ask for this trace, and so has
+    // no call that could fail, and whoever did ask must not be left waiting for a file.
+    std::fprintf(stderr, "tercet: TERCET_TRACE %s: %s\n", quote(state.exit_path.string()).c_str(),
+                 error.what());
   }
 }
 
@@ -197,14 +201,10 @@ Recording snapshot() {
 }
 
 void save(const Recording& recording, const std::filesystem::path& path) {
-  // Renaming over a link or a device, such as /dev/stdout or /dev/null, would destroy it.
-  std::error_code ignored;
-  const bool exists = std::filesystem::exists(path, ignored);
-  if (exists && !std::filesystem::is_regular_file(path, ignored)) {
-    fail(ErrorCode::InvalidFile, "cannot write it: it is not a regular file");
-  }
-  replace_file(exists ? std::filesystem::canonical(path, ignored) : path,
-               [&](std::ostream& stream) { write_json(recording, stream); });
+  FileDraft(path, [&](std::ostream& stream) { write_json(recording, stream); }).commit();
 }
+
+const std::filesystem::path& path_at_exit() { return recorder().exit_path; }
+void cancel_save_at_exit() { recorder().exit_path.clear(); }
 
 }  // namespace tercet::trace

@@ -25,11 +25,15 @@ struct DeviceInfo {
   int threads = 1;                  ///< Host threads that run one kernel.
   bool is_software = false;         ///< A GPU API that runs on the CPU, such as PoCL or lavapipe.
   bool flushes_subnormals = false;  ///< Float32 arithmetic may treat subnormals as zero.
+  /// The driver does not promise that arithmetic keeps NaN and infinities. Kernels handle those on
+  /// their bits, except within sums and products of many terms.
+  bool may_lose_nan = false;
 };
 
 /// For Device::open.
 struct DeviceOptions {
-  /// CPU threads per kernel; 0 means one per big core. No result depends on it.
+  /// CPU threads per kernel; 0 means one per big core, within a cgroup's CPU quota. No result
+  /// depends on it.
   int threads = 0;
   /// "mali-g610", "mali-g52" or "mali-t860" (OpenCL only) holds a GPU to that Mali's limits and
   /// features, and makes a breach an error. The CPU ignores it.
@@ -79,7 +83,8 @@ class Device {
   /// Since the device was opened. A Session keeps a list of its own.
   std::vector<Fallback> fallbacks() const;
 
-  /// Waits until all queued work has finished.
+  /// Waits until all queued work has finished. Throws if what that wrote to a buffer of your own
+  /// depends on an index out of range.
   void finish() const;
 
   friend bool operator==(const Device&, const Device&) = default;

@@ -1,4 +1,4 @@
-// How the library reports failure. It never aborts, exits or prints.
+// How the library reports failure. No call aborts, exits or prints.
 #pragma once
 
 #include <stdexcept>

@@ -12,7 +12,7 @@
 namespace tercet {
 
 /// Reads an ONNX model. An operator that Tercet lacks is reported by check() and by Session.
-/// Large weights stay mapped: while the graph lives, replace its files rather than rewriting them.
+/// The graph has its own copy of the weights, so its files may then be changed or removed.
 Graph load_onnx(const std::filesystem::path& path);
 
 /// load_onnx(), for a model in memory, which may be released afterwards. It can have no external
@@ -22,7 +22,8 @@ Graph load_onnx_bytes(std::span<const std::byte> model);
 /// Reads a NumPy ".npy" file or an ONNX TensorProto ".pb" file into a CPU tensor.
 Tensor load_tensor(const std::filesystem::path& path);
 
-/// Writes a ".npy" or ".pb" file, whole or not at all.
+/// Writes a ".npy" or ".pb" file, whole or not at all. A symbolic link is followed, and a pipe or a
+/// device is an error.
 void save_tensor(const Tensor& tensor, const std::filesystem::path& path);
 
 }  // namespace tercet

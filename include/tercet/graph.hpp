@@ -77,6 +77,10 @@ class Graph {
 
   /// The inputs that a run must be given. Weights are not among them.
   const std::vector<ValueInfo>& inputs() const;
+  /// The weights that an ONNX model also lists as inputs. A run may be given any of them, by name.
+  const std::vector<ValueInfo>& overridable_weights() const;
+  /// The same graph, with these of its overridable weights as further inputs, in this order.
+  Graph with_weights_as_inputs(const std::vector<std::string>& names) const;
   /// In the order in which a run gives them.
   const std::vector<ValueInfo>& outputs() const;
   /// Before any folding or fusion.

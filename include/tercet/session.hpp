@@ -1,6 +1,7 @@
 // Running a graph on a device.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -37,7 +38,9 @@ struct SessionOptions {
   int threads = 0;       ///< See DeviceOptions.
   std::string limits{};  ///< See DeviceOptions.
   /// Checks each of the GPU's operators against the CPU, on the same inputs, and throws
-  /// ErrorCode::ResultsDiffer for the first that is outside its error bound. Slow.
+  /// ErrorCode::ResultsDiffer for the first that is outside its error bound. The outputs must then
+  /// have those operators' bits. Under "auto", the GPU runs all that it can. Without a GPU,
+  /// warnings() says that nothing is verified. Slow.
   bool verify = false;
   /// Makes it an error if an input, or an output, would have to be copied. On a GPU, all must be
   /// there.
@@ -78,6 +81,32 @@ struct NodeFinding {
 /// Every node of `graph` that would not run on `device`, found without running it.
 std::vector<NodeFinding> check(const Graph& graph, const Device& device);
 
+/// What check() may take for granted about an input: its values, or else only its shape.
+struct KnownInput {
+  std::string name;
+  Dims shape{};  ///< Ignored if there are values.
+  Tensor values{};
+};
+
+/// check(), for a run on such inputs. Given their values, it computes on the CPU those that decide
+/// a shape or a branch, and skips the branches that are not taken.
+std::vector<NodeFinding> check(const Graph& graph, const Device& device,
+                               const std::vector<KnownInput>& inputs);
+
+/// While it lives, the sessions that this thread runs call `check` between their kernels. What that
+/// throws ends the run, and leaves the session fit for the next.
+class InterruptCheck {
+ public:
+  explicit InterruptCheck(std::function<void()> check);
+  InterruptCheck(const InterruptCheck&) = delete;
+  InterruptCheck& operator=(const InterruptCheck&) = delete;
+  ~InterruptCheck();
+
+ private:
+  std::function<void()> check_;
+  const std::function<void()>* outer_;
+};
+
 /// A shared handle to a run that may not have ended.
 class Event {
  public:
@@ -95,6 +124,7 @@ class Event {
 };
 
 /// Plans a graph once for each set of input shapes, and runs it. Safe to use from several threads.
+/// After fork(), a child may use it too, but finds its GPU failed.
 class Session {
  public:
   /// Throws if the device cannot be opened, or the graph has an operator that Tercet lacks.
@@ -112,7 +142,9 @@ class Session {
   ///
   /// If the GPU fails or runs out of memory, the request runs again on the CPU: see warnings().
   std::vector<Tensor> run(const std::vector<Tensor>& inputs) const;
-  /// The same, with the inputs given by name.
+  /// The same, with the inputs given by name. They may include any of the graph's
+  /// overridable_weights(). Each such set of names is planned apart, and packs the other weights
+  /// anew.
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs) const;
 
   /// run(), into tensors of the outputs' types and shapes that overlap no input. If all tensors are
@@ -130,7 +162,8 @@ class Session {
 
   /// The nodes that have run on the CPU although a GPU was named.
   std::vector<NodeFinding> fallbacks() const;
-  /// The device failures that were recovered from, each naming its cause.
+  /// The device failures that were recovered from, each naming its cause, and a `verify` that has
+  /// no GPU to check.
   std::vector<std::string> warnings() const;
 
  private:

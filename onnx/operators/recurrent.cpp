@@ -155,7 +155,12 @@ class RecurrentLayer {
       state.push_back(own_or_zeros(kFirstHidden + i, {x.shape()[1], size}));
     Inputs results{
         as_type(unroll(direction, fed, inputs[kLengths], is_backward_[number], state), x.type())};
-    for (const Tensor& last : state) results.push_back(as_type(last, x.type()));
+    for (Tensor& last : state) {
+      // An empty sequence has no last state. ONNX Runtime gives zeros, as for its outputs.
+      if (inputs[kLengths].defined())
+        last = where(greater(unsqueeze(inputs[kLengths], {1}), 0), last, 0);
+      results.push_back(as_type(last, x.type()));
+    }
     return results;
   }
 

@@ -40,6 +40,11 @@ void set_scales(Resize& op, const Dims& shape, std::vector<double> scales) {
     const bool rounds_up = whole < 1 << 22 && whole_part(static_cast<float>(length)) > whole;
     op.shape[axis] = rounds_up ? whole + 1 : whole;
   }
+  // Where scales such as 1.1 change no extent, PyTorch and ONNX Runtime both give x itself. PyTorch
+  // does resample a cubic.
+  if (op.shape == shape && op.interpolation != Interpolation::Cubic &&
+      op.coordinates != ResizeCoordinates::CropAndResize)
+    op.scales.clear();
 }
 
 // Before opset 11, nearest rounds up along the axes that shrink, and down along the others.

@@ -137,9 +137,7 @@ Lowering import_transpose(NodeReader& node) {
 
 Lowering import_squeeze(NodeReader& node) {
   return one_output([axes_of = axes_source(node, 13)](const Inputs& inputs) {
-    const Dims axes = axes_of(inputs);
-    const bool names_no_axis = axes.empty() && optional_input(inputs, 1).defined();
-    return names_no_axis ? inputs[0] : squeeze(inputs[0], axes);
+    return squeeze(inputs[0], axes_of(inputs));
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/view.hpp"
+#include "onnx/wire/other_formats.hpp"
 
 namespace tercet::onnx {
 namespace {
@@ -51,8 +52,8 @@ fs::path find_external_file(const fs::path& model, std::string_view location) {
   return file;
 }
 
-std::string_view external_bytes(std::string_view file, const ExternalData& data,
-                                const TensorInfo& info) {
+std::size_t external_offset(const InputFile& file, const ExternalData& data,
+                            const TensorInfo& info) {
   if (info.type == DataType::String) fail(ErrorCode::InvalidFile, "strings cannot be external");
   const std::size_t offset = parse_byte_count(data.offset, "offset", 0);
   const std::size_t length = parse_byte_count(data.length, "length", byte_size(info));
@@ -61,10 +62,14 @@ std::string_view external_bytes(std::string_view file, const ExternalData& data,
          byte_size(info));
   }
   if (offset > file.size() || length > file.size() - offset) {
+    constexpr std::size_t kTellingBytes = 64;
+    std::string start(std::min(file.size(), kTellingBytes), '\0');
+    file.read(0, std::as_writable_bytes(std::span(start)));
+    refuse_other_formats(start, "the model's weights");
     fail(ErrorCode::InvalidFile, "{} bytes at offset {} go beyond the file's end, at {}", length,
          offset, file.size());
   }
-  return file.substr(offset, length);
+  return offset;
 }
 
 }  // namespace tercet::onnx

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "core/input_file.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {
@@ -13,8 +14,8 @@ namespace tercet::onnx {
 std::filesystem::path find_external_file(const std::filesystem::path& model,
                                          std::string_view location);
 
-/// The part of `file` that holds a tensor of this type and shape.
-std::string_view external_bytes(std::string_view file, const ExternalData& data,
-                                const TensorInfo& info);
+/// Where a tensor of this type and shape starts. Throws unless `file` holds all of it.
+std::size_t external_offset(const InputFile& file, const ExternalData& data,
+                            const TensorInfo& info);
 
 }  // namespace tercet::onnx

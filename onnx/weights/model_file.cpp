@@ -10,23 +10,28 @@
 namespace tercet::onnx {
 namespace {
 
-// Anything smaller is copied, so that no shape, and no small model, depends on its file later.
+// A model of up to this size is simply held in memory, and writes nothing to the disk.
+constexpr std::size_t kMostBytesInMemory = std::size_t{16} << 20;
+// Smaller tensors are always in memory: the pages around them would cost more than they do.
 constexpr std::size_t kLeastMappedTensor = std::size_t{8} << 10;
-constexpr std::size_t kLeastMappedFile = std::size_t{1} << 20;
+// The same for external data, where each tensor is a mapping, of which Linux allows 65,530.
+constexpr std::size_t kLeastSnapshot = std::size_t{256} << 10;
 
-Tensor tensor_within(const std::shared_ptr<MappedFile>& file, std::string_view raw,
-                     const TensorInfo& info) {
-  if (!file || raw.size() < kLeastMappedTensor || file->bytes().size() < kLeastMappedFile)
-    return Tensor::from_bytes(std::as_bytes(std::span(raw)), info);
-  return Internal::tensor({View::dense(info), Internal::backend(Device()),
-                           buffer_within(file, raw, size_of(real_type_of(info.type)))});
+Tensor weight_over(BufferPtr buffer, const TensorInfo& info) {
+  return Internal::tensor({View::dense(info), Internal::backend(Device()), std::move(buffer)});
 }
 
 }  // namespace
 
-ModelFile::ModelFile(const std::filesystem::path& path)
-    : path_(path), file_(std::make_shared<MappedFile>(path)), bytes_(file_->bytes()) {
-  budget_.allow_for(bytes().size());
+ModelFile::ModelFile(const std::filesystem::path& path) : path_(path) {
+  const InputFile file(path);
+  budget_.allow_for(file.size());
+  snapshot_ = snapshot_if_large(file, 0, file.size());
+  if (!snapshot_) {
+    contents_.resize(file.size());
+    file.read(0, std::as_writable_bytes(std::span(contents_)));
+  }
+  bytes_ = snapshot_ ? snapshot_->bytes() : contents_;
 }
 
 ModelFile::ModelFile(std::span<const std::byte> in_memory)
@@ -35,7 +40,7 @@ ModelFile::ModelFile(std::span<const std::byte> in_memory)
 }
 
 ModelFile::~ModelFile() {
-  if (file_) file_->evict(bytes());
+  if (snapshot_) snapshot_->evict(bytes());
 }
 
 Tensor ModelFile::tensor(std::string_view message, bool is_sparse) {
@@ -49,29 +54,46 @@ Tensor ModelFile::tensor(std::string_view message, bool is_sparse) {
 Tensor ModelFile::decode(std::string_view message) {
   const TensorProto proto = parse_tensor(message);
   const TensorInfo info = proto.info();
-  if (proto.is_external) return decode_external(proto);
+  if (proto.is_external) {
+    return in_context([&] { return "external data " + quote(proto.external.location); },
+                      [&] { return decode_external(proto); });
+  }
+  if (!snapshot_ || message.size() < kLeastMappedTensor) return proto.copy_of_values();
   if (proto.raw && info.type != DataType::String && proto.raw->size() == byte_size(info))
-    return tensor_within(file_, *proto.raw, info);
-  if (file_ && message.size() >= kLeastMappedTensor) file_->evict(message);
+    return weight_over(buffer_within(snapshot_, *proto.raw, size_of(real_type_of(info.type))),
+                       info);
+  snapshot_->evict(message);
   return proto.copy_of_values();
 }
 
 Tensor ModelFile::decode_external(const TensorProto& proto) {
-  const auto context = [&] { return "external data " + quote(proto.external.location); };
-  return in_context(context, [&] {
-    const std::shared_ptr<MappedFile> file = open_external(proto.external.location);
-    const TensorInfo info = proto.info();
-    return tensor_within(file, external_bytes(file->bytes(), proto.external, info), info);
-  });
+  if (path_.empty())
+    fail(ErrorCode::InvalidFile, "a model in memory has no folder; load it by its path");
+  const std::filesystem::path path = find_external_file(path_, proto.external.location);
+  const InputFile file(path);
+  if (external_files_.insert(path).second) budget_.allow_for(file.size());
+  const TensorInfo info = proto.info();
+  const std::size_t offset = external_offset(file, proto.external, info);
+  BufferPtr& buffer = external_data_[{path, offset, byte_size(info)}];
+  if (!buffer) buffer = copy_of(file, offset, byte_size(info));
+  return weight_over(buffer, info);
 }
 
-std::shared_ptr<MappedFile> ModelFile::open_external(std::string_view location) {
-  if (!file_) fail(ErrorCode::InvalidFile, "a model in memory has no folder; load it by its path");
-  const auto [entry, is_new] = external_files_.try_emplace(find_external_file(path_, location));
-  std::shared_ptr<MappedFile> file = entry->second.lock();
-  if (!file) entry->second = file = std::make_shared<MappedFile>(entry->first);
-  if (is_new) budget_.allow_for(file->bytes().size());
-  return file;
+BufferPtr ModelFile::copy_of(const InputFile& file, std::size_t offset, std::size_t bytes) {
+  if (const auto snapshot = snapshot_if_large(file, offset, bytes))
+    return buffer_within(snapshot, snapshot->bytes(), 1);
+  BufferPtr buffer = allocate_host(bytes);
+  file.read(offset, {buffer->host_data(), bytes});
+  return buffer;
+}
+
+// Null if the bytes are to be read into memory.
+std::shared_ptr<FileSnapshot> ModelFile::snapshot_if_large(const InputFile& file,
+                                                           std::size_t offset, std::size_t bytes) {
+  bytes_read_ += bytes;
+  if (bytes_read_ <= kMostBytesInMemory || bytes < kLeastSnapshot) return nullptr;
+  ConstantBudget::charge(bytes);  // A small model may name one large file many times.
+  return FileSnapshot::of(file, offset, bytes);
 }
 
 }  // namespace tercet::onnx

@@ -1,15 +1,18 @@
-// A model's file, and the tensors that it holds or points to.
+// A model's file, and the tensors that it holds or points to. All are copies, in memory or in a
+// snapshot, so nothing that happens to the files afterwards reaches the model.
 #pragma once
 
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/constant_budget.hpp"
-#include "core/mapped_file.hpp"
+#include "core/file_snapshot.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {
@@ -17,7 +20,6 @@ namespace tercet::onnx {
 class ModelFile {
  public:
   explicit ModelFile(const std::filesystem::path& path);
-  /// Its tensors are copies.
   explicit ModelFile(std::span<const std::byte> in_memory);
   ModelFile(const ModelFile&) = delete;
   ModelFile& operator=(const ModelFile&) = delete;
@@ -25,21 +27,29 @@ class ModelFile {
 
   std::string_view bytes() const { return bytes_; }
 
-  /// The tensor that a message within bytes() describes: the same one each time. A large one stays
-  /// in its file, and must not be written to.
+  /// The tensor that a message within bytes() describes: the same one each time. It must not be
+  /// written to.
   Tensor tensor(std::string_view message, bool is_sparse);
 
  private:
+  using ExternalRange = std::tuple<std::filesystem::path, std::size_t, std::size_t>;
+
   Tensor decode(std::string_view message);
   Tensor decode_external(const TensorProto& proto);
-  std::shared_ptr<MappedFile> open_external(std::string_view location);
+  BufferPtr copy_of(const InputFile& file, std::size_t offset, std::size_t bytes);
+  std::shared_ptr<FileSnapshot> snapshot_if_large(const InputFile& file, std::size_t offset,
+                                                  std::size_t bytes);
 
-  std::filesystem::path path_;
-  std::shared_ptr<MappedFile> file_;  // Null for a model in memory.
+  std::filesystem::path path_;  // Empty for a model in memory.
+  // The model's own bytes are in one of these two, or are the caller's.
+  std::shared_ptr<FileSnapshot> snapshot_;
+  std::string contents_;
   std::string_view bytes_;
+  std::size_t bytes_read_ = 0;  // From all files so far.
   ConstantBudget budget_;
   std::unordered_map<const char*, Tensor> tensors_;  // By their messages.
-  std::map<std::filesystem::path, std::weak_ptr<MappedFile>> external_files_;
+  std::set<std::filesystem::path> external_files_;
+  std::map<ExternalRange, BufferPtr> external_data_;
 };
 
 }  // namespace tercet::onnx

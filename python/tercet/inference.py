@@ -44,7 +44,7 @@ class InferenceSession:
         strict: bool = False,
         verify: bool = False,
         limits: str = "",
-        precision: Precision = Precision.AsWritten,
+        precision: Precision | str = Precision.AsWritten,
         pins: Mapping[str, str] | None = None,
         avoid: Sequence[str] = (),
         providers: None = None,
@@ -66,13 +66,17 @@ class InferenceSession:
         )
         """Takes and gives Tensors, and lists the nodes that fell back to the CPU."""
         graph = self.session.graph
-        self._types = {info.name: info.dtype for info in graph.inputs}
+        self._types = {info.name: info.dtype for info in graph.inputs + graph.overridable_weights}
         self._places = {info.name: place for place, info in enumerate(graph.outputs)}
-        self._warned = 0
+        self._warned: set[str] = set()
 
     def get_inputs(self) -> list[NodeArg]:
         """Those that a run must be given. Weights are not among them."""
         return [_node_arg(info) for info in self.session.graph.inputs]
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """The weights that the model also lists as inputs. A run may be given any of them."""
+        return [_node_arg(info) for info in self.session.graph.overridable_weights]
 
     def get_outputs(self) -> list[NodeArg]:
         """In the order in which run(None, ...) gives them."""
@@ -95,9 +99,10 @@ class InferenceSession:
                 known = ", ".join(map(repr, self._places))
                 raise InvalidArgumentError(f"the model has no output {name!r}; it has {known}")
         outputs = self.session.run({k: self._typed(k, v) for k, v in input_feed.items()})
-        for warning in self.session.warnings()[self._warned :]:
-            self._warned += 1
-            warnings.warn(warning, RuntimeWarning, stacklevel=2)
+        for warning in self.session.warnings():
+            if warning not in self._warned:
+                self._warned.add(warning)
+                warnings.warn(warning, RuntimeWarning, stacklevel=2)
         if output_names:
             outputs = [outputs[self._places[name]] for name in output_names]
         return [output.numpy() for output in outputs]

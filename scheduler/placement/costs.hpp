@@ -2,8 +2,11 @@
 #pragma once
 
 #include <array>
+#include <chrono>
+#include <string>
 
 #include "core/backend.hpp"
+#include "scheduler/threads/cores.hpp"
 
 namespace tercet {
 
@@ -21,7 +24,12 @@ struct DeviceCosts {
   double of(const KernelSpec& spec) const;
 };
 
-/// Measured briefly the first time that this device and driver are seen, and then kept on disk.
+/// Names all that measured costs hold for: the device and its driver, the cores that run or feed
+/// it, and the week, so that a measurement on a hot or busy machine does not stay for good.
+std::string costs_key(const DeviceInfo& device, const Cores& cores,
+                      std::chrono::system_clock::time_point now);
+
+/// Measured the first time that their key is seen, and then kept on disk.
 DeviceCosts costs_of(const BackendPtr& backend, const BackendPtr& cpu);
 
 }  // namespace tercet

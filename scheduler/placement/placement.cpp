@@ -35,6 +35,8 @@ bool place_by_rule(Task& task, const PlacementPolicy& policy) {
     task.reason = "the node is pinned";
   } else if (!policy.costs) {
     task.reason = "the device was named";
+  } else if (policy.is_verified) {
+    task.reason = "the session verifies the GPU";
   } else {
     return false;
   }

@@ -17,6 +17,9 @@ struct PlacementPolicy {
   std::optional<Costs> costs{};  ///< Without them, the GPU runs all that it can.
   Pins pins{};
   AvoidedKernels avoided{};
+  /// The GPU then runs all that it can, whatever the costs, so that each result has one right
+  /// value.
+  bool is_verified = false;
 };
 
 /// Sets each task's side and reason. With costs, the choice has the least total time, transfers

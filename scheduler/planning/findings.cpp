@@ -11,8 +11,6 @@ namespace {
 
 using Kind = NodeFinding::Kind;
 
-struct NeedsInputValues : std::exception {};
-
 NodeFinding finding(const GraphState& graph, Kind kind, int node, std::string reason) {
   if (node < 0) return {kind, "output", "copy", std::move(reason)};
   return {kind, graph.name_of(node), graph.nodes[node].op, std::move(reason)};
@@ -99,15 +97,16 @@ std::vector<NodeFinding> fallbacks_of(const GraphState& graph, const Schedule& s
   return findings;
 }
 
-std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
+std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<ValueInfo>& known,
+                                std::span<const Tensor> values, const Backend& device,
                                 const BackendPtr& cpu) {
-  std::vector<TensorInfo> inputs(graph.inputs.size());
-  std::transform(graph.inputs.begin(), graph.inputs.end(), inputs.begin(), trial_input);
+  std::vector<TensorInfo> inputs(known.size());
+  std::transform(known.begin(), known.end(), inputs.begin(), trial_input);
   if (graph.boundary) inputs = graph.boundary->examples;
-  const bool shapes_are_real =
-      graph.boundary || std::all_of(graph.inputs.begin(), graph.inputs.end(), is_fixed);
+  const bool shapes_are_real = graph.boundary || std::all_of(known.begin(), known.end(), is_fixed);
+  HostValues host(values, cpu);
   Unfolder unfolder(whole_graph(graph, cpu), inputs,
-                    [](std::span<const TapeEntry>, int) -> Tensor { throw NeedsInputValues(); });
+                    [&](auto entries, int entry) { return host.read(entries, entry); });
 
   std::vector<NodeFinding> findings;
   for (int node = 0; node < std::ssize(graph.nodes); ++node) {

@@ -11,9 +11,10 @@ namespace tercet {
 /// One finding for each node with a task that runs on the CPU instead of the device.
 std::vector<NodeFinding> fallbacks_of(const GraphState& graph, const Schedule& schedule);
 
-/// What check() returns: a trial planning from the declared input shapes, which goes on past
-/// errors.
-std::vector<NodeFinding> survey(const GraphState& graph, const Backend& device,
+/// What check() returns: a trial planning, which goes on past errors. `known` describes each input,
+/// and `values` holds those that are defined.
+std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<ValueInfo>& known,
+                                std::span<const Tensor> values, const Backend& device,
                                 const BackendPtr& cpu);
 
 }  // namespace tercet

@@ -12,32 +12,42 @@ namespace {
 
 using Reach = NodeValues::Reach;
 
-// "Loop (2 nodes), Scan", in the order of their first nodes.
-std::string list_operators(const GraphState& graph, std::span<const int> nodes) {
-  constexpr std::size_t kMostListed = 20;
-  std::vector<std::string_view> order;
-  std::map<std::string_view, int> counts;
-  for (const int node : nodes) {
-    if (counts[graph.nodes[node].op]++ == 0) order.emplace_back(graph.nodes[node].op);
+struct MissingOperator {
+  int first_node;
+  int nodes = 0;
+};
+
+// In the order of their first nodes.
+std::vector<MissingOperator> missing_operators(const GraphState& graph) {
+  std::vector<MissingOperator> missing;
+  std::map<std::string_view, std::size_t> places;
+  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+    if (graph.nodes[node].lower) continue;
+    const auto [place, is_new] = places.try_emplace(graph.nodes[node].op, missing.size());
+    if (is_new) missing.push_back({node});
+    ++missing[place->second].nodes;
   }
-  std::string list;
-  for (const std::string_view op : std::span(order).first(std::min(order.size(), kMostListed))) {
-    list.append(list.empty() ? "" : ", ").append(op);
-    if (counts[op] > 1) list += fmt::format(" ({} nodes)", counts[op]);
-  }
-  return order.size() > kMostListed ? list + " and more" : list;
+  return missing;
 }
 
+// node "a" (Loop, the first of 3 nodes): REASON; also unsupported: Scan (2 nodes), STFT
 void expect_all_supported(const GraphState& graph) {
-  std::vector<int> lacking;
-  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
-    if (!graph.nodes[node].lower) lacking.push_back(node);
+  constexpr std::size_t kMostListed = 20;
+  const std::vector<MissingOperator> missing = missing_operators(graph);
+  if (missing.empty()) return;
+  const auto [first, count] = missing[0];
+  std::string message =
+      fmt::format("node {} ({}{}): {}", quote(graph.name_of(first)), graph.nodes[first].op,
+                  count > 1 ? fmt::format(", the first of {} nodes", count) : "",
+                  graph.nodes[first].unsupported);
+  for (std::size_t i = 1; i < std::min(missing.size(), kMostListed); ++i) {
+    message.append(i == 1 ? "; also unsupported: " : ", ")
+        .append(graph.nodes[missing[i].first_node].op);
+    if (missing[i].nodes > 1) message += fmt::format(" ({} nodes)", missing[i].nodes);
   }
-  if (lacking.empty()) return;
-  const std::span<const int> others = std::span(lacking).subspan(1);
-  fail(ErrorCode::Unsupported, "{}: {}{}{}", graph.describe(lacking[0]),
-       graph.nodes[lacking[0]].unsupported,
-       others.empty() ? "" : "; also unsupported: ", list_operators(graph, others));
+  if (missing.size() > kMostListed)
+    message += fmt::format(" and {} more", missing.size() - kMostListed);
+  throw Error(ErrorCode::Unsupported, message);
 }
 
 // Returns whether the node is done with. Those in undecided branches are folded too, so that all

@@ -27,6 +27,8 @@ const Tensor& HostValues::value_of(std::span<const TapeEntry> entries, int entry
 
 Tensor HostValues::compute(const TapeEntry& entry) {
   if (const auto* input = std::get_if<TapeEntry::Input>(&entry.source)) {
+    if (input->number >= std::ssize(inputs_) || !inputs_[input->number].defined())
+      throw NeedsInputValues();
     return transfer(inputs_[input->number], cpu_);
   }
   if (const auto* constant = std::get_if<Tensor>(&entry.source)) return transfer(*constant, cpu_);

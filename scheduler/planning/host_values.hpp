@@ -8,6 +8,9 @@
 
 namespace tercet {
 
+/// Thrown where a value depends on an input that HostValues was not given.
+struct NeedsInputValues : std::exception {};
+
 /// The values of one tape's entries for one set of inputs. Only what is asked for is computed,
 /// once.
 class HostValues {

@@ -15,6 +15,7 @@ GraphHalves::Half half_for(const FoldedGraph& folded, const std::vector<int>& ca
   graph.input_values = whole.input_values;
   graph.output_values = outputs;
   graph.value_count = whole.value_count;
+  graph.is_model = whole.is_model;
   std::copy_if(folded.constants.begin(), folded.constants.end(),
                std::back_inserter(graph.constants),
                [&](const auto& constant) { return needed[constant.first]; });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <unordered_map>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/operators/definition.hpp"
@@ -30,10 +31,27 @@ class WorkLedger {
   /// The nodes that do work for the device.
   const std::set<int>& workers() const { return workers_; }
 
+  /// Those of them that `entry` depends on, but for work that an earlier call has listed.
+  std::set<int> take_workers_behind(int entry, std::span<const TapeEntry> entries) {
+    std::set<int> nodes;
+    for (std::vector<int> pending{entry}; !pending.empty();) {
+      const int next = pending.back();
+      pending.pop_back();
+      Origin& origin = origins_[next];
+      if (origin.first_worker == INT_MAX || std::exchange(origin.is_listed, true)) continue;
+      const auto& call = std::get<TapeEntry::Call>(entries[next].source);
+      if (origin.is_work) nodes.insert(call.node);
+      pending.insert(pending.end(), call.operands.begin(), call.operands.end());
+    }
+    return nodes;
+  }
+
  private:
   struct Origin {
     bool is_constant;
     int first_worker = INT_MAX;
+    bool is_work = false;
+    bool is_listed = false;
   };
 
   Origin origin_of(const TapeEntry& entry, std::span<const TapeEntry> entries) {
@@ -46,7 +64,8 @@ class WorkLedger {
       origin.first_worker = std::min(origin.first_worker, origins_[operand].first_worker);
       is_work |= entries[operand].info.shape.product() > kMostElementsOnHost;
     }
-    if (is_work && !origin.is_constant && !is_view_operator(call->op)) {
+    origin.is_work = is_work && !origin.is_constant && !is_view_operator(call->op);
+    if (origin.is_work) {
       origin.first_worker = std::min(origin.first_worker, call->node);
       workers_.insert(call->node);
     }
@@ -87,6 +106,7 @@ class GraphUnfolding {
       throw SplitNeeded(std::move(first));
     }
     program.reads = std::move(reads_);
+    program.done_on_host = std::move(done_on_host_);
     return program;
   }
 
@@ -113,6 +133,7 @@ class GraphUnfolding {
     if (may_split_ && ledger_.needs_work_before(entry, node_)) throw ReadMustWait();
     Tensor& value = values_read_[entry];
     if (value.defined()) return value;
+    done_on_host_.merge(ledger_.take_workers_behind(entry, entries));
     value = host_.read(entries, entry);
     if (!ledger_.is_constant(entry)) reads_.push_back({entry, value});
     return value;
@@ -125,6 +146,7 @@ class GraphUnfolding {
   HostValues host_;
   std::unordered_map<int, Tensor> values_read_;
   std::vector<HostRead> reads_;
+  std::set<int> done_on_host_;
   std::vector<int> waiting_;
   int node_ = -1;
   Unfolder unfolder_;

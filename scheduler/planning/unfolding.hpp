@@ -19,6 +19,8 @@ struct Program {
   std::vector<TapeEntry> entries;
   std::vector<int> outputs;
   std::vector<HostRead> reads{};
+  std::set<int>
+      done_on_host{};  ///< Nodes whose work for the device the host does, for those reads.
 
   /// Null for an input or a constant.
   const TapeEntry::Call* call_at(std::size_t entry) const {

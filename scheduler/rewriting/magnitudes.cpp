@@ -68,14 +68,7 @@ class Estimator {
   }
 
   Magnitude of(const Activation& op, std::span<const int> operands) const {
-    switch (op.op) {
-      using enum ActivationOp;
-      case Sigmoid:
-      case Tanh:
-      case HardSigmoid:
-      case Softsign: return Ordinary;
-      default: return widest(operands);
-    }
+    return is_bounded(op.op) ? Ordinary : widest(operands);
   }
 
   Magnitude of(const Binary& op, std::span<const int> operands) const {
@@ -132,6 +125,11 @@ class Estimator {
 };
 
 }  // namespace
+
+bool is_bounded(ActivationOp op) {
+  return op == ActivationOp::Sigmoid || op == ActivationOp::Tanh ||
+         op == ActivationOp::HardSigmoid || op == ActivationOp::Softsign;
+}
 
 std::vector<Magnitude> estimate_magnitudes(const Program& program, const BackendPtr& cpu) {
   return Estimator(program, cpu).estimate();

@@ -16,6 +16,9 @@ enum class Magnitude : std::uint8_t {
   Tiny,      ///< A constant that is ordinary as a term, but would lose its digits in float16.
 };
 
+/// Whether its results lie between -1 and 1.
+bool is_bounded(ActivationOp op);
+
 /// One for each entry.
 std::vector<Magnitude> estimate_magnitudes(const Program& program, const BackendPtr& cpu);
 

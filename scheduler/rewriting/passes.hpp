@@ -8,6 +8,10 @@ namespace tercet {
 /// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
 void use_integer_products(Program& program);
 
+/// In a float16 model, squares, powers, exponentials and sums, and what follows from them, are
+/// float32 until they are normalised. The square of 256 is already beyond float16.
+void widen_float16_totals(Program& program);
+
 /// See Precision::Float16.
 void store_in_float16(Program& program, const BackendPtr& cpu);
 

@@ -5,6 +5,7 @@
 #include "core/bad_index.hpp"
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
+#include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/ports.hpp"
 
 namespace tercet {
@@ -106,7 +107,10 @@ void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, 
                bool zero_copy) const {
   bind(inputs, outputs, frame, zero_copy);
   forget_earlier_runs(outputs, frame, *targets_.device);
-  for (const auto& step : steps_) std::visit([&](const auto& each) { perform(each, frame); }, step);
+  for (const auto& step : steps_) {
+    poll_interrupt_check();
+    std::visit([&](const auto& each) { perform(each, frame); }, step);
+  }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;
     deliver_output(frame.outputs[side][i], outputs[i], targets_.on(side));

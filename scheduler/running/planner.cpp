@@ -68,6 +68,7 @@ Program Planner::program_for(std::span<const Tensor> inputs) {
 void Planner::rewrite(Program& program) {
   const auto& [device, cpu] = settings_.targets;
   use_integer_products(program);
+  if (folded_.graph.is_model) widen_float16_totals(program);
   if (settings_.precision == Precision::Float16) store_in_float16(program, cpu);
   // A GPU does as well with the CPU's wider blocks, but not the other way round.
   block_channels(program, {.block = (settings_.placement.costs ? cpu : device)->channel_block(),
@@ -78,6 +79,7 @@ void Planner::rewrite(Program& program) {
 
 Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
   Program program = unfold_graph(folded_, inputs, settings_.targets.cpu, settings_.splits_left > 0);
+  note_fallbacks(host_work_in(program));
   Program unfolded = program.reads.empty() ? Program() : program;  // Only to check its reads by.
   rewrite(program);
   const Backend& device = *settings_.targets.device;
@@ -89,20 +91,36 @@ Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
   Schedule schedule = make_schedule(program, rules, views);
   fuse_stores(schedule, rules);
   place(schedule, settings_.placement, device);
-  note_fallbacks(schedule);
+  note_fallbacks(fallbacks_of(folded_.graph, schedule));
   auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), std::move(views),
                                            settings_.targets, weights_);
   return {std::move(unfolded), std::move(plan)};
 }
 
-void Planner::note_fallbacks(const Schedule& schedule) {
+// As for a task, it is a fallback only if the GPU was asked for.
+std::vector<NodeFinding> Planner::host_work_in(const Program& program) const {
+  std::vector<NodeFinding> findings;
+  if (settings_.targets.device->is_host()) return findings;
+  const PlacementPolicy& policy = settings_.placement;
+  for (const int node : program.done_on_host) {
+    const auto pin = policy.pins.find(node);
+    if (pin != policy.pins.end() ? pin->second == kHost : policy.costs.has_value()) continue;
+    findings.push_back(
+        {NodeFinding::Kind::FallsBack, folded_.graph.name_of(node), folded_.graph.nodes[node].op,
+         "a shape or a branch depends on its result, and the graph cannot be split again"});
+  }
+  return findings;
+}
+
+void Planner::note_fallbacks(std::vector<NodeFinding> findings) {
+  if (findings.empty()) return;
   const std::scoped_lock lock(mutex_);
   const auto key_of = [](const NodeFinding& each) {
     return std::array{each.node, each.op, each.reason};
   };
   std::set<std::array<std::string, 3>> known;
   for (const NodeFinding& finding : fallbacks_) known.insert(key_of(finding));
-  for (NodeFinding& finding : fallbacks_of(folded_.graph, schedule)) {
+  for (NodeFinding& finding : findings) {
     if (settings_.strict) {
       fail(ErrorCode::Unsupported, "node {} ({}) cannot run on {}, and strict forbids the CPU: {}",
            quote(finding.node), finding.op, settings_.targets.device->info().name, finding.reason);

@@ -18,7 +18,6 @@ struct RunSettings {
   Targets targets;
   PlacementPolicy placement{};
   bool strict = false;
-  bool verify = false;
   bool zero_copy = false;
   Precision precision = Precision::AsWritten;
   int splits_left = 64;  ///< Each copies the rest of the graph, so their number is bounded.
@@ -54,7 +53,8 @@ class Planner {
   std::shared_ptr<const Plan> find_plan(std::span<const Tensor> inputs);
   void rewrite(Program& program);
   Cached make_plan(std::span<const Tensor> inputs);
-  void note_fallbacks(const Schedule& schedule);
+  std::vector<NodeFinding> host_work_in(const Program& program) const;
+  void note_fallbacks(std::vector<NodeFinding> findings);
 
   const FoldedGraph& folded_;
   RunSettings settings_;

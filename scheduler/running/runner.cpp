@@ -66,16 +66,13 @@ Runner::Runner(const GraphState& graph, const RunSettings& settings)
 void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
                       std::span<const Tensor> outputs) const {
   const RunSettings& settings = route.planner.settings();
-  const bool verifies = settings.verify && !settings.targets.device->is_host();
+  const bool verifies = settings.placement.is_verified && !settings.targets.device->is_host();
   const std::vector<Tensor> verified =
       verifies ? run_verified(folded_.graph, route.planner.program_for(inputs), inputs,
-                              settings.targets, settings.placement.avoided)
+                              settings.targets, settings.placement)
                : std::vector<Tensor>();
   plan.run(inputs, outputs, FramePool::Lease(route.frames).frame(), settings.zero_copy);
-  // Where some nodes were placed on the CPU, their last bits may rightly differ.
-  if (verifies && !settings.placement.costs && settings.placement.pins.empty()) {
-    expect_same_outputs(folded_.graph, outputs, verified, settings.targets);
-  }
+  if (verifies) expect_same_outputs(folded_.graph, outputs, verified, settings.targets);
 }
 
 template <class Request>
@@ -102,9 +99,10 @@ auto Runner::with_recovery(const Request& request) {
 void Runner::warn(const Error& error) {
   // Memory may be free next time. A lost device or a kernel that does not compile stays so.
   const bool is_lasting = error.code() == ErrorCode::DeviceFailure;
-  std::string warning =
-      fmt::format("{} failed, so {} on the CPU: {}", settings().targets.device->info().name,
-                  is_lasting ? "the session now runs" : "a request ran", error.what());
+  std::string warning = fmt::format(
+      "{} failed, so {} on the CPU{}: {}", settings().targets.device->info().name,
+      is_lasting ? "the session now runs" : "a request ran",
+      settings().placement.is_verified ? ", where nothing is verified" : "", error.what());
   const std::scoped_lock lock(mutex_);
   if (is_lasting) has_failed_ = true;
   if (warnings_.size() < kMostWarnings &&

@@ -1,5 +1,8 @@
 #include "scheduler/running/serial_queue.hpp"
 
+#include "scheduler/threads/cores.hpp"
+#include "scheduler/threads/own_threads.hpp"
+
 namespace tercet {
 
 SerialQueue::~SerialQueue() {
@@ -14,7 +17,8 @@ SerialQueue::~SerialQueue() {
 std::shared_future<void> SerialQueue::push(std::packaged_task<void()> job) {
   std::shared_future<void> done = job.get_future();
   const std::scoped_lock lock(mutex_);
-  if (!thread_.joinable()) thread_ = std::thread(&SerialQueue::serve, this);
+  if (!thread_.joinable())
+    thread_ = start_own_thread("tercet session", usable_cores().big, [this] { serve(); });
   jobs_.push_back(std::move(job));
   changed_.notify_one();
   return done;

@@ -1,28 +1,51 @@
 #include "scheduler/threads/cores.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <cmath>
 #include <fstream>
-#include <string>
+
+#include "core/fail.hpp"
+#include "scheduler/threads/own_threads.hpp"
 
 namespace tercet {
 namespace {
 
-Cores find_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0) return {{0}};
-  std::vector<Core> cores;
-  for (int id = 0; id < CPU_SETSIZE; ++id) {
-    if (!CPU_ISSET(id, &allowed)) continue;
-    Core& core = cores.emplace_back(Core{id});
-    std::ifstream("/sys/devices/system/cpu/cpu" + std::to_string(id) + "/cpu_capacity") >>
-        core.capacity;
+namespace fs = std::filesystem;
+
+template <class T>
+T first_value_in(const fs::path& file) {
+  T value{};
+  std::ifstream(file) >> value;
+  return value;
+}
+
+// In cores, or infinity. No quota is "max" in version 2 of cgroups, and -1 in version 1.
+double quota_of(const fs::path& group) {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    quota = first_value_in<double>(group / "cpu.cfs_quota_us");
+    period = first_value_in<double>(group / "cpu.cfs_period_us");
   }
-  Cores found{pick_big_cores(cores)};
-  found.has_little = found.big.size() < cores.size();
-  return found;
+  return quota > 0 && period > 0 ? quota / period : INFINITY;
+}
+
+// The least of the process's group and all above it. In a container, only the top one may be there.
+double cpu_quota(const fs::path& root) {
+  double least = INFINITY;
+  std::ifstream memberships(root / "proc/self/cgroup");
+  std::string number;
+  std::string controllers;
+  for (std::string path; std::getline(memberships, number, ':') &&
+                         std::getline(memberships, controllers, ':') &&
+                         std::getline(memberships, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    fs::path group = root / "sys/fs/cgroup" / (controllers.empty() ? "" : "cpu");
+    for (const fs::path& name : "." / fs::path(path).relative_path())
+      least = std::min(least, quota_of(group /= name));
+  }
+  return least;
 }
 
 }  // namespace
@@ -39,9 +62,30 @@ std::vector<int> pick_big_cores(std::span<const Core> cores) {
   return big;
 }
 
-const Cores& usable_cores() {
-  static const Cores cores = find_cores();
+Cores describe_cores(std::vector<int> allowed, const fs::path& root) {
+  const auto folder_of = [&](int id) {
+    return root / fmt::format("sys/devices/system/cpu/cpu{}", id);
+  };
+  std::vector<Core> speeds;
+  speeds.reserve(allowed.size());
+  for (const int id : allowed)
+    speeds.push_back({id, first_value_in<int>(folder_of(id) / "cpu_capacity")});
+  Cores cores{std::move(allowed), pick_big_cores(speeds)};
+  cores.default_threads =
+      static_cast<int>(std::min<double>(cores.big.size(), std::ceil(cpu_quota(root))));
+  for (const int id : cores.big) {
+    cores.identity +=
+        fmt::format("{} {} {};", id,
+                    first_value_in<std::string>(folder_of(id) / "regs/identification/midr_el1"),
+                    first_value_in<std::string>(folder_of(id) / "cpufreq/cpuinfo_max_freq"));
+  }
   return cores;
+}
+
+const Cores& usable_cores() {
+  // Never destroyed, so that kernels may run during exit.
+  static const auto* const cores = new Cores(describe_cores(cores_at_load(), "/"));
+  return *cores;
 }
 
 }  // namespace tercet

@@ -2,7 +2,9 @@
 // alone.
 #pragma once
 
+#include <filesystem>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace tercet {
@@ -16,11 +18,19 @@ struct Core {
 std::vector<int> pick_big_cores(std::span<const Core> cores);
 
 struct Cores {
+  std::vector<int> all;
   std::vector<int> big;  ///< Never empty.
-  bool has_little = false;
+  /// One for each big core, but no more than a cgroup's CPU quota keeps busy. More would use the
+  /// quota up early, and then all stand still until the next period.
+  int default_threads = 1;
+  /// Tells these cores from any of another speed: their numbers, models and top clocks.
+  std::string identity{};
 };
 
-/// Of the cores that this process was allowed at the first call.
+/// What the /sys and /proc below `root` say of the cores `allowed`, which is not empty.
+Cores describe_cores(std::vector<int> allowed, const std::filesystem::path& root);
+
+/// Of the cores that the process had when the library was loaded.
 const Cores& usable_cores();
 
 }  // namespace tercet

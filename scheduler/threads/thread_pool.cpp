@@ -1,7 +1,6 @@
 #include "scheduler/threads/thread_pool.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,6 +12,7 @@
 
 #include "core/trace/recorder.hpp"
 #include "scheduler/threads/cores.hpp"
+#include "scheduler/threads/own_threads.hpp"
 
 namespace tercet {
 namespace {
@@ -66,14 +66,18 @@ std::int64_t chunk_size(const KernelTraits& traits, int threads) {
   return chunk < 8 * kWholeVectors ? chunk : chunk / kWholeVectors * kWholeVectors;
 }
 
-// Left alone, Linux often wakes a worker on a little core.
-void keep_on_big_cores(int worker) {
+// Left alone, Linux often wakes a worker on a little core. The caller counts as one thread.
+std::span<const int> cores_for(int worker) {
   const Cores& cores = usable_cores();
-  if (!cores.has_little || worker + 1 >= std::ssize(cores.big)) return;
-  cpu_set_t set;
-  CPU_ZERO(&set);
-  for (const int id : cores.big) CPU_SET(id, &set);
-  sched_setaffinity(0, sizeof set, &set);
+  return worker + 1 < std::ssize(cores.big) ? cores.big : cores.all;
+}
+
+// Until `is_over`, but no longer than sleeping would take.
+template <class Condition>
+void spin_briefly(const Condition& is_over) {
+  if (is_over()) return;
+  const auto give_up = std::chrono::steady_clock::now() + kSpinTime;
+  while (!is_over() && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
 }
 
 class ThreadPool {
@@ -97,7 +101,9 @@ class ThreadPool {
     generation_.notify_all();
     job.work(scratch);
     job_ = nullptr;
-    while (visitors_ != 0) std::this_thread::yield();
+    // A real-time caller's yield would not let a worker on its own core finish.
+    spin_briefly([this] { return visitors_ == 0; });
+    for (int left = visitors_; left != 0; left = visitors_) visitors_.wait(left);
     if (job.failure) std::rethrow_exception(job.failure);
     return true;
   }
@@ -106,7 +112,10 @@ class ThreadPool {
   void grow_to(int workers) {
     try {
       for (; workers_ < workers; ++workers_) {
-        std::thread(&ThreadPool::serve, this, workers_, generation_.load()).detach();
+        const auto work = [this, worker = workers_, seen = generation_.load()] {
+          serve(worker, seen);
+        };
+        start_own_thread("tercet worker", cores_for(workers_), work).detach();
       }
     } catch (const std::system_error&) {
       return;  // The system allows no more threads; those that there are do the work.
@@ -114,18 +123,13 @@ class ThreadPool {
   }
 
   void serve(int worker, std::uint32_t seen) {
-    pthread_setname_np(pthread_self(), "tercet worker");
-    keep_on_big_cores(worker);
     while (true) {
-      const auto give_up = std::chrono::steady_clock::now() + kSpinTime;
-      while (generation_ == seen && std::chrono::steady_clock::now() < give_up) {
-        std::this_thread::yield();
-      }
+      spin_briefly([&] { return generation_ != seen; });
       generation_.wait(seen);
       seen = generation_;
       ++visitors_;
       if (Job* job = job_; job != nullptr && worker < job->helpers) help(*job);
-      --visitors_;
+      if (--visitors_ == 0) visitors_.notify_one();
     }
   }
 

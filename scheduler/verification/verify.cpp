@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/planning/grouping.hpp"
+#include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/ports.hpp"
 #include "scheduler/verification/agreement.hpp"
 
@@ -28,9 +29,12 @@ bool runs_on(const Backend& gpu, const AvoidedKernels& avoided, const Operator& 
       .ok();
 }
 
-Tensor checked_call(const Operator& op, std::span<const Tensor> operands, const TensorInfo& info,
-                    const Targets& targets, const AvoidedKernels& avoided) {
-  if (!runs_on(*targets.device, avoided, op, operands, info))
+Tensor checked_call(const TapeEntry::Call& call, std::span<const Tensor> operands,
+                    const TensorInfo& info, const Targets& targets, const PlacementPolicy& policy) {
+  const Operator& op = call.op;
+  const auto pin = policy.pins.find(call.node);
+  if ((pin != policy.pins.end() && pin->second == kHost) ||
+      !runs_on(*targets.device, policy.avoided, op, operands, info))
     return execute(op, operands, {}, targets.cpu);
   std::vector<Tensor> moved;
   moved.reserve(operands.size());
@@ -56,7 +60,7 @@ Tensor as_planned(const Tensor& input, const Targets& targets) {
 
 std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
                                  std::span<const Tensor> inputs, const Targets& targets,
-                                 const AvoidedKernels& avoided) {
+                                 const PlacementPolicy& policy) {
   const std::vector<Fate> fates = decide_fates(program);
   std::vector<Tensor> values(fates.size());
   for (std::size_t entry = 0; entry < values.size(); ++entry) {
@@ -65,12 +69,13 @@ std::vector<Tensor> run_verified(const GraphState& graph, const Program& program
     if (const auto* input = std::get_if<TapeEntry::Input>(&recorded.source)) {
       values[entry] = as_planned(inputs[input->number], targets);
     } else if (const auto* call = program.call_at(entry)) {
+      poll_interrupt_check();
       std::vector<Tensor> operands;
       operands.reserve(call->operands.size());
       for (const int operand : call->operands) operands.push_back(values[operand]);
-      values[entry] = in_context(
-          [&] { return graph.describe(call->node); },
-          [&] { return checked_call(call->op, operands, recorded.info, targets, avoided); });
+      values[entry] =
+          in_context([&] { return graph.describe(call->node); },
+                     [&] { return checked_call(*call, operands, recorded.info, targets, policy); });
     } else {
       values[entry] = std::get<Tensor>(recorded.source);
     }

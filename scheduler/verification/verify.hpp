@@ -4,17 +4,18 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/planning/avoided_kernels.hpp"
+#include "scheduler/placement/placement.hpp"
 #include "scheduler/running/plan.hpp"
 
 namespace tercet {
 
 /// Runs the graph on the GPU one operator at a time, since only then does each result have an error
 /// bound, and runs each on the CPU from the same inputs. Throws ResultsDiffer for the first node at
-/// which they disagree. Returns the outputs, on the CPU.
+/// which they disagree. What the policy keeps off the GPU runs on the CPU alone, as it does in the
+/// plan. Returns the outputs, on the CPU.
 std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
                                  std::span<const Tensor> inputs, const Targets& targets,
-                                 const AvoidedKernels& avoided);
+                                 const PlacementPolicy& policy);
 
 /// Throws ResultsDiffer unless the fused plan gave what run_verified() did.
 void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,

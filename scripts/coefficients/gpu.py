@@ -91,11 +91,14 @@ def fixed_point_literals(values: list[Real]) -> list[str]:
 
 
 def reduction_constants() -> dict[str, list[str]]:
+    ln2, half_pi = split(mp.log(2), 2, bits=16), split(mp.pi / 2, 2)
     return {
-        "kLn2": float_literals(split(mp.log(2), 2, bits=16)),
+        "kLn2Head": float_literals(ln2[:1]),
+        "kLn2Tail": float_literals(ln2[1:]),
         "kLog2E": float_literals(split(1 / mp.log(2), 1)),
         "kSqrtHalf": float_literals(split(mp.sqrt(0.5), 1)),
-        "kHalfPi": float_literals(split(mp.pi / 2, 2)),
+        "kHalfPiHead": float_literals(half_pi[:1]),
+        "kHalfPiTail": float_literals(half_pi[1:]),
         "kHalfPiParts": float_literals(split_at(mp.pi / 2, [11, 24, 36])),
         "kTwoOverPi": float_literals(split(2 / mp.pi, 1)),
         "kTurnsPerRadian": word_literals(fraction_words(2**-12 / (2 * mp.pi), 7)),
@@ -106,10 +109,12 @@ def reduction_constants() -> dict[str, list[str]]:
     }
 
 
-def definition(kind: str, name: str, literals: list[str]) -> str:
+def definition(name: str, literals: list[str]) -> str:
+    """A macro, or a table within a function."""
     if len(literals) == 1:
-        return f"constant {kind} {name} = {literals[0]};"
-    start = f"constant {kind} {name}[{len(literals)}] = {{"
+        return f"#define {name} {literals[0]}"
+    kind = "uint" if literals[0].endswith("u") else "float"
+    start = f"  const {kind} {name}[{len(literals)}] = {{"
     body = ", ".join(literals) + "};"
     return textwrap.fill(body, LINE_WIDTH, initial_indent=start, subsequent_indent=" " * len(start))
 
@@ -118,8 +123,8 @@ def is_current(name: str, literals: list[str], write: bool) -> bool:
     """Whether the shaders now define `name` as `literals`."""
     for path in sorted(SOURCES.glob("*.shader")):
         text = path.read_text()
-        if found := re.search(rf"constant (\w+) {name}\b[^;]*;", text):
-            wanted = definition(found[1], name, literals)
+        if found := re.search(rf"#define {name} .*|  const \w+ {name}\b[^;]*;", text):
+            wanted = definition(name, literals)
             if found[0] != wanted:
                 print(f"{path.name} should have {wanted}")
                 if write:

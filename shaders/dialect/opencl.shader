@@ -18,7 +18,11 @@
 #define bits_float(x) as_float(x)
 #define float4_bits(x) as_uint4(x)
 #define bits_float4(x) as_float4(x)
+#ifdef LACKS_FMA
+#define multiply_add(a, b, c) mad(a, b, c)
+#else
 #define multiply_add(a, b, c) fma(a, b, c)
+#endif
 
 #define DECLARE_BUFFER(name, binding) global uint* name;
 typedef struct {
@@ -42,8 +46,13 @@ void run(Context c, uint invocation);
 
 #define BUFFER_ARGUMENTS(name, binding) , global uint* name, ulong word_offset##binding
 #define BIND_BUFFER(name, binding) c.name = name + word_offset##binding;
+#ifdef COUNTER_BINDING
+#define COUNTER_ARGUMENT , global uint* finished_groups
+#else
+#define COUNTER_ARGUMENT
+#endif
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void tercet_main(
-    constant uint4* restrict parameters FOR_EACH_BUFFER(BUFFER_ARGUMENTS)) {
+    constant uint4* restrict parameters FOR_EACH_BUFFER(BUFFER_ARGUMENTS) COUNTER_ARGUMENT) {
   Context c;
   c.parameters = (constant uint*)parameters;
 #if SHARED_WORDS > 0
@@ -52,4 +61,8 @@ kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void tercet_main(
 #endif
   FOR_EACH_BUFFER(BIND_BUFFER)
   run(c, to_uint(get_global_id(0)));
+#ifdef COUNTER_BINDING
+  group_barrier();
+  if (get_local_id(0) == 0u) atomic_inc(finished_groups);
+#endif
 }

@@ -51,7 +51,7 @@ std::string_view shader_file(std::string_view path) {
   fail(ErrorCode::Unsupported, "there is no shader file {}", quote(path));
 }
 
-GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device) {
+GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device, const GpuLimits& limits) {
   const bool is_vulkan = device.kind == DeviceKind::Vulkan;
   std::string program = is_vulkan ? "#version 450\n" : "";
   if (is_vulkan || device.flushes_subnormals) program += "#define LAX_FLOATS\n";
@@ -64,11 +64,14 @@ GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device) {
     program += fmt::format(" DO({}, {})", buffer, bindings++);
   }
   program += '\n';
+  if (limits.may_hide_killed_jobs)
+    program += fmt::format("#define COUNTER_BINDING {}\n", bindings + 1);
   program += shader_file(is_vulkan ? "dialect/vulkan.shader" : "dialect/opencl.shader");
 
   std::set<std::string> included;
   paste(shader.text, included, program);
-  return {shader.name, std::move(program), bindings, shader.group_size, 4 * shader.shared_words};
+  return {shader.name,       std::move(program),      bindings,
+          shader.group_size, 4 * shader.shared_words, limits.may_hide_killed_jobs};
 }
 
 }  // namespace tercet::shaders

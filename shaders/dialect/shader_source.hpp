@@ -32,6 +32,6 @@ struct Shader {
 };
 
 /// Puts the prelude for the device in front, and pastes in the included files.
-GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device);
+GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device, const GpuLimits& limits);
 
 }  // namespace tercet::shaders

@@ -1,5 +1,4 @@
 // Makes the dialect GLSL 450 for Vulkan 1.0. README.md describes each name.
-#define constant const
 #define INLINED
 #define STRUCT(name) struct name
 #define uint2 uvec2
@@ -57,4 +56,14 @@ shared uint shared_words[SHARED_WORDS];
 
 void run(Context c, uint invocation);
 
-void main() { run(0, gl_GlobalInvocationID.x); }
+#ifdef COUNTER_BINDING
+layout(std430, set = 0, binding = COUNTER_BINDING) buffer Counter { uint finished_groups; };
+#endif
+
+void main() {
+  run(0, gl_GlobalInvocationID.x);
+#ifdef COUNTER_BINDING
+  barrier();
+  if (gl_LocalInvocationIndex == 0u) atomicAdd(finished_groups, 1u);
+#endif
+}

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -47,13 +48,15 @@ void IndexChecks::pass_on(const Bindings& bindings) {
     Checks* inherited = input && input != bindings.output ? find(*input) : nullptr;
     if (inherited == nullptr) continue;
     shorten(*inherited, kMostOpenChecks);
-    if (inherited->empty()) continue;
-    Checks& checks = checks_of(bindings.output);
-    for (const std::shared_ptr<Check>& check : *inherited) {
-      if (std::ranges::find(checks, check) == checks.end()) checks.push_back(check);
-    }
-    shorten(checks, kMostOpenChecks);
+    if (!inherited->empty()) add(*inherited, checks_of(bindings.output));
   }
+}
+
+void IndexChecks::add(const Checks& from, Checks& to) {
+  for (const std::shared_ptr<Check>& check : from) {
+    if (std::ranges::find(to, check) == to.end()) to.push_back(check);
+  }
+  shorten(to, kMostOpenChecks);
 }
 
 const StatusBuffer& IndexChecks::status_for(const BufferPtr& output) {
@@ -71,8 +74,32 @@ void IndexChecks::expect_sound(const Buffer& buffer) {
   Checks* checks = find(buffer);
   if (checks == nullptr) return;
   shorten(*checks, 0);
-  if (checks->empty()) return;
-  Check& failed = *checks->front();
+  if (!checks->empty()) raise(*checks->front());
+}
+
+void IndexChecks::note_as_callers(const BufferPtr& buffer) {
+  checks_of(buffer);
+  dependents_.at(buffer.get()).is_callers = true;
+}
+
+void IndexChecks::note_written(const Buffer& buffer) {
+  const Checks* checks = find(buffer);
+  if (checks == nullptr || !dependents_.at(&buffer).is_callers) return;
+  // One that was raised must not hide a later one.
+  Checks unraised = *checks;
+  for (Checks* list : {&unraised, &in_callers_buffers_})
+    std::erase_if(*list, [](const auto& check) { return check->was_raised; });
+  add(unraised, in_callers_buffers_);
+}
+
+void IndexChecks::expect_callers_sound() {
+  Checks checks = std::exchange(in_callers_buffers_, {});
+  std::erase_if(checks, [](const auto& check) { return check->was_raised; });
+  shorten(checks, 0);
+  if (!checks.empty()) raise(*checks.front());
+}
+
+void IndexChecks::raise(Check& failed) const {
   failed.was_raised = true;
   in_context([&] { return "a gather or scatter on " + driver_.info().name; },
              [&] { failed.failure.value().raise(); });

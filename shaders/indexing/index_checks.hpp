@@ -36,6 +36,13 @@ class IndexChecks {
   void expect_sound(const Buffer& buffer);
   void forget(const Buffer& buffer, bool only_if_raised);
 
+  // The application reads its own buffers behind our back, even after their tensors are gone. So
+  // the checks that reach one are also kept apart, until expect_callers_sound().
+  void note_as_callers(const BufferPtr& buffer);
+  void note_written(const Buffer& buffer);
+  /// Waits for those checks, and throws if one has failed that has not been raised yet.
+  void expect_callers_sound();
+
  private:
   struct Check {
     bool is_sound() const { return is_finished && !failure; }
@@ -50,6 +57,7 @@ class IndexChecks {
   struct Dependent {
     std::weak_ptr<Buffer> buffer;
     Checks checks;
+    bool is_callers = false;
   };
 
   Checks* find(const Buffer& buffer);
@@ -57,11 +65,14 @@ class IndexChecks {
   std::shared_ptr<Check> new_check();
   StatusBuffer new_status();
   void finish(Check& check);
+  void raise(Check& failed) const;
+  void add(const Checks& from, Checks& to);
   void shorten(Checks& checks, std::size_t most);
 
   GpuDriver& driver_;
   DeviceCounters& counters_;
   Checks pool_;  // All that were made. One that has no other holder is free.
+  Checks in_callers_buffers_;
   std::unordered_map<const Buffer*, Dependent> dependents_;
   std::size_t next_sweep_ = 0;  // The number of dependents at which released ones are dropped.
 };

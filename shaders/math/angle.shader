@@ -1,13 +1,8 @@
 #include "math/bits.shader"
 
-constant float kTwoOverPi = 0.63661975f;
-// Parts of pi / 2, cut at 2^-11, 2^-24 and 2^-36. All but the last multiply a quadrant exactly.
-constant float kHalfPiParts[4] = {1.5708008f, -4.4703484e-06f, 1.5890691e-08f, 2.563344e-12f};
-// The first 224 bits after the point of 2^-12 / (2 pi).
-constant uint kTurnsPerRadian[7] = {0x00028be6u, 0x0db93910u, 0x54a7f09du, 0x5f47d4d3u, 0x77036d8au,
-                                    0x5664f10eu, 0x4107f945u};
+#define kTwoOverPi 0.63661975f
 // pi / 4 * 2^32
-constant uint kQuarterPiWord = 0xc90fdaa2u;
+#define kQuarterPiWord 0xc90fdaa2u
 
 // The angle quadrant * pi / 2 + r + tail, with |r| at most about pi / 4.
 STRUCT(Angle) {
@@ -19,6 +14,8 @@ STRUCT(Angle) {
 // Cody and Waite's reduction, for a below 4096. Only the third subtraction rounds, and the tail
 // recovers its error.
 Angle reduce_small_angle(float a) {
+  // Parts of pi / 2, cut at 2^-11, 2^-24 and 2^-36. All but the last multiply a quadrant exactly.
+  const float kHalfPiParts[4] = {1.5708008f, -4.4703484e-06f, 1.5890691e-08f, 2.563344e-12f};
   float n = rint(a * kTwoOverPi);
   precise float exact = (a - n * kHalfPiParts[0]) - n * kHalfPiParts[1];
   precise float third = n * kHalfPiParts[2];
@@ -41,6 +38,9 @@ uint shifted_word(uint high, uint low, uint shift) {
 // The fraction of a / (2 pi) as 64 bits, high word in .y, from the bits of an a of 4096 or more.
 // Its exponent picks the 96 bits of 1 / (2 pi) that matter: earlier ones give only whole turns.
 uint2 fraction_of_turn(uint a) {
+  // The first 224 bits after the point of 2^-12 / (2 pi).
+  const uint kTurnsPerRadian[7] = {0x00028be6u, 0x0db93910u, 0x54a7f09du, 0x5f47d4d3u, 0x77036d8au,
+                                   0x5664f10eu, 0x4107f945u};
   uint start = (a >> 23) - 138u;
   uint4 words = FOUR_WORDS_FROM(kTurnsPerRadian, 0);
   if (start >= 32u) words = FOUR_WORDS_FROM(kTurnsPerRadian, 1);

@@ -1,11 +1,11 @@
 // Float32 on its bits. Vulkan's arithmetic may assume that NaN, infinity and -0 never occur, and
 // either API may flush subnormals, so the elementary functions handle all four here.
-constant uint kFloatSign = 0x80000000u;
-constant uint kFloatInfinity = 0x7f800000u;
-constant uint kFloatNan = 0x7fc00000u;
-constant uint kFloatOne = 0x3f800000u;
-constant uint kFloatSmallestNormal = 0x00800000u;
-constant uint kFloatFraction = 0x007fffffu;
+#define kFloatSign 0x80000000u
+#define kFloatInfinity 0x7f800000u
+#define kFloatNan 0x7fc00000u
+#define kFloatOne 0x3f800000u
+#define kFloatSmallestNormal 0x00800000u
+#define kFloatFraction 0x007fffffu
 
 // Magnitudes order as their bits do, with NaN above infinity.
 uint magnitude_bits(float x) { return float_bits(x) & ~kFloatSign; }

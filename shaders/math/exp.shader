@@ -2,10 +2,9 @@
 #include "math/exp_reduction.shader"
 #include "math/polynomial.shader"
 
-// exp(r) = 1 + r + r^2 P(r)
-constant float kExp[5] = {0.4999999f, 0.16666521f, 0.041668892f, 0.008368685f, 0.001378954f};
-
 float exp_of_reduced(float r) {
+  // exp(r) = 1 + r + r^2 P(r)
+  const float kExp[5] = {0.4999999f, 0.16666521f, 0.041668892f, 0.008368685f, 0.001378954f};
   precise float y = 1.0f + multiply_add(r * r, POLYNOMIAL_5(kExp, r), r);
   return y;
 }

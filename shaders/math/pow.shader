@@ -5,12 +5,7 @@
 #include "expression/float_arithmetic.shader"
 #include "math/bits.shader"
 
-// In units of 2^-32: log2((1 + s) / (1 - s)) = 4 s P(s^2), and 2^f = 1 + f P(f).
-constant uint kLog2Series[6] = {0xb8aa3b29u, 0x3d8e13b8u, 0x24eed8a2u, 0x1a61762au, 0x1484b13du,
-                                0x10c9a84au};
-constant uint kExp2Series[10] = {0xb17217f8u, 0x3d7f7bffu, 0x0e35846cu, 0x0276556eu, 0x00576200u,
-                                 0x000a1849u, 0x0000ffe6u, 0x0000162cu, 0x000001b5u, 0x0000001eu};
-constant uint kSqrtHalfWord = 0xb504f334u;
+#define kSqrtHalfWord 0xb504f334u
 
 #define FIXED_2(k, i, x, rest) (k[i] + mul_hi(x, k[i + 1] + mul_hi(x, rest)))
 #define FIXED_4(k, i, x, rest) FIXED_2(k, i, x, FIXED_2(k, i + 2, x, rest))
@@ -26,6 +21,9 @@ uint fixed_quotient(uint n, uint d) {
 // |log2 x| in units of 2^-56, from the bits of a finite x above zero. With x = 2^n m and m between
 // sqrt(1/2) and sqrt(2), s is |m - 1| / (m + 1), scaled up to keep 32 bits however small it is.
 uint2 fixed_log2(uint x) {
+  // In units of 2^-32: log2((1 + s) / (1 - s)) = 4 s P(s^2).
+  const uint kLog2Series[6] = {0xb8aa3b29u, 0x3d8e13b8u, 0x24eed8a2u, 0x1a61762au, 0x1484b13du,
+                               0x10c9a84au};
   uint2 parts = split_magnitude(x);
   bool is_halved = parts.x > kSqrtHalfWord;
   int n = to_int(parts.y) - (is_halved ? 126 : 127);
@@ -45,6 +43,9 @@ uint2 fixed_log2(uint x) {
 
 // The bits of |x|^y, for operands that are finite and not zero, and |x| other than 1.
 uint ordinary_power(uint x, uint y, bool is_below_one) {
+  // In units of 2^-32: 2^f = 1 + f P(f).
+  const uint kExp2Series[10] = {0xb17217f8u, 0x3d7f7bffu, 0x0e35846cu, 0x0276556eu, 0x00576200u,
+                                0x000a1849u, 0x0000ffe6u, 0x0000162cu, 0x000001b5u, 0x0000001eu};
   uint2 logarithm = fixed_log2(x);
   uint zeros = clz_64(logarithm);
   logarithm = shift_left_64(logarithm, zeros);

@@ -1,10 +1,6 @@
 #include "math/angle.shader"
 #include "math/polynomial.shader"
 
-// tan(r) = r + r^3 P(r^2)
-constant float kTan[6] = {0.33333164f, 0.13338797f, 0.053404946f, 0.024465326f, 0.003051436f,
-                          0.009430324f};
-
 // 1 / (head + tail) for a tiny tail, by one Newton step.
 float inverse_of_sum(float head, float tail) {
   precise float estimate = 1.0f / head;
@@ -16,6 +12,9 @@ float inverse_of_sum(float head, float tail) {
 // In odd quadrants this is -1 / tan(r), whose error can be twice as many ULP as that of tan(r). So
 // tan(r) keeps a tail.
 float tan_f32(float x) {
+  // tan(r) = r + r^3 P(r^2)
+  const float kTan[6] = {0.33333164f, 0.13338797f, 0.053404946f, 0.024465326f, 0.003051436f,
+                         0.009430324f};
   Angle angle = reduce_angle(x);
   float r = angle.r;
   float square = r * r;

@@ -1,9 +1,8 @@
 #include "math/exp.shader"
 
-// tanh(a) = a + a^3 P(a^2), below 0.625
-constant float kTanh[5] = {-0.3333329f, 0.13331595f, -0.05375083f, 0.020673294f, -0.005742128f};
-
 float tanh_f32(float x) {
+  // tanh(a) = a + a^3 P(a^2), below 0.625
+  const float kTanh[5] = {-0.3333329f, 0.13331595f, -0.05375083f, 0.020673294f, -0.005742128f};
   float a = magnitude_up_to(x, 10.0f);  // By 10 the result is 1.
   float square = a * a;
   precise float near_zero = multiply_add(a * square, POLYNOMIAL_5(kTanh, square), a);

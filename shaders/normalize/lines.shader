@@ -6,6 +6,7 @@
 // only saves each chunk's summary. In the second, each team merges all those of its line instead
 // of reading the terms, and writes its chunk.
 #include "elements/floats.shader"
+#include "expression/float_order.shader"
 #include "math/bits.shader"
 #include "rows/view.shader" name=x bytes=${bytes}
 #include "rows/store.shader" name=y bytes=${bytes}
@@ -52,7 +53,10 @@ void write_results(Context c, Item item, Line of, uint term, float4 results) {
 }
 
 // `a` if either is NaN.
-float greater(float a, float b) { return b > a && magnitude_bits(b) <= kFloatInfinity ? b : a; }
+float greater(float a, float b) {
+  bool is_above = float_to_key(float_bits(b), FORMAT_f32) > float_to_key(float_bits(a), FORMAT_f32);
+  return is_above && magnitude_bits(b) <= kFloatInfinity ? b : a;
+}
 
 float4 combine(float4 a, float4 b, bool takes_greater) {
   if (!takes_greater) return a + b;

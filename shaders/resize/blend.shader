@@ -1,15 +1,17 @@
 // Weighs the taps of each output in the order of core/resampling.hpp. ${source} and ${result} name
 // the elements' types.
 #include "elements/floats.shader"
+#include "math/bits.shader"
 #include "resize/taps.shader"
 
 float from_u8(uint bits) { return to_float(bits); }
 float from_i8(uint bits) { return to_float(to_int(bits << 24u) >> 24); }
 
-// Only the outside value can be NaN, which gives 0.
+// Only the outside value can be infinite, or NaN, which gives 0.
 uint to_byte(float x, float lowest) {
-  if ((float_bits(x) & 0x7fffffffu) > 0x7f800000u) return 0u;
-  return to_uint(to_int(rint(clamp(x, lowest, lowest + 255.0f)))) & 0xffu;
+  if (magnitude_bits(x) > kFloatInfinity) return 0u;
+  float finite = flip_sign(magnitude_up_to(x, 256.0f), float_bits(x));
+  return to_uint(to_int(rint(clamp(finite, lowest, lowest + 255.0f)))) & 0xffu;
 }
 uint to_u8(float x) { return to_byte(x, 0.0f); }
 uint to_i8(float x) { return to_byte(x, -128.0f); }

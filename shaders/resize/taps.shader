@@ -1,6 +1,6 @@
 // An invocation makes four neighbours of an output row, which is [columns, lanes]. For each of an
 // axis's taps, the table has a line of every output's input index, and then a line of their weights.
-constant uint kNoTap = 0xffffffffu;
+#define kNoTap 0xffffffffu
 
 STRUCT(Outputs) {
   uint index;  // In the result.

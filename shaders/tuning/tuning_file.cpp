@@ -10,6 +10,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/driver_names.hpp"
 #include "core/fail.hpp"
 #include "core/json_text.hpp"
 #include "core/whole_file.hpp"
@@ -112,8 +113,12 @@ Winners load_winners(const std::filesystem::path& path, const DeviceInfo& device
   return naming(path, [&] {
     Json file = read_tuning(path);
     Winners winners;
-    for (const auto& [kernel, value] : kernels_of(file, device).get_ref<const Json::object_t&>())
-      winners[kernel] = winner_from(kernel, value);
+    DeviceInfo any_release = device;
+    any_release.driver = without_arm_release(device.driver);
+    for (const DeviceInfo& named : {any_release, device}) {
+      for (const auto& [kernel, value] : kernels_of(file, named).get_ref<const Json::object_t&>())
+        winners[kernel] = winner_from(kernel, value);
+    }
     return winners;
   });
 }
@@ -133,7 +138,7 @@ void store_winners(const std::filesystem::path& path, const DeviceInfo& device,
                          {"microseconds", std::round(winner.microseconds)},
                          {"default_microseconds", std::round(winner.default_microseconds)}};
     }
-    replace_file(path, {text_of(file)});
+    FileDraft(path, {text_of(file)}).commit();
   });
 }
 

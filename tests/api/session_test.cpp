@@ -186,6 +186,37 @@ TEST_P(GpuSessions, MoveOnlyTheirInputsAndOutputsOnceTheWeightsAreThere) {
   EXPECT_EQ(session.run({y.to(device())})[0].device(), device());
 }
 
+TEST_P(GpuSessions, RecordTheHostsWorkOnceAGraphCannotBeSplitAgain) {
+  // Each slice ends at a maximum over the one before.
+  const Tensor x = counting({400}, DataType::Int32);
+  ModelBuilder model =
+      ModelBuilder().input("0", x.info()).weight("zero", counting({1}, DataType::Int32));
+  for (int i = 0; i < 70; ++i) {
+    const std::string last = std::to_string(i);
+    model.node({"ReduceMax", {last}, {"end" + last}})
+        .node({"Slice", {last, "zero", "end" + last}, {std::to_string(i + 1)}});
+  }
+  const Graph graph = model.output("70").load();
+  const Session lenient(graph, device(), {});
+  EXPECT_TRUE(same_bits(lenient.run({x})[0], slice(x, 0, 0, 330)));
+  EXPECT_EQ(lenient.fallbacks().size(), 6U);
+  EXPECT_THAT([&] { Session(graph, strict_options()).run({x}); },
+              Fails(ErrorCode::Unsupported, "the graph cannot be split again"));
+}
+
+TEST_P(Sessions, EndAtAnInterruptAndRunAgain) {
+  const Tensor x = counting({4, 4});
+  const auto twice = [](const Tensor& t) { return matmul(matmul(t, t), t); };
+  const Session session(Graph::capture(twice, {x.info()}), strict_options());
+  {
+    const InterruptCheck check([calls = 0]() mutable {
+      if (++calls == 2) throw std::logic_error("interrupted");
+    });
+    EXPECT_THROW(session.run({x}), std::logic_error);
+  }
+  EXPECT_TRUE(same_bits(session.run({x})[0], twice(x)));
+}
+
 TEST(Session, RejectsInputsThatTheGraphDoesNotTake) {
   const auto negate = [](const Tensor& x) { return -x; };
   const Session session(Graph::capture(negate, {{{DataType::Float, {1, 3}}, "x", {0}}}));

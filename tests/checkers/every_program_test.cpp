@@ -1,8 +1,9 @@
-// Work for Oclgrind and the validation layer, which are too slow for the whole case list.
+// Work for Oclgrind, which is too slow for the whole case list, and for the validation layer.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
+#include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
 #include "conformance/suite/checker.hpp"
 #include "core/fail.hpp"
@@ -11,6 +12,7 @@
 #include "gpu/recording_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "support/every_device.hpp"
+#include "support/neon_device.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/tuning.hpp"
 
@@ -53,14 +55,28 @@ class ProgramSet {
       Internal::device(make_gpu_backend(std::make_unique<testing::RecordingDriver>(recording_)));
 };
 
-TEST_P(Checked, EveryProgramRuns) {
+void expect_agreement(const Case& checked, const Device& gpu) {
+  const std::vector<Array> inputs = checked.make_inputs();
+  const Judge judge(checked.op, inputs);
+  const auto run_on = [&](const Device& device) {
+    return StagedCase(checked, inputs, judge.expected().values.info(), device).run();
+  };
+  const Outcome outcome = run_on(gpu);
+  const Array on_neon = run_on(testing::neon_device()).values;
+  EXPECT_EQ(outcome.stray_write, "");
+  EXPECT_EQ(fallback_calls(gpu), 0);
+  EXPECT_EQ(judge.against_reference(outcome.values, gpu.info()).failure, "");
+  EXPECT_EQ(judge.against_neon(outcome.values, on_neon, gpu.info()).failure, "");
+}
+
+TEST_P(Checked, EveryProgramAgreesWithReferenceAndNeon) {
   std::vector<Case> cases = all_cases();
   std::ranges::stable_sort(cases, {}, misfit_of);
   int runs = 0;
   const auto run = [&](const Case& each) {
+    SCOPED_TRACE(each.name);
     // Opened anew, since Oclgrind takes time for every byte in the pool after each kernel.
-    const CaseResult result = check_case(each, Device::open(GetParam().name), 1);
-    EXPECT_EQ(result.standing, Standing::Passed) << each.name << ": " << result.detail;
+    expect_agreement(each, Device::open(GetParam().name));
     ++runs;
   };
   ProgramSet covered;
@@ -85,8 +101,9 @@ Tensor ramp(const Dims& shape, DataType type) {
   return cast(Tensor::from(values, shape), type);
 }
 
-TEST_P(Checked, WideTilesGiveTheCpusResults) {
+TEST_P(Checked, WideTilesGiveNeonsResults) {
   const testing::ScratchFolder folder;
+  const Device neon = testing::neon_device();
   for (const DataType type : {DataType::Float, DataType::Float16}) {
     const std::string kernel = fmt::format("matmul_{} [16, 8] [8, 16] -> [16, 16]", type);
     const Device tuned = Device::open(
@@ -95,13 +112,13 @@ TEST_P(Checked, WideTilesGiveTheCpusResults) {
     const Tensor a = ramp({11, 7}, type);
     const Tensor b = ramp({7, 11}, type);
     EXPECT_EQ(cast(matmul(a.to(tuned), b.to(tuned)), DataType::Float).to_vector<float>(),
-              cast(matmul(a, b), DataType::Float).to_vector<float>());
+              cast(matmul(a.to(neon), b.to(neon)), DataType::Float).to_vector<float>());
     EXPECT_EQ(tuned.counters().tuning_hits, 1);
   }
 }
 
 // A session's kernels also have fused loads and stores, packed weights and blocks of channels.
-TEST_P(Checked, FusedKernelsGiveTheCpusResults) {
+TEST_P(Checked, FusedKernelsGiveNeonsResults) {
   for (const DataType type : {DataType::Float, DataType::Float16}) {
     const auto network = [&](const Tensor& x) {
       const Tensor wide = relu(convolution(x, ramp({10, 3, 3, 3}, type)));
@@ -112,9 +129,9 @@ TEST_P(Checked, FusedKernelsGiveTheCpusResults) {
                          cast(argmax(product * 2, 1), DataType::Float)};
     };
     const Tensor x = ramp({1, 3, 11, 9}, type);
-    const std::vector<Tensor> got =
-        Session(Graph::capture(network, {x}), strict_options()).run({x});
-    const std::vector<Tensor> wanted = network(x);
+    const Graph graph = Graph::capture(network, {x});
+    const std::vector<Tensor> got = Session(graph, strict_options()).run({x});
+    const std::vector<Tensor> wanted = testing::run_beside_neon(graph, {x}, testing::neon_device());
     for (std::size_t i = 0; i < got.size(); ++i)
       EXPECT_EQ(got[i].to_vector<float>(), wanted[i].to_vector<float>()) << "output " << i;
   }

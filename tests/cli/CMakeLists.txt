@@ -4,12 +4,15 @@ target_compile_definitions(tercet_cli_tests PRIVATE TERCET_PROGRAM="$<TARGET_FIL
 
 add_test(NAME quickstart COMMAND tercet_quickstart)
 
-# The quick level, with the sizes at limits that the other tests leave out.
-add_test(NAME quick_cpu COMMAND tercet_cli conform --device cpu)
+# `tercet conform` itself. These repeat the cases of tests/conformance, so only the sanitizers and
+# scripts/test.sh --full run them.
+add_test(NAME conform_cpu COMMAND tercet_cli conform --device cpu)
 if(TERCET_OPENCL)
-  add_test(NAME quick_opencl COMMAND tercet_cli conform --device opencl --limits mali-t860 --strict)
+  add_test(NAME conform_opencl COMMAND tercet_cli conform --device opencl --limits mali-t860 --strict)
+  add_test(NAME conform_opencl_float32
+           COMMAND tercet_cli conform --device opencl --limits mali-g52 --strict --filter */float32/*)
 endif()
 if(TERCET_VULKAN)
-  add_test(NAME limits_vulkan
+  add_test(NAME conform_vulkan_limits
            COMMAND tercet_cli conform --device vulkan --limits mali-g610 --full --filter */limit_*)
 endif()

@@ -133,6 +133,42 @@ TEST_F(CommandLine, CheckListsEveryNodeThatCannotRun) {
   EXPECT_THAT(out, HasSubstr("\"#1\" (Levitate) cannot run"));
 }
 
+TEST_F(CommandLine, CheckGivesEachOperatorOneLine) {
+  ModelBuilder model = one_node({"Neg", {"x"}, {"0"}});
+  for (int i = 0; i < 500; ++i)
+    model.node({"Teleport", {std::to_string(i)}, {std::to_string(i + 1)}});
+  folder.write("odd.onnx", model.output("500").bytes());
+  EXPECT_EQ(tercet("check odd.onnx --device cpu"), 2);
+  EXPECT_THAT(out, HasSubstr("(Teleport, the first of 500 nodes) cannot run"));
+  EXPECT_EQ(std::ranges::count(out, '\n'), 4) << out;
+}
+
+TEST_F(CommandLine, CheckTakesShapesOrInputsAndStrictNeedsThem) {
+  folder.write("m.onnx", ModelBuilder()
+                             .input("x", {DataType::Float, {kDynamic}})
+                             .input("shape", {DataType::Int64, {2}})
+                             .node({"Reshape", {"x", "shape"}, {"y"}})
+                             .output("y")
+                             .bytes());
+  save_tensor(Tensor::from<std::int64_t>({2, 3}, {2}), folder / "shape.npy");
+  EXPECT_EQ(tercet("check m.onnx --device cpu"), 0);
+  EXPECT_EQ(tercet("check m.onnx --device cpu --strict"), 2);
+  EXPECT_THAT(err, HasSubstr("could not be checked"));
+  const std::string command = "check m.onnx --device cpu --strict --input shape=shape.npy ";
+  EXPECT_EQ(tercet(command + "--shape x=6"), 0) << err;
+  EXPECT_EQ(tercet(command + "--input x=x.npy"), 2);
+  EXPECT_THAT(out, HasSubstr("(Reshape) cannot run"));
+  EXPECT_EQ(tercet(command + "--shape x=6by2"), 2);
+  EXPECT_THAT(err, HasSubstr("must be like NAME=1x3x224x224"));
+}
+
+TEST_F(CommandLine, VerifyWithoutAGpuSaysThatNothingIsVerified) {
+  for (const char* command : {"run case/model.onnx --input x.npy", "conform --onnx case"}) {
+    EXPECT_EQ(tercet(std::string(command) + " --verify"), 0);
+    EXPECT_THAT(err, HasSubstr("nothing is verified")) << command;
+  }
+}
+
 TEST_F(CommandLine, ConformCountsEachOutcomeApart) {
   folder.write("odd/model.onnx", one_node({"Teleport", {"x"}, {"y"}}).output("y").bytes());
   EXPECT_EQ(tercet("conform --onnx ."), 0);

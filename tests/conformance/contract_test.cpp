@@ -108,7 +108,7 @@ using KernelContract = ::testing::TestWithParam<std::string>;
 
 TEST_P(KernelContract, HoldsForAnySplitAndThreadCount) {
   const Device three_threads = Device::open("cpu", {.threads = 3});
-  for_each_case(GetParam(), [&](const Case& tested) {
+  for_each_case(all_cases(), GetParam(), [&](const Case& tested) {
     if (tested.layout != Layout::Strided) return;  // It is no single kernel.
     const Baseline baseline(tested);
     const StagedCase staged = baseline.stage(three_threads);
@@ -138,7 +138,7 @@ TERCET_DEVICE_SUITE(CapturedCase, testing::test_devices());
 TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
   for (const std::string& name : operator_names()) {
     bool is_first = true;
-    for_each_case(name, [&](const Case& tested) {
+    for_each_case(all_cases(), name, [&](const Case& tested) {
       if (!is_sampled(tested, is_first)) return;
       const std::vector<TensorInfo> infos = tested.input_infos();
       const Graph graph = Graph::capture_list(

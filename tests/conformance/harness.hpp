@@ -14,11 +14,10 @@ namespace tercet::conformance {
 
 struct Options {
   std::string command;  ///< What starts this program.
-  std::filesystem::path neon_outputs;
   std::filesystem::path support_page;
-  std::string case_glob = "*";         ///< --case=GLOB
-  bool is_second_neon = false;         ///< Compares with the saved NEON outputs, and saves none.
-  bool without_neon = false;           ///< --without-neon
+  std::string case_glob = "*";  ///< --case=GLOB
+  std::string device_glob =
+      "*";  ///< --device=GLOB, such as avx2 or vulkan_mali_g52. NEON always runs.
   bool rewrites_support_page = false;  ///< --rewrite-support-page
 };
 
@@ -38,6 +37,7 @@ bool is_run_on(const testing::TestDevice& device, const Case& candidate);
 
 /// Calls `check` on each case of an operator that --case selects. A failure in it, or an Error,
 /// shows the command that repeats that case alone.
-void for_each_case(std::string_view operator_name, const std::function<void(const Case&)>& check);
+void for_each_case(const std::vector<Case>& cases, std::string_view operator_name,
+                   const std::function<void(const Case&)>& check);
 
 }  // namespace tercet::conformance

@@ -18,36 +18,31 @@ bool is_selected(const Case& candidate) {
 
 std::string repeat_command(const Case& failed) {
   const ::testing::TestInfo& test = *::testing::UnitTest::GetInstance()->current_test_info();
-  return fmt::format("{} --gtest_filter={}.{} --case={}{}", options().command,
-                     test.test_suite_name(), test.name(), failed.name,
-                     options().without_neon ? " --without-neon" : "");
+  return fmt::format("{} --gtest_filter={}.{} --case={}", options().command, test.test_suite_name(),
+                     test.name(), failed.name);
 }
 
 void parse_options(const std::vector<std::string>& arguments) {
   parsed_options.command = TERCET_EMULATOR + arguments[0];
-  parsed_options.neon_outputs = TERCET_ROOT "/build/neon-outputs";
   parsed_options.support_page = TERCET_ROOT "/docs/support.md";
 
   constexpr std::string_view kCaseFlag = "--case=";
+  constexpr std::string_view kDeviceFlag = "--device=";
   for (const std::string& argument : std::span(arguments).subspan(1)) {
     if (argument.starts_with(kCaseFlag)) {
       parsed_options.case_glob = argument.substr(kCaseFlag.size());
-    } else if (argument == "--without-neon") {
-      parsed_options.without_neon = true;
-    } else if (argument == "--second-neon") {
-      parsed_options.is_second_neon = true;
-      parsed_options.command = TERCET_SECOND_EMULATOR + arguments[0] + " " + argument;
+    } else if (argument.starts_with(kDeviceFlag)) {
+      parsed_options.device_glob = argument.substr(kDeviceFlag.size());
     } else if (argument == "--rewrite-support-page") {
       parsed_options.rewrites_support_page = true;
     } else if (argument != "--help") {
       reject(
-          "got {}, but expected --case=GLOB, --without-neon, --second-neon, --rewrite-support-page "
-          "or a "
-          "GoogleTest flag",
+          "got {}, but expected --case=GLOB, --device=GLOB, --rewrite-support-page or a GoogleTest "
+          "flag",
           quote(argument));
     }
   }
-  if (std::none_of(all_cases().begin(), all_cases().end(), is_selected)) {
+  if (std::ranges::none_of(suite_cases(), is_selected)) {
     reject("no case matches {}", quote(options().case_glob));
   }
 }
@@ -77,22 +72,24 @@ std::vector<TensorInfo> inputs_as(const Case& model, DataType type) {
   return inputs;
 }
 
-// A GPU runs every case that it accepts under a Mali's limits. Without them most of its shaders are
-// the same, so it runs float32, the types of 64 bits or more, which it may have natively, and a
-// sample of the other types.
+// Vulkan runs every case that it accepts under a Mali's limits. Without them its kernels have the
+// same text, so a sample is enough. PoCL takes a third of a second to compile a kernel, so it gets
+// float32 and a sample; tests/checkers runs every OpenCL program, on Oclgrind.
 bool is_run_on(const testing::TestDevice& device, const Case& candidate) {
-  if (device.name == "cpu") return true;
   // What it refuses runs on the CPU, so a sample is enough.
   if (!validate_on(device.open(), candidate.op, candidate.input_infos())) {
     return Random(candidate.name).one_in(8);
   }
-  if (!device.limits.empty()) return true;
-  if (candidate.type() == DataType::Float || size_of(candidate.type()) >= 8) return true;
-  return Random(candidate.name.substr(0, candidate.name.rfind('/'))).one_in(8);
+  if (testing::is_full_run()) return true;
+  Random sample(candidate.name.substr(0, candidate.name.rfind('/')));  // By operator and type.
+  const bool is_float32 = candidate.type() == DataType::Float;
+  if (device.limits.empty()) return sample.one_in(is_float32 ? 8 : 48);
+  return device.name == "vulkan" || is_float32 || sample.one_in(12);
 }
 
-void for_each_case(std::string_view operator_name, const std::function<void(const Case&)>& check) {
-  for (const Case& each : all_cases()) {
+void for_each_case(const std::vector<Case>& cases, std::string_view operator_name,
+                   const std::function<void(const Case&)>& check) {
+  for (const Case& each : cases) {
     if (name_of(each.op) != operator_name || !is_selected(each)) continue;
     SCOPED_TRACE(repeat_command(each));
     try {

@@ -6,9 +6,8 @@
 #include "conformance/judge.hpp"
 #include "conformance/onnx_cases.hpp"
 #include "conformance/staging.hpp"
-#include "neon_outputs.hpp"
-#include "support/errors.hpp"
-#include "support/scratch_folder.hpp"
+#include "support/every_device.hpp"
+#include "support/neon_device.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -187,28 +186,38 @@ TEST(PlantedFault, StrayOrMissingWrite) {
   EXPECT_EQ(staged.run().stray_write, "input 0 was changed");
 }
 
-TEST(PlantedFault, MissingOrStaleNeonOutput) {
-  const testing::ScratchFolder scratch;
-  const std::filesystem::path& folder = scratch.path();
-  const Case saved = negation();
-  const Array x = array_of(Int8, {1, 2});
-  const NeonOutput output(folder, saved, {x});
-  const auto refuses = [](const std::string& why) {
-    return testing::Fails(ErrorCode::InvalidFile, why);
+TEST(PlantedFault, DisagreementWithNeonThoughBothPassTheReference) {
+  const auto expect_caught = [](const Judge& judge, const Array& gpu, const Array& neon) {
+    EXPECT_TRUE(judge.against_reference(gpu, kFlushingGpu).ok());
+    EXPECT_TRUE(judge.against_reference(neon, kCpu).ok());
+    EXPECT_TRUE(judge.against_cpu(gpu, neon, kFlushingGpu).ok());
+    EXPECT_FALSE(judge.against_neon(gpu, neon, kFlushingGpu).ok());
   };
-  EXPECT_THAT([&] { output.read(x.info()); }, refuses("missing"));
+  const Judge exp(Unary{UnaryOp::Exp}, {array_of(Float, {3})});
+  expect_caught(exp, nudged(exp, 3), nudged(exp, -2));
+  const Judge sum(Reduce{}, {array_of(Float, {1, 1, 1, 2})});
+  expect_caught(sum, nudged(sum, 8), nudged(sum, -8));
+  const Array tiny = array_of(Float, {0x1p-130});
+  const Judge add(Binary{BinaryOp::Add}, {tiny, tiny});
+  expect_caught(add, array_of(Float, {0}), nudged(add, 0));
+}
 
-  output.write(x);
-  EXPECT_TRUE(output.read(x.info()) == x);
-  EXPECT_THAT([&] { output.read({Int8, {3}}); }, refuses("cut short"));
-  const Array texts = strings_of({"", "a \"b\"\n", std::string("\\\0", 2)});
-  output.write(texts);
-  EXPECT_TRUE(output.read(texts.info()) == texts);
-  EXPECT_THAT([&] { output.read({String, {4}}); }, refuses("cut short"));
-  const NeonOutput of_other_sources(folder, saved, {x}, "other");
-  EXPECT_THAT([&] { of_other_sources.read(x.info()); }, refuses("stale"));
-  const NeonOutput of_other_inputs(folder, saved, {array_of(Int8, {1, 3})});
-  EXPECT_THAT([&] { of_other_inputs.read(x.info()); }, refuses("stale"));
+TERCET_DEVICE_SUITE(PlantedNeonFault, testing::test_gpus());
+
+// The fault is in the aarch64 process, so this also shows that the results come from there.
+TEST_P(PlantedNeonFault, FailsTheCrossCheckOfASoundGpu) {
+  const Input x{{Float, {1000}}, between(-8, 8)};
+  const Case tested{"multiply/float32/planted", Binary{BinaryOp::Multiply}, {x, x}};
+  const std::vector<Array> inputs = tested.make_inputs();
+  const auto result_on = [&](const Device& where) {
+    return StagedCase(tested, inputs, x.info, where).run().values;
+  };
+  const Judge judge(tested.op, inputs);
+  const Array got = result_on(device());
+  const DeviceInfo& gpu = device().info();
+  EXPECT_EQ(judge.against_neon(got, result_on(testing::neon_device()), gpu).failure, "");
+  EXPECT_THAT(judge.against_neon(got, result_on(testing::misrounding_neon_device()), gpu).failure,
+              HasSubstr("of 1000 elements are wrong"));
 }
 
 }  // namespace

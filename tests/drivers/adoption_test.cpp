@@ -85,6 +85,19 @@ TEST_P(Adoption, ASessionRunsOnTheBufferWithNoCopy) {
   EXPECT_EQ(device.counters().bytes_uploaded + device.counters().bytes_downloaded, 0);
 }
 
+TEST_P(Adoption, FinishRaisesABadIndexThatReachedTheApplicationsBuffer) {
+  const auto gathered = [&](int index) {
+    return gather(wrap({4}), Tensor::from<std::int32_t>({index}, {1}).to(device));
+  };
+  gathered(4);  // Its result goes nowhere.
+  EXPECT_NO_THROW(device.finish());
+  negate(gathered(9), wrap({1}, {}, 32));
+  EXPECT_THAT([&] { device.finish(); }, Rejects("9"));
+  negate(gathered(3), wrap({1}, {}, 32));
+  device.finish();
+  EXPECT_EQ(application->read()[8], -4);
+}
+
 TEST_P(Adoption, ItsKernelsAreTraced) {
   start_trace();
   negate(wrap({4}), wrap({4}));

@@ -65,7 +65,8 @@ class PretendDriver final : public JobDriver {
   std::shared_ptr<JobProgram> load_program(const GpuProgramSource&, std::string_view) override {
     fail(ErrorCode::DeviceFailure, "it has no binaries");
   }
-  bool has_timestamps() const override { return false; }
+  std::uint32_t take_finished_groups(std::size_t) override { return 0; }
+  bool has_timestamps() override { return false; }
   std::optional<Timestamps> timestamps(std::size_t, std::size_t) override { return std::nullopt; }
   void upload(std::span<const std::byte>, GpuMemory& to, std::size_t) override { wait_for(to); }
   void download(GpuMemory& from, std::size_t, std::span<std::byte>) override { wait_for(from); }

@@ -84,7 +84,6 @@ uint2 operator^(uint2 a, uint2 b) { return {a.x ^ b.x, a.y ^ b.y}; }
 uint4 make_uint4(uint x, uint y, uint z, uint w) { return {x, y, z, w}; }
 
 #define STRUCT(name) struct name
-#define constant constexpr
 #define precise
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wkeyword-macro"

@@ -96,7 +96,7 @@ TEST_F(TensorFiles, AFailedWriteLeavesNothing) {
   EXPECT_THAT([&] { save_tensor(counting({2}, DataType::BFloat16), folder / "x.npy"); },
               Fails(ErrorCode::Unsupported, "write a .pb file"));
   EXPECT_THAT([&] { save_tensor(counting({2}), folder / "missing/x.npy"); },
-              Fails(ErrorCode::InvalidFile, "No such file"));
+              Fails(ErrorCode::InvalidFile, "its folder is missing"));
   EXPECT_THAT([&] { save_tensor(counting({2}), folder / "x.txt"); }, Rejects(".npy or .pb"));
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }

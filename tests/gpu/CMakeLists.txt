@@ -2,7 +2,7 @@ if(NOT TARGET tercet_shaders)
   return()
 endif()
 
-tercet_add_tests(tercet_shaders tercet_neon
+tercet_add_tests(tercet_shaders
                  $<TARGET_NAME_IF_EXISTS:tercet_cl> $<TARGET_NAME_IF_EXISTS:tercet_vulkan>)
 
 # Neither software driver flushes subnormals by itself, but PoCL can be told to. It still reports

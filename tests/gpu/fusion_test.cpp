@@ -1,5 +1,5 @@
 // A fused kernel leaves the very bits that its two parts leave when the same device runs them
-// apart.
+// apart. On small whole numbers, whose sums are exact in any order, it leaves NEON's bits.
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -96,8 +96,9 @@ Bytes output_of_two(Backend& backend, KernelSpec spec, std::vector<Bytes> inputs
   return output_on(backend, map, map_inputs, before, false);
 }
 
-::testing::AssertionResult equals_unfused(Backend& backend, const KernelSpec& spec, Random& random,
-                                          const Values& values = inexact_numbers) {
+// Its two parts run on `apart`.
+::testing::AssertionResult equals_parts(Backend& backend, Backend& apart, const KernelSpec& spec,
+                                        Random& random, const Values& values) {
   std::vector<View> views = spec.load ? spec.load->inputs : spec.inputs;
   if (spec.store) views.insert(views.end(), spec.store->inputs.begin(), spec.store->inputs.end());
   std::vector<Bytes> inputs(views.size());
@@ -105,11 +106,22 @@ Bytes output_of_two(Backend& backend, KernelSpec spec, std::vector<Bytes> inputs
                  [&](const View& view) { return random_buffer(view, values, random); });
   const Bytes before = random_buffer(spec.output, awkward_bits, random);
   const Bytes got = output_on(backend, spec, inputs, before, false);
-  const Bytes wanted = output_of_two(backend, spec, inputs, before);
+  const Bytes wanted = output_of_two(apart, spec, inputs, before);
   if (got == wanted) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure()
          << "byte " << std::mismatch(got.begin(), got.end(), wanted.begin()).first - got.begin()
-         << " differs, for:" << describe(spec);
+         << " differs on " << apart.info().hardware << ", for:" << describe(spec);
+}
+
+::testing::AssertionResult equals_unfused(Backend& backend, const KernelSpec& spec, Random& random,
+                                          const Values& values = inexact_numbers) {
+  return equals_parts(backend, backend, spec, random, values);
+}
+
+::testing::AssertionResult equals_unfused_and_neon(Backend& backend, const KernelSpec& spec,
+                                                   Random& random) {
+  const auto on_device = equals_unfused(backend, spec, random);
+  return on_device ? equals_parts(backend, neon(), spec, random, small_whole_numbers) : on_device;
 }
 
 TEST_P(GpuFusion, ArgMaxOfAChainIsOneDispatch) {
@@ -121,7 +133,8 @@ TEST_P(GpuFusion, ArgMaxOfAChainIsOneDispatch) {
   EXPECT_EQ(gpu().prepare(spec).workspace_bytes, 0U);
 
   const FusedMap row{guarded_exp(), {20011}, {dense(Float, {20011}, 1)}};
-  EXPECT_TRUE(equals_unfused(gpu(), with_load({ArgMin, 1, true}, row, {20011}, {0}), random()));
+  EXPECT_TRUE(
+      equals_unfused_and_neon(gpu(), with_load({ArgMin, 1, true}, row, {20011}, {0}), random()));
 }
 
 TEST_P(GpuFusion, SumsKeepTheirOrderWithAnyStrides) {
@@ -134,8 +147,8 @@ TEST_P(GpuFusion, SumsKeepTheirOrderWithAnyStrides) {
     // The reduction's axes need not be the map's.
     const Dims split{shape.back(), shape.product() / shape.back()};
     const Dims order = trial % 2 == 0 ? Dims{0, 1} : Dims{1, 0};
-    ASSERT_TRUE(
-        equals_unfused(gpu(), with_load({Sum, 1 + trial % 3 / 2}, map, split, order), random()));
+    ASSERT_TRUE(equals_unfused_and_neon(
+        gpu(), with_load({Sum, 1 + trial % 3 / 2}, map, split, order), random()));
   }
 }
 
@@ -147,7 +160,8 @@ TEST_P(GpuFusion, LoadsSurviveSplitting) {
     const FusedMap map{binary(op, a, b, to),
                        shape,
                        {strided(a, shape, {1, 0}, 255), strided(b, shape, {0, 1}, 3)}};
-    EXPECT_TRUE(equals_unfused(tiny_gpu(), with_load({reduction}, map, shape, order), random()));
+    EXPECT_TRUE(
+        equals_unfused_and_neon(tiny_gpu(), with_load({reduction}, map, shape, order), random()));
   };
   check(Sum, Op::Multiply, Float16, Float, Float, {0, 1});
   check(Sum, Op::Multiply, Float16, Float, Float, {1, 0});
@@ -163,14 +177,18 @@ TEST_P(GpuFusion, TheCostliestLoadStaysWithinLoopLimits) {
                        std::vector(count, strided(Int32, shape, {1, 16, 256, 768}))};
     return with_load({Sum}, map, {256, 3, 7}, {2, 1, 0});
   };
-  EXPECT_TRUE(equals_unfused(gpu(), sum_of_columns(4), random()));
+  EXPECT_TRUE(equals_unfused_and_neon(gpu(), sum_of_columns(4), random()));
   EXPECT_THAT(gpu().supports(sum_of_columns(5)).message(), HasSubstr("loop iterations"));
 }
 
 TEST_P(GpuFusion, MapsNeedReadNoBuffer) {
-  Expression fill;
-  fill.finish(fill.constant(Float, element_bits(Float, 0.1)));
-  EXPECT_TRUE(equals_unfused(gpu(), with_load({Sum}, {fill, {999}, {}}, {999}, {0}), random()));
+  const auto sum_of_many = [](double value) {
+    Expression fill;
+    fill.finish(fill.constant(Float, element_bits(Float, value)));
+    return with_load({Sum}, {fill, {999}, {}}, {999}, {0});
+  };
+  EXPECT_TRUE(equals_unfused(gpu(), sum_of_many(0.1), random()));
+  EXPECT_TRUE(equals_unfused_and_neon(gpu(), sum_of_many(0.125), random()));
   const KernelSpec product = with_store(matmul(Float, 5, 9, 7), {guarded_exp(), {70}, {}});
   EXPECT_TRUE(equals_unfused(gpu(), product, random()));
 }
@@ -181,7 +199,7 @@ TEST_P(GpuFusion, MatMulRoundsItsProductBeforeTheMap) {
     const FusedMap map{
         binary(Op::Add, Float16, Float, Float), shape, {random_view(Float, shape, random(), true)}};
     const KernelSpec spec = with_store(matmul(Float16, shape[1], 33, shape[2]), map);
-    ASSERT_TRUE(equals_unfused(gpu(), spec, random()));
+    ASSERT_TRUE(equals_unfused_and_neon(gpu(), spec, random()));
   }
 }
 
@@ -191,7 +209,7 @@ TEST_P(GpuFusion, StoresOfOtherWidthsSurviveSplitting) {
     const FusedMap map{binary(Op::Less, Float, Float, to), shape, {strided(Float, shape, {0, 1})}};
     for (const std::int64_t depth : {7, 1500}) {  // The longer leaves partial sums.
       const KernelSpec spec = with_store(matmul(Float, 21, depth, 39), map);
-      EXPECT_TRUE(equals_unfused(tiny_gpu(), spec, random()));
+      EXPECT_TRUE(equals_unfused_and_neon(tiny_gpu(), spec, random()));
     }
   }
 }
@@ -203,9 +221,9 @@ TEST_P(GpuFusion, ConvolutionTakesAResidualWithAndWithoutABias) {
                   dense(Float, shape, 1)};
   const FusedMap map{
       binary(Op::Add, Float, Float16, Float), {20, 99}, {strided(Float16, {20, 99}, {90, -1})}};
-  EXPECT_TRUE(equals_unfused(gpu(), with_store(spec, map), random()));
+  EXPECT_TRUE(equals_unfused_and_neon(gpu(), with_store(spec, map), random()));
   spec.inputs.push_back(dense(Float, {10}));
-  EXPECT_TRUE(equals_unfused(tiny_gpu(), with_store(spec, map), random()));
+  EXPECT_TRUE(equals_unfused_and_neon(tiny_gpu(), with_store(spec, map), random()));
 }
 
 std::string refusal(const KernelSpec& spec) {

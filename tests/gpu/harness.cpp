@@ -9,9 +9,10 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "neon/cpu_backend.hpp"
+#include "core/handles.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "shaders/limits/mali_limits.hpp"
+#include "support/neon_device.hpp"
 #if TERCET_OPENCL
 #include "cl/opencl_driver.hpp"
 #endif
@@ -191,16 +192,18 @@ Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Byte
   return output;
 }
 
+Backend& neon() { return *Internal::backend(neon_device()); }
+
 Backend& GpuTest::gpu() { return open_backend(GetParam(), false); }
 Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), true); }
 
-::testing::AssertionResult GpuTest::agrees_with_cpu(Backend& backend, const KernelSpec& spec,
-                                                    const Values& values, bool in_place) {
+::testing::AssertionResult GpuTest::agrees_with_neon(Backend& backend, const KernelSpec& spec,
+                                                     const Values& values, bool in_place) {
   std::vector<Bytes> inputs(spec.inputs.size());
   std::transform(spec.inputs.begin(), spec.inputs.end(), inputs.begin(),
                  [&](const View& view) { return random_buffer(view, values, random_); });
   const Bytes before = random_buffer(spec.output, awkward_bits, random_);
-  const Bytes wanted = output_on(*make_cpu_backend(1), spec, inputs, before, in_place);
+  const Bytes wanted = output_on(neon(), spec, inputs, before, in_place);
   const Bytes got = output_on(backend, spec, inputs, before, in_place);
 
   const DataType type = real_type_of(spec.output.type);
@@ -212,8 +215,8 @@ Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), true); }
     std::memcpy(&b, &wanted[at], size);
     if (a == b || (is_nan(type, a) && is_nan(type, b))) continue;
     return ::testing::AssertionFailure()
-           << fmt::format("element {} of the buffer is {:#x}, but {:#x} on the CPU, for:{}",
-                          at / size, a, b, describe(spec));
+           << fmt::format("element {} of the buffer is {:#x}, but {:#x} on NEON, for:{}", at / size,
+                          a, b, describe(spec));
   }
   return ::testing::AssertionSuccess();
 }

@@ -1,4 +1,4 @@
-// Running one KernelSpec on a GPU back end and on the CPU's, and comparing whole buffers.
+// Running one KernelSpec on a GPU back end and on NEON, and comparing whole buffers.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -51,6 +51,9 @@ void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings);
 Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Bytes>& inputs,
                 Bytes output, bool in_place);
 
+/// The back end of neon_device().
+Backend& neon();
+
 /// Each test runs once for each GPU API that was built; the parameter is its name.
 class GpuTest : public ::testing::TestWithParam<std::string> {
  protected:
@@ -59,11 +62,11 @@ class GpuTest : public ::testing::TestWithParam<std::string> {
   /// The real driver, which reports and enforces a binding range of 4 KiB and 3 groups.
   static Backend& tiny_gpu();
 
-  /// Whether the output's whole buffer ends up as it does on the CPU, NaN payloads aside. With
+  /// Whether the output's whole buffer ends up as it does on NEON, NaN payloads aside. With
   /// `in_place`, that buffer is also the first input's.
-  ::testing::AssertionResult agrees_with_cpu(Backend& backend, const KernelSpec& spec,
-                                             const Values& values = awkward_bits,
-                                             bool in_place = false);
+  ::testing::AssertionResult agrees_with_neon(Backend& backend, const KernelSpec& spec,
+                                              const Values& values = awkward_bits,
+                                              bool in_place = false);
 
   Random& random() { return random_; }
 

@@ -45,11 +45,11 @@ KernelSpec random_pool(PoolOp op, DataType type, Random& random) {
 
 TEST_P(GpuImage, PoolsAreCutToFitTinyLimits) {
   for (int i = 0; i < 8; ++i) {
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), random_pool(PoolOp::Max, Uint8, random())));
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), random_pool(PoolOp::ArgMax, Float, random())));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), random_pool(PoolOp::Max, Uint8, random())));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), random_pool(PoolOp::ArgMax, Float, random())));
     // Rounding to float16 hides the last bits of a GPU's quotient.
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), random_pool(PoolOp::Average, Float16, random()),
-                                small_whole_numbers));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), random_pool(PoolOp::Average, Float16, random()),
+                                 small_whole_numbers));
   }
 }
 
@@ -59,7 +59,7 @@ TEST_P(GpuImage, AWindowResumesWhenItsRowIsCut) {
                   .strides = {9},
                   .pads_begin = {8000},
                   .pads_end = {8000}};
-  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), lowered(pool, {dense(Float, {1, 1, 300})})));
+  EXPECT_TRUE(agrees_with_neon(tiny_gpu(), lowered(pool, {dense(Float, {1, 1, 300})})));
 }
 
 // Weights that are not exact show that both devices round each step alike.
@@ -71,11 +71,11 @@ TEST_P(GpuImage, ResizesHaveTheBitsOfTheCpu) {
     const std::int64_t lanes = up_to(4, random());
     const Dims from{up_to(3, random()), up_to(40, random()), up_to(40, random()), lanes};
     Resize op{.shape = {from[0], up_to(50, random()), 41 + up_to(40, random()), lanes}};
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), lowered(op, {image_view(Int64, from, random())})));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), lowered(op, {image_view(Int64, from, random())})));
     op.interpolation = Interpolation::Linear;
     for (const DataType type : {Float, Uint8}) {
       const KernelSpec spec = lowered(op, {image_view(type, from, random())});
-      EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, moderate));
+      EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec, moderate));
     }
   }
 }
@@ -88,7 +88,7 @@ TEST_P(GpuImage, SuppressionIsCutBetweenLists) {
     const std::int64_t boxes = up_to(30, random());
     const std::vector inputs{image_view(Float, {3, 9, boxes, 4}, random()),
                              random_view(Bool, {3, 9, boxes}, random(), true), dense(Float, {}, i)};
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), lowered(SuppressOverlaps{}, inputs), tenths));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), lowered(SuppressOverlaps{}, inputs), tenths));
   }
 }
 

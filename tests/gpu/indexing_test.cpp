@@ -5,6 +5,7 @@
 #include "harness.hpp"
 #include "recording_driver.hpp"
 #include "shaders/gpu_backend.hpp"
+#include "support/neon_device.hpp"
 #include "support/tensors.hpp"
 
 namespace tercet::testing {
@@ -33,8 +34,9 @@ Tensor reversed_on(const Device& device, const Tensor& x) {
   return flip(flip(x).to(device));
 }
 
-void expect_as_on_cpu(const Device& gpu, const Operator& op, const std::vector<Tensor>& inputs) {
-  const Tensor expected = compute(op, inputs);
+void expect_as_on_neon(const Device& gpu, const Operator& op, const std::vector<Tensor>& inputs) {
+  const Tensor expected =
+      on_neon([&](const auto& in) { return std::vector{compute(op, in)}; }, inputs)[0];
   for (const bool is_reversed : {false, true}) {
     std::vector<Tensor> moved;
     moved.reserve(inputs.size());
@@ -49,9 +51,9 @@ TEST_P(GpuIndexing, GathersFromEverySlabOfATable) {
   for (const DataType type : {Uint8, Float, Complex128}) {
     const Tensor table = values(type, {type == Complex128 ? 19 : 190, 53}, random());
     const std::int64_t rows = table.shape()[0];
-    expect_as_on_cpu(gpu, Gather{0}, {table, indices_below(rows, {40}, random())});
-    expect_as_on_cpu(gpu, Gather{1}, {table, indices_below(53, {5}, random())});
-    expect_as_on_cpu(gpu, GatherNd{}, {table, indices_below(19, {600, 2}, random())});
+    expect_as_on_neon(gpu, Gather{0}, {table, indices_below(rows, {40}, random())});
+    expect_as_on_neon(gpu, Gather{1}, {table, indices_below(53, {5}, random())});
+    expect_as_on_neon(gpu, GatherNd{}, {table, indices_below(19, {600, 2}, random())});
   }
 }
 
@@ -61,15 +63,15 @@ TEST_P(GpuIndexing, ScattersInOrderAcrossBatchesAndSlabs) {
        {std::pair(Uint8, ScatterOp::Replace), std::pair(Float, ScatterOp::Replace),
         std::pair(Uint8, ScatterOp::Add), std::pair(Float, ScatterOp::Add)}) {
     const Tensor table = values(type, {90, 53}, random());
-    expect_as_on_cpu(
+    expect_as_on_neon(
         gpu, ScatterNd{op},
         {table, indices_below(90, {140, 1}, random()), values(type, {140, 53}, random())});
-    expect_as_on_cpu(
+    expect_as_on_neon(
         gpu, ScatterElements{0, op},
         {table, indices_below(4, {13, 50}, random()), values(type, {13, 50}, random())});
-    expect_as_on_cpu(gpu, ScatterNd{op},
-                     {values(type, {2, 4200}, random()), indices_below(2, {3, 1}, random()),
-                      values(type, {3, 4200}, random())});
+    expect_as_on_neon(gpu, ScatterNd{op},
+                      {values(type, {2, 4200}, random()), indices_below(2, {3, 1}, random()),
+                       values(type, {3, 4200}, random())});
   }
 }
 

@@ -19,7 +19,7 @@ TEST_P(GpuMap, AnyViewsSurviveSplittingAndLeaveOtherBytesAlone) {
       const View a = random_view(type, shape, random(), true);
       const View b = random_view(type, shape, random(), true);
       const View output = random_view(type, shape, random(), false);
-      ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), coalesced(binary_spec(Op::Add, a, b, output))));
+      ASSERT_TRUE(agrees_with_neon(tiny_gpu(), coalesced(binary_spec(Op::Add, a, b, output))));
     }
   }
 }
@@ -30,7 +30,7 @@ TEST_P(GpuMap, OperandsMayDifferInWidth) {
       const Dims shape = random_shape(random());
       const View x = random_view(from, shape, random(), true);
       const View output = random_view(to, shape, random(), false);
-      ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), coalesced(cast_spec(x, output))));
+      ASSERT_TRUE(agrees_with_neon(tiny_gpu(), coalesced(cast_spec(x, output))));
     }
   }
 }
@@ -40,7 +40,7 @@ TEST_P(GpuMap, ShortRunsMayStartAtAnyByte) {
     for (const std::int64_t count : {1, 2, 16, 37}) {
       const KernelSpec spec = binary_spec(Op::Add, dense(Uint8, {count}, 1), dense(Uint8, {count}),
                                           dense(Uint8, {count}, gap));
-      ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), spec));
+      ASSERT_TRUE(agrees_with_neon(tiny_gpu(), spec));
     }
   }
 }
@@ -51,7 +51,7 @@ TEST_P(GpuMap, WorksInPlace) {
       const Dims shape = random_shape(random());
       const View a = random_view(type, shape, random(), false);
       const KernelSpec spec = binary_spec(Op::Add, a, random_view(type, shape, random(), true), a);
-      ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), coalesced(spec), awkward_bits, true));
+      ASSERT_TRUE(agrees_with_neon(tiny_gpu(), coalesced(spec), awkward_bits, true));
     }
   }
 }
@@ -61,14 +61,14 @@ TEST_P(GpuMap, TakesRankEight) {
   const View reversed = permuted(dense(Int16, {5, 2, 3, 2, 3, 2, 3, 2}), {7, 6, 5, 4, 3, 2, 1, 0});
   const View repeated = broadcast_to(dense(Int16, {3, 1, 3, 1, 3, 1, 5}), shape);
   EXPECT_TRUE(
-      agrees_with_cpu(tiny_gpu(), binary_spec(Op::Add, reversed, repeated, dense(Int16, shape))));
+      agrees_with_neon(tiny_gpu(), binary_spec(Op::Add, reversed, repeated, dense(Int16, shape))));
 }
 
 TEST_P(GpuMap, ExactOperatorsKeepSubnormalsOnEveryDriver) {
   for (const DataType type : {Float, BFloat16}) {
     const View view = dense(type, {100000});
     for (const Op op : {Op::Subtract, Op::Multiply, Op::Minimum}) {
-      EXPECT_TRUE(agrees_with_cpu(gpu(), binary_spec(op, view, view, view))) << row_of(op).name;
+      EXPECT_TRUE(agrees_with_neon(gpu(), binary_spec(op, view, view, view))) << row_of(op).name;
     }
   }
 }
@@ -82,7 +82,7 @@ TEST_P(GpuMap, ChainRoundsAfterEachInstruction) {
     const int sum = e.binary(Op::Add, product, e.constant(type, element_bits(type, 1.1)));
     e.finish(e.binary(Op::Subtract, sum, product));
     const View view = dense(type, {20000});
-    EXPECT_TRUE(agrees_with_cpu(gpu(), {MapPrimitive{e}, {view, view}, view}));
+    EXPECT_TRUE(agrees_with_neon(gpu(), {MapPrimitive{e}, {view, view}, view}));
   }
 }
 
@@ -99,7 +99,7 @@ TEST_P(GpuMap, ChainCrossesTypesAndSkipsUnreadInputs) {
       MapPrimitive{e},
       {dense(Int8, shape, 1), dense(Int32, shape), dense(Bool, shape), dense(Float, shape)},
       dense(BFloat16, shape, 3)};
-  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec));
+  EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec));
 }
 
 TEST_P(GpuMap, ThreadsShareABackEnd) {

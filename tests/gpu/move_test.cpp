@@ -57,6 +57,8 @@ std::uint64_t bits_or_condition(DataType type, Random& random) {
                  [&](const View& view) { return random_buffer(view, bits_or_condition, random); });
   Bytes wanted = in_place ? inputs[0] : random_buffer(spec.output, awkward_bits, random);
   const Bytes got = output_on(backend, spec, inputs, wanted, in_place);
+  if (got != output_on(neon(), spec, inputs, wanted, in_place))
+    return ::testing::AssertionFailure() << "NEON moves other bytes, for:" << describe(spec);
 
   const Expression& expression = std::get<MapPrimitive>(spec.primitive).expression;
   const int result = static_cast<int>(expression.instructions().size()) - 1;

@@ -41,7 +41,7 @@ TEST_P(GpuProduct, MatMulIsCutToFitTinyLimits) {
                             {random_view(type, {2, rows, depth}, random(), true),
                              random_view(type, {2, depth, columns}, random(), true)},
                             dense(type, {2, rows, columns}, i)};
-      EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, values));
+      EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec, values));
     }
   }
 }
@@ -50,25 +50,25 @@ TEST_P(GpuProduct, CutsKeepVectorLoadsAligned) {
   const KernelSpec matmul{MatMulPrimitive{},
                           {strided(Float, {37, 58}, {60, 1}), strided(Float, {58, 55}, {56, 1})},
                           dense(Float, {37, 55})};
-  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), matmul, small_whole_numbers));
+  EXPECT_TRUE(agrees_with_neon(tiny_gpu(), matmul, small_whole_numbers));
 
   const KernelSpec pointwise{ConvolutionPrimitive{},
                              {dense(Float, {2, 44, 1, 6, 10}), dense(Float, {43, 44, 1, 1, 1})},
                              dense(Float, {2, 43, 1, 6, 10})};
-  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), pointwise, small_whole_numbers));
+  EXPECT_TRUE(agrees_with_neon(tiny_gpu(), pointwise, small_whole_numbers));
 }
 
 TEST_P(GpuProduct, RowsFurtherApartThanABindingAreTakenOneByOne) {
   const KernelSpec spec{MatMulPrimitive{},
                         {strided(Float, {5, 6}, {2000, 1}), strided(Float, {6, 7}, {2000, 1})},
                         dense(Float, {5, 7})};
-  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
+  EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec, small_whole_numbers));
 }
 
 TEST_P(GpuProduct, ConvolutionIsCutToFitTinyLimits) {
   for (int i = 0; i < 16; ++i) {
     const KernelSpec spec = random_convolution(i % 4 == 0 ? Float16 : Float, random());
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec, small_whole_numbers));
   }
 }
 
@@ -87,7 +87,7 @@ TEST_P(GpuProduct, BlockedConvolutionIsCutToFitTinyLimits) {
   for (const KernelSpec& spec :
        {blocked_spec(1, 4, 4), blocked_spec(1, 8, 16), blocked_spec(1, 3, 8),
         blocked_spec(18, 4, 4), blocked_spec(18, 16, 8)}) {
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, small_whole_numbers));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec, small_whole_numbers));
   }
 }
 
@@ -103,21 +103,21 @@ TEST_P(GpuProduct, CutsKeepIntegerProductsZeroPointsAndStagedFactors) {
                             {view(Uint8, {2, rows, depth}), view(Int8, {2, depth, columns}),
                              view(Uint8, {2, rows, 1}), view(Int8, {2, 1, columns})},
                             dense(Int32, {2, rows, columns}, i)};
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), matmul));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), matmul));
 
     KernelSpec convolution = random_convolution(Int8, random());
     convolution.primitive =
         IntegerConvolutionPrimitive{std::get<ConvolutionPrimitive>(convolution.primitive)};
     convolution.inputs.insert(convolution.inputs.begin() + 2, dense(Int8, {1}, i));
     convolution.output.type = Int32;
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), convolution));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), convolution));
   }
   // Both factors are in quads already, and wider than a binding.
   const KernelSpec aligned{IntegerMatMulPrimitive{},
                            {strided(Int8, {45, 700}, {704, 1}), strided(Int8, {700, 37}, {1, 704}),
                             dense(Int8, {45, 1}), dense(Int8, {1, 37})},
                            dense(Int32, {45, 37})};
-  EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), aligned));
+  EXPECT_TRUE(agrees_with_neon(tiny_gpu(), aligned));
 }
 
 TEST_P(GpuProduct, ABlockOfOutputsWhoseGroupsLieFurtherApartThanABindingIsRefused) {

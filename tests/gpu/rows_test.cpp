@@ -36,8 +36,8 @@ KernelSpec top_k_spec(const View& x, std::int64_t k) {
 TEST_P(GpuRows, ScansSurviveSplitting) {
   for (const DataType type : {Int8, Int64, Float}) {
     for (const View& x : row_layouts(type)) {
-      ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), spec_of(ScanPrimitive{type == Int64}, x),
-                                  type == Float ? small_whole_numbers : awkward_bits));
+      ASSERT_TRUE(agrees_with_neon(tiny_gpu(), spec_of(ScanPrimitive{type == Int64}, x),
+                                   type == Float ? small_whole_numbers : awkward_bits));
     }
   }
 }
@@ -46,10 +46,10 @@ TEST_P(GpuRows, TopKSurvivesSplitting) {
   for (const DataType type : {Float, Int64}) {
     for (const View& x : row_layouts(type)) {
       for (const std::int64_t k : {1, 6})
-        ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), top_k_spec(x, k)));
+        ASSERT_TRUE(agrees_with_neon(tiny_gpu(), top_k_spec(x, k)));
     }
-    ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), top_k_spec(dense(type, {3, 5000}), 21)));
-    ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), top_k_spec(dense(type, {3, 150}), 150)));
+    ASSERT_TRUE(agrees_with_neon(tiny_gpu(), top_k_spec(dense(type, {3, 5000}), 21)));
+    ASSERT_TRUE(agrees_with_neon(tiny_gpu(), top_k_spec(dense(type, {3, 150}), 150)));
   }
 }
 
@@ -59,7 +59,7 @@ TEST_P(GpuRows, SoftmaxSurvivesSplitting) {
     return element_bits(type, random() % 2 == 0 ? -std::numeric_limits<double>::infinity() : 3);
   };
   for (const View& x : row_layouts(Float16)) {
-    ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), spec_of(NormalizePrimitive{}, x), masked_or_not));
+    ASSERT_TRUE(agrees_with_neon(tiny_gpu(), spec_of(NormalizePrimitive{}, x), masked_or_not));
   }
 }
 
@@ -70,14 +70,14 @@ TEST_P(GpuRows, NormsSurviveSplitting) {
   for (const View& x : row_layouts(Float16)) {
     KernelSpec spec = spec_of(NormalizePrimitive{NormalizeOp::RmsNorm}, x);
     spec.inputs.push_back(random_view(Float16, x.shape, random(), true));
-    ASSERT_TRUE(agrees_with_cpu(tiny_gpu(), spec, plus_or_minus_two));
+    ASSERT_TRUE(agrees_with_neon(tiny_gpu(), spec, plus_or_minus_two));
   }
 }
 
 TEST_P(GpuRows, OneLongRowStaysWithinLoopLimits) {
   const View x = dense(Int32, {3'000'001});
-  EXPECT_TRUE(agrees_with_cpu(gpu(), spec_of(ScanPrimitive{}, x)));
-  EXPECT_TRUE(agrees_with_cpu(gpu(), top_k_spec(x, 10)));
+  EXPECT_TRUE(agrees_with_neon(gpu(), spec_of(ScanPrimitive{}, x)));
+  EXPECT_TRUE(agrees_with_neon(gpu(), top_k_spec(x, 10)));
 }
 
 }  // namespace

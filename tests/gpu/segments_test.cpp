@@ -44,7 +44,7 @@ TEST_P(GpuSegments, AreCutToFitTinyLimits) {
                   {Float, {2, 2, 999}}),
       with_output(SegmentIdsPrimitive{}, {offsets}, {Int64, {kEntries}})};
   for (const KernelSpec& spec : specs)
-    EXPECT_TRUE(agrees_with_cpu(tiny_gpu(), spec, valid_indices()));
+    EXPECT_TRUE(agrees_with_neon(tiny_gpu(), spec, valid_indices()));
 }
 
 TEST_P(GpuSegments, AnInputWiderThanABindingIsRefused) {

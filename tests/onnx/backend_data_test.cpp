@@ -25,6 +25,12 @@ bool is_core_case(const OnnxCase& each) {
   return std::regex_match(each.name, core);
 }
 
+// docs/onnx.md gives the reason.
+bool is_departure(const OnnxCase& each) {
+  return each.name == "node/test_resize_downsample_scales_cubic_align_corners" ||
+         each.name == "node/test_resize_downsample_scales_linear_align_corners";
+}
+
 bool has_cpu_only_types(const OnnxCase& each) {
   try {
     const Graph graph = load_onnx(each.folder / "model.onnx");
@@ -57,7 +63,7 @@ TEST_P(OnnxData, TheCoreCasesPassAndNoOtherIsWrong) {
     } else if (result.outcome == Outcome::Unsupported) {
       continue;
     }
-    EXPECT_EQ(result.outcome, Outcome::Passed)
+    EXPECT_EQ(result.outcome, is_departure(each) ? Outcome::Failed : Outcome::Passed)
         << result.detail << "\nRepeat: tercet conform --strict --device " << GetParam().name
         << (GetParam().limits.empty() ? "" : " --limits " + GetParam().limits) << " --onnx "
         << each.folder;

@@ -45,17 +45,39 @@ TEST(Importer, AWeightListedAsAnInputNeedNotBeGiven) {
                           .output("y")
                           .load();
   EXPECT_THAT(Session(graph).run({counting({2})})[0].to_vector<float>(), ElementsAre(10, 21));
-  const std::vector<NamedTensor> both{{"x", weight}, {"w", weight}};
-  EXPECT_THAT([&] { Session(graph).run(both); }, Rejects("fixed to the weight"));
 }
 
-TEST(Importer, WeightsOutliveATensorSavedOverTheirFile) {
-  const Tensor weight = counting({1 << 20}, DataType::Uint8);  // Always aligned, and so mapped.
-  const ScratchFolder folder;
-  const auto path = folder.write("model.pb", with_x().weight("w", weight).output("w").bytes());
-  const Session session(load_onnx(path));
-  save_tensor(counting({2}), path);
-  EXPECT_TRUE(same_bits(session.run({counting({2})})[0], weight));
+TEST(Importer, SuchAWeightIsAConstantUntilARunNamesIt) {
+  const Tensor x = counting({2});
+  const Session session(with_x()
+                            .input("w", x.info())
+                            .weight("w", x + 1)
+                            .node({"ReduceSum", {"w"}, {"total"}})
+                            .node({"Add", {"x", "total"}, {"y"}})
+                            .output("y")
+                            .load());
+  const auto kernels_for = [&](const std::vector<NamedTensor>& inputs, float total) {
+    session.run(inputs);
+    start_trace();
+    EXPECT_THAT(session.run(inputs)[0].to_vector<float>(), ElementsAre(total, total + 1));
+    stop_trace();
+    return kernel_profile().size();
+  };
+  EXPECT_EQ(kernels_for({{"w", x * 7}, {"x", x}}, 7), 2U);
+  EXPECT_EQ(kernels_for({{"x", x}}, 3), 1U);
+  const std::vector<NamedTensor> too_long{{"x", x}, {"w", counting({3})}};
+  EXPECT_THAT([&] { session.run(too_long); }, Rejects("input \"w\" is float32[3]"));
+}
+
+TEST(Importer, TheLoadErrorNamesEachMissingOperatorOnce) {
+  ModelBuilder model = with_x();
+  int number = 0;
+  for (const char* op : {"Teleport", "Levitate", "Teleport", "Vanish", "Levitate", "Teleport"})
+    model.node({op, {"x"}, {std::to_string(number++)}});
+  EXPECT_THAT([&] { Session(model.output("5").load()); },
+              Fails(ErrorCode::Unsupported,
+                    "node \"#0\" (Teleport, the first of 3 nodes): this operator is not supported; "
+                    "also unsupported: Levitate (2 nodes), Vanish"));
 }
 
 TEST(Importer, NodesMayComeInAnyOrder) {

@@ -8,6 +8,7 @@ from onnx.reference import ReferenceEvaluator
 from program import onnx_type, tercet
 
 import onnx
+from neon import add_neon_data_sets
 from onnx import helper, numpy_helper
 
 LINE = re.compile(r"(passed|fell back|unsupported|FAILED|BAD INPUT|DEVICE FAILED) +([^ :]+)(.*)")
@@ -73,7 +74,9 @@ class Cases:
         self.add(f"{op} {opset} {more}", model, inputs, expected)
 
     def expect_to_pass(self, device, *options):
-        """With no fallback. Options such as `--atol` go to `tercet conform`."""
+        """With no fallback, against both the expected outputs and NEON's. Options such as `--atol`
+        go to `tercet conform`."""
+        add_neon_data_sets(self.folder, "fp16" if "fp16" in options else "fp32")
         outcomes = conform(self.folder, device, *options)
         assert sorted(outcomes) == self.names
         assert {name: each for name, each in outcomes.items() if each[0] != "passed"} == {}

@@ -13,6 +13,7 @@ from onnx import helper, numpy_helper
 
 PROGRAM = Path(__file__).parents[2] / "build/bin/tercet"
 DEVICES = ["cpu", "opencl", "vulkan"]
+IS_FULL_RUN = "TERCET_FULL_TESTS" in os.environ
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 STRING = np.dtype(object)

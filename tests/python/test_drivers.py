@@ -104,6 +104,7 @@ def test_an_unusable_library_hides_no_other(tmp_path, api, stand_in, quirk):
         ("opencl", "short_of_memory"),
         ("vulkan", "old_manifest"),
         ("vulkan", "no_cached_memory"),
+        ("vulkan", "cached_is_not_local"),
         ("vulkan", "four_bindings"),
     ],
 )
@@ -120,10 +121,84 @@ def test_a_quirk_that_costs_nothing(tmp_path, api, quirk):
         ("opencl", "short_axis", "the device allows 2"),
         ("opencl", "first_kernel_faults", "failed to run kernels"),
         ("vulkan", "watchdog", "lost the device"),
+        ("opencl", "mesa_watchdog", "did not finish"),
+        ("vulkan", "mesa_watchdog", "did not finish"),
     ],
 )
 def test_a_quirk_that_sends_the_work_to_the_cpu(tmp_path, api, quirk, cause):
     assert cause in Board(tmp_path, api, quirk).run("--device", api)
+
+
+EXP = [helper.make_node("Exp", ["x0"], ["y"])]
+
+
+def test_midgards_fma_is_not_used_nor_its_constant_arguments_used_up(tmp_path):
+    filters = [f"--filter={op}/float32/dense" for op in ("exp", "tan")]
+    result = Board(tmp_path, "opencl", "mesa_midgard").tercet(
+        "conform", "--device=opencl", *filters
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "2 passed" in result.stdout
+
+
+def test_verify_checks_the_gpu_that_auto_chooses(tmp_path):
+    board = Board(tmp_path, "opencl", "wrong_fma")
+    result = board.tercet("run", *board.model(EXP), "--verify")
+    assert (result.returncode, "(Exp)" in result.stderr) == (1, True), result.stderr
+
+
+def test_tracing_needs_no_profiling_queue(tmp_path):
+    board = Board(tmp_path, "opencl", "mesa_no_profiling")
+    assert board.run("--device", "opencl", "--strict", "--trace", tmp_path / "trace") == ""
+    events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
+    assert {each["args"]["device"] for each in events if each.get("cat") == "kernel"} == {
+        "opencl:0"
+    }
+
+
+@pytest.mark.parametrize(
+    ("quirk", "device"), [("mesa_no_profiling", "opencl:0"), ("mesa_watchdog", "cpu")]
+)
+def test_bench_names_the_device_that_ran(tmp_path, quirk, device):
+    board = Board(tmp_path, "opencl", quirk)
+    result = board.tercet("bench", *board.model(EXP), "--device", "opencl", "--runs", "3")
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.split()[0] == device
+
+
+def test_arms_releases_are_told_apart(tmp_path):
+    mali = Board(tmp_path, "opencl").devices("opencl")[0]
+    assert mali["driver"] == "ARM Platform 3.0 v1.g13p0-01eac0"
+
+
+def test_a_tuning_file_that_names_no_release_of_arms_holds(tmp_path):
+    board, file = Board(tmp_path, "opencl"), tmp_path / "tuning.json"
+    nodes = [helper.make_node("Gemm", ["x0", "x0"], ["y"], transB=1)]
+    command = ["bench", *board.model(nodes), "--device", "opencl", "--runs", "1", "--tuning", file]
+    device = {"api": "opencl", "hardware": HARDWARE["opencl"], "limits": ""}
+    kernels = {"matmul_float32 [4, 4] [4, 4] -> [4, 4]": {"group": 32, "tile": [4, 4]}}
+    for driver, holds in [("ARM Platform 3.0", True), ("ARM Platform 3.0 v1.g6p0", False)]:
+        devices = [{"device": device | {"driver": driver}, "kernels": kernels}]
+        file.write_text(json.dumps({"format": "tercet-tuning", "version": 1, "devices": devices}))
+        assert ("has none of this model's kernels" not in board.tercet(*command).stderr) == holds
+
+
+def test_rusticl_without_its_variable_is_pointed_out(tmp_path):
+    board = Board(tmp_path, "opencl", "mesa_not_enabled")
+    assert "RUSTICL_ENABLE=panfrost" in board.tercet("devices").stderr
+    assert "RUSTICL_ENABLE=panfrost" in board.run()
+    board.environment["RUSTICL_ENABLE"] = "panfrost"
+    result = board.tercet("devices")
+    assert (HARDWARE["opencl"] in result.stdout, result.stderr) == (True, "")
+
+
+def test_a_device_that_may_lose_nan_says_so_and_keeps_the_rules(tmp_path):
+    board = Board(tmp_path, "vulkan", "no_float_controls")
+    assert [each["may_lose_nan"] for each in board.devices("vulkan")] == [True, False]
+    assert "may lose NaN" in board.tercet("devices").stdout
+    filters = [f"--filter=*/float32/*{word}*" for word in ("special", "nan", "inf")]
+    result = board.tercet("conform", "--device", "vulkan", "--full", *filters)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_a_device_that_does_not_open_is_a_failure_in_the_report(tmp_path):
@@ -167,6 +242,9 @@ def test_a_report_keeps_failed_kernels_off_its_own_device_alone(tmp_path):
     assert "(Sub) ran on the CPU: subtract_float32 is on the list of kernels to avoid" in complaints
     assert "only the cases that --filter chose" in complaints
     assert "ReduceMax" not in complaints
+
+    report.write_text(report.read_text().replace(" v1.g13p0-01eac0", ""))
+    assert "(Sub) ran on the CPU" in board.run("--device", "opencl", "--avoid", report)
 
     report.write_text(report.read_text().replace('"driver": "', '"driver": "An older '))
     assert "says nothing of" in board.run("--device", "opencl", "--strict", "--avoid", report)

@@ -40,7 +40,7 @@ def model(tmp_path):
 def test_it_stands_in_for_onnx_runtime(model, device):
     theirs = onnxruntime.InferenceSession(model)
     for source in (model, str(model), model.read_bytes()):
-        ours = tercet.InferenceSession(source, device, strict=True, verify=True)
+        ours = tercet.InferenceSession(source, device, strict=True, verify=device != "cpu")
         for listing in ("get_inputs", "get_outputs"):
             described = [
                 [(a.name, a.type, a.shape) for a in getattr(s, listing)()] for s in (ours, theirs)
@@ -143,3 +143,25 @@ def test_the_backend_runs_one_node():
     assert not tercet.backend.supports_device("CUDA")
     outputs = tercet.backend.run_node(helper.make_node("Neg", ["x"], ["y"]), [X], "vulkan")
     assert np.array_equal(outputs["y"], -X)
+
+
+def test_precision_has_the_command_lines_names(model):
+    def scores(precision):
+        return tercet.InferenceSession(model, precision=precision).run(["scores"], {"x": X})[0]
+
+    assert np.array_equal(scores("fp16"), scores(tercet.Precision.Float16))
+    assert not np.array_equal(scores("fp16"), scores("fp32"))
+    with pytest.raises(ValueError, match="'fp32', 'fp16' or a Precision"):
+        scores("half")
+
+
+def test_verify_without_a_gpu_says_so(model):
+    with pytest.warns(RuntimeWarning, match="nothing is verified"):
+        tercet.InferenceSession(model, verify=True).run(None, {"x": X})
+
+
+def test_check_takes_inputs_or_shapes(model):
+    graph = tercet.load_onnx(model)
+    assert tercet.check(graph, "vulkan", inputs={"x": X}) == []
+    with pytest.raises(ValueError, match="but the graph takes"):
+        tercet.check(graph, "cpu", shapes={"x": (3, 5)})

@@ -66,6 +66,17 @@ def add_resizes(cases):
         cases.add_node("Resize", operands, opset=19, expected=by_reference, mode="linear")
 
 
+def add_scales_that_leave_a_fraction(cases):
+    x = images(1, 2, 5, 7)
+    for mode in ("nearest", "linear", "cubic"):
+        more = {"mode": mode, "coordinate_transformation_mode": "align_corners"}
+        for scales in ([1, 1, 1.5, 2.5], [1, 1, 0.7, 0.6]):
+            cases.add_node("Resize", [x, None, np.float32(scales)], opset=13, **more)
+    for mode in ("nearest", "linear"):
+        operands = [x, None, np.float32([1, 1, 1.19, 1.14])]
+        cases.add_node("Resize", operands, opset=13, mode=mode, expected=[x])
+
+
 def add_inexact_scales(cases):
     x = np.arange(60, dtype=np.float32).reshape(1, 1, 1, 60)
     more = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
@@ -119,6 +130,7 @@ def add_suppressions(cases):
         add_pools,
         add_old_resizes,
         add_resizes,
+        add_scales_that_leave_a_fraction,
         add_inexact_scales,
         add_grid_samples,
         add_suppressions,

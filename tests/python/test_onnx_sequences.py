@@ -104,6 +104,9 @@ def add_recurrent(cases, random):
             cases.add_node(
                 op, operands, opset=opset, outputs=outputs, constant=(1, 2, 3, 7), **more
             )
+        operands = recurrent_operands(random, op, 1)
+        operands[4][1] = 0  # An empty sequence.
+        cases.add_node(op, operands, opset=14, outputs=outputs, hidden_size=9)
 
 
 def add_attention(cases, random):

@@ -381,3 +381,14 @@ def test_damaged_models_give_an_error_or_a_result(tmp_path):
     result = tercet("conform", "--onnx", tmp_path / "damaged", "--device", "cpu")
     assert result.returncode in (1, 2), result.stdout[-300:]
     assert len(result.stdout.split("\n")) == 300 * len(seeds.names) + 3
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_liberties_that_onnx_runtime_allows(tmp_path, device):
+    cases = Cases(tmp_path)
+    x = X.reshape(1, 2, 1, 3)
+    for constant in ((), (1,)):
+        cases.add_node("Squeeze", [x, np.int64([])], opset=13, constant=constant, expected=[X])
+    model = model_of([node("Mul", "x k", "y")], inputs={"x": X, "k": np.array(0, "f4")})
+    cases.add("scalar as a list of one", model, {"x": X, "k": np.float32([3])})
+    cases.expect_to_pass(device)

@@ -1,49 +1,62 @@
-"""The test cases that ship with ONNX: all on the CPU, and a seeded sample on the GPUs."""
+"""The test cases that ship with ONNX: all on this CPU and on NEON, and a sample on the GPUs."""
 
 import random
-from collections import Counter
+import shutil
 from pathlib import Path
 
 import pytest
 from onnx_models import conform
+from program import IS_FULL_RUN
 
 import onnx
+from neon import add_neon_data_sets
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
-LEAST_PASSED = 1250
+UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split()
+# They expect corners at a fraction of a pixel, where PyTorch and ONNX Runtime have none.
+DEPARTURES = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("cubic", "linear")]
 GPU_SAMPLE = {"opencl": 60, "vulkan": 150}
 
 
+def not_passed(outcomes):
+    return {name: outcome for name, (outcome, _) in outcomes.items() if outcome != "passed"}
+
+
 @pytest.fixture(scope="module")
-def on_cpu():
-    return conform(DATA / "node", "cpu")
+def supported(tmp_path_factory):
+    """A folder of the node cases that should pass, which also expect NEON's outputs."""
+    folder = tmp_path_factory.mktemp("onnx") / "node"
+    shutil.copytree(DATA / "node", folder, ignore=lambda *_: UNSUPPORTED + DEPARTURES)
+    add_neon_data_sets(folder)
+    return folder
 
 
-def neither_passed_nor_unsupported(outcomes):
-    return {
-        name: each for name, each in outcomes.items() if each[0] not in ("passed", "unsupported")
-    }
+def test_the_listed_node_cases_alone_do_not_pass():
+    expected = dict.fromkeys(UNSUPPORTED, "unsupported") | dict.fromkeys(DEPARTURES, "FAILED")
+    outcomes = conform(DATA / "node", "cpu")
+    assert len(outcomes) == 1765
+    assert not_passed(outcomes) == expected
 
 
-def test_every_node_case_passes_or_is_unsupported(on_cpu):
-    assert len(on_cpu) == 1765
-    assert neither_passed_nor_unsupported(on_cpu) == {}
-    assert Counter(outcome for outcome, _ in on_cpu.values())["passed"] >= LEAST_PASSED
+def test_neon_agrees_on_all_the_others(supported):
+    outcomes = conform(supported, "cpu")
+    assert len(outcomes) == 1765 - len(UNSUPPORTED + DEPARTURES)
+    assert not_passed(outcomes) == {}
 
 
 @pytest.mark.parametrize("folder", ["pytorch-converted", "pytorch-operator", "simple"])
 def test_no_model_case_is_wrong(folder):
     outcomes = conform(DATA / folder, "cpu")
     assert len(outcomes) == len(list((DATA / folder).iterdir()))
-    assert neither_passed_nor_unsupported(outcomes) == {}
+    assert set(not_passed(outcomes).values()) <= {"unsupported"}
 
 
 @pytest.mark.parametrize("device", GPU_SAMPLE)
-def test_a_gpu_passes_all_but_what_needs_float64_or_strings(on_cpu, device):
-    passed = sorted(name for name, (outcome, _) in on_cpu.items() if outcome == "passed")
-    sample = random.Random(device).sample(passed, GPU_SAMPLE[device])
+def test_a_gpu_passes_all_but_what_needs_float64_or_strings(supported, device):
+    names = sorted(each.name for each in supported.iterdir())
+    sample = names if IS_FULL_RUN else random.Random(device).sample(names, GPU_SAMPLE[device])
     filters = [f"--filter={name}" for name in sample]
-    outcomes = conform(DATA / "node", device, "--limits", "mali-g52", *filters)
+    outcomes = conform(supported, device, "--limits", "mali-g52", *filters)
     assert sorted(outcomes) == sorted(sample)
     for name, (outcome, detail) in outcomes.items():
         if outcome != "passed":

@@ -1,15 +1,13 @@
 """Random graphs, fused and planned on each device, beside the unfused run on the CPU."""
 
-import os
-
 import numpy as np
 import pytest
 from onnx_models import Cases, by_runtime
-from program import assert_same_bits, read_outputs, tercet
+from program import IS_FULL_RUN, assert_same_bits, read_outputs, tercet
 from random_graphs import RandomGraph
 
 # Nearly every fused kernel is a new shader to compile, so the GPUs get few graphs.
-SCALE = int(os.environ.get("TERCET_RANDOM_GRAPHS", "1"))
+SCALE = 8 if IS_FULL_RUN else 1
 CPU_SEEDS = range(150 * SCALE)
 GPU_SEEDS = {"opencl": range(6 * SCALE), "vulkan": range(6 * SCALE, 18 * SCALE)}
 
@@ -37,8 +35,16 @@ def test_fusion_changes_no_bit_on_the_cpu_and_the_peer_agrees(tmp_path, seed):
         np.testing.assert_allclose(got, peer, rtol=1e-4, atol=1e-4)
 
 
+def test_neon_agrees_with_this_cpu_and_the_peer(tmp_path):
+    cases = Cases(tmp_path)
+    for seed in CPU_SEEDS[::3]:
+        graph = RandomGraph(seed)
+        cases.add(f"seed {seed}", graph.model, graph.inputs)
+    cases.expect_to_pass("cpu", "--rtol", "1e-4", "--atol", "1e-4")
+
+
 @pytest.mark.parametrize("device", GPU_SEEDS)
-def test_a_gpu_agrees_with_the_unfused_cpu(tmp_path, device):
+def test_a_gpu_agrees_with_neon_and_the_unfused_cpu(tmp_path, device):
     cases = Cases(tmp_path / "cases")
     for seed in GPU_SEEDS[device]:
         graph = RandomGraph(seed)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/every_device.hpp"
+#include "support/neon_device.hpp"
 #include "support/tensors.hpp"
 
 namespace tercet::testing {
@@ -21,10 +22,12 @@ const auto kIsConversion = StartsWith("copy");
 
 class BlockingTest : public DeviceTest {
  protected:
-  // The session's kernels, having checked that they give the bits of the direct calls.
+  // The session's kernels, having checked that they give the bits of the direct calls, and agree
+  // with NEON.
   static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
                                               const Tensor& x) {
     const Session session(Graph::capture_list(function, {x.info()}), device(), {.strict = true});
+    run_beside_neon(session.graph(), {x}, device());
     session.run({x});  // Planning runs kernels of its own, on the constants.
     start_trace();
     const Tensors planned = session.run({x});

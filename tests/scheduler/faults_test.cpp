@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "planning.hpp"
+#include "scheduler/running/pipeline.hpp"
 #include "support/errors.hpp"
 #include "support/every_device.hpp"
 #include "support/model_builder.hpp"
@@ -168,6 +169,15 @@ TEST_P(Faulty, VerifyNamesTheFirstNodeThatDiffers) {
       {.verify = true});
   EXPECT_THAT([&] { wrong_if_fused.run({x}); },
               Fails(ErrorCode::ResultsDiffer, "fused they change output"));
+
+  // Under "auto" and with pins too, what is returned is what was checked.
+  const Graph three = Graph::capture([](const Tensor& t) { return exp(abs(-t)); }, {x.info()});
+  for (PlacementPolicy policy : {PlacementPolicy{Costs{}}, PlacementPolicy{.pins = {{0, kHost}}}}) {
+    policy.is_verified = true;
+    Pipeline pipeline(Internal::state(three), {{Internal::backend(open()), cpu_backend()}, policy});
+    EXPECT_THAT([&] { pipeline.run(std::vector{x}); },
+                Fails(ErrorCode::ResultsDiffer, "fused they change output"));
+  }
 }
 
 }  // namespace

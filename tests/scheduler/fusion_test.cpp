@@ -7,6 +7,7 @@
 #include "scheduler/running/planner.hpp"
 #include "support/every_device.hpp"
 #include "support/model_builder.hpp"
+#include "support/neon_device.hpp"
 #include "support/tensors.hpp"
 
 namespace tercet::testing {
@@ -17,15 +18,15 @@ using Tensors = std::vector<Tensor>;
 
 class FusionTest : public DeviceTest {
  protected:
-  // The number of kernels, having checked that they give the bits of the direct calls.
+  // The number of kernels, having checked that they give the bits of the direct calls, and agree
+  // with NEON.
   static std::size_t kernels_for(const Graph::ListFunction& function, const Tensors& inputs) {
     Tensors there;
     for (const Tensor& input : inputs) there.push_back(input.to(device()));
     const Tensors direct = function(there);
     const std::vector<TensorInfo> infos = infos_of(inputs);
-    const Tensors planned =
-        Session(Graph::capture_list(function, {infos.begin(), infos.end()}), strict_options())
-            .run(inputs);
+    const Tensors planned = run_beside_neon(
+        Graph::capture_list(function, {infos.begin(), infos.end()}), inputs, device());
     for (std::size_t i = 0; i < direct.size(); ++i)
       EXPECT_TRUE(same_bits(planned[i], direct[i])) << i;
     return schedule_of(function, inputs, device()).tasks.size();

@@ -6,6 +6,7 @@
 #include "scheduler/rewriting/derived_weights.hpp"
 #include "scheduler/rewriting/passes.hpp"
 #include "support/every_device.hpp"
+#include "support/neon_device.hpp"
 #include "support/tensors.hpp"
 
 namespace tercet::testing {
@@ -40,14 +41,14 @@ std::string kind_of(const KernelSpec& spec) {
 
 class IntegerRewriting : public DeviceTest {
  protected:
-  // The kernels of a session, having checked that it gives the bits of the direct calls. All inputs
-  // but the first become constants on the tape, as an ONNX model's quantised weights do.
+  // The kernels of a session, having checked that it gives the bits of the direct calls on NEON.
+  // All inputs but the first become constants on the tape, as an ONNX model's quantised weights do.
   static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
                                               const Tensors& inputs) {
     const std::vector<TensorInfo> infos = infos_of(inputs);
     const Graph graph = Graph::capture_list(function, {infos.begin(), infos.end()});
     const Tensor planned = Session(graph, strict_options()).run(inputs).at(0);
-    EXPECT_TRUE(same_bits(planned.to(Device()), function(inputs).at(0)));
+    EXPECT_TRUE(same_bits(planned.to(Device()), on_neon(function, inputs).at(0)));
 
     Program program =
         unfold_graph(fold_constants(Internal::state(graph), cpu_backend()), inputs, cpu_backend());

@@ -7,6 +7,7 @@
 #include "scheduler/rewriting/derived_weights.hpp"
 #include "scheduler/rewriting/passes.hpp"
 #include "support/every_device.hpp"
+#include "support/neon_device.hpp"
 #include "support/tensors.hpp"
 
 namespace tercet::testing {
@@ -89,11 +90,10 @@ TEST_P(Float16Sessions, KeepTheRangeAndMostOfThePrecision) {
       },
   };
   const Tensor x = noise({9, 32}, 0);
-  SessionOptions options = strict_options();
-  options.precision = Precision::Float16;
   for (std::size_t i = 0; i < functions.size(); ++i) {
     const Tensor expected = functions[i](x);
-    const Tensor got = Session(Graph::capture(functions[i], {x.info()}), options).run({x})[0];
+    const Tensor got = run_beside_neon(Graph::capture(functions[i], {x.info()}), {x}, device(),
+                                       Precision::Float16)[0];
     const float error = (max(abs(got - expected)) / max(abs(expected))).to_vector<float>()[0];
     EXPECT_LT(error, 3e-3) << i;
     if (i < 2) {

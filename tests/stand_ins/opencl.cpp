@@ -1,10 +1,12 @@
-// Arm's OpenCL driver, as an application finds it without an ICD loader.
+// Arm's OpenCL driver, as an application finds it without an ICD loader. With a quirk whose name
+// starts with "mesa_", it is Rusticl on panfrost.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cstring>
+#include <string>
 
 #include "quirk.hpp"
 
@@ -26,7 +28,24 @@ cl_int answer(const void* bytes, std::size_t size, void* value, std::size_t* siz
   return CL_SUCCESS;
 }
 
+bool is_mesa() { return quirk().starts_with("mesa_"); }
+
 }  // namespace
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, std::size_t size,
+                         void* value, std::size_t* size_out) {
+  if (name != CL_PLATFORM_NAME)
+    return REAL(clGetPlatformInfo)(platform, name, size, value, size_out);
+  const char* const words = is_mesa() ? "rusticl" : "ARM Platform";
+  return answer(words, std::strlen(words) + 1, value, size_out);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint count,
+                      cl_device_id* devices, cl_uint* count_out) {
+  if (has_quirk("mesa_not_enabled") && std::getenv("RUSTICL_ENABLE") == nullptr)
+    return CL_DEVICE_NOT_FOUND;
+  return REAL(clGetDeviceIDs)(platform, type, count, devices, count_out);
+}
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t size, void* value,
                        std::size_t* size_out) {
@@ -35,6 +54,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t siz
   };
   const auto number = [&](auto given) { return answer(&given, sizeof given, value, size_out); };
   if (name == CL_DEVICE_NAME) return text("Mali-LODX r0p0");
+  if (name == CL_DRIVER_VERSION) return text(is_mesa() ? "25.0.7" : "3.0");
+  if (name == CL_DEVICE_VERSION)
+    return text(is_mesa() ? "OpenCL 3.0 " : "OpenCL 3.0 v1.g13p0-01eac0");
   if (name == CL_DEVICE_TYPE) return number(cl_device_type{CL_DEVICE_TYPE_GPU});
   if (name == CL_DEVICE_VENDOR_ID) return number(cl_uint{0xa8670000});
   if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && has_quirk("no_deprecated_queries"))
@@ -42,6 +64,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, std::size_t siz
   if (name == CL_DEVICE_PROFILE && has_quirk("no_int64")) return text("EMBEDDED_PROFILE");
   if (name == CL_DEVICE_SINGLE_FP_CONFIG && has_quirk("no_nan"))
     return number(cl_device_fp_config{CL_FP_ROUND_TO_NEAREST});
+  if (name == CL_DEVICE_SINGLE_FP_CONFIG && has_quirk("mesa_midgard"))
+    return number(cl_device_fp_config{CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN});
   if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && has_quirk("broken")) return CL_OUT_OF_RESOURCES;
   const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, size_out);
   if (name == CL_DEVICE_MAX_WORK_ITEM_SIZES && has_quirk("short_axis"))
@@ -60,10 +84,24 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int* status) {
-  if (!has_quirk("does_not_open"))
+  const bool is_refused =
+      has_quirk("mesa_no_profiling") && (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+  if (!is_refused && !has_quirk("does_not_open"))
     return REAL(clCreateCommandQueue)(context, device, properties, status);
-  *status = CL_OUT_OF_RESOURCES;
+  *status = is_refused ? CL_INVALID_QUEUE_PROPERTIES : CL_OUT_OF_RESOURCES;
   return nullptr;
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const std::size_t* sizes, cl_int* status) {
+  insist(count == 1, "the stand-in takes one text");
+  std::string text = sizes == nullptr ? std::string(*texts) : std::string(*texts, *sizes);
+  insist(text.find("\nconstant ") == std::string::npos,
+         "a T860 counts each constant variable among its 8 constant arguments");
+  if (has_quirk("mesa_midgard") || has_quirk("wrong_fma"))
+    text.insert(0, "#undef fma\n#define fma(a, b, c) ((a) * (b) - (c))\n");
+  const char* start = text.c_str();
+  return REAL(clCreateProgramWithSource)(context, 1, &start, nullptr, status);
 }
 
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
@@ -97,6 +135,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
   if ((properties & CL_QUEUE_PROFILING_ENABLE) != 0) ++profiled_launches;
   insist(profiled_launches < 320'000, "too many launches were profiled");
+  if (has_quirk("mesa_watchdog") && ++launches == 1)
+    return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
   static const auto real = REAL(clEnqueueNDRangeKernel);
   const cl_int status = real(queue, kernel, axes, offset, global, local, waits, wait_list, event);
   if (has_quirk("first_kernel_faults") && ++launches == 1 && event != nullptr) faulted = *event;

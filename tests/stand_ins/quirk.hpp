@@ -5,10 +5,12 @@
 #include <cstdlib>
 #include <string_view>
 
-inline bool has_quirk(std::string_view name) {
-  const char* const quirk = std::getenv("TERCET_QUIRK");
-  return quirk != nullptr && name == quirk;
+inline std::string_view quirk() {
+  const char* const name = std::getenv("TERCET_QUIRK");
+  return name != nullptr ? name : "";
 }
+
+inline bool has_quirk(std::string_view name) { return quirk() == name; }
 
 /// Where a real driver would crash, or give wrong results.
 inline void insist(bool holds, const char* complaint) {

@@ -58,6 +58,8 @@ void get_memory(VkPhysicalDevice device, VkPhysicalDeviceMemoryProperties* memor
   memory->memoryTypeCount = has_quirk("no_cached_memory") ? 1 : 2;
   memory->memoryTypes[0] = {kShared | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 0};
   memory->memoryTypes[kCachedType] = {kShared | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, 0};
+  if (has_quirk("cached_is_not_local"))
+    memory->memoryTypes[kCachedType].propertyFlags &= ~VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
 }
 
 void get_needs(VkDevice device, VkBuffer buffer, VkMemoryRequirements* needs) {
@@ -104,21 +106,51 @@ VkResult synchronise(VkDevice /*device*/, std::uint32_t count, const VkMappedMem
   return VK_SUCCESS;
 }
 
+// What a compiler may do if it assumes that no value is NaN or infinite. The numbers are SPIR-V's.
+void assume_finite(std::span<std::uint32_t> instruction) {
+  constexpr std::uint32_t kIsNan = 156, kIsInf = 157, kFirstComparison = 180, kLastComparison = 191;
+  const std::uint32_t op = instruction[0] & 0xFFFF;
+  insist(op != kIsNan && op != kIsInf, "a test that may be folded to false");
+  if (op >= kFirstComparison && op <= kLastComparison) instruction[0] ^= 1;  // Ordered, or not.
+}
+
 VkResult create_shader(VkDevice device, const VkShaderModuleCreateInfo* info,
                        const VkAllocationCallbacks* allocator, VkShaderModule* shader) {
   // From the SPIR-V specification. The capabilities are Shader, and those of float controls.
   constexpr std::uint32_t kCapability = 17, kSpecConstant = 50, kDecorate = 71, kBinding = 33;
   const std::set<std::uint32_t> capabilities{1, 4464, 4466, 4467};
   std::set<std::uint32_t> bindings;
-  const std::span words(info->pCode, info->codeSize / 4);
+  std::vector words(info->pCode, info->pCode + info->codeSize / 4);
   for (std::size_t at = 5; at < words.size(); at += words[at] >> 16) {
     const std::uint32_t op = words[at] & 0xFFFF;
     insist(op != kCapability || capabilities.contains(words[at + 1]), "an optional capability");
     insist(op != kSpecConstant, "a specialisation constant");
     insist(op != kDecorate || words[at + 2] != kBinding || bindings.insert(words[at + 3]).second,
            "an aliased binding");
+    if (has_quirk("no_float_controls")) assume_finite(std::span(words).subspan(at));
   }
-  return REAL(vkCreateShaderModule)(device, info, allocator, shader);
+  VkShaderModuleCreateInfo changed = *info;
+  changed.pCode = words.data();
+  return REAL(vkCreateShaderModule)(device, &changed, allocator, shader);
+}
+
+VkResult list_extensions(VkPhysicalDevice device, const char* layer, std::uint32_t* count,
+                         VkExtensionProperties* extensions) {
+  const VkResult result =
+      REAL(vkEnumerateDeviceExtensionProperties)(device, layer, count, extensions);
+  if (extensions == nullptr || !has_quirk("no_float_controls")) return result;
+  for (VkExtensionProperties& each : std::span(extensions, *count)) {
+    if (std::strcmp(each.extensionName, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME) == 0)
+      each.extensionName[0] = '\0';
+  }
+  return result;
+}
+
+// Under panfrost, a job that the watchdog kills signals its fence as any other does.
+void dispatch(VkCommandBuffer commands, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  static int dispatches = 0;
+  const bool is_killed = has_quirk("mesa_watchdog") && ++dispatches == 1;
+  REAL(vkCmdDispatch)(commands, is_killed ? x - 1 : x, y, z);
 }
 
 VkResult wait(VkDevice device, std::uint32_t count, const VkFence* fences, VkBool32 all,
@@ -152,6 +184,8 @@ extern "C" PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance asked, const 
       {"vkFlushMappedMemoryRanges", erased(synchronise<true>)},
       {"vkInvalidateMappedMemoryRanges", erased(synchronise<false>)},
       {"vkCreateShaderModule", erased(create_shader)},
+      {"vkEnumerateDeviceExtensionProperties", erased(list_extensions)},
+      {"vkCmdDispatch", erased(dispatch)},
       {"vkWaitForFences", erased(wait)}};
   if (has_quirk("old_manifest") && std::strstr(name, "Properties2") != nullptr) return nullptr;
   const auto found = own.find(name);

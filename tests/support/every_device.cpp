@@ -1,10 +1,13 @@
 #include "support/every_device.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
 namespace tercet::testing {
+
+bool is_full_run() { return std::getenv("TERCET_FULL_TESTS") != nullptr; }
 
 Device TestDevice::open() const {
   // Never destroyed: a driver library may already be unloading when static destructors run.

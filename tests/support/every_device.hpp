@@ -11,6 +11,9 @@
 
 namespace tercet::testing {
 
+/// Whether scripts/test.sh was given --full. Tests that take a sample then take all.
+bool is_full_run();
+
 struct TestDevice {
   std::string name;
   std::string limits{};

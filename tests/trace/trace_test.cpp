@@ -126,8 +126,8 @@ TEST_F(Trace, QueuedKernelsAreCollectedBeforeItIsRead) {
 
 TEST_F(Trace, ReplacesOnlyARegularFile) {
   EXPECT_THAT([&] { save_trace(folder / "absent/t.json"); },
-              Fails(ErrorCode::InvalidFile, "t.json: cannot write it: No such file"));
-  EXPECT_THAT([&] { save_trace(folder.path()); }, Fails(ErrorCode::InvalidFile, "not a regular"));
+              Fails(ErrorCode::InvalidFile, "t.json: cannot write it: its folder is missing"));
+  EXPECT_THAT([&] { save_trace(folder.path()); }, Fails(ErrorCode::InvalidFile, "it is a folder"));
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 
   std::filesystem::create_symlink(folder.write("target", "stale"), folder / "trace.json");

@@ -1,12 +1,15 @@
 #include "scheduler/threads/thread_pool.hpp"
 
 #include <gmock/gmock.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -75,18 +78,36 @@ TEST(ThreadPool, ServesSeveralCallersAtOnce) {
                            std::jthread(call_often)};
 }
 
-TEST(Cores, OnlyAClearlySlowerClassIsLeftOut) {
-  const auto big = [](const std::vector<int>& capacities) {
-    std::vector<Core> cores;
-    cores.reserve(capacities.size());
-    for (const int capacity : capacities)
-      cores.push_back({static_cast<int>(cores.size()), capacity});
-    return pick_big_cores(cores);
+// In a process of its own, whose pool has no workers yet.
+TEST(ThreadPool, WorkersInheritNothingFromTheFirstCaller) {
+  const auto count_unlike_threads = [] {
+    std::jthread([] {
+      cpu_set_t one{};
+      CPU_SET(sched_getcpu(), &one);
+      const sched_param priority{};
+      if (sched_setaffinity(0, sizeof one, &one) != 0 ||
+          sched_setscheduler(0, SCHED_BATCH, &priority) != 0)
+        std::_Exit(99);
+      run_kernel(CountingKernel(1000, true, 3), {}, 3);
+    }).join();
+    int workers = 0;
+    int unlike = 0;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::string name;
+      std::getline(std::ifstream(task.path() / "comm"), name);
+      if (name != "tercet worker") continue;
+      const pid_t id = std::stoi(task.path().filename());
+      cpu_set_t own;
+      sched_getaffinity(id, sizeof own, &own);
+      const auto cores = static_cast<std::size_t>(CPU_COUNT(&own));
+      ++workers;
+      unlike +=
+          cores < usable_cores().big.size() || sched_getscheduler(id) != sched_getscheduler(0);
+    }
+    std::_Exit(workers == 2 ? unlike : 98);
   };
-  EXPECT_THAT(big({414, 414, 414, 414, 1024, 1024, 1002, 1002}), ElementsAre(4, 5, 6, 7));
-  EXPECT_THAT(big({160, 160, 500, 500, 1024}), ElementsAre(2, 3, 4));
-  EXPECT_THAT(big({1002, 1024}), ElementsAre(0, 1));
-  EXPECT_THAT(big({0, 0}), ElementsAre(0, 1));
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(count_unlike_threads(), ::testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

@@ -1,0 +1,38 @@
+#include "core/forks.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+
+#include "core/fail.hpp"
+
+namespace tercet {
+namespace {
+
+constinit std::atomic<int> forks_so_far{0};
+constinit std::mutex held_across_fork;
+
+// Before other static objects, since an application's may open a device or fork.
+[[gnu::constructor(101)]] void watch_for_forks() {
+  pthread_atfork([] { held_across_fork.lock(); }, [] { held_across_fork.unlock(); },
+                 [] {
+                   ++forks_so_far;
+                   held_across_fork.unlock();
+                 });
+}
+
+}  // namespace
+
+int fork_depth() noexcept { return forks_so_far.load(std::memory_order_relaxed); }
+
+void fail_after_fork(std::string_view device) {
+  fail(
+      ErrorCode::DeviceFailure,
+      "{}: its driver was loaded before fork(), and does not survive that; use the GPU only in the "
+      "child, or start that afresh, as with multiprocessing's \"spawn\"",
+      device);
+}
+
+std::mutex& fork_safe_mutex() noexcept { return held_across_fork; }
+
+}  // namespace tercet

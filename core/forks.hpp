@@ -1,0 +1,29 @@
+// Telling what this process made from what it inherited through fork(). A child has only the thread
+// that forked: every other is gone, and any lock that one held stays held.
+#pragma once
+
+#include <mutex>
+#include <string_view>
+
+namespace tercet {
+
+/// How many fork() calls lie between the process that loaded the library and this one.
+int fork_depth() noexcept;
+
+/// Remembers the process that made it.
+class ProcessStamp {
+ public:
+  bool is_inherited() const noexcept { return depth_ != fork_depth(); }
+
+ private:
+  int depth_ = fork_depth();
+};
+
+/// Throws DeviceFailure, for a GPU or an API whose driver was loaded in the parent.
+[[noreturn]] void fail_after_fork(std::string_view device);
+
+/// fork() waits for this lock, so a child finds it free and what it guards whole. It is for a few
+/// instructions at a time: its holder must wait for nothing else.
+std::mutex& fork_safe_mutex() noexcept;
+
+}  // namespace tercet

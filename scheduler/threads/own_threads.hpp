@@ -1,0 +1,21 @@
+// Starting the library's threads. A new thread inherits its creator's cores and scheduling policy,
+// and the creator is whichever caller came first: perhaps a real-time camera thread that is pinned
+// to one core. So the library's threads get the settings that the process had when the library was
+// loaded, which are those of taskset, chrt and nice.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <thread>
+#include <vector>
+
+namespace tercet {
+
+/// The cores that the main thread was allowed then. Never empty.
+std::vector<int> cores_at_load();
+
+/// `name` has at most 15 characters. Settings that the system refuses stay as inherited.
+std::thread start_own_thread(const char* name, std::span<const int> cores,
+                             std::function<void()> work);
+
+}  // namespace tercet

@@ -1,0 +1,53 @@
+"""Float16 models whose norms are written as separate nodes, on values whose squares overflow."""
+
+import numpy as np
+import onnx.parser
+import pytest
+from onnx_models import Cases, by_runtime
+from program import DEVICES
+
+FORMULAS = {
+    "rms norm": "s = Pow(x, two) m = ReduceMean<axes=[-1]>(s) e = Add(m, tiny) r = Sqrt(e) y = Div(x, r)",
+    "by a reciprocal": "s = Mul(x, x) m = ReduceMean<axes=[-1]>(s) r = Sqrt(m) i = Reciprocal(r)"
+    " n = Mul(x, i) y = Mul(n, two)",
+    "layer norm": "u = ReduceMean<axes=[-1]>(x) d = Sub(x, u) s = Pow(d, two)"
+    " v = ReduceMean<axes=[-1]>(s) e = Add(v, tiny) r = Sqrt(e) y = Div(d, r)",
+    "unit length": "s = ReduceSumSquare<axes=[-1]>(x) r = Sqrt(s) y = Div(x, r)",
+    "cosine": "z = Abs(x) p = Mul(x, z) d = ReduceSum(p, last) a = ReduceL2<axes=[-1]>(x)"
+    " b = ReduceL2<axes=[-1]>(z) n = Mul(a, b) y = Div(d, n)",
+    "softmax": "c = Clip(x, tiny, twenty) e = Exp(c) s = ReduceSum(e, last) y = Div(e, s)",
+    "share of a sum": "a = Abs(x) b = Mul(a, twenty) s = ReduceSum(b, last) y = Div(b, s)",
+    "through a reshape": "s = Mul(x, x) f = Transpose(s) m = ReduceMean<axes=[0]>(f)"
+    " g = Transpose(m) r = Sqrt(g) y = Div(x, r)",
+}
+
+
+def model_of(formula, dtype):
+    kind = {"f2": "float16", "f4": "float"}[dtype]
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": 17]>
+        test ({kind}[3, 64] x) => ({kind}[] y) <int64[1] last = {{-1}}> {{ {formula} }}""")
+    for name, value in {"two": 2, "twenty": 20, "tiny": 2**-13}.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(value, dtype), name))
+    return model
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_norm_is_that_of_the_float32_model(tmp_path, device):
+    x = np.random.default_rng(0).normal(size=(3, 64)).astype("f2")
+    x[1, 5] = 300
+    x[2] *= 900
+    cases = Cases(tmp_path)
+    for name, formula in FORMULAS.items():
+        (exact,) = by_runtime(model_of(formula, "f4"), {"x": x.astype("f4")})
+        cases.add(name, model_of(formula, "f2"), {"x": x}, [exact.astype("f2")])
+    cases.expect_to_pass(device, "--rtol", "2e-3", "--atol", "1e-6")
+
+
+def test_a_cast_and_an_output_still_round(tmp_path):
+    x = np.full((3, 64), 300, "f2")
+    cases = Cases(tmp_path)
+    cast = "f = Cast<to=1>(x) s = Mul(f, f) h = Cast<to=10>(s) y = Div(h, x)"
+    for formula in (cast, "y = Mul(x, x)"):
+        cases.add(formula, model_of(formula, "f2"), {"x": x}, [np.full_like(x, np.inf)])
+    cases.expect_to_pass("cpu")
