@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "core/fail.hpp"
+#include "core/forks.hpp"
 #include "neon/cpu_backend.hpp"
 #include "scheduler/threads/cores.hpp"
 #include "scheduler/threads/thread_pool.hpp"
@@ -31,7 +32,6 @@ namespace {
 /// The functions are null if the API was left out of the build.
 struct GpuApi {
   std::string_view name;
-  bool (*is_usable)() = nullptr;
   std::vector<DeviceInfo> (*list)() = nullptr;
   BackendPtr (*open)(std::size_t index, const DeviceOptions& options) = nullptr;
   std::string (*advice)() = nullptr;  ///< Also null if there never is any.
@@ -49,14 +49,13 @@ BackendPtr open_with(std::size_t index, const DeviceOptions& options) {
 
 constexpr std::array kGpuApis {
 #if TERCET_OPENCL
-  GpuApi{"opencl", opencl_is_usable, list_opencl_devices,
-         open_with<DeviceKind::OpenCl, open_opencl_driver>, opencl_advice},
+  GpuApi{"opencl", list_opencl_devices, open_with<DeviceKind::OpenCl, open_opencl_driver>,
+         opencl_advice},
 #else
   GpuApi{"opencl"},
 #endif
 #if TERCET_VULKAN
-      GpuApi{"vulkan", vulkan_is_usable, list_vulkan_devices,
-             open_with<DeviceKind::Vulkan, open_vulkan_driver>},
+      GpuApi{"vulkan", list_vulkan_devices, open_with<DeviceKind::Vulkan, open_vulkan_driver>},
 #else
       GpuApi{"vulkan"},
 #endif
@@ -121,7 +120,7 @@ const BackendPtr& default_cpu() {
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> all{default_cpu()->info()};
   for (const GpuApi& api : kGpuApis) {
-    if (api.list == nullptr || !api.is_usable()) continue;
+    if (api.list == nullptr || !can_use_gpu_drivers()) continue;
     for (DeviceInfo& info : api.list()) all.push_back(std::move(info));
   }
   return all;
@@ -129,7 +128,7 @@ std::vector<DeviceInfo> list_devices() {
 
 std::string driver_advice() {
   for (const GpuApi& api : kGpuApis) {
-    if (api.advice != nullptr && api.is_usable()) return api.advice();
+    if (api.advice != nullptr && can_use_gpu_drivers()) return api.advice();
   }
   return {};
 }

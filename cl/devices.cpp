@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "core/driver/device_list.hpp"
+#include "core/forks.hpp"
 
 namespace tercet::opencl {
 namespace {
@@ -138,7 +139,6 @@ bool is_rusticl(const Api& api, cl_platform_id platform) try {
   return false;
 }
 
-constinit DriverLibraries opencl_libraries;
 constinit std::atomic<bool> has_seen_rusticl{false};
 
 std::vector<FoundDevice> devices_in(void* library) {
@@ -157,10 +157,8 @@ std::vector<FoundDevice> devices_in(void* library) {
 
 }  // namespace
 
-bool drivers_are_ours() { return opencl_libraries.are_ours(); }
-
 const std::vector<FoundDevice>& found_devices() {
-  opencl_libraries.claim("opencl");
+  claim_gpu_drivers("opencl");
   // Never destroyed, since a driver may be destroyed after any static.
   static const auto* const devices = new std::vector<FoundDevice>(
       search_libraries<FoundDevice>(library_names(), "opencl", devices_in));

@@ -20,10 +20,7 @@ struct FoundDevice {
   bool has_fma = false;
 };
 
-/// False in a child that was forked after they were loaded.
-bool drivers_are_ours();
-
-/// Hardware first. Searches once. Throws unless drivers_are_ours().
+/// Hardware first. Searches once. Throws unless can_use_gpu_drivers().
 const std::vector<FoundDevice>& found_devices();
 
 /// As opencl_advice().

@@ -288,7 +288,6 @@ class Driver final : public JobDriver {
 
 namespace tercet {
 
-bool opencl_is_usable() { return opencl::drivers_are_ours(); }
 std::vector<DeviceInfo> list_opencl_devices() { return infos_of(opencl::found_devices()); }
 std::string opencl_advice() { return opencl::advice(); }
 

@@ -11,9 +11,6 @@
 
 namespace tercet {
 
-/// False in a child that was forked after the drivers were loaded. The other functions then throw.
-bool opencl_is_usable();
-
 /// Named "opencl:0" onwards, hardware first. Empty if there is no library, platform or device.
 std::vector<DeviceInfo> list_opencl_devices();
 

@@ -10,6 +10,10 @@ function(tercet_configure_target target)
   # A parent project's -ffast-math would lose NaN.
   target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -Wno-psabi
                                            $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  if(TERCET_TESTS)
+    # Spares GCC a tenth of its time, which goes on collecting garbage in the large units.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
+  endif()
   if(PROJECT_IS_TOP_LEVEL)
     target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${TERCET_WERROR}>:-Werror>)
   else()

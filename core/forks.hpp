@@ -22,6 +22,14 @@ class ProcessStamp {
 /// Throws DeviceFailure, for a GPU or an API whose driver was loaded in the parent.
 [[noreturn]] void fail_after_fork(std::string_view device);
 
+/// False in a child that was forked after any GPU driver was loaded. A driver's threads do not
+/// survive fork(), so a call of it may wait for good; and the two APIs' drivers may share
+/// libraries.
+bool can_use_gpu_drivers() noexcept;
+
+/// Before loading a driver of `api`, or calling one. Throws unless can_use_gpu_drivers().
+void claim_gpu_drivers(std::string_view api);
+
 /// fork() waits for this lock, so a child finds it free and what it guards whole. It is for a few
 /// instructions at a time: its holder must wait for nothing else.
 std::mutex& fork_safe_mutex() noexcept;

@@ -87,7 +87,7 @@ FileDraft::FileDraft(const fs::path& path, const std::function<void(std::ostream
 
 FileDraft::FileDraft(const fs::path& path, std::initializer_list<std::string_view> parts)
     : FileDraft(path, [&](std::ostream& stream) {
-        for (const std::string_view part : parts) stream.write(part.data(), std::ssize(part));
+        for (const std::string_view part : parts) stream << part;
       }) {}
 
 FileDraft::FileDraft(FileDraft&& other) noexcept

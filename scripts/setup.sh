@@ -10,7 +10,7 @@ build_packages=(
 )
 # The loaders, and a software driver for each API.
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
-sanitizer_packages=(clang-22 libclang-rt-22-dev llvm-22)
+sanitizer_packages=(clang-22 libclang-rt-22-dev lld-22 llvm-22)
 neon_peer_packages=(
   libarm-compute-dev libarm-compute20 libxnnpack-dev libxnnpack0 libpthreadpool-dev libpthreadpool0
   libcpuinfo0
@@ -39,21 +39,22 @@ export CCACHE_DEPEND=1
 
 step() { printf '\n== %s\n' "$*"; }
 
-# stage NAME COMMAND... is a step whose time is printed after it, and by print_stage_times.
-stage_times=()
+# stage NAME COMMAND... is a step whose times are printed after it, and by print_stage_times. Stages
+# may overlap, so what one costs is its processor time.
 stage() {
-  local start=$SECONDS
+  local TIMEFORMAT="%0R s elapsed, %0U + %0S s of processor time: $1"
   step "$1"
-  "${@:2}"
-  stage_times+=("$(time_line $((SECONDS - start)) "$1")")
-  echo "${stage_times[-1]}"
+  mkdir -p build
+  { time "${@:2}" 2>&4; } 4>&2 2>>"$stage_times"
+  grep -F ": $1" "$stage_times" | tail -n 1
 }
-
-time_line() { printf '%3d min %02d s  %s' $(($1 / 60)) $(($1 % 60)) "$2"; }
+stage_times=build/stage-times.$$
 
 print_stage_times() {
   step "Times"
-  printf '%s\n' "${stage_times[@]}" "$(time_line $SECONDS "In all")"
+  cat "$stage_times"
+  rm "$stage_times"
+  echo "$((SECONDS / 60)) min $((SECONDS % 60)) s in all"
 }
 
 die() {
@@ -126,7 +127,7 @@ unpack_neon_peers() { unpack_arm64_once build/arm64-peers "${neon_peer_packages[
 
 # build PRESET [CMAKE_OPTION...]
 build() {
-  echo "Building $1"
+  echo "Preset $1"
   cmake --preset "$@" --log-level=WARNING
   cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }

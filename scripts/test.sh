@@ -10,7 +10,8 @@ unset GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX PYTEST_ADDOPTS TERCET_FU
 export TERCET_CACHE=off
 
 case "$*" in
-  "") is_full=false ;;
+  # Without its optimiser and on narrow vectors, lavapipe compiles in half the time.
+  "") is_full=false && export GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128 ;;
   --full) is_full=true && export TERCET_FULL_TESTS=1 ;;
   *) die "got '$*', but the only option is --full" ;;
 esac
@@ -30,27 +31,39 @@ install_everything() {
   if $emulate_neon; then unpack_arm64_sysroot; fi
 }
 
-# Pytest uses one core, so it runs meanwhile.
-test_release() {
-  local status=0
-  $venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python >build/pytest.log 2>&1 &
-  ctest --preset release || status=$?
-  wait $! || status=$?
-  cat build/pytest.log
+# meanwhile LOG NAME COMMAND... is a stage that runs beside the next ones, so that no core is idle
+# while one of them ends on a single thread.
+declare -A logs_by_job
+meanwhile() {
+  stage "${@:2}" >"build/$1" 2>&1 &
+  logs_by_job[$!]=build/$1
+}
+
+await_stages() {
+  local job status=0
+  for job in "${!logs_by_job[@]}"; do
+    wait "$job" || status=$?
+    cat "${logs_by_job[$job]}"
+  done
+  logs_by_job=()
   return $status
 }
+trap await_stages EXIT
 
 stage "Installing" install_everything
 stage "Building" build_with_python
 if $emulate_neon; then
   stage "Building for aarch64" build aarch64
-  stage "Testing NEON under qemu" ctest --preset aarch64
+  meanwhile qemu.log "Testing NEON under qemu" ctest --preset aarch64
 fi
-stage "Testing each device beside NEON, NumPy and ONNX" test_release
-for preset in sanitize tsan; do
-  stage "Building with the $preset preset" build $preset
-  stage "Testing with the $preset preset" ctest --preset $preset
-done
+meanwhile pytest.log "Testing beside NumPy and ONNX" \
+  $venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python
+stage "Testing" ctest --preset release
+stage "Building with AddressSanitizer" build sanitize
+meanwhile sanitize.log "Testing with AddressSanitizer" ctest --preset sanitize
+stage "Building with ThreadSanitizer" build tsan
+stage "Testing with ThreadSanitizer" ctest --preset tsan
+await_stages
 
 if $is_full; then
   stage "Running tercet conform" ctest --preset release-sweeps

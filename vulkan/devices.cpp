@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/driver/device_list.hpp"
+#include "core/forks.hpp"
 
 namespace tercet::vulkan {
 namespace {
@@ -134,8 +135,6 @@ FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalD
   return device;
 }
 
-constinit DriverLibraries vulkan_libraries;
-
 std::vector<FoundDevice> devices_in(void* library) {
   const std::shared_ptr<const Instance> instance = create_instance(library);
   if (!instance) return {};
@@ -151,10 +150,8 @@ std::vector<FoundDevice> devices_in(void* library) {
 
 }  // namespace
 
-bool drivers_are_ours() { return vulkan_libraries.are_ours(); }
-
 const std::vector<FoundDevice>& found_devices() {
-  vulkan_libraries.claim("vulkan");
+  claim_gpu_drivers("vulkan");
   // Never destroyed, since a driver may be destroyed after any static.
   static const auto* const devices = new std::vector<FoundDevice>(
       search_libraries<FoundDevice>(library_names(), "vulkan", devices_in));
@@ -178,7 +175,7 @@ FoundDevice device_of(const Queue& callers) {
       callers.device == nullptr || callers.queue == nullptr) {
     reject("the instance, physical device, device or queue is null");
   }
-  vulkan_libraries.claim("vulkan");
+  claim_gpu_drivers("vulkan");
   const std::shared_ptr<const Instance> instance = borrow_instance(callers);
   const auto families = families_of(*instance, callers.physical_device);
   if (callers.family >= families.size() || !can_compute(families[callers.family])) {

@@ -24,10 +24,7 @@ struct FoundDevice {
   GpuLimits limits;
 };
 
-/// False in a child that was forked after they were loaded.
-bool drivers_are_ours();
-
-/// Hardware first. Searches once. Throws unless drivers_are_ours().
+/// Hardware first. Searches once. Throws unless can_use_gpu_drivers().
 const std::vector<FoundDevice>& found_devices();
 
 /// `device`, as if it had no more than `features`.

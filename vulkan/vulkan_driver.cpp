@@ -170,7 +170,6 @@ class Driver final : public JobDriver {
 
 namespace tercet {
 
-bool vulkan_is_usable() { return vulkan::drivers_are_ours(); }
 std::vector<DeviceInfo> list_vulkan_devices() { return infos_of(vulkan::found_devices()); }
 
 std::unique_ptr<GpuDriver> open_vulkan_driver(std::size_t index, const GpuFeatures& features) {

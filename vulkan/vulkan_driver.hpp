@@ -9,8 +9,6 @@
 
 namespace tercet {
 
-/// False in a child that was forked after the drivers were loaded. The other functions then throw.
-bool vulkan_is_usable();
 namespace vulkan {
 struct Queue;
 }

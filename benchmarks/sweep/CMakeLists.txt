@@ -9,3 +9,4 @@ target_link_libraries(tercet_sweeping PUBLIC tercet_conformance Threads::Threads
 add_executable(tercet_sweep main.cpp)
 tercet_configure_target(tercet_sweep)
 target_link_libraries(tercet_sweep PRIVATE tercet_sweeping CLI11::CLI11)
+target_compile_options(tercet_sweep PRIVATE -O0)  # It only parses options, and CLI11 is slow to optimise.

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <set>
 #include <span>
@@ -13,31 +12,9 @@
 #include <vector>
 
 #include "core/fail.hpp"
-#include "core/forks.hpp"
 #include "tercet/device.hpp"
 
 namespace tercet {
-
-/// Which process has loaded an API's drivers. Their threads do not survive fork(), so in a child
-/// any call of theirs may wait for good.
-class DriverLibraries {
- public:
-  bool are_ours() const {
-    const int depth = depth_;
-    return depth == kNotLoaded || depth == fork_depth();
-  }
-
-  /// Before loading them, or calling one.
-  void claim(std::string_view api) {
-    if (!are_ours()) fail_after_fork(api);
-    depth_ = fork_depth();
-  }
-
- private:
-  static constexpr int kNotLoaded = -1;
-
-  std::atomic<int> depth_{kNotLoaded};
-};
 
 /// Null if there is none. It is never closed: drivers leave threads and exit handlers behind.
 inline void* open_library(const char* name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL); }

@@ -11,13 +11,13 @@ SerialQueue::~SerialQueue() {
     is_closing_ = true;
   }
   changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
+  if (thread_) pthread_join(*thread_, nullptr);
 }
 
 std::shared_future<void> SerialQueue::push(std::packaged_task<void()> job) {
   std::shared_future<void> done = job.get_future();
   const std::scoped_lock lock(mutex_);
-  if (!thread_.joinable())
+  if (!thread_)
     thread_ = start_own_thread("tercet session", usable_cores().big, [this] { serve(); });
   jobs_.push_back(std::move(job));
   changed_.notify_one();

@@ -1,11 +1,13 @@
 // Running jobs in order on one thread of their own.
 #pragma once
 
+#include <pthread.h>
+
 #include <condition_variable>
 #include <deque>
 #include <future>
 #include <mutex>
-#include <thread>
+#include <optional>
 
 namespace tercet {
 
@@ -26,7 +28,7 @@ class SerialQueue {
   std::condition_variable changed_;
   std::deque<std::packaged_task<void()>> jobs_;
   bool is_closing_ = false;
-  std::thread thread_;
+  std::optional<pthread_t> thread_;
 };
 
 }  // namespace tercet

@@ -1,10 +1,12 @@
 #include "scheduler/threads/own_threads.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <memory>
+#include <system_error>
+#include <tuple>
 #include <utility>
 
 namespace tercet {
@@ -29,6 +31,30 @@ constinit Scheduling at_load{};
   at_load.niceness = getpriority(PRIO_PROCESS, main_thread);
 }
 
+// In a forked child, glibc hands the stacks of the parent's threads to new ones, and with them
+// their handles. Mesa joins its threads at exit, and would then wait for one of ours for good. A
+// stack that is too small is never reused, so ours are a little larger than the default.
+pthread_t start_on_fresh_stack(std::function<void()> work) {
+  using Work = std::function<void()>;
+  constexpr std::size_t kExtraStackBytes = std::size_t{64} << 10;
+  auto owned = std::make_unique<Work>(std::move(work));
+  const auto run = [](void* given) noexcept -> void* {
+    (*std::unique_ptr<Work>(static_cast<Work*>(given)))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  std::size_t stack_bytes = 0;
+  pthread_attr_init(&attributes);
+  pthread_attr_getstacksize(&attributes, &stack_bytes);
+  pthread_attr_setstacksize(&attributes, stack_bytes + kExtraStackBytes);
+  pthread_t thread{};
+  const int error = pthread_create(&thread, &attributes, run, owned.get());
+  pthread_attr_destroy(&attributes);
+  if (error != 0) throw std::system_error(error, std::generic_category());
+  std::ignore = owned.release();
+  return thread;
+}
+
 }  // namespace
 
 std::vector<int> cores_at_load() {
@@ -39,9 +65,9 @@ std::vector<int> cores_at_load() {
   return cores;
 }
 
-std::thread start_own_thread(const char* name, std::span<const int> cores,
-                             std::function<void()> work) {
-  std::thread thread([name, work = std::move(work)] {
+pthread_t start_own_thread(const char* name, std::span<const int> cores,
+                           std::function<void()> work) {
+  const pthread_t thread = start_on_fresh_stack([name, work = std::move(work)] {
     pthread_setname_np(pthread_self(), name);
     setpriority(PRIO_PROCESS, gettid(), at_load.niceness);
     work();
@@ -50,8 +76,8 @@ std::thread start_own_thread(const char* name, std::span<const int> cores,
   cpu_set_t set;
   CPU_ZERO(&set);
   for (const int id : cores) CPU_SET(id, &set);
-  pthread_setaffinity_np(thread.native_handle(), sizeof set, &set);
-  pthread_setschedparam(thread.native_handle(), at_load.policy, &at_load.priority);
+  pthread_setaffinity_np(thread, sizeof set, &set);
+  pthread_setschedparam(thread, at_load.policy, &at_load.priority);
   return thread;
 }
 

@@ -4,9 +4,10 @@
 // loaded, which are those of taskset, chrt and nice.
 #pragma once
 
+#include <pthread.h>
+
 #include <functional>
 #include <span>
-#include <thread>
 #include <vector>
 
 namespace tercet {
@@ -14,8 +15,9 @@ namespace tercet {
 /// The cores that the main thread was allowed then. Never empty.
 std::vector<int> cores_at_load();
 
-/// `name` has at most 15 characters. Settings that the system refuses stay as inherited.
-std::thread start_own_thread(const char* name, std::span<const int> cores,
-                             std::function<void()> work);
+/// `name` has at most 15 characters. Settings that the system refuses stay as inherited. The
+/// caller joins or detaches the thread. Throws std::system_error if there can be no more.
+pthread_t start_own_thread(const char* name, std::span<const int> cores,
+                           std::function<void()> work);
 
 }  // namespace tercet

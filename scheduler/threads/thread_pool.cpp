@@ -115,7 +115,7 @@ class ThreadPool {
         const auto work = [this, worker = workers_, seen = generation_.load()] {
           serve(worker, seen);
         };
-        start_own_thread("tercet worker", cores_for(workers_), work).detach();
+        pthread_detach(start_own_thread("tercet worker", cores_for(workers_), work));
       }
     } catch (const std::system_error&) {
       return;  // The system allows no more threads; those that there are do the work.

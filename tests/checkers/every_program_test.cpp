@@ -74,6 +74,10 @@ TEST_P(Checked, EveryProgramAgreesWithReferenceAndNeon) {
   std::ranges::stable_sort(cases, {}, misfit_of);
   int runs = 0;
   const auto run = [&](const Case& each) {
+    // A few programs need large cases, which would take half of the time.
+    if (!testing::is_full_run() && each.type() != DataType::Float && misfit_of(each) > 8 &&
+        each.inputs[0].info.shape.product() > kBestElements)
+      return;
     SCOPED_TRACE(each.name);
     // Opened anew, since Oclgrind takes time for every byte in the pool after each kernel.
     expect_agreement(each, Device::open(GetParam().name));

@@ -7,10 +7,14 @@ add_test(NAME quickstart COMMAND tercet_quickstart)
 # `tercet conform` itself. These repeat the cases of tests/conformance, so only the sanitizers and
 # scripts/test.sh --full run them.
 add_test(NAME conform_cpu COMMAND tercet_cli conform --device cpu)
+# A glob cannot say "but limit_*" at once.
+add_test(NAME conform_cpu_but_limits
+         COMMAND tercet_cli conform --device cpu --filter */*/[!l]* --filter */*/l[!i]*)
 if(TERCET_OPENCL)
   add_test(NAME conform_opencl COMMAND tercet_cli conform --device opencl --limits mali-t860 --strict)
   add_test(NAME conform_opencl_float32
-           COMMAND tercet_cli conform --device opencl --limits mali-g52 --strict --filter */float32/*)
+           COMMAND tercet_cli conform --device opencl --limits mali-g52 --strict 
+                   --filter */float32/[!l]*)
 endif()
 if(TERCET_VULKAN)
   add_test(NAME conform_vulkan_limits

@@ -61,7 +61,7 @@ class Agreement {
       const VectorUnit unit(target);
       check(stage(Device()).run(), Device());
     }
-    for (const TestDevice& gpu : testing::test_gpus()) {
+    for (const TestDevice& gpu : testing::all_gpus()) {
       const std::string label = ::testing::PrintToString(gpu);
       SCOPED_TRACE(label);
       if (is_wanted(label) && is_run_on(gpu, case_)) check_gpu(gpu.open());

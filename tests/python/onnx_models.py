@@ -1,11 +1,12 @@
 """Small ONNX models as test cases, in ONNX's own layout, and `tercet conform` run on them."""
 
+import random
 import re
 
 import numpy as np
 import onnxruntime
 from onnx.reference import ReferenceEvaluator
-from program import onnx_type, tercet
+from program import IS_FULL_RUN, onnx_type, tercet
 
 import onnx
 from neon import add_neon_data_sets
@@ -73,12 +74,20 @@ class Cases:
         model = make_model([node], inputs, results, opset=opset, weights=weights)
         self.add(f"{op} {opset} {more}", model, inputs, expected)
 
+    def names_for(self, device):
+        """PoCL is slow to compile, and its kernels have Vulkan's text. So of many it gets a third."""
+        if device != "opencl" or IS_FULL_RUN or len(self.names) < 12:
+            return self.names
+        return sorted(random.Random(0).sample(self.names, len(self.names) // 3))
+
     def expect_to_pass(self, device, *options):
         """With no fallback, against both the expected outputs and NEON's. Options such as `--atol`
         go to `tercet conform`."""
         add_neon_data_sets(self.folder, "fp16" if "fp16" in options else "fp32")
-        outcomes = conform(self.folder, device, *options)
-        assert sorted(outcomes) == self.names
+        names = self.names_for(device)
+        filters = [] if names == self.names else [f"--filter={name}" for name in names]
+        outcomes = conform(self.folder, device, *options, *filters)
+        assert sorted(outcomes) == names
         assert {name: each for name, each in outcomes.items() if each[0] != "passed"} == {}
 
 

@@ -28,6 +28,7 @@ def offsets(shape):
 
 X, INTS, BOOLS, BYTES = floats(), integers(), integers(below=2, dtype=bool), integers(dtype="u1")
 ROW, CHANNELS = floats(lambda s: s[3:]), floats(lambda s: s[1:2])
+SIX_CHANNELS = floats(lambda s: (s[0], 6, *s[2:]))
 ZEROS = integers(below=1)
 FILTERS = floats(lambda s: (4, s[1], 3, 2))
 
@@ -53,14 +54,16 @@ CALLS = [
     *as_is("relu sigmoid hard_swish gelu gelu_tanh mish softplus softsign leaky_relu elu selu", X),
     *as_is("celu hard_sigmoid swish thresholded_relu shrink softmax log_softmax", X),
     *as_is("sum mean prod min max argmin argmax cumsum layer_norm rms_norm", X),
-    *as_is("add subtract multiply divide pow fmod minimum maximum", X, ROW),
+    *as_is("add subtract multiply divide divide_rounded pow fmod minimum maximum", X, ROW),
     *as_is("equal not_equal less less_equal greater greater_equal", ROW, X),
-    *as_is("divide_rounded modulo bitwise_and bitwise_or bitwise_xor", INTS, INTS),
+    *as_is("modulo bitwise_and bitwise_or bitwise_xor", INTS, INTS),
     *as_is("shift_left shift_right", BYTES, BYTES),
     *as_is("bitwise_not", INTS),
     *as_is("logical_not", BOOLS),
     *as_is("logical_and logical_or logical_xor", BOOLS, BOOLS),
-    *as_is("select where", BOOLS, X, ROW),
+    *as_is("where", BOOLS, X, ROW),
+    *as_is("select", BOOLS, X, X),
+    *as_is("select", integers(lambda s: s[:1], 2, bool), X, X),
     *as_is("clip", X, ROW, X),
     *given("cast", [X], "float16"),
     *given("sum mean prod min max", [X], (1, -1), True),
@@ -117,10 +120,10 @@ CALLS = [
     *as_is("dequantize", BYTES, ROW, integers(lambda s: s[3:], dtype="u1")),
     (
         "channel_blocked",
-        lambda x: dense(t.channel_blocked(x, 3)),
+        lambda x: dense(t.channel_blocked(x, 4)),
         [floats(lambda s: (s[0], 1, *s[2:], 4))],
     ),
-    ("to_layout", lambda x: dense(-x.to_layout(t.Layout.Mkldnn, block=4)), [X]),
+    ("to_layout", lambda x: dense(-t.copy(x).to_layout(t.Layout.Mkldnn, block=4)), [SIX_CHANNELS]),
 ]
 
 ROWS = floats(lambda s: (s[0], s[3]))
@@ -135,10 +138,11 @@ def blocked(shape):
 
 
 def sparse(shape):
-    return t.Tensor(np.triu(ROWS(shape))).to_layout(t.Layout.Sparse)
+    first_rows = np.arange(6)[:, None] < shape[0]
+    return t.Tensor(floats()((6, 6)) * first_rows).to_layout(t.Layout.Sparse)
 
 
-# Their first axis alone is dynamic.
+# Their first axis alone is dynamic. A sparse tensor's shape is fixed, but not its count of entries.
 LAYOUT_CALLS = [
     *as_is("to_padded", jagged),
     ("to_layout_of", lambda x: t.to_padded(t.to_layout_of(-t.to_padded(x), x)), [jagged]),
@@ -150,7 +154,7 @@ NEED_VALUES = {
     "jagged": lambda values, starts: t.jagged(values, starts),
     "from_padded": lambda values, starts: t.from_padded(t.unsqueeze(values, 1), starts),
     "sparse_coo": lambda values, starts: t.sparse_coo(
-        t.unsqueeze(starts, 0), t.sum(starts * 1), ()
+        t.unsqueeze(starts, 0), t.cast(starts, "float32"), (3,)
     ),
     "sparse_compressed": lambda values, starts: t.sparse_compressed(
         t.Layout.SparseCsr, starts, t.slice(starts, 0, 0, 2), t.sum(values, 1), (2, 2)
@@ -192,10 +196,23 @@ def test_a_captured_function_keeps_no_extent_of_its_example(name, function, make
         expect_same_outcomes(function, makers, example, trials, lambda x: list(range(x.ndim)))
 
 
-@pytest.mark.parametrize(("name", "function", "makers"), LAYOUT_CALLS, ids=lambda x: str(x)[:12])
+@pytest.mark.parametrize(
+    ("name", "function", "makers"), LAYOUT_CALLS, ids=[c[0] for c in LAYOUT_CALLS]
+)
 def test_nor_does_one_over_another_layout(name, function, makers):
     trials = [[(rows, *EXAMPLES[0][1:])] for rows in (1, 2, 5)]
-    expect_same_outcomes(function, makers, EXAMPLES[0], trials, lambda x: [0])
+    expect_same_outcomes(
+        function, makers, EXAMPLES[0], trials, lambda x: [] if sparse in makers else [0]
+    )
+
+
+def test_a_blocked_layout_refuses_another_number_of_channels():
+    def round_trip(x):
+        return dense(x.to_layout(t.Layout.Mkldnn, block=4))
+
+    graph = t.Graph.capture(round_trip, [X(SHAPES[0])], dynamic_axes=[[0, 1, 2, 3]])
+    with pytest.raises(t.InvalidArgumentError, match="cannot be dynamic"):
+        t.Session(graph, "cpu").run([SIX_CHANNELS(SHAPES[0])])
 
 
 @pytest.mark.parametrize("name", NEED_VALUES)

@@ -176,7 +176,7 @@ def test_a_tuning_file_that_names_no_release_of_arms_holds(tmp_path):
     nodes = [helper.make_node("Gemm", ["x0", "x0"], ["y"], transB=1)]
     command = ["bench", *board.model(nodes), "--device", "opencl", "--runs", "1", "--tuning", file]
     device = {"api": "opencl", "hardware": HARDWARE["opencl"], "limits": ""}
-    kernels = {"matmul_float32 [4, 4] [4, 4] -> [4, 4]": {"group": 32, "tile": [4, 4]}}
+    kernels = {"matmul_float32 [4, 4] strided[4, 4] -> [4, 4]": {"group": 32, "tile": [4, 4]}}
     for driver, holds in [("ARM Platform 3.0", True), ("ARM Platform 3.0 v1.g6p0", False)]:
         devices = [{"device": device | {"driver": driver}, "kernels": kernels}]
         file.write_text(json.dumps({"format": "tercet-tuning", "version": 1, "devices": devices}))

@@ -73,7 +73,7 @@ def test_a_file_of_another_kind_is_named(tmp_path, kind):
         (tmp_path / name).write_bytes(OTHER_FILES[kind])
     result = tercet("check", tmp_path / "m.onnx")
     assert (result.returncode, f"is {kind}, not an ONNX model" in result.stderr) == (2, True)
-    with pytest.raises(module.InvalidFileError, match=kind):
+    with pytest.raises(module.InvalidFileError, match=kind.replace("a zip", "an .npz")):
         module.load_tensor(tmp_path / "x.npy")
 
 

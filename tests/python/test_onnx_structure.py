@@ -259,7 +259,7 @@ def test_check_lists_all_that_is_unsupported(tmp_path):
     model.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
     result = command_on(tmp_path, "check", model)
     assert result.returncode == 2
-    lines = [line for line in result.stdout.splitlines() if "cannot run:" in line]
+    lines = [line for line in result.stdout.splitlines() if line.lstrip().startswith("node")]
     reasons = {line.split('"')[1]: line for line in lines}
     expected = {"w": "INT4", "s": "sequences", "deep": "rank 9", "b": "Beam", "loop": "Loop"}
     expected |= {"a": "Warp", "f/new": "opset 28", "cast": "FLOAT8E5M2"}

@@ -19,7 +19,7 @@ x = np.ones((256, 256), "f4")
 graph = tercet.Graph.capture(lambda t: -(t + t), [x], dynamic_axes=[[0]])
 
 def is_right(session, rows=256):
-    return (session.run([x[:rows]])[0].numpy() == -2).all()
+    return (session.run([np.ones((rows, 256), "f4")])[0].numpy() == -2).all()
 
 def in_child(work):
     if (child := os.fork()) == 0:
@@ -82,7 +82,9 @@ def test_a_child_finds_an_inherited_gpu_failed(device):
                     sys.exit("no error")
                 except tercet.Error as error:
                     assert "fork()" in str(error), error
-            assert not any(each.name.startswith("{device}") for each in tercet.devices())
+            assert [each.name for each in tercet.devices()] == ["cpu"]
+            # The child's threads must not pass for the driver's, which that joins at exit.
+            assert is_right(tercet.Session(graph, "cpu", 16), rows=4096)
 
         in_child(work)
         assert is_right(strict) and (held.numpy() == -1).all()

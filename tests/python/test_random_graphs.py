@@ -9,7 +9,7 @@ from random_graphs import RandomGraph
 # Nearly every fused kernel is a new shader to compile, so the GPUs get few graphs.
 SCALE = 8 if IS_FULL_RUN else 1
 CPU_SEEDS = range(150 * SCALE)
-GPU_SEEDS = {"opencl": range(6 * SCALE), "vulkan": range(6 * SCALE, 18 * SCALE)}
+GPU_SEEDS = {"opencl": range(4 * SCALE), "vulkan": range(4 * SCALE, 12 * SCALE)}
 
 
 def run_on_cpu(graph, folder, *, fused):

@@ -44,17 +44,11 @@ class BlockingTest : public DeviceTest {
   }
 };
 
-// The pass is the same for every GPU, and each fused kernel is one more shader to compile.
-std::vector<TestDevice> cpu_and_one_gpu() {
-  std::vector<TestDevice> devices = test_devices();
-  if (devices.size() > 2) devices.erase(devices.begin() + 1, devices.end() - 1);
-  return devices;
-}
-
 using BlockingEverywhere = BlockingTest;
 INSTANTIATE_TEST_SUITE_P(, BlockingEverywhere, ::testing::ValuesIn(test_devices()),
                          ::testing::PrintToStringParamName());
 using Blocking = BlockingTest;
+// The pass is the same for every GPU, and each fused kernel is one more shader to compile.
 INSTANTIATE_TEST_SUITE_P(, Blocking, ::testing::ValuesIn(cpu_and_one_gpu()),
                          ::testing::PrintToStringParamName());
 

@@ -73,8 +73,7 @@ class IntegerRewriting : public DeviceTest {
 };
 
 // Rewriting does not depend on the device, but fusing does.
-INSTANTIATE_TEST_SUITE_P(, IntegerRewriting,
-                         ::testing::Values(test_devices().front(), test_devices().back()),
+INSTANTIATE_TEST_SUITE_P(, IntegerRewriting, ::testing::ValuesIn(cpu_and_one_gpu()),
                          ::testing::PrintToStringParamName());
 
 TEST_P(IntegerRewriting, AConvolutionLayerIsOneKernel) {

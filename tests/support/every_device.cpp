@@ -25,7 +25,7 @@ std::ostream& operator<<(std::ostream& stream, const TestDevice& device) {
   return stream << label;
 }
 
-std::vector<TestDevice> test_gpus() {
+std::vector<TestDevice> all_gpus() {
   std::vector<TestDevice> gpus;
 #if TERCET_OPENCL
   gpus.insert(gpus.end(), {{"opencl"}, {"opencl", "mali-g52"}});
@@ -36,8 +36,14 @@ std::vector<TestDevice> test_gpus() {
   return gpus;
 }
 
+std::vector<TestDevice> test_gpus() {
+  std::vector<TestDevice> gpus = all_gpus();
+  std::erase_if(gpus, [](const TestDevice& gpu) { return gpu.limits.empty() && !is_full_run(); });
+  return gpus;
+}
+
 std::vector<TestDevice> plain_gpus() {
-  std::vector<TestDevice> gpus = test_gpus();
+  std::vector<TestDevice> gpus = all_gpus();
   std::erase_if(gpus, [](const TestDevice& gpu) { return !gpu.limits.empty(); });
   return gpus;
 }
@@ -46,6 +52,12 @@ std::vector<TestDevice> test_devices() {
   std::vector<TestDevice> all = test_gpus();
   all.insert(all.begin(), {"cpu"});
   return all;
+}
+
+std::vector<TestDevice> cpu_and_one_gpu() {
+  std::vector<TestDevice> devices = test_devices();
+  if (devices.size() > 2) devices.erase(devices.begin() + 1, devices.end() - 1);
+  return devices;
 }
 
 }  // namespace tercet::testing

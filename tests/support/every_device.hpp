@@ -26,11 +26,15 @@ struct TestDevice {
 std::ostream& operator<<(std::ostream& stream, const TestDevice& device);
 
 /// Each GPU API that was built, as it is and under the limits of a Mali-G52.
+std::vector<TestDevice> all_gpus();
+/// Those with limits, or all in a full run.
 std::vector<TestDevice> test_gpus();
 /// Those without limits.
 std::vector<TestDevice> plain_gpus();
 /// The CPU, then test_gpus().
 std::vector<TestDevice> test_devices();
+/// The CPU and the last of test_gpus(), for what the two APIs have in common.
+std::vector<TestDevice> cpu_and_one_gpu();
 
 class DeviceTest : public ::testing::TestWithParam<TestDevice> {
  protected:
