@@ -59,7 +59,7 @@ const std::vector<Tensor>& checked_inputs(const Graph& graph, const std::vector<
     if (reshaped.empty()) reshaped = inputs;
     reshaped[i] = reshape(inputs[i], shape);
   }
-  return reshaped.empty() ? inputs : reshaped;  // NOLINT(bugprone-return-const-ref-from-parameter)
+  return reshaped.empty() ? inputs : reshaped;
 }
 
 std::size_t position_of(const std::string& input, const Graph& graph) {

@@ -4,6 +4,7 @@
 
 #include "api/backends.hpp"
 #include "core/fail.hpp"
+#include "core/forks.hpp"
 
 namespace tercet {
 namespace {
@@ -32,6 +33,8 @@ void choose_by_cost(RunSettings& settings, const SessionOptions& options) {
   const bool is_named = pin != options.pins.end();
   const BackendPtr& host = settings.targets.cpu;
   settings.targets.device = host;
+  if (!is_named && !can_use_gpu_drivers())
+    settings.warnings.emplace_back("no GPU is used, since the drivers were loaded before fork()");
   std::optional<Costs>& best = settings.placement.costs;
   for (const std::string& name : is_named ? std::vector{pin->device} : hardware_gpus()) {
     try {

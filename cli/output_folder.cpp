@@ -58,16 +58,35 @@ std::optional<std::size_t> number_of_output(const fs::path& path) {
                                                                    : std::nullopt;
 }
 
+// A draft is a file, or a folder of outputs. Any other folder of such a name is the user's.
+bool holds_only_drafts(const fs::path& draft) {
+  std::error_code not_a_folder;
+  return std::ranges::all_of(fs::directory_iterator(draft, not_a_folder), [](const auto& entry) {
+    const fs::path& path = entry.path();
+    return entry.is_regular_file() && (number_of_output(path) || path.extension() == ".tmp");
+  });
+}
+
+bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
+  std::error_code missing;
+  return std::ranges::any_of(files,
+                             [&](const auto& file) { return fs::equivalent(path, file, missing); });
+}
+
 // Files of the other format stay, since they may be a test case's expected outputs.
-void clear_earlier_runs(const fs::path& folder, std::size_t count, std::string_view extension) {
-  for (const fs::path& draft : abandoned_drafts(folder)) remove_and_say_so(draft, "a killed run");
+void clear_earlier_runs(const fs::path& folder, std::size_t count, std::string_view extension,
+                        const std::vector<fs::path>& inputs) {
+  for (const fs::path& draft : abandoned_drafts(folder)) {
+    if (holds_only_drafts(draft)) remove_and_say_so(draft, "a killed run");
+  }
   std::error_code unlisted;
   const std::set<fs::path> paths(fs::directory_iterator(folder, unlisted), {});
   for (const fs::path& path : paths) {
     const std::optional<std::size_t> number = number_of_output(path);
     const bool has_this_format = path.extension() == fmt::format(".{}", extension);
     if (!number || (has_this_format && *number < count)) continue;
-    if (has_this_format && fs::is_regular_file(fs::symlink_status(path))) {
+    if (has_this_format && fs::is_regular_file(fs::symlink_status(path)) &&
+        !is_among(path, inputs)) {
       remove_and_say_so(path, "an earlier run");
     } else {
       fmt::print(stderr, "tercet: {} is not from this run\n", quote(path.string()));
@@ -78,7 +97,8 @@ void clear_earlier_runs(const fs::path& folder, std::size_t count, std::string_v
 }  // namespace
 
 std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const fs::path& folder,
-                                    std::string_view extension) {
+                                    std::string_view extension,
+                                    const std::vector<fs::path>& inputs) {
   const NewFolders made(folder);
   std::vector<fs::path> paths;
   std::vector<FileDraft> drafts;
@@ -90,7 +110,7 @@ std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const fs
   }
   for (std::size_t i = 0; i < drafts.size(); ++i)
     in_context([&] { return escape(paths[i].string()); }, [&] { drafts[i].commit(); });
-  clear_earlier_runs(folder, outputs.size(), extension);
+  clear_earlier_runs(folder, outputs.size(), extension, inputs);
   return paths;
 }
 

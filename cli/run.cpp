@@ -14,7 +14,8 @@ Exit run_model(const SessionOptions& common, const RunOptions& options) {
 
   std::vector<std::filesystem::path> paths;
   if (!options.output_folder.empty())
-    paths = write_outputs(outputs, options.output_folder, options.output_format);
+    paths = write_outputs(outputs, options.output_folder, options.output_format,
+                          input_files(options, graph));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     fmt::print("{}: {}\n", quote(graph.outputs()[i].name),
                paths.empty()

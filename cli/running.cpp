@@ -8,17 +8,18 @@ namespace tercet::cli {
 namespace {
 
 // NAME=FILE, or FILE alone for a model with one input. Either part may hold an equals sign.
-NamedTensor load_argument(const std::string& argument, const Graph& graph) {
+std::pair<std::string, std::filesystem::path> name_and_file(const std::string& argument,
+                                                            const Graph& graph) {
   const std::vector<ValueInfo>& declared = graph.inputs();
   for (const auto* list : {&declared, &graph.overridable_weights()}) {
     for (const ValueInfo& input : *list) {
       if (!argument.starts_with(input.name + "=")) continue;
-      return {input.name, load_tensor(argument.substr(input.name.size() + 1))};
+      return {input.name, argument.substr(input.name.size() + 1)};
     }
   }
   const bool is_a_file =
       argument.find('=') == std::string::npos || std::filesystem::exists(argument);
-  if (declared.size() == 1 && is_a_file) return {declared[0].name, load_tensor(argument)};
+  if (declared.size() == 1 && is_a_file) return {declared[0].name, argument};
   std::string names;
   for (const ValueInfo& input : declared) names += " " + quote(input.name);
   reject("--input {} must be NAME=FILE, with one of the model's inputs:{}", quote(argument), names);
@@ -26,11 +27,21 @@ NamedTensor load_argument(const std::string& argument, const Graph& graph) {
 
 }  // namespace
 
+std::vector<std::filesystem::path> input_files(const RunOptions& options, const Graph& graph) {
+  std::vector<std::filesystem::path> files;
+  files.reserve(options.inputs.size());
+  for (const std::string& argument : options.inputs)
+    files.push_back(name_and_file(argument, graph).second);
+  return files;
+}
+
 std::vector<NamedTensor> load_inputs(const RunOptions& options, const Graph& graph) {
   std::vector<NamedTensor> inputs;
   inputs.reserve(options.inputs.size());
-  for (const std::string& argument : options.inputs)
-    inputs.push_back(load_argument(argument, graph));
+  for (const std::string& argument : options.inputs) {
+    const auto [name, file] = name_and_file(argument, graph);
+    inputs.push_back({name, load_tensor(file)});
+  }
   if (!options.data_folder.empty()) conformance::add_data_set(options.data_folder, graph, inputs);
   return inputs;
 }

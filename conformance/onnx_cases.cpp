@@ -128,14 +128,18 @@ void add_data_set(const fs::path& folder, const Graph& graph, std::vector<NamedT
   for (int number = 0;; ++number) {
     const fs::path file = folder / fmt::format("input_{}.pb", number);
     const bool is_required = position < required.size();
-    if (!fs::exists(file)) {
+    const bool may_be_weight = !weights.empty() && fs::exists(file);
+    if (!may_be_weight) {
       if (!is_required) return;
-      if (given.contains(required[position++].name)) continue;
+      if (given.contains(required[position].name)) {
+        ++position;
+        continue;
+      }
     }
     NamedTensor input = load_named_tensor(file);
     if (std::ranges::find(weights, input.name, &ValueInfo::name) == weights.end()) {
-      if (position >= required.size() + weights.size())
-        reject("{} is one input more than the graph takes", quote(file.string()));
+      if (!is_required && (!input.name.empty() || position >= required.size() + weights.size()))
+        return;
       input.name = (is_required ? required[position] : weights[position - required.size()]).name;
       ++position;
     }

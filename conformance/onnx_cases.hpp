@@ -50,7 +50,7 @@ std::vector<Tensor> load_numbered(const std::filesystem::path& folder, std::stri
 
 /// Adds the files input_N.pb of `folder`, but for the inputs that `inputs` has already. A file
 /// whose tensor has the name of an overridable weight is for that weight. The others are the
-/// graph's inputs in order, and any beyond those its overridable weights.
+/// graph's inputs in order, and then, if they have no name, its overridable weights.
 void add_data_set(const std::filesystem::path& folder, const Graph& graph,
                   std::vector<NamedTensor>& inputs);
 

@@ -39,7 +39,7 @@ void InputFile::read(std::size_t offset, std::span<std::byte> to) const {
     to = to.subspan(count);
     offset += count;
   }
-  expect_unchanged();
+  expect_version(version());
   if (!to.empty()) fail_to_read(ENODATA);
 }
 
@@ -50,15 +50,19 @@ bool InputFile::copy(std::size_t offset, std::size_t bytes, const FileDescriptor
     if (count <= 0) break;
     bytes -= count;
   }
-  expect_unchanged();
+  expect_version(version());
   return bytes == 0;
 }
 
-void InputFile::expect_unchanged() const {
+InputFile::Version InputFile::version_of(const struct stat& status) {
+  return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+          status.st_mtim.tv_nsec};
+}
+
+void InputFile::expect_version(const Version& wanted) const {
   struct stat now {};
   if (fstat(file_.number, &now) != 0) fail_to_read(errno);
-  if (now.st_size != opened_.st_size || now.st_mtim.tv_sec != opened_.st_mtim.tv_sec ||
-      now.st_mtim.tv_nsec != opened_.st_mtim.tv_nsec)
+  if (version_of(now) != wanted)
     fail(ErrorCode::InvalidFile, "it was written to while it was being read");
 }
 

@@ -45,7 +45,8 @@ stage() {
   local TIMEFORMAT="%0R s elapsed, %0U + %0S s of processor time: $1"
   step "$1"
   mkdir -p build
-  { time "${@:2}" 2>&4; } 4>&2 2>>"$stage_times"
+  # A shell of its own counts no other stage's time.
+  (time "${@:2}" 2>&4) 4>&2 2>>"$stage_times"
   grep -F ": $1" "$stage_times" | tail -n 1
 }
 stage_times=build/stage-times.$$
@@ -127,10 +128,12 @@ unpack_neon_peers() { unpack_arm64_once build/arm64-peers "${neon_peer_packages[
 
 # build PRESET [CMAKE_OPTION...]
 build() {
-  echo "Preset $1"
   cmake --preset "$@" --log-level=WARNING
-  cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  build_targets "$1"
 }
+
+# build_targets BUILD_PRESET, once its folder is configured.
+build_targets() { cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
 
 # build_with_python [CMAKE_OPTION...] also makes the Python module, in build/python/package.
 build_with_python() {

@@ -18,7 +18,7 @@ esac
 
 packages=(
   "${build_packages[@]}" "${driver_packages[@]}" "${sanitizer_packages[@]}"
-  python3-dev pkgconf libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers oclgrind
+  python3-dev python3-venv pkgconf libgtest-dev libgmock-dev libonnx-testdata vulkan-validationlayers oclgrind
   qemu-user "${cross_packages[@]}"
 )
 [[ $(uname -m) =~ ^(x86_64|aarch64)$ ]] ||
@@ -26,7 +26,6 @@ packages=(
 
 install_everything() {
   install_packages "${packages[@]}"
-  install_python_packages
   unpack_neon_peers
   if $emulate_neon; then unpack_arm64_sysroot; fi
 }
@@ -50,25 +49,36 @@ await_stages() {
 }
 trap await_stages EXIT
 
+build_pool_with_tsan() {
+  cmake --preset tsan --log-level=WARNING
+  build_targets tsan-pool
+}
+
 stage "Installing" install_everything
-stage "Building" build_with_python
+meanwhile pip.log "Installing Python's packages" install_python_packages
+stage "Building the pool with ThreadSanitizer" build_pool_with_tsan
+stage "Testing the pool with ThreadSanitizer" ctest --preset tsan-pool
+await_stages
+
 if $emulate_neon; then
   stage "Building for aarch64" build aarch64
   meanwhile qemu.log "Testing NEON under qemu" ctest --preset aarch64
 fi
+stage "Building" build_with_python
 meanwhile pytest.log "Testing beside NumPy and ONNX" \
   $venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python
-stage "Testing" ctest --preset release
+meanwhile ctest.log "Testing each device" ctest --preset release
 stage "Building with AddressSanitizer" build sanitize
-meanwhile sanitize.log "Testing with AddressSanitizer" ctest --preset sanitize
-stage "Building with ThreadSanitizer" build tsan
-stage "Testing with ThreadSanitizer" ctest --preset tsan
+stage "Testing with AddressSanitizer" ctest --preset sanitize
 await_stages
 
 if $is_full; then
   stage "Running tercet conform" ctest --preset release-sweeps
+  stage "Running it with AddressSanitizer" ctest --preset sanitize-sweeps
+  stage "Building all with ThreadSanitizer" build tsan
+  stage "Testing sessions with ThreadSanitizer" ctest --preset tsan
   if $emulate_neon; then
-    stage "Building the conformance tests for aarch64" cmake --build --preset aarch64-sweeps
+    stage "Building the conformance tests for aarch64" build_targets aarch64-sweeps
     stage "Running them under qemu" ctest --preset aarch64-sweeps
   fi
   stage "Building with unity off" build separate

@@ -1,6 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 
-set(TERCET_TEST_OPTIMISATION -O1 CACHE STRING "For the tests' own code, which -O2 is slow to compile")
+set(TERCET_TEST_OPTIMISATION -Og CACHE STRING "For the tests' own code: the level that GCC compiles fastest")
 
 # Makes the current folder one test program, tercet_<folder>_tests, linked to the given modules.
 function(tercet_add_test_program)

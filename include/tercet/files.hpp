@@ -22,8 +22,8 @@ Graph load_onnx_bytes(std::span<const std::byte> model);
 /// Reads a NumPy ".npy" file or an ONNX TensorProto ".pb" file into a CPU tensor.
 Tensor load_tensor(const std::filesystem::path& path);
 
-/// Writes a ".npy" or ".pb" file, whole or not at all. A symbolic link is followed, and a pipe or a
-/// device is an error.
+/// Writes a ".npy" or ".pb" file, whole or not at all. A symbolic link is followed, and a pipe, a
+/// device or a read-only file is an error.
 void save_tensor(const Tensor& tensor, const std::filesystem::path& path);
 
 }  // namespace tercet

@@ -71,7 +71,9 @@ Tensor ModelFile::decode_external(const TensorProto& proto) {
     fail(ErrorCode::InvalidFile, "a model in memory has no folder; load it by its path");
   const std::filesystem::path path = find_external_file(path_, proto.external.location);
   const InputFile file(path);
-  if (external_files_.insert(path).second) budget_.allow_for(file.size());
+  const auto [first, is_new] = external_files_.try_emplace(path, file.version());
+  if (is_new) budget_.allow_for(file.size());
+  file.expect_version(first->second);
   const TensorInfo info = proto.info();
   const std::size_t offset = external_offset(file, proto.external, info);
   BufferPtr& buffer = external_data_[{path, offset, byte_size(info)}];

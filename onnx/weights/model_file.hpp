@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <set>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -47,8 +46,8 @@ class ModelFile {
   std::string_view bytes_;
   std::size_t bytes_read_ = 0;  // From all files so far.
   ConstantBudget budget_;
-  std::unordered_map<const char*, Tensor> tensors_;  // By their messages.
-  std::set<std::filesystem::path> external_files_;
+  std::unordered_map<const char*, Tensor> tensors_;                     // By their messages.
+  std::map<std::filesystem::path, InputFile::Version> external_files_;  // As first opened.
   std::map<ExternalRange, BufferPtr> external_data_;
 };
 

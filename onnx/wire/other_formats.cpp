@@ -1,9 +1,8 @@
 #include "onnx/wire/other_formats.hpp"
 
-#include <strings.h>
-
-#include <algorithm>
 #include <array>
+#include <cstring>
+#include <string>
 
 #include "core/fail.hpp"
 
@@ -29,12 +28,11 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {8, "{\"", "a safetensors file", "export the model to ONNX"},
 });
 
+// Comments may come first.
 bool is_html(std::string_view bytes) {
-  bytes.remove_prefix(std::min(bytes.find_first_not_of("\xEF\xBB\xBF \t\r\n"), bytes.size()));
-  const auto starts_with = [&](std::string_view tag) {
-    return bytes.size() >= tag.size() && strncasecmp(bytes.data(), tag.data(), tag.size()) == 0;
-  };
-  return starts_with("<!doctype html") || starts_with("<html");
+  const std::string start(bytes.substr(0, 1024));
+  return strcasestr(start.c_str(), "<!doctype html") != nullptr ||
+         strcasestr(start.c_str(), "<html") != nullptr;
 }
 
 }  // namespace

@@ -31,24 +31,57 @@ struct Growth {
 
 using Need = Growth::Need;
 
-bool adds_up(const Operator& op) {
-  const auto* reduce = std::get_if<Reduce>(&op);
-  return reduce != nullptr && (reduce->op == ReduceOp::Sum || reduce->op == ReduceOp::Mean);
+template <class Op, class... Kinds>
+bool is_one_of(const Operator& op, Kinds... kinds) {
+  const auto* known = std::get_if<Op>(&op);
+  return known != nullptr && ((known->op == kinds) || ...);
+}
+
+bool multiplies_matrices(const Operator& op) {
+  return std::holds_alternative<MatMul>(op) || std::holds_alternative<Convolution>(op);
+}
+
+// What becomes of a value before it meets a matmul or a convolution.
+struct Use {
+  bool is_measured = false;  ///< It is summed or normalised, or is in a ratio.
+  bool is_in_ratio = false;  ///< At its own scale, it is under a root or in a quotient of data.
+};
+
+std::vector<Use> uses_in(const Program& program, const std::vector<bool>& is_constant) {
+  std::vector<Use> uses(is_constant.size());
+  for (std::size_t entry = uses.size(); entry-- > 0;) {
+    const Call* call = program.call_at(entry);
+    if (call == nullptr || multiplies_matrices(call->op)) continue;
+    const Operator& op = call->op;
+    const bool ends_with_data = !call->operands.empty() && !is_constant[call->operands.back()];
+    const bool changes_scale = is_one_of<Unary>(op, UnaryOp::Exp) ||
+                               is_one_of<Binary>(op, BinaryOp::Power) ||
+                               std::holds_alternative<Normalize>(op) ||
+                               (is_one_of<Binary>(op, BinaryOp::Multiply) && ends_with_data &&
+                                !is_constant[call->operands[0]]);
+    const bool is_in_ratio = is_one_of<Unary>(op, UnaryOp::Sqrt, UnaryOp::Recip, UnaryOp::Log) ||
+                             (is_one_of<Binary>(op, BinaryOp::Divide) && ends_with_data) ||
+                             (uses[entry].is_in_ratio && !changes_scale);
+    const bool is_measured = is_in_ratio || uses[entry].is_measured ||
+                             is_one_of<Reduce>(op, ReduceOp::Sum, ReduceOp::Mean) ||
+                             std::holds_alternative<Normalize>(op);
+    for (const int operand : call->operands) {
+      uses[operand].is_in_ratio |= is_in_ratio;
+      uses[operand].is_measured |= is_measured;
+    }
+  }
+  return uses;
 }
 
 class GrowthTracker {
  public:
   explicit GrowthTracker(const Program& program)
-      : program_(program), is_constant_(constant_entries(program)), is_term_(is_constant_.size()) {
-    for (std::size_t entry = is_term_.size(); entry-- > 0;) {
-      const Call* call = program.call_at(entry);
-      if (call != nullptr && (adds_up(call->op) || (is_term_[entry] && is_view_operator(call->op))))
-        is_term_[call->operands[0]] = true;
-    }
-  }
+      : program_(program),
+        is_constant_(constant_entries(program)),
+        uses_(uses_in(program, is_constant_)) {}
 
   std::vector<Growth> track() && {
-    for (int entry = 0; entry < std::ssize(is_term_); ++entry) known_.push_back(of(entry));
+    for (int entry = 0; entry < std::ssize(uses_); ++entry) known_.push_back(of(entry));
     return std::move(known_);
   }
 
@@ -59,9 +92,21 @@ class GrowthTracker {
     const Call* call = program_.call_at(entry);
     if (call == nullptr) return {};
     const Growth growth =
-        std::visit([&](const auto& op) { return of(op, *call, entry); }, call->op);
+        multiplies_matrices(call->op)
+            ? of_product(*call, entry)
+            : std::visit([&](const auto& op) { return of(op, *call, entry); }, call->op);
     if (growth.need == Need::Nothing || growth.degree == 0) return {};
     return {growth.need, std::clamp(growth.degree, -kSteepDegree, kSteepDegree)};
+  }
+
+  // A product of data in a ratio is a dot product, as in a length or a cosine. Any other is a
+  // layer, after which a network returns to float16 unless a norm follows.
+  Growth of_product(const Call& call, int entry) const {
+    const double a = known_[call.operands[0]].degree;
+    const double b = known_[call.operands[1]].degree;
+    if (a > 0 && b > 0 && uses_[entry].is_in_ratio) return {Need::Range, a + b};
+    const Growth growth = greatest(call);
+    return growth.need == Need::Range && uses_[entry].is_measured ? growth : Growth();
   }
 
   template <class Op>
@@ -101,7 +146,7 @@ class GrowthTracker {
       case BinaryOp::Multiply: {
         // The terms of a dot product grow as squares do.
         const bool is_square = call.operands[0] == call.operands[1] ||
-                               (is_term_[entry] && a.degree > 0 && b.degree > 0);
+                               (uses_[entry].is_measured && a.degree > 0 && b.degree > 0);
         return {is_square ? Need::Range : need, a.degree + b.degree};
       }
       case BinaryOp::Divide: return {need, a.degree - b.degree};
@@ -145,7 +190,7 @@ class GrowthTracker {
 
   const Program& program_;
   std::vector<bool> is_constant_;
-  std::vector<bool> is_term_;  // Of a sum or a mean.
+  std::vector<Use> uses_;
   std::vector<Growth> known_;
 };
 

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <future>
 #include <memory>
 #include <system_error>
 #include <tuple>
@@ -67,17 +68,21 @@ std::vector<int> cores_at_load() {
 
 pthread_t start_own_thread(const char* name, std::span<const int> cores,
                            std::function<void()> work) {
-  const pthread_t thread = start_on_fresh_stack([name, work = std::move(work)] {
-    pthread_setname_np(pthread_self(), name);
-    setpriority(PRIO_PROCESS, gettid(), at_load.niceness);
-    work();
-  });
-  // From here, since behind a real-time creator on its core the thread might never get to do it.
   cpu_set_t set;
   CPU_ZERO(&set);
   for (const int id : cores) CPU_SET(id, &set);
-  pthread_setaffinity_np(thread, sizeof set, &set);
-  pthread_setschedparam(thread, at_load.policy, &at_load.priority);
+  const auto is_set_up = std::make_shared<std::promise<void>>();
+  const std::future<void> set_up = is_set_up->get_future();
+  const pthread_t thread = start_on_fresh_stack([name, set, is_set_up, work = std::move(work)] {
+    pthread_setname_np(pthread_self(), name);
+    sched_setaffinity(0, sizeof set, &set);
+    pthread_setschedparam(pthread_self(), at_load.policy, &at_load.priority);
+    setpriority(PRIO_PROCESS, gettid(), at_load.niceness);
+    is_set_up->set_value();
+    work();
+  });
+  // Behind a real-time creator on its core, the thread might otherwise never get to move.
+  set_up.wait();
   return thread;
 }
 

@@ -55,6 +55,13 @@ class ProgramSet {
       Internal::device(make_gpu_backend(std::make_unique<testing::RecordingDriver>(recording_)));
 };
 
+// Every program for float32, and half of the others. Those that need large cases would take half of
+// the time.
+bool is_sampled(const Case& each) {
+  if (testing::is_full_run() || each.type() == DataType::Float) return true;
+  return each.inputs[0].info.shape.product() < 8 * kBestElements && Random(each.name).one_in(2);
+}
+
 void expect_agreement(const Case& checked, const Device& gpu) {
   const std::vector<Array> inputs = checked.make_inputs();
   const Judge judge(checked.op, inputs);
@@ -74,10 +81,7 @@ TEST_P(Checked, EveryProgramAgreesWithReferenceAndNeon) {
   std::ranges::stable_sort(cases, {}, misfit_of);
   int runs = 0;
   const auto run = [&](const Case& each) {
-    // A few programs need large cases, which would take half of the time.
-    if (!testing::is_full_run() && each.type() != DataType::Float && misfit_of(each) > 8 &&
-        each.inputs[0].info.shape.product() > kBestElements)
-      return;
+    if (!is_sampled(each)) return;
     SCOPED_TRACE(each.name);
     // Opened anew, since Oclgrind takes time for every byte in the pool after each kernel.
     expect_agreement(each, Device::open(GetParam().name));
@@ -96,7 +100,7 @@ TEST_P(Checked, EveryProgramAgreesWithReferenceAndNeon) {
   for (const Case& each : session_cases()) {
     if (misfit_of(each) < 4) run(each);
   }
-  EXPECT_GT(runs, 500);
+  EXPECT_GT(runs, testing::is_full_run() ? 500 : 300);
 }
 
 Tensor ramp(const Dims& shape, DataType type) {

@@ -12,9 +12,6 @@ add_test(NAME conform_cpu_but_limits
          COMMAND tercet_cli conform --device cpu --filter */*/[!l]* --filter */*/l[!i]*)
 if(TERCET_OPENCL)
   add_test(NAME conform_opencl COMMAND tercet_cli conform --device opencl --limits mali-t860 --strict)
-  add_test(NAME conform_opencl_float32
-           COMMAND tercet_cli conform --device opencl --limits mali-g52 --strict 
-                   --filter */float32/[!l]*)
 endif()
 if(TERCET_VULKAN)
   add_test(NAME conform_vulkan_limits

@@ -35,6 +35,7 @@ class CommandLine : public ::testing::Test {
   int tercet(const std::string& arguments, const std::string& environment = "") {
     const std::string command = "cd '" + folder.path().string() + "' && " + environment +
                                 " '" TERCET_PROGRAM "' " + arguments + " >stdout 2>stderr";
+    // NOLINTNEXTLINE(bugprone-command-processor): the shell redirects the output.
     const int status = std::system(command.c_str());
     out = folder.read("stdout");
     err = folder.read("stderr");

@@ -74,7 +74,7 @@ std::vector<TensorInfo> inputs_as(const Case& model, DataType type) {
 
 // Vulkan runs every case that it accepts under a Mali's limits. Without them its kernels have the
 // same text, so a sample is enough. PoCL takes a third of a second to compile a kernel, so it gets
-// float32 and a sample; tests/checkers runs every OpenCL program, on Oclgrind.
+// a sample too; tests/checkers runs more of OpenCL's programs, on Oclgrind.
 bool is_run_on(const testing::TestDevice& device, const Case& candidate) {
   // What it refuses runs on the CPU, so a sample is enough.
   if (!validate_on(device.open(), candidate.op, candidate.input_infos())) {
@@ -83,8 +83,8 @@ bool is_run_on(const testing::TestDevice& device, const Case& candidate) {
   if (testing::is_full_run()) return true;
   Random sample(candidate.name.substr(0, candidate.name.rfind('/')));  // By operator and type.
   const bool is_float32 = candidate.type() == DataType::Float;
-  if (device.limits.empty()) return sample.one_in(is_float32 ? 8 : 48);
-  return device.name == "vulkan" || is_float32 || sample.one_in(12);
+  if (device.limits.empty()) return sample.one_in(is_float32 ? 12 : 96);
+  return device.name == "vulkan" || sample.one_in(is_float32 ? 3 : 24);
 }
 
 void for_each_case(const std::vector<Case>& cases, std::string_view operator_name,

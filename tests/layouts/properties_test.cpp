@@ -16,7 +16,7 @@ class Properties : public DeviceTest {
 
   void for_each_seed(const std::function<void(DataType)>& check) {
     const std::vector types{Float, Float16, Double, Int8, Uint16, Int32, Int64, Uint64, BFloat16};
-    for (int seed = 0; seed < (is_cpu() ? 120 : 4) && !HasFailure(); ++seed) {
+    for (int seed = 0; seed < seeds_to_try(is_cpu() ? 120 : 4) && !HasFailure(); ++seed) {
       SCOPED_TRACE("seed " + std::to_string(seed));
       random_.seed(seed);
       check(is_cpu() ? types[seed % types.size()] : Float);

@@ -4,6 +4,7 @@
 
 #include "harness.hpp"
 #include "neon/cpu_backend.hpp"
+#include "support/every_device.hpp"
 
 namespace tercet::testing {
 namespace {
@@ -141,7 +142,8 @@ bool check_store(const Primitive& primitive, std::vector<Operand> operands, cons
 }
 
 // `check` tells whether its case was fused, which nearly all must be.
-void for_each_seed(int seeds, bool (*check)(Random&)) {
+void for_each_seed(int all_seeds, bool (*check)(Random&)) {
+  const int seeds = testing::seeds_to_try(all_seeds);
   int fused = 0;
   for (int seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

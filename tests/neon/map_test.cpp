@@ -5,6 +5,7 @@
 
 #include "conformance/judge.hpp"
 #include "harness.hpp"
+#include "support/every_device.hpp"
 
 namespace tercet::testing {
 namespace {
@@ -203,13 +204,13 @@ TEST_P(CpuMap, DividesAllPairsOfBytes) {
 }
 
 TEST_P(CpuMap, CopiesBetweenAnyLayoutsInAnyWindows) {
-  for (int seed = 0; seed < 600 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < testing::seeds_to_try(600) && !HasFailure(); ++seed) {
     expect_chain_equals_its_steps(seed, 0, 8000);
   }
 }
 
 TEST_P(CpuMap, ChainEqualsItsOperatorsRunOneByOne) {
-  for (int seed = 0; seed < 400 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < testing::seeds_to_try(400) && !HasFailure(); ++seed) {
     expect_chain_equals_its_steps(seed, 1 + seed % 8, 6000);
   }
 }
@@ -223,7 +224,7 @@ TEST_P(CpuMap, LongChainsReuseTheirWorkingMemorySafely) {
 // Such a chain stays in registers, where the operators alone read their constants from tensors.
 TEST_P(CpuMap, ChainWithConstantsEqualsItsOperatorsRunOneByOne) {
   using enum BinaryOp;
-  for (int seed = 0; seed < 300 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < testing::seeds_to_try(300) && !HasFailure(); ++seed) {
     Random random(seed);
     const TensorInfo info{DataType::Float, {1 + random.below(700)}};
     const Operand x(View::dense(info), random.values(info), random);
@@ -264,7 +265,7 @@ TEST_P(CpuMap, GathersRowByRowForAnOutputWithGaps) {
 }
 
 TEST_P(CpuMap, WorksInPlace) {
-  for (int seed = 0; seed < 200 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < testing::seeds_to_try(200) && !HasFailure(); ++seed) {
     Random random(seed);
     const TensorInfo info{random.pick(kNumbers.members()), random.shape(4000)};
     const Operand x(random.layout(info, false), random.values(info), random);

@@ -6,6 +6,7 @@
 
 #include "conformance/judge.hpp"
 #include "harness.hpp"
+#include "support/every_device.hpp"
 
 namespace tercet::testing {
 namespace {
@@ -112,14 +113,15 @@ void check_random_case(int seed, const Dims& shape) {
 }
 
 TEST_P(CpuReduce, IsRightForAnyLayoutAndWindows) {
-  for (int seed = 0; seed < 2100 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < testing::seeds_to_try(2100) && !HasFailure(); ++seed) {
     check_random_case(seed, Random(~seed).shape(12000));
   }
 }
 
 TEST_P(CpuReduce, MergesTheChunksOfLongReductions) {
   const std::vector<Dims> shapes{{131075}, {3, 70001}, {2, 2, 65537}, {300, 500}, {40, 9000}};
-  for (int seed = 0; seed < 35 && !HasFailure(); ++seed) check_random_case(seed, shapes[seed % 5]);
+  for (int seed = 0; seed < testing::seeds_to_try(35) && !HasFailure(); ++seed)
+    check_random_case(seed, shapes[seed % 5]);
 }
 
 // The search takes a short cut if one lane of the strips holds the extreme, even more than once.

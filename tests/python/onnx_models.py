@@ -75,10 +75,11 @@ class Cases:
         self.add(f"{op} {opset} {more}", model, inputs, expected)
 
     def names_for(self, device):
-        """PoCL is slow to compile, and its kernels have Vulkan's text. So of many it gets a third."""
-        if device != "opencl" or IS_FULL_RUN or len(self.names) < 12:
+        """Nearly every case is a kernel to compile, so of many cases a GPU gets a sample."""
+        if device == "cpu" or IS_FULL_RUN or len(self.names) < 20:
             return self.names
-        return sorted(random.Random(0).sample(self.names, len(self.names) // 3))
+        count = len(self.names) // (4 if device == "opencl" else 2)
+        return sorted(random.Random(device).sample(self.names, count))
 
     def expect_to_pass(self, device, *options):
         """With no fallback, against both the expected outputs and NEON's. Options such as `--atol`

@@ -60,7 +60,7 @@ LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"5" 
 MODEL = two_branches(2).SerializeToString()
 OTHER_FILES = {
     "a Git LFS pointer": LFS_POINTER,
-    "an HTML page": b"\n\n<!DOCTYPE html>\n<html><body>Sign in</body></html>",
+    "an HTML page": b"\n<!-- Hello -->\n<!DOCTYPE html>\n<html><body>Sign in</body></html>",
     "a TFLite model": b"\x1c\0\0\0TFL3\x14\0\x20\0" + bytes(40),
     "a gzip archive": gzip.compress(MODEL),
     "a zip archive": as_zip(MODEL),
@@ -109,3 +109,17 @@ def test_a_weight_that_is_an_input_is_fed_as_in_onnx_runtime(tmp_path):
     inputs = [f"--input={name}={tmp_path / name}.npy" for name in "wx"]
     assert tercet("run", tmp_path / "m.onnx", *inputs, "--output-dir", tmp_path).returncode == 0
     assert np.array_equal(np.load(tmp_path / "output_0.npy"), -2 * x @ w)
+
+
+@pytest.mark.parametrize(("name", "wanted"), [("w", 8), ("", 8), ("mask", 3)])
+def test_a_further_file_of_a_data_set_is_a_weight_unless_named_otherwise(tmp_path, name, wanted):
+    x, w = np.float32([1]), np.float32([2])
+    nodes = [helper.make_node("Add", ["x", "w"], ["y"])]
+    model = make_model(nodes, {"x": x, "w": w}, ["y"], opset=17, weights={"w": w})
+    onnx.save(model, tmp_path / "m.onnx")
+    for number, tensor in enumerate([(x, "x"), (x * 7, name)]):
+        onnx.save_tensor(onnx.numpy_helper.from_array(*tensor), tmp_path / f"input_{number}.pb")
+    tercet(
+        "run", tmp_path / "m.onnx", "--data", tmp_path, "--output-dir", tmp_path, "--device", "cpu"
+    )
+    assert np.load(tmp_path / "output_0.npy") == wanted

@@ -3,6 +3,7 @@
 import numpy as np
 import onnx.parser
 import pytest
+import tercet
 from onnx_models import Cases, by_runtime
 from program import DEVICES
 
@@ -17,6 +18,17 @@ FORMULAS = {
     " b = ReduceL2<axes=[-1]>(z) n = Mul(a, b) y = Div(d, n)",
     "softmax": "c = Clip(x, tiny, twenty) e = Exp(c) s = ReduceSum(e, last) y = Div(e, s)",
     "share of a sum": "a = Abs(x) b = Mul(a, twenty) s = ReduceSum(b, last) y = Div(b, s)",
+    "length by a matmul": "a = Unsqueeze(x, middle) b = Unsqueeze(x, last) p = MatMul(a, b)"
+    " q = Squeeze(p, last) r = Sqrt(q) y = Div(x, r)",
+    "length by an einsum": 'p = Einsum<equation="ai,ai->a">(x, x) q = Unsqueeze(p, last)'
+    " r = Sqrt(q) y = Div(x, r)",
+    "cosines by a matmul": "z = Abs(x) t = Transpose(z) d = MatMul(z, t) a = ReduceL2<axes=[-1]>(x)"
+    " b = Transpose(a) n = Mul(a, b) y = Div(d, n)",
+    "a scaled square": "h = Div(x, two) s = Mul(h, x) e = Add(s, tiny) m = ReduceMean<axes=[-1]>(e)"
+    " r = Sqrt(m) y = Div(x, r)",
+    "a signed square": "a = Abs(x) p = Mul(a, x) s = Abs(p) m = ReduceMean<axes=[-1]>(s) r = Sqrt(m)"
+    " y = Div(x, r)",
+    "summed by a layer": "s = Mul(x, x) m = MatMul(s, ones) r = Sqrt(m) y = Div(x, r)",
     "through a reshape": "s = Mul(x, x) f = Transpose(s) m = ReduceMean<axes=[0]>(f)"
     " g = Transpose(m) r = Sqrt(g) y = Div(x, r)",
 }
@@ -26,8 +38,10 @@ def model_of(formula, dtype):
     kind = {"f2": "float16", "f4": "float"}[dtype]
     model = onnx.parser.parse_model(f"""
         <ir_version: 10, opset_import: ["": 17]>
-        test ({kind}[3, 64] x) => ({kind}[] y) <int64[1] last = {{-1}}> {{ {formula} }}""")
-    for name, value in {"two": 2, "twenty": 20, "tiny": 2**-13}.items():
+        test ({kind}[3, 64] x) => ({kind}[] y) 
+            <int64[1] last = {{-1}}, int64[1] middle = {{1}}> {{ {formula} }}""")
+    weights = {"two": 2, "twenty": 20, "tiny": 2**-13, "ones": np.ones((64, 64))}
+    for name, value in weights.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.array(value, dtype), name))
     return model
 
@@ -51,3 +65,14 @@ def test_a_cast_and_an_output_still_round(tmp_path):
     for formula in (cast, "y = Mul(x, x)"):
         cases.add(formula, model_of(formula, "f2"), {"x": x}, [np.full_like(x, np.inf)])
     cases.expect_to_pass("cpu")
+
+
+def test_only_the_layer_that_reads_a_square_is_float32():
+    layers = "s = Mul(x, x) a = MatMul(s, ones) b = MatMul(a, ones) y = MatMul(b, ones)"
+    session = tercet.InferenceSession(model_of(layers, "f2").SerializeToString(), device="cpu")
+    tercet.start_trace()
+    session.run(None, {"x": np.zeros((3, 64), "f2")})
+    tercet.stop_trace()
+    products = [each for each in tercet.kernel_profile() if "matmul" in each.name]
+    assert sum(each.runs for each in products if "float32" in each.name) == 1
+    assert sum(each.runs for each in products) == 3

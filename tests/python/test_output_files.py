@@ -104,3 +104,15 @@ def test_what_earlier_runs_left_is_removed_aloud(tmp_path):
     assert 'output_1.npy", which an earlier run left' in complaints
     assert complaints.count("which a killed run left") == 2
     assert 'output_1.pb" is not from this run' in complaints
+
+
+def test_an_input_and_a_folder_of_the_users_stay(tmp_path):
+    out = tmp_path / "out"
+    run_model(tmp_path, "--output-dir", out, outputs=("y", "z"))
+    (out / ".tercet-20240101").mkdir()
+    (out / ".tercet-20240101/notes.txt").touch()
+    run_model(tmp_path)
+    given = ["--input", f"x={out}/../out/output_1.npy", "--device", "cpu"]
+    result = tercet("run", tmp_path / "m.onnx", *given, "--output-dir", out)
+    assert 'output_1.npy" is not from this run' in result.stderr
+    assert (out / "output_1.npy").exists() and (out / ".tercet-20240101/notes.txt").exists()

@@ -83,6 +83,7 @@ def test_a_child_finds_an_inherited_gpu_failed(device):
                 except tercet.Error as error:
                     assert "fork()" in str(error), error
             assert [each.name for each in tercet.devices()] == ["cpu"]
+            assert "fork()" in tercet.Session(graph, "auto").warnings()[0]
             # The child's threads must not pass for the driver's, which that joins at exit.
             assert is_right(tercet.Session(graph, "cpu", 16), rows=4096)
 

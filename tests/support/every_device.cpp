@@ -9,6 +9,10 @@ namespace tercet::testing {
 
 bool is_full_run() { return std::getenv("TERCET_FULL_TESTS") != nullptr; }
 
+int seeds_to_try(int all) {
+  return std::getenv("TERCET_FEWER_SEEDS") != nullptr && !is_full_run() ? (all + 3) / 4 : all;
+}
+
 Device TestDevice::open() const {
   // Never destroyed: a driver library may already be unloading when static destructors run.
   static auto& opened = *new std::map<std::string, Device>();

@@ -14,6 +14,10 @@ namespace tercet::testing {
 /// Whether scripts/test.sh was given --full. Tests that take a sample then take all.
 bool is_full_run();
 
+/// How many of a property's seeds to try. Emulators and sanitizers are slow and repeat what has run
+/// without them, so they get a quarter, unless the run is full.
+int seeds_to_try(int all);
+
 struct TestDevice {
   std::string name;
   std::string limits{};
