@@ -36,7 +36,10 @@ SENTENCES = [
 
 
 def write_data_sets(folder: Path, data_sets: list[Feeds]) -> None:
-    session = onnxruntime.InferenceSession(folder / "model.onnx")
+    options = onnxruntime.SessionOptions()
+    # On an x86 CPU without VNNI, its int8 products otherwise saturate at 16 bits.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    session = onnxruntime.InferenceSession(folder / "model.onnx", options)
     for number, feeds in enumerate(data_sets):
         data = folder / f"test_data_set_{number}"
         data.mkdir(exist_ok=True)
