@@ -65,10 +65,13 @@ if $emulate_neon; then
   meanwhile qemu.log "Testing NEON under qemu" ctest --preset aarch64
 fi
 stage "Building" build_with_python
-meanwhile pytest.log "Testing beside NumPy and ONNX" \
+
+# Two lanes share the cores. More jobs than cores made each a quarter slower.
+half=$((($(nproc) + 1) / 2))
+meanwhile ctest.log "Testing each device" ctest --preset release --parallel $half
+stage "Testing beside NumPy and ONNX" \
   $venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python
-meanwhile ctest.log "Testing each device" ctest --preset release
-stage "Building with AddressSanitizer" build sanitize
+CMAKE_BUILD_PARALLEL_LEVEL=$half stage "Building with AddressSanitizer" build sanitize
 stage "Testing with AddressSanitizer" ctest --preset sanitize
 await_stages
 
