@@ -1,14 +1,15 @@
 add_subdirectory(neon)
 add_subdirectory(sweep)
-if(CMAKE_CROSSCOMPILING)
-  return()
-endif()
 
 add_library(tercet_machine_limits MODULE machine_limits.cpp)
 tercet_configure_target(tercet_machine_limits)
 target_link_libraries(tercet_machine_limits PRIVATE hwy::hwy Threads::Threads)
 target_include_directories(tercet_machine_limits PRIVATE .)
 set_target_properties(tercet_machine_limits PROPERTIES UNITY_BUILD OFF)
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 add_executable(tercet_scheduler_costs scheduler.cpp)
 tercet_configure_target(tercet_scheduler_costs)
