@@ -1,7 +1,5 @@
 #include "api/backends.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -81,12 +79,7 @@ BackendPtr open_gpu(const GpuApi& api, std::size_t index, const DeviceOptions& o
   if (api.open == nullptr) {
     fail(ErrorCode::DeviceNotFound, "this build of Tercet has no {} back end", api.name);
   }
-  // A forked child starts anew, since a thread of its parent may have held the lock.
-  static OpenGpus* gpus = [] {
-    pthread_atfork(nullptr, nullptr, [] { gpus = new OpenGpus; });
-    return new OpenGpus;
-  }();
-  auto& [mutex, opened] = *gpus;
+  auto& [mutex, opened] = process_local<OpenGpus>();
   const std::string key = fmt::format("{}:{}/{}/{}/{}", api.name, index, options.limits,
                                       options.tune, options.tuning_file);
   const std::scoped_lock lock(mutex);
@@ -119,16 +112,18 @@ const BackendPtr& default_cpu() {
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> all{default_cpu()->info()};
+  if (!can_use_gpu_drivers()) return all;
   for (const GpuApi& api : kGpuApis) {
-    if (api.list == nullptr || !can_use_gpu_drivers()) continue;
+    if (api.list == nullptr) continue;
     for (DeviceInfo& info : api.list()) all.push_back(std::move(info));
   }
   return all;
 }
 
 std::string driver_advice() {
+  if (!can_use_gpu_drivers()) return {};
   for (const GpuApi& api : kGpuApis) {
-    if (api.advice != nullptr && can_use_gpu_drivers()) return api.advice();
+    if (api.advice != nullptr) return api.advice();
   }
   return {};
 }

@@ -1,5 +1,6 @@
 #include "api/by_shape.hpp"
 
+#include "core/fail.hpp"
 #include "core/tape.hpp"
 
 namespace tercet {
@@ -13,6 +14,14 @@ Tensor by_shape(std::string name, const std::vector<Tensor>& inputs,
   }
   if (tape == nullptr) return function(inputs);
   return tape->record(Tape::Deferred{std::move(name), std::move(function)}, inputs);
+}
+
+Tensor layer_by_shape(const char* name, const std::vector<Tensor>& inputs,
+                      std::function<Tensor(const std::vector<Tensor>&)> function) {
+  return by_shape(name, inputs,
+                  [name, function = std::move(function)](const std::vector<Tensor>& in) {
+                    return in_context([name] { return name; }, [&] { return function(in); });
+                  });
 }
 
 }  // namespace tercet

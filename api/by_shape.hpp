@@ -16,4 +16,8 @@ namespace tercet {
 Tensor by_shape(std::string name, const std::vector<Tensor>& inputs,
                 std::function<Tensor(const std::vector<Tensor>&)> function);
 
+/// The same for a public function, whose errors start with its name.
+Tensor layer_by_shape(const char* name, const std::vector<Tensor>& inputs,
+                      std::function<Tensor(const std::vector<Tensor>&)> function);
+
 }  // namespace tercet

@@ -30,8 +30,7 @@ int fork_depth() noexcept { return forks_so_far.load(std::memory_order_relaxed);
 void fail_after_fork(std::string_view device) {
   fail(ErrorCode::DeviceFailure,
        "{}: a GPU driver was loaded before fork(), and does not survive that; use the GPU only in "
-       "the "
-       "child, or start that afresh, as with multiprocessing's \"spawn\"",
+       "the child, or start that afresh, as with multiprocessing's \"spawn\"",
        device);
 }
 

@@ -2,6 +2,8 @@
 // that forked: every other is gone, and any lock that one held stays held.
 #pragma once
 
+#include <pthread.h>
+
 #include <mutex>
 #include <string_view>
 
@@ -18,6 +20,17 @@ class ProcessStamp {
  private:
   int depth_ = fork_depth();
 };
+
+/// This process's one T. A child starts with a new one, and leaves its parent's untouched. It is
+/// never destroyed, so it may be used during exit.
+template <class T>
+T& process_local() {
+  static T* object = [] {
+    pthread_atfork(nullptr, nullptr, [] { object = new T; });
+    return new T;
+  }();
+  return *object;
+}
 
 /// Throws DeviceFailure, for a GPU or an API whose driver was loaded in the parent.
 [[noreturn]] void fail_after_fork(std::string_view device);

@@ -92,20 +92,17 @@ Tensor rms_norm(const Tensor& x, const Tensor& scale, const Dims& axes, float ep
 
 Tensor group_norm(const Tensor& x, std::int64_t groups, const Tensor& scale, const Tensor& bias,
                   float epsilon) {
-  return by_shape("group_norm", {x, scale, bias}, [=](const std::vector<Tensor>& in) {
-    return in_context([] { return "group_norm"; },
-                      [&] { return normalize_groups(in[0], groups, in[1], in[2], epsilon); });
+  return layer_by_shape("group_norm", {x, scale, bias}, [=](const std::vector<Tensor>& in) {
+    return normalize_groups(in[0], groups, in[1], in[2], epsilon);
   });
 }
 
 Tensor batch_norm(const Tensor& x, const Tensor& mean, const Tensor& variance, const Tensor& scale,
                   const Tensor& bias, float epsilon) {
-  return by_shape(
-      "batch_norm", {x, mean, variance, scale, bias}, [=](const std::vector<Tensor>& in) {
-        return in_context(
-            [] { return "batch_norm"; },
-            [&] { return normalize_batch(in[0], in[1], in[2], in[3], in[4], epsilon); });
-      });
+  return layer_by_shape("batch_norm", {x, mean, variance, scale, bias},
+                        [=](const std::vector<Tensor>& in) {
+                          return normalize_batch(in[0], in[1], in[2], in[3], in[4], epsilon);
+                        });
 }
 
 }  // namespace tercet

@@ -271,14 +271,11 @@ class Transposer {
 
 Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tensor& bias,
                               const TransposedConvolution& options) {
-  constexpr const char* kName = "transposed_convolution";
-  return by_shape(kName, {x, weights, bias}, [options](const std::vector<Tensor>& in) {
-    return in_context([] { return kName; },
-                      [&] {
-                        check_operands(in[0], in[1], in[2], options.groups);
-                        return Transposer(in[0], in[1], in[2], options).result();
-                      });
-  });
+  return layer_by_shape("transposed_convolution", {x, weights, bias},
+                        [options](const std::vector<Tensor>& in) {
+                          check_operands(in[0], in[1], in[2], options.groups);
+                          return Transposer(in[0], in[1], in[2], options).result();
+                        });
 }
 
 }  // namespace tercet

@@ -1,7 +1,5 @@
 #include "core/driver/job_driver.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -11,6 +9,7 @@
 #include "core/driver/checks.hpp"
 #include "core/driver/handle.hpp"
 #include "core/fail.hpp"
+#include "core/forks.hpp"
 #include "core/trace/recorder.hpp"
 
 namespace tercet {
@@ -19,20 +18,11 @@ namespace {
 /// Allocation waits for the GPU while queued work holds more released memory than this.
 constexpr std::size_t kMaxBusyBytes = std::size_t{256} << 20;
 
+/// Of this process alone, since a forked child must not wait for its parent's jobs.
 struct RunningDrivers {
   std::mutex mutex;
   std::set<JobDriver*> drivers;
 };
-
-/// Never destroyed, since a driver may be destroyed after any static.
-RunningDrivers& running_drivers() {
-  static RunningDrivers* running = [] {
-    // A forked child must not wait for its parent's jobs.
-    pthread_atfork(nullptr, nullptr, [] { running = new RunningDrivers; });
-    return new RunningDrivers;
-  }();
-  return *running;
-}
 
 /// Exit destroys the main thread's locals before any static. An exit handler is too late for a
 /// driver that compiles as it runs, like PoCL: the statics that it makes then are destroyed first.
@@ -67,7 +57,7 @@ JobDriver::JobDriver(DeviceInfo info, const GpuLimits& limits, std::string compi
 }
 
 void JobDriver::start() {
-  RunningDrivers& running = running_drivers();
+  auto& running = process_local<RunningDrivers>();
   const std::lock_guard lock(running.mutex);
   running.drivers.insert(this);
   // Exit handlers run last to first, so this one precedes those of the library just loaded.
@@ -78,7 +68,7 @@ void JobDriver::start() {
 }
 
 void JobDriver::stop() noexcept {
-  RunningDrivers& running = running_drivers();
+  auto& running = process_local<RunningDrivers>();
   {
     const std::lock_guard lock(running.mutex);
     running.drivers.erase(this);
@@ -89,7 +79,7 @@ void JobDriver::stop() noexcept {
 
 void JobDriver::drain_all() noexcept {
   if (process_is_exiting()) return;
-  RunningDrivers& running = running_drivers();
+  auto& running = process_local<RunningDrivers>();
   const std::lock_guard lock(running.mutex);
   for (JobDriver* driver : running.drivers) {
     // If a call is in progress, it may be the one that is exiting.

@@ -9,9 +9,9 @@
 #include "conformance/suite/checker.hpp"
 #include "conformance/suite/enlarged.hpp"
 #include "harness.hpp"
-#include "scheduler/recent_calls.hpp"
 #include "support/every_device.hpp"
 #include "support/neon_device.hpp"
+#include "support/vector_targets.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -24,21 +24,6 @@ using testing::TestDevice;
 bool is_wanted(const std::string& label) {
   return fnmatch(options().device_glob.c_str(), label.c_str(), 0) == 0;
 }
-
-// Holds the x86 kernels to one of Highway's targets.
-class VectorUnit {
- public:
-  explicit VectorUnit(std::int64_t target) { choose(target); }
-  VectorUnit(const VectorUnit&) = delete;
-  VectorUnit& operator=(const VectorUnit&) = delete;
-  ~VectorUnit() { choose(0); }
-
- private:
-  static void choose(std::int64_t target) {
-    hwy::SetSupportedTargetsForTest(target);
-    forget_recent_calls();
-  }
-};
 
 std::vector<std::pair<std::string, std::int64_t>> x86_vector_units() {
   std::vector<std::pair<std::string, std::int64_t>> units;
@@ -58,7 +43,7 @@ class Agreement {
     for (const auto& [label, target] : x86_vector_units()) {
       if (!is_wanted(label)) continue;
       SCOPED_TRACE(label);
-      const VectorUnit unit(target);
+      const testing::VectorTarget unit(target);
       check(stage(Device()).run(), Device());
     }
     for (const TestDevice& gpu : testing::all_gpus()) {

@@ -11,8 +11,8 @@
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
 #include "products.hpp"
+#include "support/vector_targets.hpp"
 #include "tercet/tercet.hpp"
-#include "vector_targets.hpp"
 
 namespace tercet::testing {
 namespace {

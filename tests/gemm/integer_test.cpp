@@ -14,7 +14,7 @@
 #include "products.hpp"
 #include "support/every_device.hpp"
 #include "support/tensors.hpp"
-#include "vector_targets.hpp"
+#include "support/vector_targets.hpp"
 
 namespace tercet::testing {
 namespace {
