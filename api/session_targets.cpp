@@ -98,7 +98,8 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
   RunSettings settings{.targets = {std::move(device), open_backend("cpu", {options.threads})},
                        .strict = options.strict,
                        .zero_copy = options.zero_copy,
-                       .precision = options.precision};
+                       .precision = options.precision,
+                       .winograd = options.winograd};
   settings.placement.avoided = AvoidedKernels(options.avoid);
   settings.placement.is_verified = options.verify;
   Targets& targets = settings.targets;

@@ -4,6 +4,9 @@ add_subdirectory(sweep)
 add_library(tercet_machine_limits MODULE machine_limits.cpp)
 tercet_configure_target(tercet_machine_limits)
 target_link_libraries(tercet_machine_limits PRIVATE hwy::hwy Threads::Threads)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")  # NEON, as the kernels use.
+  target_compile_definitions(tercet_machine_limits PRIVATE HWY_COMPILE_ONLY_STATIC)
+endif()
 target_include_directories(tercet_machine_limits PRIVATE .)
 set_target_properties(tercet_machine_limits PROPERTIES UNITY_BUILD OFF)
 

@@ -10,10 +10,11 @@ from harness import page, results
 from harness.places import RESULTS
 
 SUITES = [
-    "operators",
-    "products",
+    "arm_models",
     "models",
     "start_up",
+    "operators",
+    "products",
     "neon",
     "vulkan_models",
     "opencl_products",

@@ -6,17 +6,22 @@ install_packages "${build_packages[@]}" "${driver_packages[@]}" python3-dev libc
 install_python_packages
 install_python_packages build/exporters scripts/models/requirements.txt
 unpack_neon_peers
+unpack_arm64_python
 if [[ $(uname -m) != aarch64 ]]; then
   install_packages g++-aarch64-linux-gnu
   unpack_arm64_sysroot
   cmake --preset aarch64 --log-level=WARNING
-  cmake --build build/aarch64 --target tercet_neon_alone tercet_neon_peers
+  cmake --build build/aarch64 --target tercet_neon_{alone,model,peers}
 fi
 build_with_python -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=ON
 
 if [[ ! -d build/models/resnet18_qdq/test_data_set_1 ]]; then
   step "Fetching and exporting the models"
   build/exporters/bin/python scripts/models/fetch.py build/models
+fi
+if [[ ! -d build/benchmarks/models/detector_qdq/test_data_set_0 ]]; then
+  step "Exporting the benchmarks' further models"
+  build/exporters/bin/python scripts/models/vision.py build/benchmarks/models
 fi
 
 step "Measuring"

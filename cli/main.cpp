@@ -86,9 +86,10 @@ class CommandLine {
     command.add_option("--threads", common_.threads, "CPU threads (default: one per big core)");
     command.add_option("--limits", common_.limits, "Hold a GPU to the limits of this Mali")
         ->check(CLI::IsMember({"mali-g610", "mali-g52", "mali-t860"}));
-    command
-        .add_option("--precision", precision_, "fp16 stores a float32 model's tensors as float16")
+    command.add_option("--precision", precision_, "fp16 runs a float32 model in float16")
         ->check(CLI::IsMember({"fp32", "fp16"}));
+    command.add_flag_callback(
+        "--no-winograd", [this] { common_.winograd = false; }, "Sum every convolution directly");
     command.add_flag("--verify", common_.verify, "Check each of a GPU's results against the CPU");
     command.add_option("--trace", trace_file_, "Write a trace that Perfetto opens")
         ->type_name("FILE");
@@ -184,7 +185,7 @@ class CommandLine {
     add_avoid(command)->needs(onnx);
     add_tuning(command)->needs(onnx);
     // The library's own cases are direct calls, in other processes.
-    for (const char* name : {"--precision", "--verify", "--trace"})
+    for (const char* name : {"--precision", "--no-winograd", "--verify", "--trace"})
       command.get_option(name)->needs(onnx);
 
     conformance::SuiteOptions& suite = conform_.suite;

@@ -8,6 +8,7 @@
 
 #include "conformance/array.hpp"
 #include "conformance/random.hpp"
+#include "core/fast_math.hpp"
 #include "core/lowered_operators.hpp"
 #include "tercet/operators.hpp"
 
@@ -46,6 +47,7 @@ struct Case {
   std::int64_t large_rows = 0;
   /// Runs as a model's node does: fused with a map, and with all but its first input as weights.
   bool is_in_session = false;
+  FastMath fast_math{};  ///< What that session allows.
 
   /// The type of the first operand that is not a condition.
   DataType type() const;
@@ -56,7 +58,7 @@ struct Case {
 const std::vector<Case>& all_cases();
 /// Those that also run at the sizes where a GPU must split its work.
 std::vector<Case> limit_cases();
-/// A sample of the products and reductions of all_cases(), in a session.
+/// A sample of the products and reductions of all_cases(), and whole layers, in a session.
 std::vector<Case> session_cases();
 /// Those three lists, which are what `tercet conform` runs.
 std::vector<Case> suite_cases();

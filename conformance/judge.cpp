@@ -162,8 +162,8 @@ bool meets_when_flushed(const Expected& expected, Bits got, std::int64_t index,
 
 }  // namespace
 
-Judge::Judge(const Operator& op, std::vector<Array> inputs)
-    : op_(op), inputs_(std::move(inputs)), expected_(reference(op_, inputs_)) {}
+Judge::Judge(const Operator& op, std::vector<Array> inputs, FastMath fast_math)
+    : op_(op), inputs_(std::move(inputs)), expected_(reference(op_, inputs_, fast_math)) {}
 
 template <class Accepts>
 Verdict Judge::judge_each(const Array& got, const Array& wanted, const Accepts& accepts) const {

@@ -21,7 +21,7 @@ struct Verdict {
 /// Knows the right result of one operator on one set of inputs.
 class Judge {
  public:
-  Judge(const Operator& op, std::vector<Array> inputs);
+  Judge(const Operator& op, std::vector<Array> inputs, FastMath fast_math = {});
 
   const Expected& expected() const { return expected_; }
 

@@ -6,6 +6,7 @@
 
 #include "conformance/array.hpp"
 #include "core/fail.hpp"
+#include "core/fast_math.hpp"
 #include "core/types.hpp"
 #include "files/tensor_files.hpp"
 #include "tercet/files.hpp"
@@ -60,8 +61,9 @@ OnnxResult run_data_sets(const fs::path& folder, SessionOptions options, Toleran
   const std::int64_t dispatches_before = session.device().counters().dispatches;
   for (const fs::path& set : data_sets_of(folder)) {
     std::string difference = check_data_set(session, set, tolerance);
-    if (!session.warnings().empty())
-      return {OnnxResult::Outcome::DeviceFailed, session.warnings()[0]};
+    for (const std::string& warning : session.warnings()) {
+      if (!warning.ends_with(kOverflowWarning)) return {OnnxResult::Outcome::DeviceFailed, warning};
+    }
     if (!difference.empty()) return {OnnxResult::Outcome::Failed, std::move(difference)};
   }
   const std::int64_t dispatches = session.device().counters().dispatches - dispatches_before;

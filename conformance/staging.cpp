@@ -102,7 +102,7 @@ std::vector<GuardedTensor> stage_inputs(const Case& staged, const std::vector<Ar
 }
 
 // Negating twice changes no number, and joins the kernel's load or its store.
-Tensor run_in_session(const Operator& op, const std::vector<Tensor>& inputs) {
+Tensor run_in_session(const Operator& op, const std::vector<Tensor>& inputs, FastMath fast_math) {
   const auto node = [&](const Tensor& x) {
     if (inputs.size() == 1) return compute(op, {neg(neg(x))});
     std::vector<Tensor> operands{x};
@@ -110,8 +110,11 @@ Tensor run_in_session(const Operator& op, const std::vector<Tensor>& inputs) {
       operands.push_back(weight.to(Device()));
     return neg(neg(compute(op, operands)));
   };
-  const Session session(Graph::capture(node, {inputs[0].info()}), inputs[0].device(),
-                        {.strict = true});
+  const Session session(
+      Graph::capture(node, {inputs[0].info()}), inputs[0].device(),
+      {.strict = true,
+       .precision = fast_math.half_arithmetic ? Precision::Float16 : Precision::AsWritten,
+       .winograd = fast_math.winograd});
   return session.run({inputs[0]})[0];
 }
 
@@ -175,7 +178,7 @@ std::vector<Tensor> StagedCase::inputs() const {
 
 Outcome StagedCase::run() const {
   if (case_.is_in_session) {
-    compute_into(Copy{}, {run_in_session(case_.op, inputs())}, output());
+    compute_into(Copy{}, {run_in_session(case_.op, inputs(), case_.fast_math)}, output());
   } else if (case_.layout == Layout::Strided) {
     compute_into(case_.op, inputs(), output());
   } else {

@@ -1,6 +1,7 @@
 // The interface that back ends implement, and all that the scheduler knows of them.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -25,6 +26,8 @@ struct Bindings {
   std::vector<BufferPtr> inputs;
   BufferPtr output;
   BufferPtr workspace;  ///< Carries values from one kernel of a Routine to the next.
+  /// If not null, the thread pool sets it when a CPU kernel overflows a float type.
+  std::atomic<bool>* overflow = nullptr;
 };
 
 struct KernelTraits {
@@ -63,8 +66,8 @@ struct Packing {
   int input = 0;
   /// With the input's buffer and view, this must decide the packed bytes.
   std::string form;
-  /// From the start of the input's buffer, on the host, gives a host buffer.
-  std::function<BufferPtr(const std::byte*)> pack;
+  /// Gives a host buffer, from the spec's constants.
+  std::function<BufferPtr()> pack;
 };
 
 /// A prepared primitive: kernels to run in order. Most have one; a long reduction has more.
@@ -72,7 +75,6 @@ struct Routine {
   std::vector<std::unique_ptr<DeviceKernel>> kernels;
   std::size_t workspace_bytes = 0;
   std::vector<Packing> packings{};  ///< Only of inputs that the spec marks as constant.
-  std::size_t main_kernel = 0;  ///< Does the work. The others prepare for it, or merge its results.
 };
 
 /// One device. Every method is safe to call from several threads, and takes effect in call order.
@@ -84,8 +86,10 @@ class detail::Backend {
   virtual const DeviceInfo& info() const = 0;
   virtual DeviceCounters counters() const = 0;
 
-  /// The block of channels that suits its BlockedConvolutionPrimitive best.
+  /// The float32 channels that fill one of its vectors.
   virtual int channel_block() const { return 4; }
+  /// Whether it computes faster on float16 than on float32.
+  virtual bool has_half_arithmetic() const { return false; }
 
   /// Uninitialised memory. `bytes` may be 0.
   virtual BufferPtr allocate(std::size_t bytes) = 0;

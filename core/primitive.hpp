@@ -9,7 +9,9 @@
 #include <variant>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "core/expression.hpp"
+#include "core/fast_math.hpp"
 #include "core/lowered_operators.hpp"
 #include "core/view.hpp"
 
@@ -51,7 +53,7 @@ struct ConvolutionPrimitive {
 };
 
 /// ConvolutionPrimitive, but x is [N, blocks, D, H, W, block] with any block and any strides, and
-/// the contiguous output has that form with a block of 4, 8 or 16. The weights give the numbers of
+/// the contiguous output has that form too. The weights give the numbers of
 /// channels. Lanes of x past the last channel may hold anything; those of the product are zero.
 struct BlockedConvolutionPrimitive {
   ConvolutionPrimitive options;
@@ -62,7 +64,8 @@ struct BlockedConvolutionPrimitive {
 struct IntegerMatMulPrimitive {};
 
 /// ConvolutionPrimitive on int8 or uint8 x and weights, less inputs 2 and 3, their zero points,
-/// which are [1] and [M] with any stride. There is no bias. The output is int32.
+/// which are [1] and [M] with any stride. There is no bias. The output is int32. It and x may both
+/// be in blocks.
 struct IntegerConvolutionPrimitive {
   ConvolutionPrimitive options;
 };
@@ -180,10 +183,13 @@ struct KernelSpec {
   /// stored in, and Input i is `inputs[i - 1]`, bound after the product's own.
   std::optional<FusedMap> store{};
 
-  /// For a product only. Bit i says that input i is a session's constant, which may be packed.
-  std::uint32_t constant_inputs = 0;
+  /// For a product only. Of each buffer that is bound, the host's copy if it is a session's
+  /// constant, and else null. A back end may read it while it prepares, but it may be unaligned.
+  std::vector<BufferPtr> constants{};
 
-  bool is_constant(int input) const { return (constant_inputs >> input & 1U) != 0; }
+  FastMath fast_math{};
+
+  bool is_constant(std::size_t input) const { return input < constants.size() && constants[input]; }
 };
 
 }  // namespace tercet

@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "core/fail.hpp"
-#include "neon/blocked/multiply.hpp"
 #include "neon/families.hpp"
+#include "neon/product/kernels/table.hpp"
 #include "neon/strings/string_map.hpp"
 
 namespace tercet {
@@ -51,8 +51,10 @@ class CpuBackend final : public Backend {
   const DeviceInfo& info() const override { return info_; }
   DeviceCounters counters() const override { return {}; }
   int channel_block() const override {
-    return static_cast<int>(neon::blocked::accumulator().lanes);
+    using namespace neon::product;
+    return static_cast<int>(find_product_kernel(Arithmetic::Float)->lanes);
   }
+  bool has_half_arithmetic() const override { return neon::cpu_has(neon::CpuFeature::Float16); }
 
   BufferPtr allocate(std::size_t bytes) override { return allocate_host(bytes); }
   void upload(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {

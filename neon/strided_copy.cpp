@@ -70,33 +70,54 @@ HWY_INLINE hn::Vec<D> load_every_other(D d, const T* from) {
   return hn::ConcatUpperLower(d, hn::ConcatOdd(d, upper, upper), hn::ConcatEven(d, lower, lower));
 }
 
-// Writes contiguous rows of at least one vector of D, from a source that steps by -1, 0, 1 or 2.
+// Fills contiguous rows of at least one vector with what `load` gives. Vectors go two at a time,
+// through pointers that move: on Arm an indexed store takes twice as long.
+template <int kStep, class D, class T, class Load>
+HWY_INLINE void write_rows(D d, const T* from, T* to, Axis rows, std::int64_t extent, Load load) {
+  constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
+  for (std::int64_t row = 0; row < rows.extent; ++row, from += rows.from, to += rows.to) {
+    const T* source = from;
+    T* target = to;
+    std::int64_t left = extent;
+    for (; left >= 2 * kLanes; left -= 2 * kLanes) {
+      const auto first = load(source);
+      const auto second = load(source + kStep * kLanes);
+      hn::StoreU(first, d, target);
+      hn::StoreU(second, d, target + kLanes);
+      source += 2 * kStep * kLanes;
+      target += 2 * kLanes;
+      asm("" : "+r"(source), "+r"(target));
+    }
+    if (left > kLanes) hn::StoreU(load(source), d, target);
+    if (left > 0) hn::StoreU(load(source + kStep * (left - kLanes)), d, target + (left - kLanes));
+  }
+}
+
+// For a source that steps by -1, 0, 1 or 2.
 template <class D, class T>
 void copy_rows(D d, const T* from, T* to, Axis rows, Axis columns) {
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
   const std::size_t row_bytes = columns.extent * sizeof(T);
-  for (std::int64_t row = 0; row < rows.extent; ++row, from += rows.from, to += rows.to) {
-    if (columns.from == 0) {
+  if (columns.from == 0) {
+    for (std::int64_t row = 0; row < rows.extent; ++row, from += rows.from, to += rows.to) {
       T value;
       std::memcpy(&value, from, sizeof(T));
-      for_each_run<kLanes>(columns.extent, [=](std::int64_t j) HWY_ATTR {
-        hn::StoreU(hn::Set(d, value), d, to + j);
-      });
-    } else if (columns.from == -1) {
-      for_each_run<kLanes>(columns.extent, [=](std::int64_t j) HWY_ATTR {
-        hn::StoreU(reversed(d, hn::LoadU(d, from - j - (kLanes - 1))), d, to + j);
-      });
-    } else if (columns.from == 2) {
-      for_each_run<kLanes>(columns.extent, [=](std::int64_t j) HWY_ATTR {
-        hn::StoreU(load_every_other(d, from + 2 * j), d, to + j);
-      });
-    } else if (row_bytes >= kBytesWorthACall) {
-      std::memcpy(to, from, row_bytes);
-    } else {
-      for_each_run<kLanes>(columns.extent, [=](std::int64_t j) HWY_ATTR {
-        hn::StoreU(hn::LoadU(d, from + j), d, to + j);
-      });
+      write_rows<0>(d, from, to, {1, 0, 0}, columns.extent,
+                    [=](const T* /*source*/) HWY_ATTR { return hn::Set(d, value); });
     }
+  } else if (columns.from == -1) {
+    write_rows<-1>(d, from, to, rows, columns.extent, [d](const T* source) HWY_ATTR {
+      return reversed(d, hn::LoadU(d, source - (kLanes - 1)));
+    });
+  } else if (columns.from == 2) {
+    write_rows<2>(d, from, to, rows, columns.extent,
+                  [d](const T* source) HWY_ATTR { return load_every_other(d, source); });
+  } else if (row_bytes < kBytesWorthACall) {
+    write_rows<1>(d, from, to, rows, columns.extent,
+                  [d](const T* source) HWY_ATTR { return hn::LoadU(d, source); });
+  } else {
+    for (std::int64_t row = 0; row < rows.extent; ++row)
+      std::memcpy(to + row * rows.to, from + row * rows.from, row_bytes);
   }
 }
 

@@ -28,4 +28,13 @@ std::unique_ptr<DeviceKernel> kernel_of(Worker worker) {
   return std::make_unique<WorkerKernel<Worker>>(std::move(worker));
 }
 
+/// For a `Worker` that also has packings(spec).
+template <class Worker>
+Routine routine_of(Worker worker, const KernelSpec& spec) {
+  Routine routine;
+  routine.packings = worker.packings(spec);
+  routine.kernels.push_back(kernel_of(std::move(worker)));
+  return routine;
+}
+
 }  // namespace tercet::neon

@@ -93,13 +93,14 @@ Precision precision_named(const PrecisionName& precision) {
 void make_session(Session* self, const Graph& graph, const DeviceName& device,
                   std::optional<int> threads, bool strict, bool verify, const std::string& limits,
                   const PrecisionName& precision, const std::map<std::string, std::string>& pins,
-                  const std::vector<std::string>& avoid) {
+                  const std::vector<std::string>& avoid, bool winograd) {
   SessionOptions options{.strict = strict,
                          .threads = threads.value_or(0),
                          .limits = limits,
                          .verify = verify,
                          .precision = precision_named(precision),
-                         .avoid = avoid};
+                         .avoid = avoid,
+                         .winograd = winograd};
   for (const auto& [node, place] : pins) options.pins.push_back({node, place});
   const std::optional<Device> opened =
       nb::try_cast(device.object(), options.device) ? std::nullopt : std::optional(device.get());
@@ -184,8 +185,10 @@ void bind_session(nb::module_& m) {
           "__init__", make_session, "graph"_a, "device"_a = "auto", "threads"_a = nb::none(),
           nb::kw_only(), "strict"_a = false, "verify"_a = false, "limits"_a = "",
           "precision"_a = Precision::AsWritten, "pins"_a = nb::dict(), "avoid"_a = nb::tuple(),
+          "winograd"_a = true,
           "`strict` forbids falling back to the CPU, and `verify` checks the GPU's results against "
-          "it. `pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU.")
+          "it. `pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU. "
+          "`winograd` allows that convolution on the CPU.")
       .def("run", run_by_name, "inputs"_a,
            "The outputs, in the graph's order. Other threads run meanwhile.")
       .def("run", run_in_order, "inputs"_a,

@@ -142,6 +142,7 @@ void bind_devices(nb::module_& module) {
 template <>
 DataType Argument<DataType>::get() const {
   if (object_.is_none()) return DataType::Undefined;
+  if (nb::isinstance<DataType>(object_)) return nb::cast<DataType>(object_);
   return nb::cast<DataType>(helper("tercet._arrays", "data_type_of")(object_));
 }
 

@@ -79,9 +79,8 @@ trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel)
   part.labels.resize(part.routine.kernels.size());
   trace::LabelPtr& label = part.labels[kernel];
   if (label) return label;
-  const Work work = kernel == part.routine.main_kernel
-                        ? work_of(part.spec)
-                        : Work{static_cast<double>(part.routine.workspace_bytes), 0};
+  const Work work =
+      kernel == 0 ? work_of(part.spec) : Work{static_cast<double>(part.routine.workspace_bytes), 0};
   label = std::make_shared<const trace::Label>(trace::Label{
       .name = part.routine.kernels[kernel]->traits().name,
       .device = backend_->info().name,

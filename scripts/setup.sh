@@ -11,10 +11,7 @@ build_packages=(
 # The loaders, and a software driver for each API.
 driver_packages=(ocl-icd-libopencl1 pocl-opencl-icd libvulkan1 mesa-vulkan-drivers)
 sanitizer_packages=(clang-22 libclang-rt-22-dev lld-22 llvm-22)
-neon_peer_packages=(
-  libarm-compute-dev libarm-compute20 libxnnpack-dev libxnnpack0 libpthreadpool-dev libpthreadpool0
-  libcpuinfo0
-)
+neon_peer_packages=(libarm-compute-dev libarm-compute20)
 arm64_packages=(
   libfmt-dev libfmt9 libhwy-dev libhwy1 libprotozero-dev libcli11-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev
@@ -125,6 +122,19 @@ unpack_arm64_sysroot() { unpack_arm64_once build/arm64-sysroot "${arm64_packages
 
 # For benchmarks/neon. They are kept apart, even on Arm, because one brings old OpenCL headers.
 unpack_neon_peers() { unpack_arm64_once build/arm64-peers "${neon_peer_packages[@]}"; }
+
+# Python for aarch64, with the wheels of the runtimes that benchmarks/neon/peer.py runs.
+unpack_arm64_python() {
+  local folder=$PWD/build/arm64-python requirements=benchmarks/neon/requirements.txt
+  ! cmp -s $requirements "$folder/requirements.txt" || return 0
+  step "Unpacking Python and the packages of $requirements for aarch64"
+  rm -rf "$folder"
+  unpack_arm64 "$folder" install python3.11 libstdc++6 libgomp1
+  $venv/bin/pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+    --platform=manylinux{2014,_2_24,_2_27,_2_28,_2_35}_aarch64 \
+    --python-version 3.11 --target "$folder/packages" -r $requirements
+  cp $requirements "$folder"
+}
 
 # build PRESET [CMAKE_OPTION...]
 build() {

@@ -38,22 +38,16 @@ meanwhile() {
   logs_by_job[$!]=build/$1
 }
 
-# await_stages [JOB...] prints their logs as they end. The default is all of them.
 await_stages() {
   local job status=0
-  for job in ${*:-${!logs_by_job[*]}}; do
+  for job in "${!logs_by_job[@]}"; do
     wait "$job" || status=$?
     cat "${logs_by_job[$job]}"
-    unset "logs_by_job[$job]"
   done
+  logs_by_job=()
   return $status
 }
 trap await_stages EXIT
-
-at_lowest_priority() {
-  renice -n 19 -p $BASHPID >/dev/null
-  "$@"
-}
 
 build_pool_with_tsan() {
   cmake --preset tsan --log-level=WARNING
@@ -66,22 +60,22 @@ stage "Building the pool with ThreadSanitizer" build_pool_with_tsan
 stage "Testing the pool with ThreadSanitizer" ctest --preset tsan-pool
 await_stages
 
-# It has the cores only while the stages below leave one idle.
-meanwhile sanitize.log "Building with AddressSanitizer" at_lowest_priority build sanitize
-sanitize_build=$!
-
 if $emulate_neon; then
   stage "Building for aarch64" build aarch64
   meanwhile qemu.log "Testing NEON under qemu" ctest --preset aarch64
 fi
-stage "Building" build_with_python
+# These tests run under AddressSanitizer, so only --full builds them a second time.
+sanitized_only='api|files|layouts|onnx|trace|fuzz'
+if $is_full; then sanitized_only=; fi
+stage "Building" build_with_python -DTERCET_UNBUILT_TESTS="$sanitized_only"
 
 # Two lanes share the cores. More jobs than cores made each a quarter slower.
 half=$((($(nproc) + 1) / 2))
-meanwhile ctest.log "Testing each device" ctest --preset release --parallel $half
+meanwhile ctest.log "Testing each device" ctest --preset release --parallel $half \
+  --exclude-regex "^(conform_.*|${sanitized_only:-none})$"
 stage "Testing beside NumPy and ONNX" \
   $venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python
-await_stages $sanitize_build
+CMAKE_BUILD_PARALLEL_LEVEL=$half stage "Building with AddressSanitizer" build sanitize
 stage "Testing with AddressSanitizer" ctest --preset sanitize
 await_stages
 

@@ -1,6 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 
 set(TERCET_TEST_OPTIMISATION -Og CACHE STRING "For the tests' own code: the level that GCC compiles fastest")
+set(TERCET_UNBUILT_TESTS "" CACHE STRING "A pattern of the folders that are built only when named")
 
 # Makes the current folder one test program, tercet_<folder>_tests, linked to the given modules.
 function(tercet_add_test_program)
@@ -23,5 +24,9 @@ endfunction()
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM folders REPLACE "/CMakeLists.txt" "")
 foreach(folder ${folders})
-  add_subdirectory(${folder})
+  if(TERCET_UNBUILT_TESTS AND folder MATCHES "^(${TERCET_UNBUILT_TESTS})$")
+    add_subdirectory(${folder} EXCLUDE_FROM_ALL)
+  else()
+    add_subdirectory(${folder})
+  endif()
 endforeach()

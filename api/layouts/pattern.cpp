@@ -138,11 +138,10 @@ HostIndices::HostIndices(const Tensor& tensor) : tensor_(tensor) {
 HostIndices::HostIndices(const Dims& shape, std::int64_t most)
     : HostIndices(Tensor::empty({most <= INT32_MAX ? DataType::Int32 : DataType::Int64, shape})) {}
 
-std::int64_t longest_row(const Pattern& jagged_on_host) {
-  const HostIndices offsets(jagged_on_host.offsets);
+std::int64_t longest_line(const HostIndices& offsets) {
   std::int64_t longest = 0;
-  for (std::int64_t row = 0; row < jagged_on_host.shape[0]; ++row)
-    longest = std::max(longest, offsets[row + 1] - offsets[row]);
+  for (std::int64_t line = 0, lines = offsets.size() - 1; line < lines; ++line)
+    longest = std::max(longest, offsets[line + 1] - offsets[line]);
   return longest;
 }
 

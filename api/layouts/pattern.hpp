@@ -71,7 +71,10 @@ class HostIndices {
   std::int64_t* wide_ = nullptr;
 };
 
-std::int64_t longest_row(const Pattern& jagged_on_host);
+std::int64_t longest_line(const HostIndices& offsets);
+inline std::int64_t longest_row(const Pattern& jagged_on_host) {
+  return longest_line(HostIndices(jagged_on_host.offsets));
+}
 
 /// `a`, then `b`.
 Dims joined(Dims a, const Dims& b);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/layouts/grouping.hpp"
+#include "api/layouts/transposition.hpp"
 #include "core/fail.hpp"
 #include "tercet/functions.hpp"
 
@@ -109,6 +110,12 @@ int line_rank_for(const Pattern& host, const Dims& shape) {
   return rank;
 }
 
+bool is_turned_matrix(const Pattern& host, const Pattern& target) {
+  const auto is_plain = [](Layout layout) { return is_compressed(layout) && !has_blocks(layout); };
+  return host.rank() == 2 && is_plain(host.layout) && is_plain(target.layout) &&
+         host.layout != target.layout;
+}
+
 }  // namespace
 
 Derived recode(const Pattern& host, Pattern target, DataType index_type) {
@@ -125,6 +132,11 @@ Derived recode(const Pattern& host, Pattern target, DataType index_type) {
   if (is_coo && is_in_order(host, ordering)) {
     target.indices = list_coordinates(host, all, false, largest_of(index_type));
     target.entries = target.indices.shape()[1];
+  } else if (is_turned_matrix(host, target)) {
+    const Grouping grouping = group_across(host);
+    derived.order = grouping.order.tensor();
+    target.entries = host.entries;
+    set_compressed(target, grouping, index_type);
   } else {
     Grouping grouping = group(host, ordering);
     derived.order = grouping.order.tensor();

@@ -4,6 +4,7 @@
 #include "api/layouts/conversion.hpp"
 #include "api/layouts/grouping.hpp"
 #include "api/layouts/operators.hpp"
+#include "api/layouts/transposition.hpp"
 #include "core/fail.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/layouts.hpp"
@@ -43,12 +44,36 @@ Tensor with_fixed_dense_axes(const Tensor& x) {
   return with_fixed_axes(values_of(x), pattern_of(x).value_axes().size(), values_of(x).rank());
 }
 
+// A CPU can add each value of a matrix straight into its line, with no sorting. A long line would
+// lose more digits that way than a segment's runs do.
+bool can_sum_across(const Tensor& x, AxisSet along) {
+  constexpr std::int64_t kLongestLine = 256;
+  const Pattern& pattern = pattern_of(x);
+  const bool is_matrix =
+      is_compressed(pattern.layout) && !has_blocks(pattern.layout) && x.rank() == 2;
+  if (!is_matrix || along != AxisSet().set(is_by_columns(pattern.layout) ? 1 : 0) ||
+      is_symbolic(x) || x.device().info().kind != DeviceKind::Cpu)
+    return false;
+  const auto count = [](const Pattern& host) {
+    const HostIndices ends = crossing_offsets(host);
+    return Derived{.offsets = Tensor::from({longest_line(ends)}, {})};
+  };
+  const Derived longest = structure_of(x).derive("find_longest_row", "longest across", count);
+  return longest.offsets.data<std::int64_t>()[0] <= kLongestLine;
+}
+
 // Folds the sparse axes in `along`. The result has x's other axes.
 Tensor reduce_lines(SegmentReduce op, const Tensor& x, AxisSet along) {
   const Pattern& pattern = pattern_of(x);
   const AxisSet kept = axes_between(0, pattern.rank()) & ~along;
   Tensor elements = flat_values(x);
   if (op.op == SegmentOp::Sum && kept.none()) return sum(widened(elements), {0});
+  if (op.op == SegmentOp::Sum && can_sum_across(x, along)) {
+    elements = widened(elements);
+    const Tensor zeros =
+        expand(beside(elements, scalar_for(elements, 0)), {product_over(pattern.shape, kept)});
+    return compute(ScatterElements{0, ScatterOp::Add}, {zeros, pattern.indices, elements});
+  }
   const Derived lines = lines_of(structure_of(x), {kept, along});
   if (lines.order.defined()) elements = gather(elements, lines.order);
   if (op.op != SegmentOp::Sum) op.length = product_over(pattern.shape, along);

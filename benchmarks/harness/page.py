@@ -5,6 +5,7 @@ import platform
 import re
 import subprocess
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import tercet
@@ -14,6 +15,10 @@ from harness.places import ROOT
 from harness.results import Row, Table
 
 BEGIN = "<!-- benchmarks/run.sh writes all below. -->\n"
+LEAD_BEGIN = "<!-- benchmarks/run.sh writes this table. -->\n"
+LEAD_END = "<!-- End of the table. -->\n"
+LEADING = "Arm models"
+MOST_ROWS = 20
 
 
 def number(value: float) -> str:
@@ -59,6 +64,26 @@ def summary(tables: Sequence[Table]) -> str:
     return grid(["Work", "Geometric mean", "Worst row", "Target", "Met"], lines)
 
 
+def overview(tables: Sequence[Table]) -> str:
+    """For titles such as "Arm models, int8, timed": a grid for each way of measuring."""
+    by_way: dict[str, dict[str, Table]] = {}
+    for table in tables:
+        _, precision, way = table.title.split(", ")
+        by_way.setdefault(f"{way.capitalize()[0]}{way[1:]}, {table.unit}", {})[precision] = table
+    grids = []
+    for way, columns in by_way.items():
+        lines: dict[str, dict[str, str]] = {}
+        for precision, table in columns.items():
+            for row in table.rows:
+                model, ours, peer, theirs, ratio = cells_of(row)[:5]
+                cell = f"{ours}, {theirs} ({peer}): {ratio}"
+                lines.setdefault(re.sub("_(qdq|int8)$", "", model), {})[precision] = cell
+        lines["Geometric mean"] = {name: f"{each.mean:.2f}" for name, each in columns.items()}
+        cells = [[model, *(own.get(name, "") for name in columns)] for model, own in lines.items()]
+        grids.append(grid([way, *columns], cells))
+    return "\n".join(grids)
+
+
 def describe_machine(tables: Sequence[Table]) -> str:
     listing = subprocess.run("lscpu", check=True, capture_output=True, text=True).stdout
     processor = re.findall(r"Model name:\s*(.*)", listing)[0]
@@ -74,14 +99,21 @@ def describe_machine(tables: Sequence[Table]) -> str:
 def publish(tables: Sequence[Table], page: Path = ROOT / "docs/performance.md") -> None:
     chart = page.with_suffix(".svg")
     draw_chart(tables, chart)
+    before, _, rest = page.read_text().partition(LEAD_BEGIN)
+    text = rest.partition(LEAD_END)[2].partition(BEGIN)[0]
     parts = [
-        page.read_text().partition(BEGIN)[0] + BEGIN,
+        before + LEAD_BEGIN,
+        overview([table for table in tables if table.title.startswith(LEADING)]),
+        LEAD_END + text + BEGIN,
         describe_machine(tables),
         f"![The ratio of each row, by table]({chart.name})\n",
         summary(tables),
     ]
     for table in tables:
-        parts.append(
-            f"<details><summary>{table.title}</summary>\n\n{as_markdown(table)}\n</details>\n"
-        )
+        title, rows = table.title, table.rows
+        if len(rows) > MOST_ROWS:
+            title, rows = f"{title}: the losses", [row for row in rows if row.ratio < 0.995]
+        if rows:
+            listed = as_markdown(replace(table, rows=rows))
+            parts.append(f"<details><summary>{title}</summary>\n\n{listed}\n</details>\n")
     page.write_text("\n".join(parts))

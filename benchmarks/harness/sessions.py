@@ -70,8 +70,9 @@ def runner(
 
 
 def model_folders() -> list[Path]:
-    """Those that scripts/models/fetch.py wrote, and any in the folder $TERCET_MODELS."""
-    roots = [Path(root) for root in (os.environ.get("TERCET_MODELS"), BUILD / "models") if root]
+    """Those that scripts/models wrote, and any in the folder $TERCET_MODELS."""
+    places = (os.environ.get("TERCET_MODELS"), BUILD / "models", BUILD / "benchmarks/models")
+    roots = [Path(root) for root in places if root]
     return [model.parent for root in roots for model in sorted(root.glob("*/model.onnx"))]
 
 
@@ -82,3 +83,9 @@ def load_feeds(folder: Path) -> Feeds:
         name: numpy_helper.to_array(onnx.load_tensor(folder / f"test_data_set_0/input_{i}.pb"))
         for i, name in enumerate(names)
     }
+
+
+def load_outputs(folder: Path) -> list[Array]:
+    """What that data set expects."""
+    files = sorted(folder.glob("test_data_set_0/output_*.pb"))
+    return [numpy_helper.to_array(onnx.load_tensor(file)) for file in files]

@@ -1,4 +1,4 @@
-// Runs each workload in Tercet, between the marks that trace_plugin.cpp records.
+// Runs each workload in Tercet, between the marks that block_plugin.cpp records.
 #include "workloads.hpp"
 
 int main() {

@@ -1,4 +1,4 @@
-// The workloads in other libraries, each in the layout that it prefers.
+// The single operators in Arm Compute Library.
 #pragma once
 
 #include "workloads.hpp"
@@ -7,7 +7,5 @@ namespace tercet::benchmarks {
 
 /// For all but the products.
 Contender in_compute_library(const Workload& workload);
-/// For the products.
-Contender in_xnnpack(const Workload& workload);
 
 }  // namespace tercet::benchmarks

@@ -61,25 +61,24 @@ Convolution padded(const Workload& workload) {
 Tensor quantised_layer(const Workload& workload, const Tensor& x) {
   const Tensor& weights = workload.inputs[1];
   const Tensor& bias = workload.inputs[2];
-  const Tensor zero = Tensor::from({kInputZero}, {});
+  const Tensor zero = Tensor::from<std::int8_t>({3}, {});
   const Tensor sums =
       workload.job == Job::MatMul
           ? integer_matmul(x, weights, zero) + bias
           : integer_convolution(x, weights, zero, {}, padded(workload)) + reshape(bias, {-1, 1, 1});
-  return quantize(cast(sums, DataType::Float) * (kInputScale * kWeightScale),
-                  Tensor::from({kOutputScale}, {}), Tensor::from({kOutputZero}, {}));
+  return quantize(cast(sums, DataType::Float) * 5e-4, Tensor::from({0.3F}, {}),
+                  Tensor::from<std::int8_t>({-2}, {}));
 }
 
-// In blocks of channels, as it is between a model's convolutions.
+// With the channels last, as it is between a model's convolutions.
 Contender blocked_convolution(const Workload& workload) {
-  const Tensor x = to_layout(workload.inputs[0], Layout::Mkldnn, {.block = {4}});
-  const Contender blocked = as_session(
-      [&](const Tensor& values) {
-        return compute(detail::BlockedConvolution{padded(workload)},
-                       {values, workload.inputs[1], workload.inputs[2]});
+  const detail::BlockedConvolution op{padded(workload),
+                                      static_cast<int>(workload.inputs[2].size())};
+  return as_session(
+      [&](const Tensor& x) {
+        return compute(op, {x, workload.inputs[1], workload.inputs[2]});
       },
-      x.values());
-  return {blocked.run, [=] { return to_layout(x.with_values(blocked.result()), Layout::Strided); }};
+      copy(unsqueeze(transpose(workload.inputs[0], {0, 2, 3, 1}), {1})));
 }
 
 Contender product(const Workload& workload) {

@@ -29,13 +29,6 @@ struct Workload {
   std::int64_t groups() const { return inputs[0].shape()[1] / inputs[1].shape()[1]; }
 };
 
-// Of the int8 products. The weights' zero point is 0.
-inline constexpr float kInputScale = 0.05F;
-inline constexpr float kWeightScale = 0.01F;
-inline constexpr float kOutputScale = 0.3F;
-inline constexpr std::int8_t kInputZero = 3;
-inline constexpr std::int8_t kOutputZero = -2;
-
 std::vector<Workload> all_workloads();
 Contender in_tercet(const Workload& workload);
 

@@ -1,6 +1,7 @@
 """Whole models on the CPU, beside ONNX Runtime with all its optimisations."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from harness.sessions import (
     THREAD_COUNTS,
     Array,
     load_feeds,
+    load_outputs,
     model_folders,
     on_threads,
     runner,
@@ -21,20 +23,27 @@ from harness.turns import take_turns
 
 import onnx
 
-# The targets are for these together.
-JUDGED = {"fastestdet", "magika", "minilm", "resnet18", "silero_vad", "ultraface"}
+FLOAT_MODELS = {"fastestdet", "magika", "minilm", "silero_vad", "ultraface"}
+FLOAT_MODELS |= {"resnet18", "resnet50", "detector"}
+QDQ_MODELS = {"resnet50_qdq", "mobilenetv2_qdq", "efficientnet_b0_qdq", "detector_qdq"}
 
 
 def is_quantised(model: Path) -> bool:
     return any("QuantizeLinear" in node.op_type for node in onnx.load(model).graph.node)
 
 
-def expect_agreement(model: Path, ours: list[Array], theirs: list[Array]) -> None:
-    for mine, other in zip(ours, theirs, strict=True):
-        if is_quantised(model):  # Roundings drift apart; scripts/check_models.sh looks closer.
-            np.testing.assert_array_less(np.linalg.norm(mine - other), 0.03 * np.linalg.norm(other))
-        else:
+def expect_agreement(folder: Path, ours: list[Array], theirs: list[Array]) -> None:
+    """A quantised model's roundings drift apart, but by less than quantising moved its outputs.
+
+    It is held to its data set, since without VNNI ONNX Runtime's fastest products saturate.
+    """
+    if not is_quantised(folder / "model.onnx"):
+        for mine, other in zip(ours, theirs, strict=True):
             np.testing.assert_allclose(mine, other, rtol=1e-3, atol=1e-4)
+        return
+    unquantised = load_outputs(folder.with_name(folder.name.rpartition("_")[0]))
+    for mine, other, exact in zip(ours, load_outputs(folder), unquantised, strict=True):
+        np.testing.assert_array_less(np.linalg.norm(mine - other), np.linalg.norm(exact - other))
 
 
 def multiply_adds(run: Callable[[], object]) -> float:
@@ -47,7 +56,7 @@ def multiply_adds(run: Callable[[], object]) -> float:
 def measure(folder: Path, threads: int) -> Row:
     model, feeds = folder / "model.onnx", load_feeds(folder)
     actions = {library: runner(library, model, feeds, threads) for library in (OURS, RUNTIME)}
-    expect_agreement(model, actions[OURS](), actions[RUNTIME]())
+    expect_agreement(folder, actions[OURS](), actions[RUNTIME]())
     limit = (
         None if is_quantised(model) else limits.multiplying(multiply_adds(actions[OURS]), threads)
     )
@@ -55,12 +64,15 @@ def measure(folder: Path, threads: int) -> Row:
 
 
 def tables(wanted: Wanted) -> Iterator[Table]:
-    for kind, quantised in (("Models", False), ("Int8 models", True)):
-        folders = [
-            each for each in model_folders() if is_quantised(each / "model.onnx") == quantised
-        ]
-        for threads in THREAD_COUNTS:
-            title = f"{kind}, {on_threads(threads)}"
-            rows = [measure(each, threads) for each in folders if wanted(f"{title}: {each.name}")]
-            target, least = (1.15, 0.9) if JUDGED <= {row.label for row in rows} else (None, None)
-            yield Table(title, "µs", rows, "FMA peak", target, least, [RUNTIME_VERSION])
+    folders = {folder.name: folder for folder in model_folders()}
+    kinds = (
+        ("Float32 models", FLOAT_MODELS, 1.5, 1.0),
+        ("QDQ models", QDQ_MODELS, 1.1, 0.9),
+        ("Other models", folders.keys() - FLOAT_MODELS - QDQ_MODELS, None, None),
+    )
+    for (kind, names, *targets), threads in product(kinds, THREAD_COUNTS):
+        title = f"{kind}, {on_threads(threads)}"
+        chosen = [name for name in folders if name in names and wanted(f"{title}: {name}")]
+        rows = [measure(folders[name], threads) for name in chosen]
+        target, least = targets if len(rows) == len(names) else (None, None)
+        yield Table(title, "µs", rows, "FMA peak", target, least, [RUNTIME_VERSION])

@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -13,11 +11,10 @@ from pathlib import Path
 import ncnn
 import numpy as np
 import tercet
+from harness.peer_formats import for_ncnn
 from harness.results import OURS, Row, Table, Wanted, row_of
 from harness.sessions import Array, driver_title, load_feeds, model_folders
 from harness.turns import take_turns
-
-import onnx
 
 MODELS = ("fastestdet", "ultraface", "resnet18")
 # ncnn is timed with and without Winograd's convolution.
@@ -25,20 +22,6 @@ WINOGRAD = {"ncnn": True, "ncnn, no Winograd": False}
 TUNED = f"{OURS}, tuned"
 
 Run = Callable[[], list[Array]]
-
-
-def convert(folder: Path, scratch: Path) -> None:
-    """With ncnn's own converter, which also optimises the graph."""
-    onnx.save(onnx.load(folder / "model.onnx"), scratch / "model.onnx")
-    (x,) = load_feeds(folder).values()
-    shape = ",".join(map(str, x.shape))
-    command = [
-        str(Path(sys.executable).with_name("pnnx")),
-        "model.onnx",
-        f"inputshape=[{shape}]",
-        "fp16=0",
-    ]
-    subprocess.run(command, cwd=scratch, check=True, capture_output=True)
 
 
 def in_tercet(gpu: tercet.Device, folder: Path) -> Run:
@@ -87,7 +70,7 @@ class Outcome:
 
 
 def measure(folder: Path, scratch: Path) -> Outcome:
-    convert(folder, scratch)
+    for_ncnn(folder / "model.onnx", load_feeds(folder), "float32", scratch)
     actions = {name: in_ncnn(name, folder, scratch) for name in WINOGRAD}
     gpu = tercet.Device("vulkan")
     tuned = tercet.Device("vulkan", tuning_file=scratch / "tuning.json", tune=True)

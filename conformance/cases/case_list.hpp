@@ -48,6 +48,7 @@ void add_blocked_convolution_cases(CaseList& list);
 void add_integer_product_cases(CaseList& list);
 void add_segment_cases(CaseList& list);
 void add_layout_cases(CaseList& list);
+void add_layer_cases(CaseList& list);
 
 /// The types for which validate() accepts inputs of these shapes, all of that type.
 std::vector<DataType> accepted_types(const Operator& op, const std::vector<Dims>& shapes);

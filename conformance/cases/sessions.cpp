@@ -28,7 +28,9 @@ bool has_session_kernels(const Case& each) {
 }  // namespace
 
 std::vector<Case> session_cases() {
-  std::vector<Case> cases;
+  CaseList layers;
+  add_layer_cases(layers);
+  std::vector<Case> cases = std::move(layers).take();
   std::map<std::string, int> seen;
   for (const Case& each : all_cases()) {
     if (!has_session_kernels(each)) continue;

@@ -10,6 +10,7 @@
 
 #include "conformance/array.hpp"
 #include "core/element_op.hpp"
+#include "core/fast_math.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet::conformance {
@@ -48,6 +49,8 @@ struct Expected {
 
 /// The result of `op`. The inputs must have passed validate().
 Expected reference(const Operator& op, const std::vector<Array>& inputs);
+/// The same, with the wider bounds of a session that allows `fast_math`.
+Expected reference(const Operator& op, const std::vector<Array>& inputs, FastMath fast_math);
 
 /// An operator of the table in float64. A unary one ignores `b`; a predicate gives 0 or 1.
 double real_reference(ElementOp op, double a, double b = 0);

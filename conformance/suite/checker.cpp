@@ -28,7 +28,7 @@ class Trial {
       : case_(checked),
         device_(device),
         inputs_(checked.make_inputs()),
-        judge_(checked.op, inputs_) {}
+        judge_(checked.op, inputs_, checked.fast_math) {}
 
   Outcome run_on(const Device& device) const {
     return StagedCase(case_, inputs_, judge_.expected().values.info(), device).run();

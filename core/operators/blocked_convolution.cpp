@@ -37,7 +37,7 @@ std::int64_t input_channels(const Convolution& options, const Dims& x, const Dim
 // With no input to sum over, only the bias is left: whole blocks of it, and then the rest.
 Launches blocked_bias_alone(Views inputs, const View& output) {
   Launches launches = only(fill_launch(0, output));
-  if (inputs.size() < 3) return launches;
+  if (inputs.size() != 3) return launches;
   const int last = output.rank() - 1;
   const auto copy = [&](std::int64_t first, std::int64_t blocks, std::int64_t lanes) {
     if (blocks * lanes == 0) return;
@@ -57,11 +57,10 @@ Launches blocked_bias_alone(Views inputs, const View& output) {
 }  // namespace
 
 TensorInfo infer(const BlockedConvolution& op, Infos inputs) {
-  expect_input_count(inputs, 2, 3);
-  expect_type("x", inputs[0], {DataType::Float, DataType::Float16, DataType::BFloat16});
-  if (op.block != 4 && op.block != 8 && op.block != 16) {
-    reject("block is {}; it must be 4, 8 or 16", op.block);
-  }
+  expect_input_count(inputs, 2, 4);
+  const bool is_integer = inputs.size() == 4;
+  if (!is_integer)
+    expect_type("x", inputs[0], {DataType::Float, DataType::Float16, DataType::BFloat16});
   const Dims& x = inputs[0].shape;
   const Dims& weights = inputs[1].shape;
   if (x.size() < 4 || x.size() > 6 || weights.size() != x.size() - 1) {
@@ -71,7 +70,11 @@ TensorInfo infer(const BlockedConvolution& op, Infos inputs) {
   std::vector<TensorInfo> plain(inputs.begin(), inputs.end());
   plain[0].shape.erase(x.size() - 1);
   plain[0].shape[1] = input_channels(op.options, x, weights);
-  TensorInfo output = infer(op.options, plain);
+  TensorInfo output =
+      is_integer ? infer(IntegerConvolution{op.options}, plain) : infer(op.options, plain);
+  if (op.block != 4 && op.block != 8 && op.block != 16 &&
+      (op.block != output.shape[1] || op.block == 0))
+    reject("block is {}; it must be 4, 8, 16 or all {} channels", op.block, output.shape[1]);
   output.shape[1] = blocks_for(output.shape[1], op.block);
   output.shape.push_back(op.block);
   return output;
@@ -81,9 +84,13 @@ Launches lower(const BlockedConvolution& op, Views inputs, const View& output) {
   if (inputs[0].size() == 0) return blocked_bias_alone(inputs, output);
   std::vector<View> plain(inputs.begin(), inputs.end());
   plain[0] = without_lanes(inputs[0]);
-  Launches launches = lower(op.options, plain, without_lanes(output));
+  const bool is_integer = inputs.size() == 4;
+  Launches launches = is_integer
+                          ? lower(IntegerConvolution{op.options}, plain, without_lanes(output))
+                          : lower(op.options, plain, without_lanes(output));
   KernelSpec& spec = launches[0].spec;
-  spec.primitive = BlockedConvolutionPrimitive{std::get<ConvolutionPrimitive>(spec.primitive)};
+  if (!is_integer)
+    spec.primitive = BlockedConvolutionPrimitive{std::get<ConvolutionPrimitive>(spec.primitive)};
   spec.inputs[0] = with_lanes_of(inputs[0], spec.inputs[0]);
   spec.output = *reshaped(output, with_lanes_of(output, spec.output).shape);
   return launches;

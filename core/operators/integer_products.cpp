@@ -66,7 +66,7 @@ Launches lower(const IntegerConvolution& op, Views inputs, const View& output) {
   if (const auto* options = std::get_if<ConvolutionPrimitive>(&spec.primitive)) {
     spec.primitive = IntegerConvolutionPrimitive{*options};
     spec.inputs.push_back(broadcast_to(inputs[2], {1}));
-    spec.inputs.push_back(broadcast_to(inputs[3], {output.shape[1]}));
+    spec.inputs.push_back(broadcast_to(inputs[3], {inputs[1].shape[0]}));
     sources.insert(sources.end(), {2, 3});
   }
   return launches;

@@ -23,7 +23,9 @@ struct Pin {
 enum class Precision {
   AsWritten,  ///< Each tensor has the type that the graph gives it.
   /// Float32 weights and activations are stored as float16, except those whose range may need
-  /// float32. Sums still accumulate in float32, and the inputs and outputs keep their types.
+  /// float32. The inputs and outputs keep their types. A CPU with half-precision arithmetic also
+  /// computes in it. If a value overflows on the CPU, the request runs again with that value in
+  /// float32, it stays so, and warnings() names the node.
   Float16,
 };
 
@@ -53,6 +55,9 @@ struct SessionOptions {
   std::vector<std::string> avoid{};
   std::string tuning_file{};  ///< See DeviceOptions.
   bool tune = false;          ///< See DeviceOptions.
+  /// Lets the CPU use Winograd's convolution where that is faster. It has an error bound of its
+  /// own.
+  bool winograd = true;
 };
 
 /// An input of Session::run.
@@ -162,8 +167,8 @@ class Session {
 
   /// The nodes that have run on the CPU although a GPU was named.
   std::vector<NodeFinding> fallbacks() const;
-  /// The device failures that were recovered from, each naming its cause, and a `verify` that has
-  /// no GPU to check.
+  /// The device failures that were recovered from, each naming its cause, the nodes that
+  /// overflowed float16, and a `verify` that has no GPU to check.
   std::vector<std::string> warnings() const;
 
  private:

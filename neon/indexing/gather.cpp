@@ -62,13 +62,19 @@ using PlaneFunction = void (*)(const std::byte* data, const std::byte* indices, 
                                Plane plane);
 
 // NEON has no gather instruction, so the least work is one pass that finds and moves each element.
-template <class Index, std::int64_t kSize>
+// With kPrefetches, the data is too large for the caches.
+template <class Index, std::int64_t kSize, bool kPrefetches>
 void gather_plane(const std::byte* data, const std::byte* indices, std::byte* to, Plane plane) {
   const auto [rows, columns, extent, stride] = plane;
   for (std::int64_t row = 0; row < rows.count; ++row) {
     const auto* picks = reinterpret_cast<const Index*>(indices) + row * rows.index_step;
     std::int64_t walked = row * rows.walk;
     for (std::int64_t i = 0; i < columns.count; ++i, walked += columns.walk, to += kSize) {
+      if (constexpr std::int64_t kAhead = 48; kPrefetches && i + kAhead < columns.count) {
+        const std::uint64_t later = picks[(i + kAhead) * columns.index_step];  // Not yet checked.
+        __builtin_prefetch(data +
+                           (walked + std::min<std::uint64_t>(later, extent - 1) * stride) * kSize);
+      }
       const std::int64_t index = picks[i * columns.index_step];
       const std::int64_t position = index + (extent & index >> 63);
       if (static_cast<std::uint64_t>(position) >= static_cast<std::uint64_t>(extent))
@@ -78,15 +84,22 @@ void gather_plane(const std::byte* data, const std::byte* indices, std::byte* to
   }
 }
 
-template <class Index>
+template <class Index, bool kPrefetches>
 PlaneFunction plane_function(std::size_t size) {
   switch (size) {
-    case 1: return gather_plane<Index, 1>;
-    case 2: return gather_plane<Index, 2>;
-    case 4: return gather_plane<Index, 4>;
-    case 8: return gather_plane<Index, 8>;
-    default: return gather_plane<Index, 16>;
+    case 1: return gather_plane<Index, 1, kPrefetches>;
+    case 2: return gather_plane<Index, 2, kPrefetches>;
+    case 4: return gather_plane<Index, 4, kPrefetches>;
+    case 8: return gather_plane<Index, 8, kPrefetches>;
+    default: return gather_plane<Index, 16, kPrefetches>;
   }
+}
+
+template <class Index>
+PlaneFunction plane_function(std::size_t size, std::int64_t extent) {
+  constexpr std::size_t kCachedBytes = 4 << 20;
+  return size * extent > kCachedBytes ? plane_function<Index, true>(size)
+                                      : plane_function<Index, false>(size);
 }
 
 /// For one index per element, of a type that is copied as it is.
@@ -100,8 +113,8 @@ class ElementKernel final : public DeviceKernel {
         extent_(indexing.extents[0]),
         stride_(indexing.strides[0]),
         gather_(indices_.type == DataType::Int32
-                    ? plane_function<std::int32_t>(size_of(output_.type))
-                    : plane_function<std::int64_t>(size_of(output_.type))) {}
+                    ? plane_function<std::int32_t>(size_of(output_.type), extent_)
+                    : plane_function<std::int64_t>(size_of(output_.type), extent_)) {}
 
   void run(const Bindings& bindings, Window window,
            std::span<std::byte> /*scratch*/) const override {

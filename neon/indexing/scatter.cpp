@@ -1,5 +1,6 @@
 // The scatter kernel. Updates that differ along an axis on which the output is walked never meet,
 // so the positions along those axes are the work items. Each takes its updates in order.
+#include "core/bad_index.hpp"
 #include "neon/families.hpp"
 #include "neon/indexing/row_functions.hpp"
 
@@ -58,14 +59,64 @@ class ScatterKernel final : public DeviceKernel {
   RowFunction apply_;
 };
 
+/// Adds a list of floats into a vector, as a histogram or the sums across a sparse matrix do. One
+/// pass finds each place and updates it, which keeps more cache misses in flight.
+template <class Index>
+class ListAdder final : public DeviceKernel {
+ public:
+  ListAdder(const Indexing& indexing, const KernelSpec& spec)
+      : DeviceKernel({.name = "scatter_float32", .items = 1}),
+        updates_(spec.inputs[0]),
+        indices_(spec.inputs[1]),
+        output_offset_(spec.output.offset),
+        extent_(indexing.extents[0]) {}
+
+  void run(const Bindings& bindings, Window window,
+           std::span<std::byte> /*scratch*/) const override {
+    const auto* updates =
+        reinterpret_cast<const float*>(bindings.inputs[0]->host_data()) + updates_.offset;
+    const Index* indices =
+        reinterpret_cast<const Index*>(bindings.inputs[1]->host_data()) + indices_.offset;
+    auto* sums = reinterpret_cast<float*>(bindings.output->host_data()) + output_offset_;
+    const std::int64_t extent = extent_;
+    for (std::int64_t i = 0, count = window.size() * updates_.size(); i < count; ++i) {
+      std::int64_t position = indices[i];
+      if (static_cast<std::uint64_t>(position) >= static_cast<std::uint64_t>(extent)) [[unlikely]] {
+        if (position < -extent || position >= extent) BadIndex{position, extent}.raise();
+        position += extent;
+      }
+      sums[position] += updates[i];
+    }
+  }
+
+ private:
+  View updates_;
+  View indices_;
+  std::int64_t output_offset_;
+  std::int64_t extent_;
+};
+
+bool adds_a_list(const ScatterPrimitive& scatter, const KernelSpec& spec) {
+  const Indexing& output = scatter.output;
+  return scatter.op == ScatterOp::Add && spec.output.type == DataType::Float &&
+         spec.inputs[0].rank() == 1 && output.walk[0] == 0 && output.strides == Dims{1} &&
+         std::ranges::all_of(spec.inputs, &View::is_contiguous);
+}
+
 }  // namespace
 
 Routine prepare(const ScatterPrimitive& scatter, const KernelSpec& spec) {
   const View& updates = spec.inputs[0];
   Routine routine;
-  routine.kernels.push_back(std::make_unique<ScatterKernel>(
-      Places(scatter.output, spec, spec.output), items_of(scatter.output, updates.shape), updates,
-      scatter.op));
+  if (!adds_a_list(scatter, spec)) {
+    routine.kernels.push_back(std::make_unique<ScatterKernel>(
+        Places(scatter.output, spec, spec.output), items_of(scatter.output, updates.shape), updates,
+        scatter.op));
+  } else if (spec.inputs[1].type == DataType::Int32) {
+    routine.kernels.push_back(std::make_unique<ListAdder<std::int32_t>>(scatter.output, spec));
+  } else {
+    routine.kernels.push_back(std::make_unique<ListAdder<std::int64_t>>(scatter.output, spec));
+  }
   return routine;
 }
 

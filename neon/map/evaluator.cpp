@@ -91,8 +91,12 @@ std::optional<std::int64_t> pitch_of(const Dims& extents, const Dims& strides) {
 void call(const Step& step, const std::array<const std::byte*, 3>& x, void* to, std::size_t count) {
   if (const auto* binary = std::get_if<BinaryFunction>(&step.action)) {
     (*binary)(x[0], x[1], to, count);
-  } else if (const auto* chain = std::get_if<ConstantChain>(&step.action)) {
-    (*chain)(x[0], to, count);
+  } else if (const auto* chain = std::get_if<RegisterChain>(&step.action)) {
+    (*chain)(x, to, count);
+  } else if (const auto* table = std::get_if<ByteTable>(&step.action)) {
+    (*table)(x[0], to, count);
+  } else if (const auto* sum = std::get_if<ByteSum>(&step.action)) {
+    (*sum)(x[0], x[1], to, count);
   } else if (const auto* unary = std::get_if<UnaryFunction>(&step.action)) {
     (*unary)(x[0], to, count);
   } else if (const auto* select = std::get_if<SelectFunction>(&step.action)) {

@@ -48,11 +48,12 @@ struct GridMap::Request {
   Dims split_strides;
 };
 
-GridMap::GridMap(const FusedMap& map, const Dims& grid, const Dims& given_strides)
+GridMap::GridMap(const FusedMap& map, const Dims& grid, const Dims& given_strides,
+                 FastMath fast_math)
     : groups_(groups_of(map.shape, grid)),
       given_strides_(given_strides),
       shape_(split_shape()),
-      plan_(make_plan(map)) {}
+      plan_(make_plan(map, fast_math)) {}
 
 Dims GridMap::split_shape() const {
   Dims shape;
@@ -75,9 +76,10 @@ Dims GridMap::split_strides(const Dims& strides) const {
   return split;
 }
 
-MapPlan GridMap::make_plan(const FusedMap& map) const {
+MapPlan GridMap::make_plan(const FusedMap& map, FastMath fast_math) const {
   if (has_strings(map.expression)) fail(ErrorCode::Unsupported, "cpu: strings are not fused");
   KernelSpec spec{{}, {}, View::dense({map.expression.result_type(), shape_})};
+  spec.fast_math = fast_math;
   if (!given_strides_.empty()) {
     spec.inputs.push_back({.shape = shape_, .strides = split_strides(given_strides_)});
   }

@@ -18,7 +18,8 @@ class GridMap {
   /// With `given_strides`, along the grid, Input 0 is handed over box by box, and Input i is
   /// `map.inputs[i - 1]`. Throws ErrorCode::Unsupported for strings, or if the two shapes cut
   /// across each other, as [2, 3] and [3, 2] do.
-  GridMap(const FusedMap& map, const Dims& grid, const Dims& given_strides = {});
+  GridMap(const FusedMap& map, const Dims& grid, const Dims& given_strides = {},
+          FastMath fast_math = {});
 
   const MapPlan& plan() const { return plan_; }
 
@@ -35,7 +36,7 @@ class GridMap {
 
   Dims split_shape() const;
   Dims split_strides(const Dims& strides) const;
-  MapPlan make_plan(const FusedMap& map) const;
+  MapPlan make_plan(const FusedMap& map, FastMath fast_math) const;
   void evaluate_from(int axis, int first_split_axis, Request& request, std::byte* to) const;
 
   std::vector<Dims> groups_;  // Empty for an axis of extent 1.

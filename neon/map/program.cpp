@@ -6,6 +6,9 @@
 #include <optional>
 
 #include "core/fail.hpp"
+#include "neon/cpu_features.hpp"
+#include "neon/map/half_functions.hpp"
+#include "neon/map/tabulation.hpp"
 #include "neon/math/binary_functions.hpp"
 #include "neon/math/library_functions.hpp"
 
@@ -15,6 +18,7 @@ namespace {
 using Action = decltype(Step::action);
 
 constexpr std::int64_t kElementaryCost = 6;
+constexpr std::int64_t kTableCost = 4;
 constexpr std::int64_t kPowerCost = 24;
 constexpr std::int64_t kLibraryCost = 32;
 
@@ -34,8 +38,16 @@ Source source_of(const Instruction& instruction, const KernelSpec& spec) {
           .is_uniform = std::ranges::count(view.strides, 0) == view.rank()};
 }
 
-Work function_of(const Instruction& instruction, DataType type) {
+Work function_of(const Instruction& instruction, DataType type,
+                 [[maybe_unused]] FastMath fast_math) {
   const ElementOp op = instruction.op;
+#if defined(__aarch64__)
+  if (type == DataType::Float16 && cpu_has(CpuFeature::Float16)) {
+    if (const BinaryFunction half = half_binary_function(op)) return {half};
+    if (op == ElementOp::Sigmoid && fast_math.half_arithmetic)
+      return {UnaryFunction{half_sigmoid}, kElementaryCost};
+  }
+#endif
   if (op == ElementOp::Cast) return {convert_function(type, instruction.type)};
   if (op == ElementOp::Select) return {select_function(instruction.type)};
   if (instruction.operand_count == 2) {
@@ -56,14 +68,14 @@ Work function_of(const Instruction& instruction, DataType type) {
   fail(ErrorCode::Unsupported, "cpu: there is no {} for {}", row_of(op).name, type);
 }
 
-/// An instruction as a link of a ConstantChain, and its operand that is not the constant.
+/// An instruction as a link of a RegisterChain, and its operand that is not the constant.
 struct LinkOn {
-  ConstantChain::Link link;
+  RegisterChain::Link link;
   int operand;
 };
 
 std::optional<LinkOn> as_link(const Instruction& instruction, const Expression& expression) {
-  if (instruction.type != DataType::Float || !ConstantChain::takes(instruction.op) ||
+  if (instruction.type != DataType::Float || !RegisterChain::takes(instruction.op) ||
       expression.type_of(instruction.operands[0]) != DataType::Float) {
     return std::nullopt;
   }
@@ -72,7 +84,7 @@ std::optional<LinkOn> as_link(const Instruction& instruction, const Expression& 
     const Instruction& operand = expression.instructions()[instruction.operands[side]];
     const auto constant = std::bit_cast<float>(static_cast<std::uint32_t>(operand.immediate));
     if (operand.op != ElementOp::Constant || std::isnan(constant)) continue;
-    return LinkOn{{instruction.op, constant, side == 0}, instruction.operands[1 - side]};
+    return LinkOn{{instruction.op, constant, 0, side == 0}, instruction.operands[1 - side]};
   }
   return std::nullopt;
 }
@@ -83,12 +95,7 @@ class StepBuilder {
       : expression_(expression),
         spec_(spec),
         instructions_(expression.instructions()),
-        steps_(instructions_.size(), kNoStep),
-        uses_(instructions_.size()) {
-    for (const Instruction& instruction : instructions_) {
-      for (int k = 0; k < instruction.operand_count; ++k) ++uses_[instruction.operands[k]];
-    }
-  }
+        steps_(instructions_.size(), kNoStep) {}
 
   Program build() {
     const int last = static_cast<int>(instructions_.size()) - 1;
@@ -99,8 +106,16 @@ class StepBuilder {
       }
       return std::move(program_);
     }
+    const std::vector<std::optional<Shortcut>> shortcuts = count_uses();
     for (int index = 0; index <= last; ++index) {
-      if (instructions_[index].operand_count > 0) steps_[index] = compute(instructions_[index]);
+      if (instructions_[index].op == ElementOp::Input && uses_[index] > 0) step_of(index);
+    }
+    for (int index = 0; index <= last; ++index) {
+      if (instructions_[index].operand_count == 0 || (uses_[index] == 0 && index < last)) continue;
+      const std::optional<Shortcut>& shortcut = shortcuts[index];
+      steps_[index] = shortcut
+                          ? append(shortcut->work, expression_.type_of(index), shortcut->operands)
+                          : compute(index);
     }
     return std::move(program_);
   }
@@ -108,9 +123,48 @@ class StepBuilder {
  private:
   static constexpr int kNoStep = -1;
 
+  // One function that stands for several instructions.
+  struct Shortcut {
+    Work work;
+    std::vector<int> operands;
+  };
+
+  // Returns the shortcuts. Their inner values have no uses.
+  std::vector<std::optional<Shortcut>> count_uses() {
+    // Making a table is itself a map of 256 elements.
+    const Tabulation tables(expression_,
+                            spec_.output.size() > 4 * std::ssize(ByteTable::Entries()));
+    std::vector<std::optional<Shortcut>> shortcuts(instructions_.size());
+    uses_.resize(instructions_.size());
+    for (int index = static_cast<int>(uses_.size()) - 1; index >= 0; --index) {
+      if (uses_[index] == 0 && index + 1 < std::ssize(uses_)) continue;
+      const Instruction& instruction = instructions_[index];
+      std::span operands = std::span(instruction.operands).first(instruction.operand_count);
+      if (const std::optional<Shortcut>& shortcut = shortcuts[index] = find_shortcut(index, tables))
+        operands = shortcut->operands;
+      for (const int operand : operands) ++uses_[operand];
+    }
+    return shortcuts;
+  }
+
+  std::optional<Shortcut> find_shortcut(int index, const Tabulation& tables) const {
+    if (const std::optional<int> key = tables.key_of(index))
+      return Shortcut{{ByteTable(tables.function_of(index)), kTableCost}, {*key}};
+    if (const std::optional<ByteSum> sum = ByteSum::ending_at(expression_, index))
+      return Shortcut{{*sum, kElementaryCost}, {sum->operands[0], sum->operands[1]}};
+    const Instruction& product = instructions_[index];
+    if (product.op != ElementOp::Multiply || product.type != DataType::Float) return std::nullopt;
+    for (const int side : {0, 1}) {
+      const Instruction& gate = instructions_[product.operands[side]];
+      if (gate.op == ElementOp::Sigmoid && gate.operands[0] == product.operands[1 - side])
+        return Shortcut{{silu_function(), kElementaryCost}, {gate.operands[0]}};
+    }
+    return std::nullopt;
+  }
+
   int last_step() const { return static_cast<int>(program_.steps.size()) - 1; }
 
-  // A source becomes a step when it is first needed, which a chain's constant never is.
+  // A constant becomes a step when it is first needed, which that of a chain never is.
   int step_of(int value) {
     if (steps_[value] == kNoStep) {
       steps_[value] =
@@ -129,20 +183,67 @@ class StepBuilder {
     return last_step();
   }
 
-  int compute(const Instruction& instruction) {
-    const std::optional<LinkOn> on = as_link(instruction, expression_);
-    if (!on) {
-      return append(function_of(instruction, expression_.type_of(instruction.operands[0])),
-                    instruction.type,
-                    std::span(instruction.operands).first(instruction.operand_count));
+  int compute(int index) {
+    const Instruction& instruction = instructions_[index];
+    const int first = instruction.operands[0];
+    if (const std::optional<LinkOn> on = as_link(instruction, expression_)) {
+      if (!chain_ending_in(on->operand))
+        append({RegisterChain(), 0}, DataType::Float, std::array{on->operand});
+      return add_link(on->link);
     }
-    const int previous = step_of(on->operand);
-    const bool continues = previous == last_step() && uses_[on->operand] == 1 &&
-                           std::holds_alternative<ConstantChain>(program_.steps.back().action);
-    if (!continues) append({ConstantChain(), 0}, DataType::Float, std::array{on->operand});
-    std::get<ConstantChain>(program_.steps.back().action).append(on->link);
+    if (instruction.op == ElementOp::Cast && starts_chain(index))
+      return append({RegisterChain(expression_.type_of(first))}, DataType::Float,
+                    std::array{first});
+    if (RegisterChain* chain = instruction.op == ElementOp::Cast ? chain_ending_in(first) : nullptr;
+        chain != nullptr && chain->try_to_cast(instruction.type)) {
+      program_.steps.back().element_size = static_cast<std::int64_t>(size_of(instruction.type));
+      return last_step();
+    }
+    if (const std::optional<int> step = try_to_link_array(instruction)) return *step;
+    return append(function_of(instruction, expression_.type_of(first), spec_.fast_math),
+                  instruction.type,
+                  std::span(instruction.operands).first(instruction.operand_count));
+  }
+
+  // The last step, if it is a chain that gives `value` as float32, and nothing else reads that.
+  RegisterChain* chain_ending_in(int value) {
+    if (program_.steps.empty() || steps_[value] != last_step() || uses_[value] != 1) return nullptr;
+    auto* chain = std::get_if<RegisterChain>(&program_.steps.back().action);
+    return chain != nullptr && chain->to == DataType::Float ? chain : nullptr;
+  }
+
+  int add_link(const RegisterChain::Link& link) {
+    std::get<RegisterChain>(program_.steps.back().action).append(link);
+    program_.widest_element = std::max<std::int64_t>(program_.widest_element, sizeof(float));
     ++program_.cost;
     return last_step();
+  }
+
+  // Whether the cast's one reader is a link.
+  bool starts_chain(int cast) const {
+    const Instruction& instruction = instructions_[cast];
+    const auto is_link_on_it = [&](const Instruction& reader) {
+      const std::optional<LinkOn> on = as_link(reader, expression_);
+      return on && on->operand == cast;
+    };
+    return instruction.type == DataType::Float && uses_[cast] == 1 &&
+           RegisterChain::loads(expression_.type_of(instruction.operands[0])) &&
+           std::ranges::any_of(instructions_.subspan(cast), is_link_on_it);
+  }
+
+  std::optional<int> try_to_link_array(const Instruction& instruction) {
+    if (instruction.type != DataType::Float || !RegisterChain::takes_array(instruction.op))
+      return std::nullopt;
+    for (const int side : {0, 1}) {
+      const int other = steps_[instruction.operands[1 - side]];
+      if (chain_ending_in(instruction.operands[side]) == nullptr || other == kNoStep) continue;
+      Step& step = program_.steps.back();
+      if (step.operand_count == std::ssize(step.operands)) break;
+      step.operands[step.operand_count] = other;
+      program_.steps[other].last_use = last_step();
+      return add_link({.op = instruction.op, .array = step.operand_count++});
+    }
+    return std::nullopt;
   }
 
   const Expression& expression_;

@@ -9,8 +9,10 @@
 
 #include "core/primitive.hpp"
 #include "neon/convert.hpp"
-#include "neon/map/constant_chain.hpp"
+#include "neon/map/byte_sum.hpp"
+#include "neon/map/byte_table.hpp"
 #include "neon/map/exact_functions.hpp"
+#include "neon/map/register_chain.hpp"
 #include "neon/math/float_functions.hpp"
 
 namespace tercet::neon {
@@ -40,7 +42,7 @@ struct Step {
   static constexpr int kNoSlot = -1;
 
   std::variant<UnaryFunction, BinaryFunction, SelectFunction, FloatFunction, HalfFloatFunction,
-               ConstantChain, Source>
+               RegisterChain, ByteTable, ByteSum, Source>
       action;
   int operand_count = 0;
   std::array<int, 3> operands{};  ///< Earlier steps.

@@ -70,8 +70,15 @@ struct Sigmoid {
   }
   static HWY_INLINE Mask is_rare(Floats x) { return Exp::is_rare(x); }
   static HWY_INLINE Floats rare(Floats x) {
-    return IfThenElse(x > splat(0), splat(1), full_range_exp(x));
+    // No lane may overflow, which would be taken for float16's doing.
+    return IfThenElse(x > splat(0), splat(1), full_range_exp(Neg(Abs(x))));
   }
+};
+
+/// x sigmoid(x), with the bits of the two operators.
+struct Silu : Sigmoid {
+  static HWY_INLINE Floats common(Floats x) { return x * Sigmoid::common(x); }
+  static HWY_INLINE Floats rare(Floats x) { return x * Sigmoid::rare(x); }
 };
 
 /// Within 4 ULP: t / (t + 2), with t = e^2|x| - 1.

@@ -119,6 +119,8 @@ FloatFunction choose_float_function(ElementOp op) {
   }
 }
 
+FloatFunction choose_silu_function() { return math::map_array<math::Silu, 4>; }
+
 }  // namespace tercet::neon::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -126,6 +128,9 @@ HWY_AFTER_NAMESPACE();
 namespace tercet::neon {
 
 HWY_EXPORT(choose_float_function);
+HWY_EXPORT(choose_silu_function);
+
+FloatFunction silu_function() { return HWY_DYNAMIC_DISPATCH(choose_silu_function)(); }
 
 FloatFunction float_function(ElementOp op) {
   return HWY_DYNAMIC_DISPATCH(choose_float_function)(op);

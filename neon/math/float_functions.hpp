@@ -14,4 +14,7 @@ using FloatFunction = void (*)(const float* from, float* to, std::size_t count);
 /// (Sqrt and Recip too). Null for the others.
 FloatFunction float_function(ElementOp op);
 
+/// x sigmoid(x).
+FloatFunction silu_function();
+
 }  // namespace tercet::neon

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "neon/map/half_functions.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/pool/fold.cpp"
 #include <hwy/foreach_target.h>
@@ -78,7 +80,7 @@ void fold_vectors(const Fold fold) {
 
 template <class T, class Combine, class Access>
 void fold_with(const Fold& fold) {
-  if constexpr (std::same_as<T, float>) {
+  if constexpr (!std::same_as<T, double>) {
     if (fold.taps == 2) return fold_vectors<T, Combine, Access, 2>(fold);
     if (fold.taps == 3) return fold_vectors<T, Combine, Access, 3>(fold);
   }
@@ -155,6 +157,9 @@ pooling::FoldFunctions pooling::sum_functions(DataType type) {
 }
 
 pooling::FoldFunctions pooling::max_functions(DataType type) {
+#if defined(__aarch64__)
+  if (type == DataType::Float16) return {fold_half_maxima};
+#endif
   return HWY_DYNAMIC_DISPATCH(pool_maxima)(type);
 }
 

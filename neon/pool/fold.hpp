@@ -31,7 +31,7 @@ struct FoldFunctions {
 
 /// For float32 and float64.
 FoldFunctions sum_functions(DataType type);
-/// For those, int8 and uint8.
+/// For those, int8, uint8, and float16 as half_functions.hpp takes it.
 FoldFunctions max_functions(DataType type);
 
 }  // namespace tercet::neon::pooling

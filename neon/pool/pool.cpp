@@ -9,20 +9,21 @@
 #include "core/pool_axis.hpp"
 #include "core/types.hpp"
 #include "neon/box_reader.hpp"
+#include "neon/cpu_features.hpp"
 #include "neon/families.hpp"
-#include "neon/gemm/matrix.hpp"
 #include "neon/pool/fold.hpp"
+#include "neon/product/matrix.hpp"
 #include "neon/worker_kernel.hpp"
 
 namespace tercet::neon {
 namespace {
 
-using gemm::divide_up;
-using gemm::even_part;
 using pooling::Fold;
+using product::divide_up;
+using product::even_part;
 using Interval = PoolAxis::Interval;
 
-constexpr std::int64_t kTileBudget = 2048;         // Elements of padded rows: they stay in L1.
+constexpr std::int64_t kTileBytes = 12 << 10;      // Of padded rows: they stay in L1.
 constexpr std::int64_t kPoolThreadWork = 1 << 15;  // Elements read.
 
 // Outputs that are contiguous: whole rows, or a part of one.
@@ -49,6 +50,13 @@ bool is_same_maximum(T value, T maximum) {
   if constexpr (std::floating_point<T>)
     return std::isnan(maximum) ? std::isnan(value) : value >= maximum;
   return value == maximum;
+}
+
+DataType computed_type(const PoolPrimitive& pool, const View& input) {
+  constexpr std::int64_t kHalfLanes = 8;
+  const bool has_half_vectors = input.type == DataType::Float16 && pool.op == PoolOp::Max &&
+                                input.shape.back() >= kHalfLanes && cpu_has(CpuFeature::Float16);
+  return kHalfFloats.contains(input.type) && !has_half_vectors ? DataType::Float : input.type;
 }
 
 class Pooler {
@@ -85,14 +93,15 @@ class Pooler {
         height_(axes[1]),
         width_(axes[2]),
         lanes_(input_.shape.back()),
-        type_(kHalfFloats.contains(input_.type) ? DataType::Float : input_.type),
+        type_(computed_type(pool, input_)),
         size_(static_cast<std::int64_t>(size_of(type_))),
-        tile_columns_(even_part(width_.outputs, divide_up(kTileBudget, lanes_ * width_.stride))),
+        tile_columns_(
+            even_part(width_.outputs, divide_up(kTileBytes / size_, lanes_ * width_.stride))),
         strips_(divide_up(width_.outputs, tile_columns_)),
         pitch_(width_.span(tile_columns_) * lanes_),
         tile_rows_(strips_ > 1 ? 1
                                : even_part(height_.outputs,
-                                           divide_up(kTileBudget, pitch_ * height_.stride))),
+                                           divide_up(kTileBytes / size_, pitch_ * height_.stride))),
         bands_(divide_up(height_.outputs, tile_rows_)),
         reads_in_place_(input_.type == type_ && has_dense_rows()),
         reader_(input_.type, type_,
@@ -204,8 +213,15 @@ class Pooler {
   // Only the padding needs it, since the rest is written over.
   void write_padding(const Tile& tile, std::byte* scratch) const {
     const std::int64_t span = width_.span(tile.columns.size());
-    if (met_by(width_, tile.columns).size() == span) return;
-    functions_.fold({.to = scratch + padded_at_, .length = tile_rows_ * pitch_});
+    const Interval inside = met_by(width_, tile.columns);
+    const std::int64_t before =
+        inside.size() == 0 ? span : inside.begin - width_.position(tile.columns.begin);
+    for (const Interval part : {Interval{0, before}, Interval{before + inside.size(), span}}) {
+      functions_.fold({.to = scratch + padded_at_ + part.begin * lanes_ * size_,
+                       .rows = tile_rows_,
+                       .length = part.size() * lanes_,
+                       .to_step = pitch_});
+    }
   }
 
   Patch fold_depth(Patch patch, std::byte* scratch) const {

@@ -224,8 +224,28 @@ struct IndexReducer {
                                             std::min(block, length - best_start), last)};
   }
 
+  /// For rows of one block. Each half of a row's work is one long chain, so several rows take the
+  /// first half before any takes the second, and their chains overlap.
+  static HWY_INLINE void short_rows(const Terms& terms, Partials to) {
+    constexpr std::int64_t kRows = 8;
+    Summary summaries[kRows]{};
+    for (std::int64_t first = 0; first < terms.outputs; first += kRows) {
+      const std::int64_t count = std::min(kRows, terms.outputs - first);
+      const T* const top = static_cast<const T*>(terms.data) + first * terms.stride;
+      for (std::int64_t i = 0; i < count; ++i)
+        summaries[i] = summarise(top + i * terms.stride, terms.length);
+      for (std::int64_t i = 0; i < count; ++i) {
+        reinterpret_cast<Value*>(to.values)[first + i] = summaries[i].value;
+        to.indices[first + i] = terms.first_index + locate(summaries[i], top + i * terms.stride,
+                                                           terms.length, terms.select_last_index);
+      }
+    }
+  }
+
   static void rows(const Terms& given, Partials to) {
     const Terms terms = given;  // A copy cannot alias the results.
+    if (terms.length >= Row::kLanes && terms.length <= kBlockStrips * Row::kLanes)
+      return short_rows(terms, to);
     T padded[Row::kLanes];
     for (std::int64_t output = 0; output < terms.outputs; ++output) {
       const T* row = static_cast<const T*>(terms.data) + output * terms.stride;

@@ -4,12 +4,12 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
-#include "neon/gemm/matrix.hpp"
+#include "neon/product/matrix.hpp"
 
 namespace tercet::neon {
 namespace {
 
-using gemm::divide_up;
+using product::divide_up;
 
 constexpr std::int64_t kStagedBytes = 16384;
 constexpr std::int64_t kMaxTileOutputs = 1024;

@@ -61,7 +61,11 @@ struct Strip {
   /// Otherwise GCC on x86 loads a part again for each use.
   HWY_INLINE void hold_in_registers() {
 #if HWY_ARCH_X86
-    for_each_part([&](std::int64_t k) HWY_ATTR { asm("" : "+v"(parts[k].raw)); });
+    for_each_part([&](std::int64_t k) HWY_ATTR {
+      auto raw = parts[k].raw;  // Given a part itself, GCC would keep the strip in memory too.
+      asm("" : "+v"(raw));
+      parts[k].raw = raw;
+    });
 #endif
   }
 

@@ -4,13 +4,13 @@
 #include <cstdlib>
 #include <utility>
 
-#include "neon/gemm/matrix.hpp"
+#include "neon/product/matrix.hpp"
 #include "neon/scratch.hpp"
 
 namespace tercet::neon {
 namespace {
 
-using gemm::divide_up;
+using product::divide_up;
 
 // Terms that fit L1 with their results, and that fit L2.
 constexpr std::int64_t kSmallTile = 4096;

@@ -83,6 +83,14 @@ struct Greatest {
   }
 };
 
+/// x / divisor, if nothing overflows or is subnormal. One correction by the exact remainder rounds
+/// as a division does, which is much slower: Brisebarre, Muller and Raina, IEEE Transactions on
+/// Computers 53(8), 2004.
+HWY_INLINE Vector<float> divided(Vector<float> x, Vector<float> divisor, Vector<float> reciprocal) {
+  const Vector<float> estimate = hn::Mul(x, reciprocal);
+  return hn::MulAdd(hn::NegMulAdd(estimate, divisor, x), reciprocal, estimate);
+}
+
 }  // namespace tercet::neon::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -11,7 +11,7 @@ namespace tercet::onnx {
 namespace {
 
 // A model of up to this size is simply held in memory, and writes nothing to the disk.
-constexpr std::size_t kMostBytesInMemory = std::size_t{16} << 20;
+constexpr std::size_t kMostBytesInMemory = std::size_t{4} << 20;
 // Smaller tensors are always in memory: the pages around them would cost more than they do.
 constexpr std::size_t kLeastMappedTensor = std::size_t{8} << 10;
 // The same for external data, where each tensor is a mapping, of which Linux allows 65,530.

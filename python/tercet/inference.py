@@ -47,6 +47,7 @@ class InferenceSession:
         precision: Precision | str = Precision.AsWritten,
         pins: Mapping[str, str] | None = None,
         avoid: Sequence[str] = (),
+        winograd: bool = True,
         providers: None = None,
     ) -> None:
         if providers is not None or not isinstance(device, Device | str):
@@ -63,6 +64,7 @@ class InferenceSession:
             precision=precision,
             pins=dict(pins or {}),
             avoid=avoid,
+            winograd=winograd,
         )
         """Takes and gives Tensors, and lists the nodes that fell back to the CPU."""
         graph = self.session.graph

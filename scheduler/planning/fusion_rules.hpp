@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "core/backend.hpp"
 #include "scheduler/planning/avoided_kernels.hpp"
@@ -21,6 +22,8 @@ struct FusionRules {
   bool is_placed_by_cost = false;  ///< Fusing must then not take the choice of device away.
   Pins pins{};
   AvoidedKernels avoided{};
+  FastMath fast_math{};
+  std::set<int> wide_nodes{};  ///< They have overflowed float16, and get no half arithmetic.
 
   /// `only_on_cpu` says whether the device can run none of the parts by itself.
   template <class Predicate>

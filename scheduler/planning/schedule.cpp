@@ -173,7 +173,7 @@ class ScheduleBuilder {
   StoredValue add_task(Task task, std::span<const View> operands) {
     const StoredValue output =
         add_storage({byte_size(task.output_info)}, View::dense(task.output_info));
-    mark_constant_factors(task);
+    annotate(task);
     const Status support =
         rules_.avoided.support(rules_.device, operands, output.view, task.launches);
     task.output = output.storage;
@@ -185,11 +185,14 @@ class ScheduleBuilder {
   }
 
   // This changes a product's tiles, so it comes before any question of support or fusion.
-  void mark_constant_factors(Task& task) const {
+  void annotate(Task& task) const {
+    const auto is_wide = [this](int node) { return rules_.wide_nodes.contains(node); };
     for (auto& [spec, sources] : task.launches) {
-      for (std::size_t i = 0; is_product(spec.primitive) && i < spec.inputs.size(); ++i) {
-        if (schedule_.storages[task.inputs[sources[i]]].constant) spec.constant_inputs |= 1U << i;
-      }
+      spec.fast_math = rules_.fast_math;
+      if (std::ranges::any_of(task.nodes, is_wide)) spec.fast_math.half_arithmetic = false;
+      if (!is_product(spec.primitive)) continue;
+      for (const int source : sources)
+        spec.constants.push_back(schedule_.storages[task.inputs[source]].constant);
     }
   }
 

@@ -34,8 +34,9 @@ struct Task {
   /// The graph's nodes that it computes, in order. None for a mere copy.
   std::vector<int> nodes{};
   Side side = kHost;
-  bool falls_back = false;  ///< The GPU was asked for, but cannot run it.
-  std::string reason{};     ///< For its side.
+  bool falls_back = false;        ///< The GPU was asked for, but cannot run it.
+  std::string reason{};           ///< For its side.
+  bool watches_overflow = false;  ///< Whether that ends the run, which can be had in float32.
 };
 
 struct Schedule {

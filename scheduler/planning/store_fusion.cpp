@@ -25,7 +25,8 @@ Expression with_product_first(const KernelSpec& map, int product) {
 }
 
 // The task that does both, if the map's input `read` is all of the product in its own order.
-std::optional<Task> joined(const Task& product, const Task& map, int read) {
+std::optional<Task> joined(const Task& product, const Task& map, int read,
+                           std::span<const Storage> storages) {
   const auto& [spec, sources] = map.launches[0];
   const View& view = spec.inputs[read];
   if (!view.is_contiguous() || view.type != product.output_info.type ||
@@ -40,6 +41,7 @@ std::optional<Task> joined(const Task& product, const Task& map, int read) {
     store.inputs.push_back(spec.inputs[i]);
     launch.sources.push_back(static_cast<int>(both.inputs.size()));
     both.inputs.push_back(map.inputs[sources[i]]);
+    launch.spec.constants.push_back(storages[both.inputs.back()].constant);
   }
   launch.spec.store = std::move(store);
   launch.spec.output.type = spec.output.type;
@@ -67,7 +69,7 @@ void fuse_stores(Schedule& schedule, const FusionRules& rules) {
     for (int read = 0; read < std::ssize(task.launches[0].sources); ++read) {
       const int storage = task.inputs[task.launches[0].sources[read]];
       if (product_of[storage] == nullptr || reads[storage] != 1) continue;
-      std::optional<Task> both = joined(*product_of[storage], task, read);
+      std::optional<Task> both = joined(*product_of[storage], task, read, schedule.storages);
       if (!both || task.falls_back != both->falls_back ||
           !rules.allow(both->launches[0].spec, [&] { return task.falls_back; }))
         continue;

@@ -16,6 +16,7 @@ namespace {
 
 using Call = TapeEntry::Call;
 
+constexpr int kBlock = 4;
 constexpr int kChannelAxis = 1;
 constexpr std::int64_t kManyTerms = 128;
 constexpr std::int64_t kFewPixels = 64;
@@ -24,6 +25,7 @@ constexpr std::int64_t kMostGpuTaps = 2048;
 constexpr std::int64_t kMostGpuTerms = 16384;
 constexpr std::int64_t kMostGpuBytes = std::int64_t{127} << 20;
 
+std::int64_t blocks_for(std::int64_t channels) { return (channels + kBlock - 1) / kBlock; }
 std::int64_t spatial_size(const Dims& shape) { return shape.slice(2, shape.size()).product(); }
 int from_front(int axis, const Dims& shape) { return axis < 0 ? axis + shape.size() : axis; }
 
@@ -58,10 +60,8 @@ std::vector<bool> feeds_convolution(const Program& program) {
 
 class Blocker {
  public:
-  Blocker(const Program& program, const BlockingRules& rules)
+  explicit Blocker(const Program& program)
       : program_(program),
-        rules_(rules),
-        block_(rules.block),
         rewriter_(program),
         feeds_convolution_(feeds_convolution(program)),
         blocked_(program.entries.size()) {}
@@ -83,7 +83,6 @@ class Blocker {
  private:
   const Dims& shape_of(int entry) const { return program_.entries[entry].info.shape; }
   bool is_blocked(int entry) const { return blocked_[entry].defined(); }
-  std::int64_t blocks_for(std::int64_t channels) const { return (channels + block_ - 1) / block_; }
 
   // Each twin() gives the call's blocked value, or an undefined tensor.
 
@@ -92,7 +91,7 @@ class Blocker {
     std::vector<Tensor> operands = rewriter_.operands_of(call);
     operands[0] = is_blocked(call.operands[0]) ? blocked_[call.operands[0]]
                                                : rewriter_.record(Unsqueeze{{-1}}, {operands[0]});
-    return rewriter_.record(BlockedConvolution{op, rules_.block}, operands);
+    return rewriter_.record(BlockedConvolution{op, kBlock}, operands);
   }
 
   Tensor twin(Pool op, int /*entry*/, const Call& call) {
@@ -118,7 +117,7 @@ class Blocker {
     if (!op.scales.empty()) op.scales.push_back(1);
     if (!op.shape.empty()) {
       op.shape[kChannelAxis] = x.shape()[kChannelAxis];
-      op.shape.push_back(block_);
+      op.shape.push_back(kBlock);
     }
     op.region.clear();
     return rewriter_.record(op, {x});
@@ -127,7 +126,7 @@ class Blocker {
   Tensor twin(const Concat& op, int entry, const Call& call) {
     const std::vector<int>& parts = call.operands;
     const int axis = from_front(op.axis, shape_of(entry));
-    const auto is_whole = [&](int part) { return shape_of(part)[kChannelAxis] % block_ == 0; };
+    const auto is_whole = [&](int part) { return shape_of(part)[kChannelAxis] % kBlock == 0; };
     const auto is_ready = [&](int part) {
       return is_blocked(part) || (is_whole(part) && shape_of(part).product() > 0);
     };
@@ -151,9 +150,9 @@ class Blocker {
     if (op.axis != kChannelAxis) return rewriter_.record(op, {x});
     const View whole = View::dense(program_.entries[call.operands[0]].info);
     const std::int64_t first = output_as_view(op, whole)->offset / spatial_size(whole.shape);
-    if (op.step != 1 || first % block_ != 0) return {};
+    if (op.step != 1 || first % kBlock != 0) return {};
     const std::int64_t end = first + shape_of(entry)[kChannelAxis];
-    return rewriter_.record(Slice{kChannelAxis, first / block_, blocks_for(end)}, {x});
+    return rewriter_.record(Slice{kChannelAxis, first / kBlock, blocks_for(end)}, {x});
   }
 
   template <class Op>
@@ -179,12 +178,11 @@ class Blocker {
     const auto is_small = [&](int tensor) {
       const Dims& shape = shape_of(tensor);
       return shape[0] * blocks_for(shape[kChannelAxis]) * spatial_size(shape) <=
-             kMostGpuBytes / block_ / static_cast<std::int64_t>(size_of(type));
+             kMostGpuBytes / kBlock / static_cast<std::int64_t>(size_of(type));
     };
     const std::int64_t taps = spatial_size(shape_of(weights));
-    return !rules_.may_use_gpu ||
-           (taps <= kMostGpuTaps && taps * shape_of(weights)[1] <= kMostGpuTerms &&
-            is_small(call.operands[0]) && is_small(weights) && is_small(entry));
+    return taps <= kMostGpuTaps && taps * shape_of(weights)[1] <= kMostGpuTerms &&
+           is_small(call.operands[0]) && is_small(weights) && is_small(entry);
   }
 
   bool pays_to_block(const Convolution& op, int entry, const Call& call) const {
@@ -193,7 +191,7 @@ class Blocker {
     const std::int64_t group_outputs = weights[0] / op.groups;
     if (op.groups > 1 && weights[1] == 1 && group_outputs == 1) return has_blocks;  // Depthwise.
     if (op.groups == 1 && has_blocks) return true;
-    if (2 * group_outputs < block_) return false;  // Most lanes would be idle.
+    if (2 * group_outputs < kBlock) return false;  // Most lanes would be idle.
     if (has_blocks || feeds_convolution_[entry]) return true;
     // Alone, it must save more than the conversion of its result costs. The plain kernel copies its
     // input once for each tap, and needs many pixels to fill its vectors.
@@ -220,14 +218,14 @@ class Blocker {
   Tensor in_blocks(Tensor plain) {
     Dims shape = plain.shape();
     const std::int64_t blocks = blocks_for(shape[kChannelAxis]);
-    if (const std::int64_t spare = blocks * block_ - shape[kChannelAxis]; spare > 0) {
+    if (const std::int64_t spare = blocks * kBlock - shape[kChannelAxis]; spare > 0) {
       Dims filler = shape;
       filler[kChannelAxis] = spare;
       const Tensor first = rewriter_.record(Slice{kChannelAxis, 0, 1}, {plain});
       plain = rewriter_.record(Concat{kChannelAxis},
                                {plain, rewriter_.record(Expand{filler}, {first})});
     }
-    shape[kChannelAxis] = block_;
+    shape[kChannelAxis] = kBlock;
     shape.insert(kChannelAxis, blocks);
     return rewriter_.record(moving(kChannelAxis + 1, shape.size() - 1, shape.size()),
                             {rewriter_.record(Reshape{shape}, {plain})});
@@ -238,9 +236,9 @@ class Blocker {
     const int rank = blocked.rank();
     const Tensor turned = rewriter_.record(moving(rank - 1, kChannelAxis + 1, rank), {blocked});
     Dims padded = shape;
-    padded[kChannelAxis] = blocks_for(shape[kChannelAxis]) * block_;
+    padded[kChannelAxis] = blocks_for(shape[kChannelAxis]) * kBlock;
     const Slice channels{kChannelAxis, 0, shape[kChannelAxis]};
-    if (padded[kChannelAxis] == block_) {
+    if (padded[kChannelAxis] == kBlock) {
       const Tensor view = rewriter_.record(channels, {rewriter_.record(Reshape{padded}, {turned})});
       return rewriter_.record(Copy{}, {view});
     }
@@ -251,8 +249,6 @@ class Blocker {
   }
 
   const Program& program_;
-  BlockingRules rules_;
-  std::int64_t block_;
   Rewriter rewriter_;
   std::vector<bool> feeds_convolution_;
   std::vector<Tensor> blocked_;
@@ -260,8 +256,8 @@ class Blocker {
 
 }  // namespace
 
-void block_channels(Program& program, const BlockingRules& rules) {
-  if (has_call_of<Convolution>(program)) program = Blocker(program, rules).rewrite();
+void block_channels(Program& program) {
+  if (has_call_of<Convolution>(program)) program = Blocker(program).rewrite();
 }
 
 }  // namespace tercet

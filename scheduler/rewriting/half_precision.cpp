@@ -1,6 +1,7 @@
-// Elementwise chains and reductions still compute in float32, with the casts fused into them. Only
-// what reaches memory is narrowed.
+// Reductions and elementwise chains still compute in float32, with the casts fused into them, and
+// only what reaches memory is narrowed. With half arithmetic, the cheapest maps stay in float16.
 #include <algorithm>
+#include <array>
 
 #include "core/operators/definition.hpp"
 #include "scheduler/planning/grouping.hpp"
@@ -20,35 +21,60 @@ bool is_product(const Operator& op) {
 // Whether a lost last digit, or an underflow, in operand `position` can change the result wholly.
 bool magnifies_errors(const TapeEntry& entry, const Call& call, std::size_t position) {
   if (std::holds_alternative<Cast>(call.op)) return kIntegers.contains(entry.info.type);
+  if (std::holds_alternative<Quantize>(call.op)) return true;
   if (const auto* binary = std::get_if<Binary>(&call.op)) {
-    return binary->op == BinaryOp::Fmod || binary->op == BinaryOp::Modulo ||
-           (binary->op == BinaryOp::Divide && position == 1);
+    return binary->op == BinaryOp::DivideRounded || binary->op == BinaryOp::Fmod ||
+           binary->op == BinaryOp::Modulo || (binary->op == BinaryOp::Divide && position == 1);
   }
   const auto* unary = std::get_if<Unary>(&call.op);
-  return unary != nullptr && (unary->op == UnaryOp::Log || unary->op == UnaryOp::Recip ||
-                              unary->op == UnaryOp::Floor || unary->op == UnaryOp::Ceil);
+  using enum UnaryOp;
+  constexpr std::array kMagnifiers{Log, Recip, Floor, Ceil, Round, Sin, Cos, Tan};
+  return unary != nullptr && std::ranges::count(kMagnifiers, unary->op) > 0;
 }
 
-// Such operands, and what they come from, back to the last product or reduction.
+// Such operands, and what they come from, back to the last reduction or the last product but one.
+// An angle is often the product of positions and frequencies, whose digits count as its own do.
 std::vector<bool> delicate_entries(const Program& program) {
+  std::vector<int> products_left(program.entries.size());
   std::vector<bool> is_delicate(program.entries.size());
   for (std::size_t entry = is_delicate.size(); entry-- > 0;) {
     const Call* call = program.call_at(entry);
-    if (call == nullptr || is_reduction(call->op) || is_product(call->op)) continue;
+    const int left = products_left[entry] - (call != nullptr && is_product(call->op) ? 1 : 0);
+    is_delicate[entry] = left > 0;
+    if (call == nullptr || is_reduction(call->op)) continue;
     for (std::size_t i = 0; i < call->operands.size(); ++i) {
-      if (is_delicate[entry] || magnifies_errors(program.entries[entry], *call, i))
-        is_delicate[call->operands[i]] = true;
+      int& operand = products_left[call->operands[i]];
+      operand = std::max(operand, magnifies_errors(program.entries[entry], *call, i) ? 2 : left);
     }
   }
   return is_delicate;
 }
 
+bool is_cheap_in_half(const Operator& op) {
+  if (const auto* activation = std::get_if<Activation>(&op))
+    return activation->op == ActivationOp::Relu || activation->op == ActivationOp::Sigmoid;
+  using enum BinaryOp;
+  constexpr std::array kCheap{Add, Subtract, Multiply, Minimum, Maximum};
+  const auto* binary = std::get_if<Binary>(&op);
+  return binary != nullptr && std::ranges::count(kCheap, binary->op) > 0;
+}
+
+// These round each partial result to their type, or take no float16 at all.
+bool accumulates_in_place(const Operator& op) {
+  if (const auto* scatter = std::get_if<ScatterElements>(&op))
+    return scatter->op != ScatterOp::Replace;
+  if (const auto* scatter = std::get_if<ScatterNd>(&op)) return scatter->op != ScatterOp::Replace;
+  return std::holds_alternative<SegmentReduce>(op) || std::holds_alternative<SegmentMatMul>(op) ||
+         std::holds_alternative<SegmentIds>(op);
+}
+
 class Narrowing {
  public:
-  Narrowing(const Program& program, const BackendPtr& cpu)
+  Narrowing(const Program& program, const NarrowingRules& rules, const BackendPtr& cpu)
       : program_(program),
+        has_half_arithmetic_(rules.has_half_arithmetic),
         rewriter_(program),
-        magnitudes_(estimate_magnitudes(program, cpu)),
+        magnitudes_(estimate_magnitudes(program, rules, cpu)),
         is_delicate_(delicate_entries(program)),
         fates_(decide_fates(program)),
         is_output_(fates_.size()),
@@ -79,11 +105,13 @@ class Narrowing {
   // A product repays narrowing its operands. Other operators follow theirs.
   bool runs_on_halves(const Call& call) const {
     const std::vector<int>& operands = call.operands;
-    if (is_elementwise(call.op) || is_reduction(call.op)) return false;
-    if (std::holds_alternative<SegmentReduce>(call.op) ||
-        std::holds_alternative<SegmentMatMul>(call.op) ||
-        std::holds_alternative<SegmentIds>(call.op))
-      return false;
+    const auto is_ready = [&](int each) {
+      return halves_[each].defined() || rewriter_.is_constant(each);
+    };
+    const bool is_cheap = has_half_arithmetic_ && is_cheap_in_half(call.op) &&
+                          std::ranges::all_of(operands, is_ready);
+    if ((is_elementwise(call.op) && !is_cheap) || is_reduction(call.op)) return false;
+    if (accumulates_in_place(call.op)) return false;
     if (std::any_of(operands.begin(), operands.end(),
                     [&](int each) { return is_float(each) && !fits(each); }))
       return false;
@@ -108,6 +136,7 @@ class Narrowing {
   }
 
   const Program& program_;
+  bool has_half_arithmetic_;
   Rewriter rewriter_;
   std::vector<Magnitude> magnitudes_;
   std::vector<bool> is_delicate_;
@@ -118,8 +147,8 @@ class Narrowing {
 
 }  // namespace
 
-void store_in_float16(Program& program, const BackendPtr& cpu) {
-  program = Narrowing(program, cpu).apply();
+void store_in_float16(Program& program, const NarrowingRules& rules, const BackendPtr& cpu) {
+  program = Narrowing(program, rules, cpu).apply();
 }
 
 }  // namespace tercet

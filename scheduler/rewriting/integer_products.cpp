@@ -1,11 +1,9 @@
 // A QDQ model says in floats what is meant to run in integers: each product reads dequantised
 // operands. Scales that do not vary along the summed axes can be taken out of the sum.
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 #include "core/operators/definition.hpp"
-#include "scheduler/planning/schedule.hpp"
 #include "scheduler/rewriting/passes.hpp"
 #include "scheduler/rewriting/rewriter.hpp"
 
@@ -22,12 +20,7 @@ constexpr std::size_t kMaxSteps = 16;
 // The operands of Quantize and Dequantize.
 enum Operand : std::uint8_t { kValues, kScale, kZeroPoint };
 
-bool is_max_pool(const Operator& op) {
-  const auto* pool = std::get_if<Pool>(&op);
-  return pool != nullptr && pool->op == PoolOp::Max;
-}
-
-// 8-bit values that were dequantised, and then went through some steps.
+// 8-bit values that were dequantised, and then went through some views.
 struct Dequantized {
   const Call* dequantize;
   std::vector<const Call*> steps;
@@ -56,8 +49,7 @@ class IntegerRules {
       if (result.type == DataType::Double || result.shape.product() == 0) return Tensor();
       if (std::holds_alternative<MatMul>(call.op)) return matmul(call, result);
       if (std::holds_alternative<Convolution>(call.op)) return convolution(call, result);
-      if (std::holds_alternative<Gather>(call.op)) return lookup(call);
-      return std::holds_alternative<Quantize>(call.op) ? round_trip(call) : Tensor();
+      return std::holds_alternative<Gather>(call.op) ? lookup(call) : Tensor();
     });
   }
 
@@ -104,44 +96,59 @@ class IntegerRules {
       shape[0] = values.size();
       return reshape(values, shape);
     };
-    const Tensor sums = rewriter_.record(
+    Tensor sums = rewriter_.record(
         IntegerConvolution{std::get<Convolution>(call.op)},
         {x->values, weights->values, x->zero_point, reshape(weights->zero_point, {-1})});
+    const Tensor steps = bias_in_steps(call);
+    if (steps.defined()) sums = rewriter_.record(Binary{BinaryOp::Add}, {sums, per_channel(steps)});
     Tensor y = scaled(sums, per_channel(product_of_scales(x->scale, weights->scale)));
-    if (call.operands.size() > 2) {
+    if (call.operands.size() > 2 && !steps.defined()) {
       const Tensor bias = per_channel(as_type(rewriter_[call.operands[2]], DataType::Float));
       y = rewriter_.record(Binary{BinaryOp::Add}, {y, bias});
     }
     return as_type(y, result.type);
   }
 
-  // Quantising again as before undoes dequantising, and a positive scale keeps the values' order.
-  Tensor round_trip(const Call& quantize) {
-    const std::optional<Dequantized> source =
-        trace(quantize.operands[kValues],
-              [](const Operator& op) { return is_view_operator(op) || is_max_pool(op); });
-    if (!source || info_of(quantize.operands[kScale]).type != DataType::Float) return {};
-    for (const Operand parameter : {kScale, kZeroPoint}) {
-      const int before = source->dequantize->operands[parameter];
-      const int after = quantize.operands[parameter];
-      if (info_of(before).type != info_of(after).type || !constant_bits(before) ||
-          constant_bits(before) != constant_bits(after) ||
-          info_of(after).shape.size() > info_of(quantize.operands[kValues]).shape.size())
-        return {};
-    }
-    // Nothing in between may overflow, or be subnormal.
-    const auto bits =
-        static_cast<std::uint32_t>(constant_bits(quantize.operands[kScale]).value_or(0));
-    const auto scale = std::bit_cast<float>(bits);
-    const bool is_moderate = scale >= 0x1p-100F && scale <= 0x1p100F;
-    return is_moderate ? replayed(*source, rewriter_[source->dequantize->operands[kValues]])
-                       : Tensor();
+  // Quantisers give a bias as int32 at the scale of the sums, which can then start from it.
+  Tensor bias_in_steps(const Call& convolution) {
+    const auto dequantize = [&](std::size_t operand) -> const Call* {
+      const Call* call = operand < convolution.operands.size()
+                             ? program_.call_at(convolution.operands[operand])
+                             : nullptr;
+      return call != nullptr && std::holds_alternative<Dequantize>(call->op) ? call : nullptr;
+    };
+    const Call* bias = dequantize(2);
+    if (dequantize(0) == nullptr || dequantize(1) == nullptr || bias == nullptr) return {};
+    const auto x_scale = constants<float>(dequantize(0)->operands[kScale]);
+    const auto weight_scales = constants<float>(dequantize(1)->operands[kScale]);
+    const auto scales = constants<float>(bias->operands[kScale]);
+    const auto zero_points = constants<std::int32_t>(bias->operands[kZeroPoint]);
+    const auto steps = constants<std::int32_t>(bias->operands[kValues]);
+    const Dims& weights = info_of(convolution.operands[1]).shape;
+    const std::int64_t room = INT32_MAX - weights.product() / weights[0] * 255 * 255;
+    const auto is_product = [&](float scale, float each) { return scale == x_scale[0] * each; };
+    const bool suits =
+        x_scale.size() == 1 && !scales.empty() && !zero_points.empty() && !steps.empty() &&
+        std::ranges::equal(scales, weight_scales, is_product) &&
+        std::ranges::all_of(zero_points, [](std::int32_t each) { return each == 0; }) &&
+        std::ranges::all_of(steps, [&](std::int64_t each) { return std::abs(each) <= room; });
+    return suits ? rewriter_[bias->operands[kValues]] : Tensor();
   }
 
-  std::optional<Dequantized> trace(int entry, bool (*may_pass)(const Operator&)) const {
+  // Empty unless the entry is a constant of this type, or a reshape of one.
+  template <class T>
+  std::vector<T> constants(int entry) const {
+    const Call* call = program_.call_at(entry);
+    if (call != nullptr && std::holds_alternative<Reshape>(call->op)) entry = call->operands[0];
+    const auto* constant = std::get_if<Tensor>(&program_.entries[entry].source);
+    if (constant == nullptr || constant->type() != data_type_of<T>()) return {};
+    return constant->to_vector<T>();
+  }
+
+  std::optional<Dequantized> trace(int entry) const {
     std::vector<const Call*> steps;
     const Call* call = program_.call_at(entry);
-    while (call != nullptr && may_pass(call->op) && steps.size() < kMaxSteps) {
+    while (call != nullptr && is_view_operator(call->op) && steps.size() < kMaxSteps) {
       steps.insert(steps.begin(), call);
       entry = call->operands[0];
       call = program_.call_at(entry);
@@ -153,7 +160,7 @@ class IntegerRules {
   }
 
   std::optional<Factor> factor_at(int entry) {
-    const std::optional<Dequantized> source = trace(entry, is_view_operator);
+    const std::optional<Dequantized> source = trace(entry);
     if (!source || info_of(entry).shape.product() == 0) return std::nullopt;
     Factor factor{replayed(*source, rewriter_[source->dequantize->operands[kValues]]),
                   parameter_of(*source, kScale), parameter_of(*source, kZeroPoint)};
@@ -183,17 +190,6 @@ class IntegerRules {
   Tensor replayed(const Dequantized& source, Tensor x) {
     for (const Call* step : source.steps) x = rewriter_.record(step->op, {x});
     return x;
-  }
-
-  // Of a constant that has one element.
-  std::optional<std::uint64_t> constant_bits(int entry) const {
-    if (info_of(entry).shape.product() != 1) return std::nullopt;
-    const Call* call = program_.call_at(entry);
-    if (call != nullptr && is_view_operator(call->op)) entry = call->operands[0];
-    const auto* constant = std::get_if<Tensor>(&program_.entries[entry].source);
-    if (constant == nullptr) return std::nullopt;
-    const TensorState& state = Internal::state(*constant);
-    return uniform_bits(*state.buffer, state.view);
   }
 
   Tensor product_of_scales(const Tensor& first, const Tensor& second) {

@@ -27,8 +27,8 @@ Magnitude of_constant(const Tensor& values, const BackendPtr& cpu) {
 
 class Estimator {
  public:
-  Estimator(const Program& program, const BackendPtr& cpu)
-      : program_(program), cpu_(cpu), is_constant_(constant_entries(program)) {}
+  Estimator(const Program& program, const NarrowingRules& rules, const BackendPtr& cpu)
+      : program_(program), rules_(rules), cpu_(cpu), is_constant_(constant_entries(program)) {}
 
   std::vector<Magnitude> estimate() && {
     for (int entry = 0; entry < std::ssize(program_.entries); ++entry) known_.push_back(of(entry));
@@ -41,12 +41,19 @@ class Estimator {
     if (is_constant_[entry]) return of_constant(constants_.value_of(program_.entries, entry), cpu_);
     const Call* call = program_.call_at(entry);
     if (call == nullptr) return Ordinary;
+    if (rules_.wide_nodes.contains(call->node)) return Large;
     return std::visit([&](const auto& op) { return of(op, call->operands); }, call->op);
   }
 
   template <class Op>
   Magnitude of(const Op& /*op*/, std::span<const int> operands) const {
     return widest(operands);
+  }
+
+  // A folded batch norm makes some weights large, but not the layer's results.
+  Magnitude of(const Convolution& /*op*/, std::span<const int> operands) const {
+    return widest(rules_.notices_overflow && is_constant_[operands[1]] ? operands.first(1)
+                                                                       : operands);
   }
 
   Magnitude of(const Unary& op, std::span<const int> operands) const {
@@ -118,6 +125,7 @@ class Estimator {
   }
 
   const Program& program_;
+  const NarrowingRules& rules_;
   const BackendPtr& cpu_;
   std::vector<bool> is_constant_;
   HostValues constants_{{}, cpu_};
@@ -131,8 +139,9 @@ bool is_bounded(ActivationOp op) {
          op == ActivationOp::HardSigmoid || op == ActivationOp::Softsign;
 }
 
-std::vector<Magnitude> estimate_magnitudes(const Program& program, const BackendPtr& cpu) {
-  return Estimator(program, cpu).estimate();
+std::vector<Magnitude> estimate_magnitudes(const Program& program, const NarrowingRules& rules,
+                                           const BackendPtr& cpu) {
+  return Estimator(program, rules, cpu).estimate();
 }
 
 }  // namespace tercet

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scheduler/planning/unfolding.hpp"
+#include "scheduler/rewriting/passes.hpp"
 
 namespace tercet {
 
@@ -20,6 +20,7 @@ enum class Magnitude : std::uint8_t {
 bool is_bounded(ActivationOp op);
 
 /// One for each entry.
-std::vector<Magnitude> estimate_magnitudes(const Program& program, const BackendPtr& cpu);
+std::vector<Magnitude> estimate_magnitudes(const Program& program, const NarrowingRules& rules,
+                                           const BackendPtr& cpu);
 
 }  // namespace tercet

@@ -1,6 +1,8 @@
 // The passes that replace a program's operators with cheaper ones, in the order that they run.
 #pragma once
 
+#include <set>
+
 #include "scheduler/planning/unfolding.hpp"
 
 namespace tercet {
@@ -8,20 +10,31 @@ namespace tercet {
 /// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
 void use_integer_products(Program& program);
 
+/// Max pools, concatenations and the like work on the 8-bit values themselves, and an integer
+/// product's scale takes in that of its result.
+void keep_values_quantized(Program& program);
+
 /// In a float16 model, squares, powers, exponentials and sums, and what follows from them, are
 /// float32 until they are normalised. The square of 256 is already beyond float16.
 void widen_float16_totals(Program& program);
 
-/// See Precision::Float16.
-void store_in_float16(Program& program, const BackendPtr& cpu);
+/// For a CPU that sums in float32: the values between a float16 model's convolutions are float32.
+void widen_float16_layers(Program& program);
 
-struct BlockingRules {
-  int block = 4;
-  bool may_use_gpu = false;
+struct NarrowingRules {
+  const std::set<int>& wide_nodes;  ///< They have overflowed float16.
+  bool has_half_arithmetic = false;
+  bool notices_overflow = false;
 };
 
-/// Convolutions, and the operators between them, work on tensors with a block of channels
-/// innermost. No bit of any result changes.
-void block_channels(Program& program, const BlockingRules& rules);
+/// See Precision::Float16.
+void store_in_float16(Program& program, const NarrowingRules& rules, const BackendPtr& cpu);
+
+/// For a GPU: convolutions, and the operators between them, work on tensors with a block of four
+/// channels innermost. No bit of a GPU's results changes.
+void block_channels(Program& program);
+
+/// For the CPU: they work on tensors with all the channels innermost.
+void keep_channels_last(Program& program);
 
 }  // namespace tercet

@@ -70,7 +70,8 @@ Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
   std::vector<std::vector<int>> inputs;
   for (const PreparedOperator::Part& part : prepared.parts())
     inputs.push_back(slots_for(part, task, weights));
-  return {std::move(prepared), std::move(inputs), task.output, std::move(task.nodes)};
+  return {std::move(prepared), std::move(inputs), task.output, std::move(task.nodes),
+          task.watches_overflow};
 }
 
 std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task& task,
@@ -103,19 +104,24 @@ int Plan::add_constant(BufferPtr buffer, Side side) {
   return static_cast<int>(memory_.slots.size()) - 1;
 }
 
-void Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
-               bool zero_copy) const {
+std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                                  Frame& frame, bool zero_copy) const {
   bind(inputs, outputs, frame, zero_copy);
   forget_earlier_runs(outputs, frame, *targets_.device);
   for (const auto& step : steps_) {
     poll_interrupt_check();
-    std::visit([&](const auto& each) { perform(each, frame); }, step);
+    if (const auto* compute = std::get_if<Compute>(&step)) {
+      if (std::optional<Overflow> overflow = perform(*compute, frame)) return overflow;
+    } else {
+      perform(std::get<MemoryPlan::Move>(step), frame);
+    }
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;
     deliver_output(frame.outputs[side][i], outputs[i], targets_.on(side));
   }
   targets_.device->flush();
+  return std::nullopt;
 }
 
 void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
@@ -153,7 +159,7 @@ const BufferPtr& Plan::buffer_of(int slot, const Frame& frame) const {
   return place.constant;
 }
 
-void Plan::perform(const Compute& compute, Frame& frame) const {
+std::optional<Overflow> Plan::perform(const Compute& compute, Frame& frame) const {
   const Slot& output = memory_.slots[compute.output];
   if (output.kind == Slot::Kind::Strings) {
     frame.strings[output.number] = allocate_strings(output.bytes / size_of(DataType::String));
@@ -161,12 +167,15 @@ void Plan::perform(const Compute& compute, Frame& frame) const {
   Bindings& bindings = frame.bindings;
   bindings.output = buffer_of(compute.output, frame);
   bindings.workspace = frame.workspaces[output.side].get();
+  std::atomic<bool> has_overflowed = false;
+  bindings.overflow = compute.watches_overflow ? &has_overflowed : nullptr;
   for (std::size_t part = 0; part < compute.inputs.size(); ++part) {
     bindings.inputs.clear();
     for (const int slot : compute.inputs[part]) bindings.inputs.push_back(buffer_of(slot, frame));
     in_context([&] { return describe_task(graph_, compute.nodes); },
                [&] { compute.prepared.run(compute.prepared.parts()[part], bindings); });
   }
+  return has_overflowed ? std::optional(Overflow{compute.nodes}) : std::nullopt;
 }
 
 void Plan::perform(const MemoryPlan::Move& move, Frame& frame) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -12,6 +13,11 @@
 #include "scheduler/running/weights.hpp"
 
 namespace tercet {
+
+/// The nodes of a task in which float16 overflowed.
+struct Overflow {
+  std::vector<int> nodes;
+};
 
 /// Where a session runs. For a CPU session both are the same.
 struct Targets {
@@ -33,9 +39,10 @@ class Plan {
   std::span<const View> input_views() const { return input_views_; }
 
   /// The tensors have the layouts that were planned for, and may be on any device. With
-  /// `zero_copy`, having to copy one is an error.
-  void run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
-           bool zero_copy) const;
+  /// `zero_copy`, having to copy one is an error. It stops at a task in which float16 overflows.
+  [[nodiscard]] std::optional<Overflow> run(std::span<const Tensor> inputs,
+                                            std::span<const Tensor> outputs, Frame& frame,
+                                            bool zero_copy) const;
 
  private:
   struct Compute {
@@ -43,6 +50,7 @@ class Plan {
     std::vector<std::vector<int>> inputs;  // The slots that each part reads.
     int output;
     std::vector<int> nodes;
+    bool watches_overflow;
   };
 
   Compute prepare(Task task, DeviceWeights& weights);
@@ -52,7 +60,7 @@ class Plan {
   void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
             bool zero_copy) const;
   const BufferPtr& buffer_of(int slot, const Frame& frame) const;
-  void perform(const Compute& compute, Frame& frame) const;
+  std::optional<Overflow> perform(const Compute& compute, Frame& frame) const;
   void perform(const MemoryPlan::Move& move, Frame& frame) const;
 
   const GraphState& graph_;

@@ -9,9 +9,25 @@
 #include "scheduler/planning/repeats.hpp"
 #include "scheduler/planning/store_fusion.hpp"
 #include "scheduler/rewriting/passes.hpp"
+#include "scheduler/rewriting/rewriter.hpp"
 #include "scheduler/running/ports.hpp"
 
 namespace tercet {
+namespace {
+
+bool gives_float16(const KernelSpec& spec) {
+  const auto has_halves = [](const Expression& expression) {
+    return std::ranges::count(expression.instructions(), DataType::Float16, &Instruction::type) > 0;
+  };
+  const auto* map = std::get_if<MapPrimitive>(&spec.primitive);
+  return spec.output.type == DataType::Float16 || (map != nullptr && has_halves(map->expression)) ||
+         (spec.load && has_halves(spec.load->expression)) ||
+         (spec.store && has_halves(spec.store->expression));
+}
+
+bool is_on_cpu_by_choice(const Task& task) { return task.side == kHost && !task.falls_back; }
+
+}  // namespace
 
 std::shared_ptr<const Plan> Planner::plan_for(std::span<const Tensor> inputs) {
   if (auto plan = find_plan(inputs)) return plan;
@@ -61,36 +77,83 @@ std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
 Program Planner::program_for(std::span<const Tensor> inputs) {
   Program program = unfold_graph(folded_, inputs, settings_.targets.cpu);
   const std::scoped_lock making(making_);
-  rewrite(program);
+  rewrite(program, *settings_.targets.device);
   return program;
 }
 
-void Planner::rewrite(Program& program) {
-  const auto& [device, cpu] = settings_.targets;
+std::vector<int> Planner::keep_wide(const std::vector<int>& nodes) {
+  const std::scoped_lock making(making_);
+  std::vector<int> added;
+  std::ranges::copy_if(nodes, std::back_inserter(added),
+                       [this](int node) { return wide_nodes_.insert(node).second; });
+  const std::scoped_lock lock(mutex_);
+  if (!added.empty()) cache_.clear();
+  return added;
+}
+
+void Planner::rewrite(Program& program, const Backend& device) {
+  const BackendPtr& cpu = settings_.targets.cpu;
   use_integer_products(program);
+  keep_values_quantized(program);
   if (folded_.graph.is_model) widen_float16_totals(program);
-  if (settings_.precision == Precision::Float16) store_in_float16(program, cpu);
-  // A GPU does as well with the CPU's wider blocks, but not the other way round.
-  block_channels(program, {.block = (settings_.placement.costs ? cpu : device)->channel_block(),
-                           .may_use_gpu = !device->is_host()});
+  if (settings_.precision == Precision::Float16) {
+    store_in_float16(program, {wide_nodes_, device.has_half_arithmetic(), device.is_host()}, cpu);
+  } else if (folded_.graph.is_model && device.is_host()) {
+    widen_float16_layers(program);
+  }
+  (device.is_host() ? keep_channels_last : block_channels)(program);
   derived_.fold(program, cpu);
   merge_repeats(program, settings_.placement.pins);
+}
+
+Schedule Planner::schedule_on(const Backend& device, Program program,
+                              std::span<const View> inputs) {
+  rewrite(program, device);
+  const PlacementPolicy& policy = settings_.placement;
+  // What is verified must have the bits of the operators run one by one.
+  const bool is_free = device.is_host() || !policy.is_verified;
+  const FastMath fast_math{is_free && settings_.precision == Precision::Float16,
+                           is_free && settings_.winograd};
+  const FusionRules rules{device,      *settings_.targets.cpu, policy.costs.has_value(),
+                          policy.pins, policy.avoided,         fast_math,
+                          wide_nodes_};
+  Schedule schedule = make_schedule(program, rules, inputs);
+  fuse_stores(schedule, rules);
+  place(schedule, policy, device);
+  return schedule;
+}
+
+void Planner::watch_for_overflow(Schedule& schedule) const {
+  const auto is_wide = [this](int node) { return wide_nodes_.contains(node); };
+  for (Task& task : schedule.tasks) {
+    task.watches_overflow = task.side == kHost && !std::ranges::all_of(task.nodes, is_wide) &&
+                            std::ranges::any_of(task.launches, gives_float16, &Launch::spec);
+    if (std::ranges::any_of(task.nodes, is_wide))
+      task.reason += "; it overflowed float16, and is kept in float32";
+  }
 }
 
 Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
   Program program = unfold_graph(folded_, inputs, settings_.targets.cpu, settings_.splits_left > 0);
   note_fallbacks(host_work_in(program));
   Program unfolded = program.reads.empty() ? Program() : program;  // Only to check its reads by.
-  rewrite(program);
   const Backend& device = *settings_.targets.device;
   std::vector<View> views;
   views.reserve(inputs.size());
   for (const Tensor& input : inputs) views.push_back(planned_view(input, device));
-  const FusionRules rules{device, *settings_.targets.cpu, settings_.placement.costs.has_value(),
-                          settings_.placement.pins, settings_.placement.avoided};
-  Schedule schedule = make_schedule(program, rules, views);
-  fuse_stores(schedule, rules);
-  place(schedule, settings_.placement, device);
+
+  // Where the costs leave the GPU idle, the CPU gets the layout and the arithmetic that suit it.
+  const bool has_choice =
+      settings_.placement.costs && !device.is_host() &&
+      (has_call_of<Convolution>(program) || has_call_of<IntegerConvolution>(program) ||
+       settings_.precision == Precision::Float16);
+  Program for_the_cpu = has_choice ? program : Program();
+  Schedule schedule = schedule_on(device, std::move(program), views);
+  if (has_choice && std::ranges::all_of(schedule.tasks, is_on_cpu_by_choice)) {
+    schedule = schedule_on(*settings_.targets.cpu, std::move(for_the_cpu), views);
+    for (Task& task : schedule.tasks) task.reason = "the CPU alone is cheapest";
+  }
+  if (settings_.precision == Precision::Float16) watch_for_overflow(schedule);
   note_fallbacks(fallbacks_of(folded_.graph, schedule));
   auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), std::move(views),
                                            settings_.targets, weights_);

@@ -4,6 +4,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct RunSettings {
   bool strict = false;
   bool zero_copy = false;
   Precision precision = Precision::AsWritten;
+  bool winograd = true;
   int splits_left = 64;  ///< Each copies the rest of the graph, so their number is bounded.
   std::vector<std::string> warnings{};  ///< From choosing the device.
 };
@@ -41,6 +43,9 @@ class Planner {
   /// The operators that the plan for these inputs runs, before they are fused.
   Program program_for(std::span<const Tensor> inputs);
 
+  /// From now on, plans keep these nodes in float32. Returns those that were not kept so already.
+  std::vector<int> keep_wide(const std::vector<int>& nodes);
+
   const RunSettings& settings() const { return settings_; }
   std::vector<NodeFinding> fallbacks() const;
 
@@ -51,7 +56,9 @@ class Planner {
   };
 
   std::shared_ptr<const Plan> find_plan(std::span<const Tensor> inputs);
-  void rewrite(Program& program);
+  void rewrite(Program& program, const Backend& device);
+  Schedule schedule_on(const Backend& device, Program program, std::span<const View> inputs);
+  void watch_for_overflow(Schedule& schedule) const;
   Cached make_plan(std::span<const Tensor> inputs);
   std::vector<NodeFinding> host_work_in(const Program& program) const;
   void note_fallbacks(std::vector<NodeFinding> findings);
@@ -60,6 +67,7 @@ class Planner {
   RunSettings settings_;
 
   std::mutex making_;  // Taken before `mutex_`.
+  std::set<int> wide_nodes_;
   DerivedWeights derived_;
   DeviceWeights weights_;
 

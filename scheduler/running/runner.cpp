@@ -60,19 +60,27 @@ Runner::Runner(const GraphState& graph, const RunSettings& settings)
                {.targets = {settings.targets.cpu, settings.targets.cpu},
                 .zero_copy = settings.zero_copy,
                 .precision = settings.precision,
+                .winograd = settings.winograd,
                 .splits_left = settings.splits_left}}},
       warnings_(settings.warnings) {}
 
-void Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
-                      std::span<const Tensor> outputs) const {
+bool Runner::run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
+                      std::span<const Tensor> outputs) {
   const RunSettings& settings = route.planner.settings();
   const bool verifies = settings.placement.is_verified && !settings.targets.device->is_host();
   const std::vector<Tensor> verified =
       verifies ? run_verified(folded_.graph, route.planner.program_for(inputs), inputs,
                               settings.targets, settings.placement)
                : std::vector<Tensor>();
-  plan.run(inputs, outputs, FramePool::Lease(route.frames).frame(), settings.zero_copy);
+  if (const std::optional<Overflow> overflow =
+          plan.run(inputs, outputs, FramePool::Lease(route.frames).frame(), settings.zero_copy)) {
+    for (const int node : route.planner.keep_wide(overflow->nodes)) {
+      add_warning(folded_.graph.describe(node).append(kOverflowWarning));
+    }
+    return false;
+  }
   if (verifies) expect_same_outputs(folded_.graph, outputs, verified, settings.targets);
+  return true;
 }
 
 template <class Request>
@@ -103,8 +111,12 @@ void Runner::warn(const Error& error) {
       "{} failed, so {} on the CPU{}: {}", settings().targets.device->info().name,
       is_lasting ? "the session now runs" : "a request ran",
       settings().placement.is_verified ? ", where nothing is verified" : "", error.what());
-  const std::scoped_lock lock(mutex_);
+  add_warning(std::move(warning));
   if (is_lasting) has_failed_ = true;
+}
+
+void Runner::add_warning(std::string warning) {
+  const std::scoped_lock lock(mutex_);
   if (warnings_.size() < kMostWarnings &&
       std::find(warnings_.begin(), warnings_.end(), warning) == warnings_.end()) {
     warnings_.push_back(std::move(warning));
@@ -118,19 +130,22 @@ std::vector<std::string> Runner::warnings() const {
 
 std::vector<Tensor> Runner::run(std::span<const Tensor> inputs, bool stay_on_device) {
   return with_recovery([&](Route& route) {
-    const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
-    std::vector<Tensor> outputs =
-        allocate_outputs(*plan, route.planner.settings().targets, stay_on_device);
-    run_plan(*plan, route, inputs, outputs);
-    return outputs;
+    while (true) {
+      const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
+      std::vector<Tensor> outputs =
+          allocate_outputs(*plan, route.planner.settings().targets, stay_on_device);
+      if (run_plan(*plan, route, inputs, outputs)) return outputs;
+    }
   });
 }
 
 void Runner::run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   with_recovery([&](Route& route) {
-    const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
-    expect_outputs(folded_.graph, *plan, inputs, outputs);
-    run_plan(*plan, route, inputs, outputs);
+    while (true) {
+      const std::shared_ptr<const Plan> plan = route.planner.plan_for(inputs);
+      expect_outputs(folded_.graph, *plan, inputs, outputs);
+      if (run_plan(*plan, route, inputs, outputs)) return;
+    }
   });
 }
 

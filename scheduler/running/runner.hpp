@@ -34,8 +34,10 @@ class Runner {
 
   template <class Request>
   auto with_recovery(const Request& request);
-  void run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
-                std::span<const Tensor> outputs) const;
+  // Returns false if the request must be planned and run again.
+  bool run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
+                std::span<const Tensor> outputs);
+  void add_warning(std::string warning);
   void warn(const Error& error);
 
   FoldedGraph folded_;

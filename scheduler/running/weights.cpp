@@ -20,7 +20,7 @@ BufferPtr DeviceWeights::packed(const BufferPtr& constant, const View& view, con
     if (each.device != &device || each.view != view || each.form != packing.form) continue;
     if (BufferPtr buffer = each.buffer.lock()) return buffer;
   }
-  BufferPtr buffer = packing.pack(aligned(constant)->host_data());
+  BufferPtr buffer = packing.pack();
   constant->set_aside();
   if (!device.is_host()) buffer = copy_across({cpu, buffer}, buffer->size(), device);
   known.push_back({&device, view, packing.form, buffer});

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <exception>
 #include <mutex>
 #include <system_error>
 #include <thread>
 
+#include "core/forks.hpp"
 #include "core/trace/recorder.hpp"
 #include "scheduler/threads/cores.hpp"
 #include "scheduler/threads/own_threads.hpp"
@@ -29,6 +31,21 @@ std::span<std::byte> thread_scratch(std::size_t bytes) {
   return {scratch->host_data(), bytes};
 }
 
+// The flag is the thread's own, and costs the kernel nothing. An application's earlier one is kept.
+void run_window(const DeviceKernel& kernel, const Bindings& bindings, Window window,
+                std::span<std::byte> scratch) {
+  if (bindings.overflow == nullptr) return kernel.run(bindings, window, scratch);
+  std::fexcept_t before{};
+  const bool was_set = std::fetestexcept(FE_OVERFLOW) != 0;
+  if (was_set) {
+    std::fegetexceptflag(&before, FE_OVERFLOW);
+    std::feclearexcept(FE_OVERFLOW);
+  }
+  kernel.run(bindings, window, scratch);
+  if (std::fetestexcept(FE_OVERFLOW) != 0) *bindings.overflow = true;
+  if (was_set) std::fesetexceptflag(&before, FE_OVERFLOW);
+}
+
 struct Job {
   const DeviceKernel& kernel;
   const Bindings& bindings;
@@ -44,7 +61,7 @@ struct Job {
     const std::int64_t items = kernel.traits().items;
     for (std::int64_t begin = next.fetch_add(chunk); begin < items; begin = next.fetch_add(chunk)) {
       try {
-        kernel.run(bindings, {begin, std::min(begin + chunk, items)}, scratch);
+        run_window(kernel, bindings, {begin, std::min(begin + chunk, items)}, scratch);
       } catch (...) {
         note_failure(begin);
       }
@@ -80,18 +97,9 @@ void spin_briefly(const Condition& is_over) {
   while (!is_over() && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
 }
 
+// A forked child has none of the workers, and so has a pool of its own.
 class ThreadPool {
  public:
-  // Never destroyed, so that kernels may run during exit. A forked child has none of the workers,
-  // and starts anew.
-  static ThreadPool& shared() {
-    static ThreadPool* pool = [] {
-      pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool(); });
-      return new ThreadPool();
-    }();
-    return *pool;
-  }
-
   bool try_run(Job& job, std::span<std::byte> scratch) {
     const std::unique_lock lock(owner_, std::try_to_lock);
     if (!lock) return false;
@@ -158,10 +166,10 @@ void run_kernel(const DeviceKernel& kernel, const Bindings& bindings, int thread
     threads = static_cast<int>(std::min<std::int64_t>(threads, traits.items / traits.grain));
     if (threads > 1) {
       Job job{kernel, bindings, threads - 1, chunk_size(traits, threads)};
-      if (ThreadPool::shared().try_run(job, scratch)) return;
+      if (process_local<ThreadPool>().try_run(job, scratch)) return;
     }
   }
-  kernel.run(bindings, kernel.window(), scratch);
+  run_window(kernel, bindings, kernel.window(), scratch);
 }
 
 }  // namespace tercet

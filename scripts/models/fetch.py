@@ -24,7 +24,6 @@ import onnx
 Feeds = dict[str, NDArray[np.generic]]
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
-RESNET = "hf-hub:timm/resnet18.a1_in1k"
 SENTENCES = [
     ["A cat sits on the mat."],
     [
@@ -79,24 +78,30 @@ class Calibration:
         return next(self.batches, None)
 
 
-def export_resnet(root: Path) -> None:
-    network = timm.create_model(RESNET, pretrained=True).eval()
-    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
-    # Public-domain photographs that scikit-image ships.
-    photographs = [skimage.data.chelsea(), skimage.data.coffee(), skimage.data.astronaut()]
-    images = torch.stack([prepare(Image.fromarray(each)) for each in photographs])
-    data_sets: list[Feeds] = [{"image": images[:1].numpy()}, {"image": images[1:].numpy()}]
+def photographs(side: int) -> torch.Tensor:
+    """Public-domain ones that scikit-image ships, prepared as for a network trained on ImageNet."""
+    prepare = timm.data.create_transform(side, interpolation="bicubic", crop_pct=0.95)
+    pictures = [skimage.data.chelsea(), skimage.data.coffee(), skimage.data.astronaut()]
+    return torch.stack([prepare(Image.fromarray(each)) for each in pictures])
 
-    exported = model_path(root, "resnet18")
+
+def export_network(root: Path, name: str, network: torch.nn.Module, images: torch.Tensor) -> None:
+    """In float32, and quantised as NAME_qdq."""
+    data_sets: list[Feeds] = [{"image": images[:1].numpy()}, {"image": images[1:].numpy()}]
+    exported = model_path(root, name)
     batch = {0: torch.export.Dim("batch")}
     torch.onnx.export(
         network, (images,), exported, input_names=["image"], dynamic_shapes=[batch], verbose=False
     )
     write_data_sets(exported.parent, data_sets)
 
-    quantized = model_path(root, "resnet18_qdq")
+    quantized = model_path(root, f"{name}_qdq")
     quantization.quantize_static(exported, quantized, Calibration(data_sets), per_channel=True)
     write_data_sets(quantized.parent, data_sets)
+
+
+def pretrained(name: str) -> torch.nn.Module:
+    return timm.create_model(f"hf-hub:timm/{name}", pretrained=True).eval()
 
 
 def main() -> None:
@@ -104,7 +109,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     root = parser.parse_args().folder
     fetch_minilm(root)
-    export_resnet(root)
+    export_network(root, "resnet18", pretrained("resnet18.a1_in1k"), photographs(224))
 
 
 if __name__ == "__main__":

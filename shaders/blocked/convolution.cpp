@@ -36,8 +36,10 @@ class BlockedPlanner {
     if (std::max(outputs(), input_.shape[kBlock] * input_.shape[kLane]) > kMaxChannels) {
       fail(ErrorCode::Unsupported, "a GPU takes up to {} channels in blocks", kMaxChannels);
     }
+    if (const std::int64_t block = output_.shape[kLane]; block != 4 && block != 8 && block != 16)
+      fail(ErrorCode::Unsupported, "a GPU gives blocks of 4, 8 or 16 channels, not of {}", block);
     if (spec.inputs.size() > 2) bias_ = spec.inputs[2];
-    if (spec.is_constant(1)) packed_ = gemm::pack_rows(1, weights_, limits);
+    if (spec.is_constant(1)) packed_ = gemm::pack_rows(1, spec.constants[1], weights_, limits);
     if (packed_) weights_ = packed_->view;
     flatten_if_pointwise();
     for (int axis = 0; axis < 3; ++axis) {

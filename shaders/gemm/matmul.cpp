@@ -86,7 +86,7 @@ Plan prepare(const MatMulPrimitive& /*matmul*/, const KernelSpec& spec, const Gp
   std::optional<gemm::PackedFactor> packed;
   if (spec.is_constant(1) && kFloats.contains(variant.type) && axes[second].granule == 4 &&
       variant.right != Access::AcrossLines) {
-    packed = gemm::pack_rows(1, spec.inputs[1], limits);
+    packed = gemm::pack_rows(1, spec.constants[1], spec.inputs[1], limits);
   }
   KernelSpec read = spec;
   if (packed) {

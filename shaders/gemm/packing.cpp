@@ -26,7 +26,8 @@ void copy_elements(const View& source, const std::byte* from, const View& target
 
 }  // namespace
 
-std::optional<PackedFactor> pack_rows(int input, const View& view, const GpuLimits& limits) {
+std::optional<PackedFactor> pack_rows(int input, const BufferPtr& constant, const View& view,
+                                      const GpuLimits& limits) {
   TensorInfo padded = view.info();
   padded.shape.back() = divide_up(padded.shape.back(), 4) * 4;
   // Rows a large power of two apart would all fall into a few sets of the cache.
@@ -39,10 +40,11 @@ std::optional<PackedFactor> pack_rows(int input, const View& view, const GpuLimi
 
   View packed = View::dense(padded);
   packed.shape = view.shape;
-  const auto pack = [view, packed, bytes](const std::byte* data) {
+  const auto pack = [constant, view, packed, bytes] {
     BufferPtr buffer = allocate_host(bytes);
     std::memset(buffer->host_data(), 0, bytes);
-    copy_elements(view, data + view.offset * size_of(view.type), packed, buffer->host_data(), 0);
+    copy_elements(view, constant->host_data() + view.offset * size_of(view.type), packed,
+                  buffer->host_data(), 0);
     return buffer;
   };
   const std::string form =

@@ -15,6 +15,7 @@ struct PackedFactor {
 
 /// `view` of constant input `input`, made row-major, with each row padded to a multiple of four.
 /// None if that would not fit one binding, or would repeat a broadcast.
-std::optional<PackedFactor> pack_rows(int input, const View& view, const GpuLimits& limits);
+std::optional<PackedFactor> pack_rows(int input, const BufferPtr& constant, const View& view,
+                                      const GpuLimits& limits);
 
 }  // namespace tercet::shaders::gemm

@@ -1,3 +1,4 @@
+#include "core/fail.hpp"
 #include "shaders/integer/product.hpp"
 #include "shaders/launch/layout.hpp"
 
@@ -5,6 +6,8 @@ namespace tercet::shaders {
 
 Plan prepare(const IntegerConvolutionPrimitive& convolution, const KernelSpec& spec,
              const GpuLimits& limits) {
+  if (spec.output.rank() > spec.inputs[1].rank())
+    fail(ErrorCode::Unsupported, "a GPU takes no integers in blocks of channels");
   const Dims& weights = spec.inputs[1].shape;
   const std::int64_t images = spec.output.shape[0];
   const std::int64_t groups = convolution.options.groups;

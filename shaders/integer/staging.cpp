@@ -77,10 +77,10 @@ void stage(Plan& plan, const KernelSpec& spec, int input, int depth_axis, const 
   const KernelSpec copy = staging_copy(spec.inputs[input], depth_axis);
   const std::size_t bytes = staged_bytes(spec.inputs[input], depth_axis);
   if (spec.is_constant(input)) {
-    const auto pack = [copy, bytes](const std::byte* constant) {
+    const auto pack = [copy, bytes, constant = spec.constants[input]] {
       BufferPtr packed = allocate_host(bytes);
       std::memset(packed->host_data(), 0, bytes);
-      copy_on_host(copy, 0, constant + copy.inputs[0].offset, packed->host_data());
+      copy_on_host(copy, 0, constant->host_data() + copy.inputs[0].offset, packed->host_data());
       return packed;
     };
     plan.packings.push_back({input, fmt::format("quads along axis {}", depth_axis), pack});

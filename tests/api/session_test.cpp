@@ -16,10 +16,11 @@ TERCET_DEVICE_SUITE(Sessions, test_devices());
 TERCET_DEVICE_SUITE(GpuSessions, test_gpus());
 
 TEST_P(Sessions, DirectCapturedAndImportedGiveTheSameBits) {
-  const Tensor filters = noise({6, 4, 3}, 1);
-  const Tensor projection = noise({35, 9}, 2);
+  // Sums of whole numbers are exact, whatever their order.
+  const Tensor filters = round(noise({6, 4, 3}, 1));
+  const Tensor projection = round(noise({35, 9}, 2)) / 64;
   const auto network = [&](const Tensor& x) {
-    const Tensor safe = where(isnan(log(x)), x, exp(x));
+    const Tensor safe = round(where(isnan(log(x)), x, exp(x)));
     const Tensor features = convolution(safe, filters.to(x.device()));
     const Tensor scores = tanh(matmul(features, projection.to(x.device())));
     return std::vector{sum(scores, {1}), cast(sin(transpose(scores)), DataType::Float16),
@@ -34,7 +35,8 @@ TEST_P(Sessions, DirectCapturedAndImportedGiveTheSameBits) {
                              .node({"Log", {"x"}, {"log"}})
                              .node({"IsNaN", {"log"}, {"negative"}})
                              .node({"Exp", {"x"}, {"exp"}})
-                             .node({"Where", {"negative", "x", "exp"}, {"safe"}})
+                             .node({"Where", {"negative", "x", "exp"}, {"chosen"}})
+                             .node({"Round", {"chosen"}, {"safe"}})
                              .node({"Conv", {"safe", "filters"}, {"features"}})
                              .node({"MatMul", {"features", "projection"}, {"projected"}})
                              .node({"Tanh", {"projected"}, {"scores"}})

@@ -64,7 +64,7 @@ bool is_sampled(const Case& each) {
 
 void expect_agreement(const Case& checked, const Device& gpu) {
   const std::vector<Array> inputs = checked.make_inputs();
-  const Judge judge(checked.op, inputs);
+  const Judge judge(checked.op, inputs, checked.fast_math);
   const auto run_on = [&](const Device& device) {
     return StagedCase(checked, inputs, judge.expected().values.info(), device).run();
   };

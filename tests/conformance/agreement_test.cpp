@@ -33,13 +33,24 @@ std::vector<std::pair<std::string, std::int64_t>> x86_vector_units() {
   return units;
 }
 
+// Only products and float16 have other kernels there. The rest differ just in their threads.
+bool is_run_on_later_neon(const Case& tested) {
+  const std::string_view op = name_of(tested.op);
+  return testing::is_full_run() || tested.type() == DataType::Float16 || op.ends_with("matmul") ||
+         op.ends_with("convolution") || Random(tested.name).one_in(8);
+}
+
 class Agreement {
  public:
   explicit Agreement(const Case& tested)
-      : case_(tested), inputs_(tested.make_inputs()), judge_(tested.op, inputs_) {}
+      : case_(tested),
+        inputs_(tested.make_inputs()),
+        judge_(tested.op, inputs_, tested.fast_math) {}
 
   void check_everywhere() {
-    for (const Device& neon : testing::neon_devices()) check_neon(neon);
+    for (const Device& neon : testing::neon_devices()) {
+      if (!on_neon_ || is_run_on_later_neon(case_)) check_neon(neon);
+    }
     for (const auto& [label, target] : x86_vector_units()) {
       if (!is_wanted(label)) continue;
       SCOPED_TRACE(label);

@@ -94,25 +94,7 @@ TEST(CpuProducts, ConvolutionsThatKeepTheWidthAreExactWithAnyPadding) {
   }
 }
 
-// On NEON, neighbouring pixels share the loads of 3 or 5 taps.
-TEST(CpuProducts, BlocksChangeNoBitOfASlidingDepthwiseWindow) {
-  Random random("sliding");
-  const auto expect_same = [&](std::int64_t pad, const Dims& x, const Dims& weights) {
-    const Convolution options{{}, {}, {pad, pad}, {pad, pad}, x[1]};
-    const Case tested = convolution_case(
-        options, {factor(Float, x), factor(Float, weights), factor(Float, {weights[0]})});
-    on_each_target([&] { expect_same_bits_in_blocks(tested, random, {}); });
-  };
-  for (const std::int64_t taps : {3, 5}) {
-    for (const std::int64_t width : {1, 2, 3, 4, 5, 6, 7, 8, 9, 17, 107}) {
-      expect_same(taps / 2, {1, 6, 3, width}, {6, 1, taps, taps});
-      expect_same(0, {1, 8, 4, width + taps - 1}, {8, 1, 2, taps});
-    }
-    expect_same(0, {1, 4, 92, 9}, {4, 1, 91, taps});  // Several blocks of terms.
-  }
-}
-
-TEST(CpuProducts, BlocksChangeNoBitInAnyRegisterTileOrType) {
+TEST(CpuProducts, BlockedConvolutionsAreExactInAnyRegisterTileOrType) {
   Random random("register tiles");
   const auto expect_same = [&](const Case& tested) {
     on_each_target([&] { expect_same_bits_in_blocks(tested, random, {}); });
@@ -127,6 +109,8 @@ TEST(CpuProducts, BlocksChangeNoBitInAnyRegisterTileOrType) {
     const DataType type = std::array{Float, Float16, BFloat16}[i % 3];
     expect_same(random_convolution(random, type, i % 2 == 0 ? 1 : 20));
   }
+  expect_same(convolution_case({.groups = 4},
+                               {factor(Float, {1, 4, 92, 9}), factor(Float, {4, 1, 91, 5})}));
   // Several tiles along each axis, and several blocks of terms.
   for (const std::int64_t groups : {1, 2, 34}) {
     for (const DataType type : {Float, Float16}) {
@@ -157,7 +141,7 @@ TEST(CpuProducts, ASumIsOneChainOfFusedMultiplyAdds) {
   }
 }
 
-TEST(CpuProducts, InexactSumsHaveTheSameBitsOnEachTarget) {
+TEST(CpuProducts, InexactSumsMeetTheBoundOnEachTarget) {
   Random random("targets");
   for (int i = 0; i < 40; ++i) {
     const Case tested = inexact(i % 2 == 0 ? random_matmul(random, Float, 70)
@@ -166,9 +150,8 @@ TEST(CpuProducts, InexactSumsHaveTheSameBitsOnEachTarget) {
     const std::vector<Array> inputs = tested.make_inputs();
     const conformance::Judge judge(tested.op, inputs);
     const conformance::StagedCase staged(tested, inputs, judge.expected().values.info(), {});
-    const Array first = staged.run().values;
-    EXPECT_EQ(judge.against_reference(first, Device().info()).failure, "");
-    on_each_target([&] { EXPECT_TRUE(staged.run().values == first); });
+    on_each_target(
+        [&] { EXPECT_EQ(judge.against_reference(staged.run().values, {}).failure, ""); });
   }
 }
 

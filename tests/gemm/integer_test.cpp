@@ -33,6 +33,7 @@ std::string instruction_in_use() {
 
 std::string best_instruction() {
 #if defined(__aarch64__)
+  if ((getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0) return "smmla";
   return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0 ? "sdot" : "smlal";
 #else
   const bool has_avx512 = (hwy::SupportedTargets() & HWY_AVX3) != 0;
@@ -106,7 +107,7 @@ void expect_exact_in_session(const Case& tested, int constant, const SessionOpti
   EXPECT_TRUE(same_bits(session.run(Tensors{x}).at(0).to(Device()), halved(sums)));
 }
 
-// The CPU has a loop of its own for these maps, and must leave their near misses to the general
+// A micro-kernel takes these maps in its store, and must leave their near misses to the general
 // one.
 TEST(IntegerProducts, FusedRequantizationHasTheBitsOfItsSteps) {
   const auto number = [](double value, DataType type = Float) {
@@ -211,8 +212,8 @@ TEST(IntegerProducts, WeightsWithoutAZeroPointGiveTheSameSums) {
         {{{2, 121, 5, 6}, {13, 121, 3, 3}, {}, {13}}}, 1);
 }
 
-// With constant weights and whole words of channels, x is interleaved before its patches are taken.
-TEST(IntegerProducts, ConvolutionsOnChannelWordsAreExact) {
+// With whole units of depth in its channels, x may be read where it lies.
+TEST(IntegerProducts, ConvolutionsOfWholeUnitsAreExact) {
   Random random("channel words");
   const auto check = [](const Case& tested) {
     on_each_target([&] { expect_exact_in_session(tested, 1, {.device = "cpu"}); });

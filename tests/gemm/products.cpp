@@ -151,7 +151,8 @@ void expect_exact(const Case& tested, const Device& device) {
 }
 
 void expect_same_bits_in_blocks(Case tested, Random& random, const Device& device) {
-  for (Input& input : tested.inputs) input.fill = conformance::between(-1, 1);
+  const bool is_cpu = device.info().kind == DeviceKind::Cpu;
+  for (Input& input : tested.inputs) input.fill = is_cpu ? input.fill : conformance::between(-1, 1);
   const std::vector<Array> inputs = tested.make_inputs();
   const BlockedConvolution op{std::get<Convolution>(tested.op), 4 << random.below(3)};
   const std::int64_t block = random.one_in(2) ? op.block : 1 + random.below(17);
@@ -167,7 +168,8 @@ void expect_same_bits_in_blocks(Case tested, Random& random, const Device& devic
   const Tensor x = in_blocks(inputs[0], block, std::nan(""));
   EXPECT_TRUE(same_bits(run(op, x.to(device)), wanted));
   const Graph graph = Graph::capture([&](const Tensor& fed) { return run(op, fed); }, {x.info()});
-  EXPECT_TRUE(same_bits(Session(graph, device, {.strict = true}).run({x})[0], wanted));
+  EXPECT_TRUE(
+      same_bits(Session(graph, device, {.strict = true, .winograd = false}).run({x})[0], wanted));
 }
 
 void expect_exact_in_vectors(const Case& tested, const std::vector<int>& innermost,

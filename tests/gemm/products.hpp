@@ -28,8 +28,9 @@ Case random_convolution(Random& random, DataType type, std::int64_t most_channel
 /// That `device` gives exactly the reference's values, and writes nothing else.
 void expect_exact(const Case& tested, const Device& device);
 
-/// That, with inexact values and random blocks, BlockedConvolution gives the bits of the plain
-/// `tested`: in a direct call, and in a session, which packs the weights.
+/// That, with random blocks, BlockedConvolution gives the bits of the plain `tested`: in a direct
+/// call, and in a session, which packs the weights. A GPU sums both in one order, and so gets
+/// inexact values.
 void expect_same_bits_in_blocks(Case tested, Random& random, const Device& device);
 
 /// As expect_exact(), but each input is aligned, has its axis of `innermost` dense, and has a gap

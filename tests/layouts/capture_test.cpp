@@ -98,15 +98,15 @@ TEST_P(CapturedLayouts, ShowInTheTrace) {
   Random random(4);
   const Tensor x = random_matrix(random, Layout::SparseCsr, 1).to(device());
   start_trace();
-  sum(x, {0}).to_vector<float>();
-  sum(x * 2, {0}).to_vector<float>();
+  max(x, {0}).to_vector<float>();
+  max(x * 2, {0}).to_vector<float>();
   stop_trace();
   std::vector<std::string> kernels;
   for (const KernelProfile& kernel : kernel_profile())
     kernels.insert(kernels.end(), kernel.runs, kernel.name + " on " + kernel.device);
   using ::testing::Contains;
   EXPECT_THAT(kernels, Contains("sort_indices on cpu").Times(1));
-  EXPECT_THAT(kernels, Contains("segment_sum_float32 on " + device().info().name).Times(2));
+  EXPECT_THAT(kernels, Contains("segment_max_float32 on " + device().info().name).Times(2));
 }
 
 TEST(LayoutsInSessions, RunIntoOutputsOfTheSameStructure) {

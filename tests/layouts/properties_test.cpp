@@ -220,6 +220,23 @@ TEST(SparseTensors, NeverGoThroughADenseOne) {
   EXPECT_EQ(to_layout(x, Layout::Sparse).values().size(), 12);
 }
 
+TEST(SparseTensors, OfManyLinesAreTurnedAndSummedAcross) {
+  const Tensor dense = round(noise({37, 2100}, 1) * 0.3) * counting({37, 2100});
+  const Tensor rows = to_layout(dense, Layout::SparseCsr);
+  const Tensor turned = to_layout(rows, Layout::SparseCsc);
+  const Tensor columns = to_layout(dense, Layout::SparseCsc);
+  EXPECT_TRUE(same_bits(turned.offsets(), columns.offsets()));
+  EXPECT_TRUE(same_bits(turned.indices(), columns.indices()));
+  EXPECT_TRUE(same_bits(turned.values(), columns.values()));
+  EXPECT_TRUE(same_values(sum(rows, {0}), sum(dense, {0})));
+}
+
+// Added one by one, these terms would be 1% off.
+TEST(SparseTensors, KeepTheDigitsOfALongSumAcross) {
+  const Tensor tall = to_layout(counting({1 << 20, 1}) * 0 + 0.1, Layout::SparseCsr);
+  EXPECT_NEAR(sum(tall, {0}).to_vector<float>()[0], 104857.6, 1);
+}
+
 TEST(SparseTensors, MayBeEmpty) {
   for (const Dims& shape : {Dims{0, 4}, Dims{4, 0}, Dims{0, 2, 2}, Dims{2, 2, 0}}) {
     const Tensor dense = counting(shape);

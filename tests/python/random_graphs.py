@@ -252,6 +252,7 @@ class RandomGraph:
                 "Gather", x, self.random.integers(-shape[axis], shape[axis], 5), axis=axis
             )
         indices = self.random.integers(0, shape[axis], shape)
+        x = self.add("Add", x, np.array(0, "f4"))  # ONNX leaves open which zero is the greater.
         return self.add("ScatterElements", x, indices, x, axis=axis, reduction="max")
 
     def convolution(self, x, shape):

@@ -1,21 +1,56 @@
-"""The instruction counts of the hot NEON kernels, and the arithmetic of the benchmarks' tables."""
+"""The instruction counts of NEON kernels and models, and the arithmetic of the benchmarks."""
 
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
-from harness.emulator import record
+from harness.cycles import is_loop, join_cut_blocks
+from harness.emulator import (
+    CORTEX_A53,
+    CORTEX_A76,
+    CORTEX_A710,
+    PROGRAMS,
+    Block,
+    Profile,
+    instruction_count,
+    record,
+    record_workloads,
+)
 from harness.results import LIMIT, OURS, Table, load, row_of, save
+from whole_networks import network
+
+import onnx
 
 BUDGETS = json.loads(Path(__file__).with_name("neon_instructions.json").read_text())
+MODELS = (("convolutional", "float32"), ("convolutional", "float16"), ("quantised", "int8"))
+
+
+def count_model(name, precision, core, folder):
+    model, inputs = network(name)
+    onnx.save(model, folder / "model.onnx")
+    np.save(folder / "input_0.npy", inputs[-1])
+    command = [PROGRAMS / "tercet_neon_model", folder / "model.onnx", precision, folder, 0]
+    (profile,), _ = record(command, core)
+    return instruction_count(profile)
 
 
 # With Debian 12's GCC the counts are exact. The margin is for its C library's string functions.
-@pytest.mark.parametrize("processor", BUDGETS)
-def test_neon_kernels_execute_as_many_instructions_as_recorded(processor):
-    traces = record("tercet_neon_alone", processor=processor)
-    counts = {workload: len(trace.words) for workload, trace in traces.items()}
-    assert counts == pytest.approx(BUDGETS[processor], rel=0.02), json.dumps(counts)
+@pytest.mark.parametrize("core", [CORTEX_A53, CORTEX_A76, CORTEX_A710], ids=lambda core: core.name)
+def test_neon_executes_as_many_instructions_as_recorded(core, tmp_path):
+    workloads = record_workloads("tercet_neon_alone", core)
+    counts = {name: instruction_count(profile) for name, (profile, _) in workloads.items()}
+    for name, precision in MODELS:
+        counts[f"{name} model, {precision}"] = count_model(name, precision, core, tmp_path)
+    assert counts == pytest.approx(BUDGETS[core.name], rel=0.02), json.dumps(counts)
+
+
+def test_a_loop_that_crosses_a_page_is_still_a_loop():
+    add, back_by_two = 0x91000400, 0x54FFFFC1
+    halves = Profile({Block(4088, (add, add)): 9, Block(4096, (back_by_two,)): 9})
+    assert not any(map(is_loop, halves))
+    ((whole, count),) = join_cut_blocks(halves).items()
+    assert (is_loop(whole), len(whole.words), count) == (True, 3, 9)
 
 
 def test_a_row_takes_the_best_peer_and_a_table_shows_a_loss(tmp_path):

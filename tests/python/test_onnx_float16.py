@@ -1,4 +1,4 @@
-"""Float16 models whose norms are written as separate nodes, on values whose squares overflow."""
+"""Values beyond float16's range or digits: in float16 models, and under `--precision fp16`."""
 
 import numpy as np
 import onnx.parser
@@ -76,3 +76,34 @@ def test_only_the_layer_that_reads_a_square_is_float32():
     products = [each for each in tercet.kernel_profile() if "matmul" in each.name]
     assert sum(each.runs for each in products if "float32" in each.name) == 1
     assert sum(each.runs for each in products) == 3
+
+
+NARROWED = {
+    "a mask of the least float": (
+        "t = Transpose(x) s = MatMul(x, t) m = Add(s, z) p = Softmax(m) y = MatMul(p, x)",
+        np.triu(np.full((3, 3), np.finfo("f4").min), 1),
+    ),
+    "a row that is all masked": (
+        "t = Transpose(x) s = MatMul(x, t) m = Add(s, z) p = Softmax(m) y = MatMul(p, x)",
+        np.full((3, 3), -1e9) * [[0], [1], [0]],
+    ),
+    "a large input": ("a = MatMul(z, x) b = MatMul(a, ones) y = Div(b, a)", np.full((3, 3), 7e4)),
+    "angles": (
+        "a = MatMul(z, x) s = Sin(a) c = Cos(a) j = Concat<axis=0>(s, c) y = MatMul(j, ones)",
+        [[998.39], [12.3], [501.7]] * np.eye(3),
+    ),
+    "rounding": (
+        "a = MatMul(z, x) r = Round(a) d = Sub(a, r) y = Mul(d, d)",
+        np.full((3, 3), 777.7),
+    ),
+}
+
+
+def test_half_arithmetic_keeps_the_range_and_the_digits_that_count(tmp_path):
+    x = np.random.default_rng(0).uniform(0.1, 1, (3, 64)).astype("f4")
+    cases = Cases(tmp_path)
+    for name, (formula, z) in NARROWED.items():
+        model = model_of(formula, "f4")
+        model.graph.input.append(onnx.helper.make_tensor_value_info("z", 1, (3, 3)))
+        cases.add(name, model, {"x": x, "z": np.array(z, "f4")})
+    cases.expect_to_pass("cpu", "--precision", "fp16", "--rtol", "2e-2", "--atol", "2e-2")

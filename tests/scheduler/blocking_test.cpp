@@ -1,10 +1,12 @@
-// Sessions keep activations in blocks of channels between convolutions, and no bit changes.
+// Sessions keep activations in blocks of channels between convolutions: of four on a GPU, where no
+// bit changes, and of all the channels on a CPU, whose sums then take another order.
 #include <gmock/gmock.h>
 
 #include <string>
 
 #include "support/every_device.hpp"
 #include "support/neon_device.hpp"
+#include "support/sessions.hpp"
 #include "support/tensors.hpp"
 
 namespace tercet::testing {
@@ -22,23 +24,24 @@ const auto kIsConversion = StartsWith("copy");
 
 class BlockingTest : public DeviceTest {
  protected:
-  // The session's kernels, having checked that they give the bits of the direct calls, and agree
+  // The session's kernels, having checked that they give the results of the direct calls, and agree
   // with NEON.
   static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
                                               const Tensor& x) {
     const Session session(Graph::capture_list(function, {x.info()}), device(), {.strict = true});
     run_beside_neon(session.graph(), {x}, device());
     session.run({x});  // Planning runs kernels of its own, on the constants.
-    start_trace();
+    const KernelLog log;
     const Tensors planned = session.run({x});
-    stop_trace();
-    std::vector<std::string> names;
-    for (const KernelProfile& kernel : kernel_profile()) {
-      names.insert(names.end(), kernel.runs, kernel.name);
-    }
+    const std::vector<std::string> names = log.names();
     const Tensors direct = function({x.to(device())});
     for (std::size_t i = 0; i < direct.size(); ++i) {
-      EXPECT_TRUE(same_bits(planned[i], direct[i])) << "output " << i;
+      if (device().info().kind == DeviceKind::Cpu && x.type() == DataType::Float) {
+        const Tensor error = max(abs(planned[i] - direct[i])) / max(abs(direct[i]));
+        EXPECT_LT(error.to_vector<float>()[0], 2e-6) << "output " << i;
+      } else {
+        EXPECT_TRUE(same_bits(planned[i], direct[i])) << "output " << i;
+      }
     }
     return names;
   }
@@ -124,7 +127,8 @@ TEST_P(Blocking, OtherOperatorsSeePlainTensors) {
       const Tensor y = conv(x[0], shape[1], 1);
       const Tensor gate = conv(mean(y, {2, 3}, true), shape[1], 1);  // Squeeze and excite.
       const Tensor z = conv(y * gate + x[0] * slice(y, 1, 0, 1), shape[1], 1);
-      return Tensors{sum(z), sum(slice(z, 1, 0, 9), {1}), matmul(z, transpose(z, {0, 1, 3, 2})),
+      return Tensors{sum(abs(z)), sum(slice(z, 1, 0, 9), {1}),
+                     matmul(z, transpose(z, {0, 1, 3, 2})),
                      conv(concat({slice(z, 1, 3, 8), z}, 1), 16, 1)};
     };
     EXPECT_THAT(kernels_for(network, noise(shape, 6)), Contains(kIsConvolution));

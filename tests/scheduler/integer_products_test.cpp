@@ -57,6 +57,7 @@ class IntegerRewriting : public DeviceTest {
       if (input != nullptr && input->number > 0) entry.source = Tensor(inputs[input->number]);
     }
     use_integer_products(program);
+    keep_values_quantized(program);
     DerivedWeights().fold(program, cpu_backend());
     const FusionRules rules{*Internal::backend(device()), *cpu_backend()};
     Schedule schedule = make_schedule(program, rules);
@@ -153,10 +154,46 @@ TEST_P(IntegerRewriting, MaxPoolingAndViewsStayInEightBits) {
   };
   const Tensors x{bytes({1, 3, 6, 7}, 1, Uint8)};
   EXPECT_THAT(kernels_for(pooled(0.3F, 0.3F, 3), x), ElementsAre("pool of uint8"));
-  for (const auto& other :
-       {pooled(0.3F, 0.4F, 3), pooled(0.3F, 0.3F, 4), pooled(-0.3F, -0.3F, 3)}) {
-    EXPECT_THAT(kernels_for(other, x), ::testing::Contains("pool of float32"));
+  for (const auto& other : {pooled(0.3F, 0.4F, 3), pooled(0.3F, 0.3F, 4)})
+    EXPECT_THAT(kernels_for(other, x), ElementsAre("map to uint8", "pool of uint8"));
+  EXPECT_THAT(kernels_for(pooled(-0.3F, -0.3F, 3), x), ::testing::Contains("pool of float32"));
+}
+
+TEST_P(IntegerRewriting, ASumOfQuantisedValuesHasTheBitsOfItsSteps) {
+  const Tensor all = cast(counting({256}) - 128, Int8);
+  const Tensor rows = copy(expand(cast(counting({255, 1}), Uint8), {255, 255}));
+  for (const float step : {0.125F, 0.0371F, 0.0017F, 1e-5F}) {
+    const auto residual = [step](const Tensors& x) {
+      const Tensor sum = dequantize(x[0], number(0.0625F), number(131, Uint8)) +
+                         dequantize(x[1], number(0.093F), number(-7, Int8));
+      return Tensors{quantize(sum, number(step), number(-100, Int8))};
+    };
+    kernels_for(residual, {rows, slice(all, 0, 0, 255)});
   }
+}
+
+TEST_P(IntegerRewriting, AHugeScaleOverATinyStepLeavesZeroAlone) {
+  const auto layer = [](const Tensors& x) {
+    const Tensor y = matmul(dequantize(x[0], number(0x1p50F)), dequantize(x[1], number(0x1p50F)));
+    return Tensors{quantize(y, number(0x1p-60F), number(7, Uint8))};
+  };
+  kernels_for(layer, {cast(counting({3, 8}) * 0, Int8), bytes({8, 16}, 2)});
+}
+
+TEST_P(IntegerRewriting, ActivationsJoinsAndResidualsStayInEightBits) {
+  const auto stage = [](const Tensors& x) {
+    const auto at = [](const Tensor& y, float scale) {
+      return dequantize(quantize(y, number(scale), number(-9, Int8)), number(scale),
+                        number(-9, Int8));
+    };
+    const Tensor first = dequantize(x[0], number(0.07F), number(3, Int8));
+    const Tensor silu = at(first * at(sigmoid(first), 0.004F), 0.03F);
+    const Tensor joined = concat({silu, at(silu + first, 0.09F)}, 1);
+    return Tensors{
+        quantize(resize(joined, {.scales = {1, 1, 2, 2}}), number(0.1F), number(0, Int8))};
+  };
+  EXPECT_THAT(kernels_for(stage, {bytes({1, 16, 9, 9}, 1)}),
+              ::testing::Each(::testing::Not(::testing::HasSubstr("float"))));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Constant factors: packed once for all of a session's plans, with the bits of unpacked ones.
+// Constant factors: packed once for all of a session's plans, with the sums of unpacked ones.
 #include <gtest/gtest.h>
 
 #include <utility>
@@ -20,12 +20,12 @@ Tensor product_with_constant(const Tensor& a, const Tensor& b) {
   const Tensor result = Tensor::empty(matmul(a.to({}), b).info(), a.device());
   const std::vector views{Internal::state(a).view, Internal::state(b).view};
   KernelSpec spec = lower_operator(MatMul{}, views, Internal::state(result).view)[0].spec;
-  spec.constant_inputs = 1U << 1;
+  spec.constants = {nullptr, Internal::state(b).buffer};
   Backend& backend = *Internal::state(a).backend;
   const Routine routine = backend.prepare(spec);
 
   BufferPtr right = Internal::state(b).buffer;
-  for (const Packing& packing : routine.packings) right = packing.pack(right->host_data());
+  for (const Packing& packing : routine.packings) right = packing.pack();
   const Bindings bindings{{Internal::state(a).buffer, backend.allocate(right->size())},
                           Internal::state(result).buffer,
                           backend.allocate(routine.workspace_bytes)};
@@ -37,8 +37,11 @@ Tensor product_with_constant(const Tensor& a, const Tensor& b) {
   return result;
 }
 
-TEST_P(Packed, MatMulHasTheBitsOfADirectCall) {
-  const auto expect_same = [](const Tensor& a, const Tensor& b, const Dims& order) {
+// The sums are exact, in any order.
+TEST_P(Packed, MatMulGivesTheSumsOfADirectCall) {
+  const auto expect_same = [](const Tensor& left, const Tensor& right, const Dims& order) {
+    const Tensor a = round(left * 8);
+    const Tensor b = round(right * 8);
     EXPECT_TRUE(same_bits(product_with_constant(a.to(device()), transpose(b, order)),
                           matmul(a.to(device()), transpose(b.to(device()), order))))
         << to_string(a.info()) << " by " << to_string(b.shape());
@@ -71,9 +74,9 @@ class CountingCpu final : public Backend {
   Routine prepare(const KernelSpec& spec) override {
     Routine routine = cpu_->prepare(spec);
     for (Packing& packing : routine.packings) {
-      packing.pack = [this, pack = packing.pack](const std::byte* data) {
+      packing.pack = [this, pack = packing.pack] {
         ++packed;
-        return pack(data);
+        return pack();
       };
     }
     return routine;
@@ -100,9 +103,9 @@ TEST(PackedOnce, ASecondPlanPacksNothing) {
   Planner planner(folded, {.targets = {cpu, cpu}});
 
   const auto plan = planner.plan_for(first);
-  EXPECT_EQ(cpu->packed, 5);
+  EXPECT_EQ(cpu->packed, 4);
   EXPECT_NE(planner.plan_for(Tensors{noise({2, 3, 30, 11}, 8), noise({7, 40}, 9)}), plan);
-  EXPECT_EQ(cpu->packed, 5);
+  EXPECT_EQ(cpu->packed, 4);
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ Program program_of(const Graph& graph, const Tensor& x) {
 // The type that each kernel writes.
 std::vector<DataType> stored_types(const Function& function, const Tensor& x) {
   Program program = program_of(Graph::capture(function, {x.info()}), x);
-  store_in_float16(program, cpu_backend());
+  store_in_float16(program, {.wide_nodes = {}}, cpu_backend());
   DerivedWeights().fold(program, cpu_backend());
   merge_repeats(program, {});
   const FusionRules rules{*cpu_backend(), *cpu_backend()};
@@ -108,7 +108,7 @@ TEST(DerivedWeights, AreSharedByPlansOfAnyShape) {
   DerivedWeights derived;
   const auto narrow_weights_for = [&](std::int64_t rows) {
     Program program = program_of(graph, noise({rows, 32}, 0));
-    store_in_float16(program, cpu_backend());
+    store_in_float16(program, {.wide_nodes = {}}, cpu_backend());
     derived.fold(program, cpu_backend());
     for (const TapeEntry& entry : program.entries) {
       const auto* constant = std::get_if<Tensor>(&entry.source);

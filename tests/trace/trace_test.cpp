@@ -11,6 +11,7 @@
 namespace tercet::testing {
 namespace {
 
+using ::testing::Field;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -53,19 +54,13 @@ TEST_F(Trace, HoldsEachDirectCallBetweenStartAndStop) {
   EXPECT_THAT(only_kernel(since).name, HasSubstr("exp"));
 }
 
-TEST_F(Trace, AKernelThatOnlyPreparesIsNotCreditedWithTheWork) {
-  const auto layer = [](const Tensor& bytes) {
-    return integer_convolution(bytes, cast(counting({2, 4, 3, 3}), DataType::Int8));
-  };
-  const Tensor image = cast(counting({1, 4, 5, 5}), DataType::Int8);
-  const Session session(Graph::capture(layer, {image}), {.device = "cpu"});
-  session.run({image});
+TEST_F(Trace, AKernelThatOnlyMergesIsNotCreditedWithTheWork) {
+  const Tensor many = counting({1 << 20});
   start_trace();
-  session.run({image});
-  const std::vector<KernelProfile> kernels = kernel_profile();
-  ASSERT_EQ(kernels.size(), 2U);
-  for (const KernelProfile& kernel : kernels)
-    EXPECT_EQ(kernel.flops, kernel.name == "interleave_channels" ? 0 : 2 * 18 * 36) << kernel.name;
+  sum(many);
+  EXPECT_THAT(kernel_profile(),
+              ::testing::UnorderedElementsAre(Field(&KernelProfile::flops, 0),
+                                              Field(&KernelProfile::flops, 1 << 20)));
 }
 
 TEST_F(Trace, AKernelsWindowsShareItsWork) {

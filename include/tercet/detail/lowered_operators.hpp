@@ -8,15 +8,16 @@
 
 namespace tercet::detail {
 
-/// Convolution on channel-blocked tensors, with the same result bit for bit. Such a tensor is
+/// Convolution on channel-blocked tensors, within the same error bound. Such a tensor is
 /// [N, blocks, spatial..., block], with channel c at [c / block, ..., c % block]. Sessions choose
 /// this form by themselves.
 ///
 /// Inputs: x, in blocks of any width, and the weights and bias of Convolution. Lanes of x past the
-/// last channel are not read, and those of the output are zero.
+/// last channel are not read, and those of the output are zero. For 8-bit x they are the inputs of
+/// IntegerConvolution, which only the CPU takes in blocks.
 struct BlockedConvolution {
   Convolution options{};
-  int block = 4;  ///< Of the output: 4, 8 or 16.
+  int block = 4;  ///< Of the output: 4, 8, 16, or on the CPU all its channels.
 
   friend bool operator==(const BlockedConvolution&, const BlockedConvolution&) = default;
 };

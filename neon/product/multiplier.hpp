@@ -1,0 +1,69 @@
+// Summing one tile of a product: block after block of depth, and in each panel after panel.
+#pragma once
+
+#include "neon/product/right_factor.hpp"
+
+namespace tercet::neon::product {
+
+class TileMultiplier {
+ public:
+  /// For tiles of up to `rows` by `columns`.
+  TileMultiplier(const Scheme& scheme, RightFactor right, std::int64_t rows, std::int64_t columns,
+                 ScratchLayout& layout)
+      : scheme_(scheme),
+        right_(std::move(right)),
+        carries_(scheme.kernel->arithmetic == Arithmetic::Half),
+        total_size_(carries_ ? bytes_of(DataType::Float) : bytes_of(scheme.kernel->sums)),
+        totals_pitch_(row_pitch(scheme.panels.padded(columns) * total_size_)),
+        totals_at_(layout.reserve(scheme.depth.count() > 1 ? rows * totals_pitch_ : 0)) {}
+
+  const Scheme& scheme() const { return scheme_; }
+  const RightFactor& right() const { return right_; }
+
+  /// Some panels of one batch of the right.
+  struct Part {
+    Inputs inputs;
+    std::int64_t batch;
+    Range panels;
+  };
+
+  /// Writes start + left * right. `left` gives the LeftRows of each DepthBlock. Column 0 of `start`
+  /// and of the destination is the first of the panels.
+  template <class Left>
+  void multiply(const Left& left, const Part& part, const Source& start,
+                const Destination& destination, std::byte* scratch) const {
+    const Range columns = scheme_.panels.columns_of(part.panels);
+    const Destination totals{{scratch + totals_at_, totals_pitch_, total_size_}};
+    const auto function = scheme_.method == Method::Dots ? scheme_.kernel->multiply_by_dots
+                                                         : scheme_.kernel->multiply;
+    const std::int64_t blocks = scheme_.depth.count();
+    Multiplication job{};
+    job.start = start;
+    if (carries_ && blocks > 1) job.carried = zeros();
+    for (std::int64_t number = 0; number < blocks; ++number) {
+      const DepthBlock block = scheme_.depth.block(number);
+      job.left = left(block);
+      job.is_last = number + 1 == blocks;
+      job.destination = job.is_last ? &destination : &totals;
+      const RightFactor::Slab slab = right_.fetch(part.inputs, part.batch, block, columns, scratch);
+      for (std::int64_t panel = part.panels.first; panel < part.panels.end(); ++panel) {
+        const Range own = scheme_.panels.columns_of({panel, 1});
+        job.right = right_.panel(slab, own, scratch);
+        job.columns = {own.first - columns.first, scheme_.panels.padded(own.count)};
+        function(job);
+      }
+      job.start = carries_ ? zeros() : totals.rows.read_only();
+      job.carried = totals.rows.read_only();
+    }
+  }
+
+ private:
+  Scheme scheme_;
+  RightFactor right_;
+  bool carries_;  // Whether the sums so far are wider than the kernel's.
+  std::int64_t total_size_;
+  std::int64_t totals_pitch_;
+  std::int64_t totals_at_;
+};
+
+}  // namespace tercet::neon::product
