@@ -70,8 +70,7 @@ HWY_INLINE hn::Vec<D> load_every_other(D d, const T* from) {
   return hn::ConcatUpperLower(d, hn::ConcatOdd(d, upper, upper), hn::ConcatEven(d, lower, lower));
 }
 
-// Fills contiguous rows of at least one vector with what `load` gives. Vectors go two at a time,
-// through pointers that move: on Arm an indexed store takes twice as long.
+// Fills contiguous rows of at least one vector with what `load` gives, two vectors at a time.
 template <int kStep, class D, class T, class Load>
 HWY_INLINE void write_rows(D d, const T* from, T* to, Axis rows, std::int64_t extent, Load load) {
   constexpr auto kLanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
@@ -84,9 +83,8 @@ HWY_INLINE void write_rows(D d, const T* from, T* to, Axis rows, std::int64_t ex
       const auto second = load(source + kStep * kLanes);
       hn::StoreU(first, d, target);
       hn::StoreU(second, d, target + kLanes);
-      source += 2 * kStep * kLanes;
-      target += 2 * kLanes;
-      asm("" : "+r"(source), "+r"(target));
+      step_on<2 * kStep * kLanes>(source);
+      step_on<2 * kLanes>(target);
     }
     if (left > kLanes) hn::StoreU(load(source), d, target);
     if (left > 0) hn::StoreU(load(source + kStep * (left - kLanes)), d, target + (left - kLanes));

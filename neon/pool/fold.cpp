@@ -72,6 +72,7 @@ void fold_vectors(const Fold fold) {
   for (std::int64_t row = 0; row < fold.rows; ++row) {
     const T* from = reinterpret_cast<const T*>(fold.from) + row * fold.from_step;
     T* to = reinterpret_cast<T*>(fold.to) + row * fold.to_step;
+#pragma GCC unroll 2
     for (std::int64_t i = 0; i < last; i += Access::kLanes)
       fold_one(from + i * fold.spacing, to + i);
     fold_one(from + last * fold.spacing, to + last);

@@ -216,6 +216,15 @@ HWY_INLINE Pack<std::uint8_t> to_bools(Predicate predicate, const Pack<T>& first
   return {{hn::And(bytes.parts[0], hn::Set(Tag<std::uint8_t>(), 1))}};
 }
 
+/// Moves a loop's pointer, and keeps GCC from using an index instead. On Arm an indexed access
+/// cannot be paired, and an indexed store takes twice as long.
+template <std::ptrdiff_t kCount, class T>
+HWY_INLINE void step_on(T*& pointer) {
+  T* moved = pointer + kCount;
+  if constexpr (!HWY_ARCH_X86) asm("" : "+r"(moved));
+  pointer = moved;
+}
+
 }  // namespace tercet::neon::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

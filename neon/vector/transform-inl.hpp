@@ -59,8 +59,15 @@ struct Transform {
         for (std::size_t k = 0; k < 4; ++k) compute_pack(from..., to, i + k * kPackLanes);
       }
     }
-    for (; i != whole; i += kPackLanes) compute_pack(from..., to, i);
+    compute_packs(static_cast<const From*>(from) + i..., static_cast<To*>(to) + i, whole - i);
     if (whole != count) LastPack<Bits<To>, Bits<From>...>::run(&run, from..., to, count);
+  }
+
+  static HWY_INLINE void compute_packs(const From*... from, To* to, std::size_t count) {
+    for (const To* const end = to + count; to != end; step_on<kPackLanes>(to)) {
+      compute_pack(from..., to, 0);
+      (step_on<kPackLanes>(from), ...);
+    }
   }
 
   static HWY_INLINE void compute_pack(Untyped<From>... from, void* to, std::size_t first) {

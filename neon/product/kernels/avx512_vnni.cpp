@@ -13,9 +13,8 @@ struct Vnni : X86Integers<Avx512> {
   using Element = std::int8_t;
 
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector weights, Vector values) {
-    sums = Vector(_mm512_dpbusd_epi32(__m512i(sums), __m512i(values), __m512i(weights)));
-    keep_in_register(sums);
-    return sums;
+    return in_register(
+        Vector(_mm512_dpbusd_epi32(__m512i(sums), __m512i(values), __m512i(weights))));
   }
 };
 

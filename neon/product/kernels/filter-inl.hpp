@@ -1,6 +1,6 @@
-// A Filtering, on any Filter. That has a Unit, the kVectors of channels and the kMostPixels that it
-// holds in registers, kFinishing, the kValueBytes of an input and the kWeightBytes in a column of
-// the weights, and add_run().
+// A Filtering, on any Filter. That has a Unit, the kVectors of channels and the most_pixels() that
+// it holds in registers, kFinishing, the kValueBytes of an input and the kWeightBytes in a column
+// of the weights, and add_run().
 #pragma once
 
 #include "neon/product/kernels/register_tile-inl.hpp"
@@ -8,55 +8,50 @@
 namespace tercet::neon::product {
 namespace {  // NOLINT(cert-dcl59-cpp,misc-anonymous-namespace-in-header)
 
-/// For Packing::Taps.
-template <class FloatUnit, Finishing kSteps>
+/// For Packing::Taps. Two vectors share the loads of their addresses, and are loaded as a pair.
+template <class FloatUnit, Finishing kSteps, int kVectorCount>
 struct FloatFilter {
   using Unit = FloatUnit;
   using Vector = typename Unit::Vector;
-  static constexpr int kVectors = 1;
-  static constexpr int kMostPixels = 8;
+  static constexpr int kVectors = kVectorCount;
   static constexpr Finishing kFinishing = kSteps;
   static constexpr std::int64_t kValueBytes = sizeof(Vector) / Unit::kLanes;
   static constexpr std::int64_t kWeightBytes = kValueBytes;
+  static constexpr int most_pixels(Slide slide) { return kVectors * slide.taps > 10 ? 6 : 8; }
 
   /// Adds one run of taps. The channels lie `offset` into each of the `pixels`.
   template <Slide kSlide, int kPixels>
-  static TERCET_INLINE void add_run(RegisterTile<Unit, kPixels, 1>& tile,
+  static TERCET_INLINE void add_run(RegisterTile<Unit, kPixels, kVectors>& tile,
                                     const std::byte* const* pixels, std::int64_t stride,
                                     std::int64_t offset, EvenRows<const std::byte>& weights) {
     constexpr int kInputs = (kPixels - 1) * kSlide.stride + kSlide.taps;
-    Vector taps[kSlide.taps];
-    TERCET_UNROLLED for (Vector& tap : taps) tap = load<Vector>(weights.next());
-    if constexpr (Unit::kUnitsPerLoad > 1) {
-      // All loads come first, and each sum waits for the others' turns, as an in-order core needs.
-      const std::byte* addresses[kInputs];
-      _Pragma("GCC unroll 32") for (int i = 0; i < kInputs; ++i) {
-        addresses[i] = pixels[kSlide.taps > 1 ? i : i * stride];
-      }
-      _Pragma("GCC unroll 32") for (int i = 0; i < kInputs; ++i) addresses[i] =
-          Unit::by_now(addresses[i]);
-      Vector values[kInputs];
-      _Pragma("GCC unroll 32") for (int i = 0; i < kInputs; ++i) {
-        values[i] = load<Vector>(addresses[i] + offset);
-      }
-      _Pragma("GCC unroll 32") for (int i = 0; i < kInputs; ++i) values[i] =
-          Unit::by_now(values[i]);
-      TERCET_UNROLLED for (int tap = 0; tap < kSlide.taps; ++tap) {
-        TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
-          tile.sums[p][0] = Unit::multiply_add_in_order(tile.sums[p][0], taps[tap],
-                                                        values[p * kSlide.stride + tap]);
+    // Loads run so many pixels ahead of their use, or an in-order core would wait for each.
+    constexpr int kAhead = Unit::kUnitsPerLoad == 1 ? 0 : kVectors == 1 ? 7 : 1;
+    Vector taps[kSlide.taps][kVectors];
+    TERCET_UNROLLED for (auto& tap : taps) load_all(tap, weights.next());
+    const std::byte* addresses[kInputs];
+    Vector values[kInputs][kVectors];
+    _Pragma("GCC unroll 32") for (int i = -2 * kAhead; i < kInputs; ++i) {
+      if (const int far = i + 2 * kAhead; far < kInputs)
+        addresses[far] = pixels[kSlide.taps > 1 ? far : far * stride];
+      if (const int near = i + kAhead; near >= 0 && near < kInputs)
+        load_all(values[near], addresses[near] + offset);
+      TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
+        const int tap = i - p * kSlide.stride;
+        if (tap < 0 || tap >= kSlide.taps) continue;
+        TERCET_UNROLLED for (int k = 0; k < kVectors; ++k) {
+          tile.sums[p][k] =
+              Unit::multiply_add_in_order(tile.sums[p][k], taps[tap][k], values[i][k]);
         }
       }
-    } else {
-      _Pragma("GCC unroll 32") for (int i = 0; i < kInputs; ++i) {
-        auto values = load<Vector>(pixels[kSlide.taps > 1 ? i : i * stride] + offset);
-        Unit::keep_in_register(values);
-        TERCET_UNROLLED for (int p = 0; p < kPixels; ++p) {
-          const int tap = i - p * kSlide.stride;
-          if (tap >= 0 && tap < kSlide.taps)
-            tile.sums[p][0] = Unit::multiply_add(tile.sums[p][0], taps[tap], values);
-        }
-      }
+    }
+  }
+
+ private:
+  static TERCET_INLINE void load_all(Vector (&vectors)[kVectors], const std::byte* from) {
+    if constexpr (kVectors > 1) TERCET_OPAQUE(from);
+    TERCET_UNROLLED for (int k = 0; k < kVectors; ++k) {
+      vectors[k] = Unit::in_register(load<Vector>(from + k * sizeof(Vector)));
     }
   }
 };
@@ -107,17 +102,23 @@ void filter(const Filtering& job) {
   if constexpr (kSlide + 1 < kSlides.size()) {
     if (job.slide != kSlide) return filter<Filter, kSlide + 1>(job);
   }
-  filter_lines<Filter, kSlides[kSlide]>(job,
-                                        std::make_integer_sequence<int, Filter::kMostPixels>());
+  filter_lines<Filter, kSlides[kSlide]>(
+      job, std::make_integer_sequence<int, Filter::most_pixels(kSlides[kSlide])>());
 }
 
 /// The record of a FloatFilter.
-template <class Unit, Finishing kFinishing>
+template <class Unit, Finishing kFinishing, int kVectors = 1>
 constexpr DepthwiseKernel float_depthwise_kernel(std::string_view name, CpuFeature needs,
                                                  Arithmetic arithmetic, DataType type) {
-  return {name,       needs,        arithmetic,
-          type,       type,         DepthwiseKernel::Packing::Taps,
-          kFinishing, Unit::kLanes, filter<FloatFilter<Unit, kFinishing>>};
+  return {name,
+          needs,
+          arithmetic,
+          type,
+          type,
+          DepthwiseKernel::Packing::Taps,
+          kFinishing,
+          kVectors * Unit::kLanes,
+          filter<FloatFilter<Unit, kFinishing, kVectors>>};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A Multiplication, on any Unit. For this a Unit also has:
 //
 //   kUnitBytes, kPanelVectors, strip_rows(vectors) and kFinishing;
+//   kBlockBytes, the most of a panel that stays in the first-level cache beside a strip's rows;
 //   Terms, which hold a unit of depth for kLanes columns of the right;
 //   and kUnitsPerLoad. If that is 1, broadcast_unit() loads a unit of a row of the left, for
 //   multiply_add(sums, terms, unit). Otherwise load_low() gives Factors, and multiply_add<kLane>()
@@ -246,9 +247,8 @@ constexpr ProductKernel product_kernel(std::string_view name, CpuFeature needs,
                             sizeof(typename Unit::Element) > 2;
   void (*dots)(const Multiplication&) = nullptr;
   if constexpr (kIsPlain) dots = multiply_by_dots<Unit>;
-  // A panel's block takes 16 KB, or 32 KB beside AVX-512, and so stays in the first-level cache.
   constexpr std::int64_t kPanelBytes = Unit::kPanelVectors * Unit::kLanes * Unit::kUnitBytes;
-  constexpr std::int64_t kUnits = (kPanelBytes > 128 ? 32768 : 16384) / kPanelBytes;
+  constexpr std::int64_t kUnits = Unit::kBlockBytes / kPanelBytes;
   return {name,
           needs,
           arithmetic,
@@ -278,6 +278,7 @@ struct WrappingUnit {
   static constexpr std::int64_t kUnitBytes = sizeof(T);
   static constexpr int kUnitsPerLoad = 1;
   static constexpr int kPanelVectors = 2;
+  static constexpr std::int64_t kBlockBytes = 16 << 10;
   static constexpr Finishing kFinishing = Finishing::Nothing;
   static constexpr int strip_rows(int /*vectors*/) { return 4; }
 

@@ -12,17 +12,13 @@ namespace {  // NOLINT(cert-dcl59-cpp,misc-anonymous-namespace-in-header)
 /// Beside the sums, the 32 registers hold a vector for each row and one for each vector of columns.
 struct NeonTile {
   static constexpr int kPanelVectors = 4;
+  static constexpr std::int64_t kBlockBytes = 24 << 10;
   static constexpr int strip_rows(int vectors) { return vectors == 4 ? 5 : 6; }
 
-  /// Keeps the compiler from putting off the value's load until its use.
-  template <class Value>
-  static TERCET_INLINE Value by_now(Value value) {
-    if constexpr (std::is_pointer_v<Value>) {
-      asm volatile("" : : "r"(value));
-    } else {
-      asm volatile("" : : "w"(value));
-    }
-    return value;
+  /// No NEON instruction has an operand in memory.
+  template <class Vector>
+  static TERCET_INLINE Vector in_register(Vector vector) {
+    return vector;
   }
 
   template <class Vector, int kBytes>

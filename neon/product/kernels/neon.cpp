@@ -59,8 +59,8 @@ constexpr std::array kProducts{
     product_kernel<Smlal>("smlal", kNeeds, Arithmetic::Bytes, {Int16, Int16, Int32}),
     words_kernel<16>(), long_words_kernel<16>()};
 
-constexpr std::array kDepthwise{
-    float_depthwise_kernel<NeonFloats, Finishing::AllSteps>("", kNeeds, Arithmetic::Float, Float)};
+constexpr std::array kDepthwise{float_depthwise_kernel<NeonFloats, Finishing::AllSteps, 2>(
+    "", kNeeds, Arithmetic::Float, Float)};
 
 }  // namespace
 

@@ -30,10 +30,10 @@ struct Sdot : NeonIntegers {
 struct QuadFilter {
   using Unit = Sdot;
   static constexpr int kVectors = 4;
-  static constexpr int kMostPixels = 4;
   static constexpr Finishing kFinishing = Finishing::AllSteps;
   static constexpr std::int64_t kValueBytes = 1;
   static constexpr std::int64_t kWeightBytes = 4;
+  static constexpr int most_pixels(Slide /*slide*/) { return 4; }
 
   template <Slide kSlide, int kPixels>
   static TERCET_INLINE void add_run(RegisterTile<Unit, kPixels, kVectors>& tile,

@@ -20,6 +20,7 @@ struct NeonHalves : NeonTile {
   static constexpr std::int64_t kLanes = 8;
   static constexpr std::int64_t kUnitBytes = 2;
   static constexpr int kUnitsPerLoad = 8;
+  static constexpr std::int64_t kBlockBytes = kLongestHalfSum * kPanelVectors * sizeof(Vector);
   static constexpr Finishing kFinishing = Finishing::FloatSteps;
 
   static TERCET_INLINE Vector splat(float x) { return vdupq_n_f16(static_cast<float16_t>(x)); }

@@ -27,22 +27,27 @@ struct Smmla : NeonIntegers {
       }
     }
     for (const std::int64_t run : left.runs) {
-      for (std::int64_t k = run; k < run + left.run_bytes; k += kUnitBytes, right.advance()) {
-        int8x16_t factors[kPairs];
+      const std::int64_t end = run + left.run_bytes;
+      std::int64_t k = run;
+      for (; k + 2 * kUnitBytes <= end; k += 2 * kUnitBytes) {
+        Vector factors[2][kPairs];
         TERCET_UNROLLED for (int pair = 0; pair < kPairs; ++pair) {
-          factors[pair] = vcombine_s8(load<int8x8_t>(rows[2 * pair] + k),
-                                      load<int8x8_t>(rows[lower(pair, kRows)] + k));
+          Vector units[2];
+          exchange_halves(load<Vector>(rows[2 * pair] + k),
+                          load<Vector>(rows[lower(pair, kRows)] + k), units);
+          factors[0][pair] = units[0];
+          factors[1][pair] = units[1];
         }
-        TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-          const std::byte* const from = right.row + tile.column_of(i) * kUnitBytes;
-          const int8x16_t terms[]{load<int8x16_t>(from), load<int8x16_t>(from + sizeof(int8x16_t))};
-          TERCET_UNROLLED for (int pair = 0; pair < kPairs; ++pair) {
-            Vector(&square)[2] = squares[pair][i];
-            square[0] = vmmlaq_s32(square[0], factors[pair], terms[0]);
-            square[1] = vmmlaq_s32(square[1], factors[pair], terms[1]);
-          }
-        }
+        add_unit(squares, factors[0], tile.last_column, right);
+        add_unit(squares, factors[1], tile.last_column, right);
       }
+      if (k == end) continue;
+      Vector factors[kPairs];
+      TERCET_UNROLLED for (int pair = 0; pair < kPairs; ++pair) {
+        factors[pair] = vcombine_s32(load<int32x2_t>(rows[2 * pair] + k),
+                                     load<int32x2_t>(rows[lower(pair, kRows)] + k));
+      }
+      add_unit(squares, factors, tile.last_column, right);
     }
     TERCET_UNROLLED for (int pair = 0; pair < kPairs; ++pair) {
       TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
@@ -56,6 +61,28 @@ struct Smmla : NeonIntegers {
 
  private:
   static constexpr int lower(int pair, int rows) { return std::min(2 * pair + 1, rows - 1); }
+
+  template <int kPairs, int kVectors>
+  static TERCET_INLINE void add_unit(Vector (&squares)[kPairs][kVectors][2],
+                                     const Vector (&factors)[kPairs], std::int64_t last_column,
+                                     PanelCursor& right) {
+    TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
+      const std::int64_t column = i == 0 || i + 1 < kVectors ? i * kLanes : last_column;
+      const std::byte* const from = right.row + column * kUnitBytes;
+      const Vector first = load<Vector>(from);
+      const Vector second = load<Vector>(from + sizeof(Vector));
+      TERCET_UNROLLED for (int pair = 0; pair < kPairs; ++pair) {
+        squares[pair][i][0] = add_square(squares[pair][i][0], factors[pair], first);
+        squares[pair][i][1] = add_square(squares[pair][i][1], factors[pair], second);
+      }
+    }
+    right.advance();
+  }
+
+  static TERCET_INLINE Vector add_square(Vector sums, Vector rows, Vector columns) {
+    asm volatile("smmla %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(rows), "w"(columns));
+    return sums;
+  }
 
   // Makes two rows into two squares, or the other way round.
   static TERCET_INLINE void exchange_halves(Vector a, Vector b, Vector (&result)[2]) {

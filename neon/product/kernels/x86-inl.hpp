@@ -10,13 +10,15 @@ template <class Isa>
 struct X86Tile {
   static constexpr int kUnitsPerLoad = 1;
   static constexpr int kPanelVectors = Isa::kPanelVectors;
+  static constexpr std::int64_t kBlockBytes = kPanelVectors * (8 << 10);
   /// Eight chains keep the multipliers busy, and there are no registers for more addresses.
   static constexpr int strip_rows(int vectors) { return vectors == 1 ? 8 : 6; }
 
   /// Stops the compiler from loading it anew for each use, or from putting off its sum.
   template <class Vector>
-  static TERCET_INLINE void keep_in_register(Vector& vector) {
+  static TERCET_INLINE Vector in_register(Vector vector) {
     asm("" : "+v"(vector));
+    return vector;
   }
 };
 
@@ -36,6 +38,9 @@ struct X86Floats : X86Tile<Isa> {
   static TERCET_INLINE Vector broadcast_unit(const std::byte* from) { return broadcast(from); }
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) {
     return Isa::multiply_add(sums, a, b);
+  }
+  static TERCET_INLINE Vector multiply_add_in_order(Vector sums, Vector a, Vector b) {
+    return multiply_add(sums, a, b);
   }
 
   // These comparisons keep x if it is NaN or both are zeros. The bound then decides the sign.
@@ -123,9 +128,7 @@ struct Pmaddwd : X86Integers<Isa> {
   using Vector = typename Isa::Words;
 
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) {
-    sums += Isa::multiply_pairs(a, b);
-    Pmaddwd::keep_in_register(sums);
-    return sums;
+    return Pmaddwd::in_register(sums + Isa::multiply_pairs(a, b));
   }
 };
 
