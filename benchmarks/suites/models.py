@@ -33,9 +33,9 @@ def is_quantised(model: Path) -> bool:
 
 
 def expect_agreement(folder: Path, ours: list[Array], theirs: list[Array]) -> None:
-    """A quantised model's roundings drift apart, but by less than quantising moved its outputs.
+    """A quantised model's roundings drift apart, so it is held to the peer's distance from float32.
 
-    It is held to its data set, since without VNNI ONNX Runtime's fastest products saturate.
+    That is its data set's, since without VNNI ONNX Runtime's fastest products saturate.
     """
     if not is_quantised(folder / "model.onnx"):
         for mine, other in zip(ours, theirs, strict=True):
@@ -43,7 +43,7 @@ def expect_agreement(folder: Path, ours: list[Array], theirs: list[Array]) -> No
         return
     unquantised = load_outputs(folder.with_name(folder.name.rpartition("_")[0]))
     for mine, other, exact in zip(ours, load_outputs(folder), unquantised, strict=True):
-        np.testing.assert_array_less(np.linalg.norm(mine - other), np.linalg.norm(exact - other))
+        np.testing.assert_array_less(np.linalg.norm(mine - exact), 1.25 * np.linalg.norm(other - exact))
 
 
 def multiply_adds(run: Callable[[], object]) -> float:

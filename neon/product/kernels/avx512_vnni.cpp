@@ -12,7 +12,7 @@ namespace {
 struct Vnni : X86Integers<Avx512> {
   using Element = std::int8_t;
 
-  static TERCET_INLINE Vector multiply_add(Vector sums, Vector weights, Vector values) {
+  static TERCET_INLINE Vector multiply_add_in_order(Vector sums, Vector weights, Vector values) {
     return in_register(
         Vector(_mm512_dpbusd_epi32(__m512i(sums), __m512i(values), __m512i(weights))));
   }

@@ -4,7 +4,7 @@
 //   kBlockBytes, the most of a panel that stays in the first-level cache beside a strip's rows;
 //   Terms, which hold a unit of depth for kLanes columns of the right;
 //   and kUnitsPerLoad. If that is 1, broadcast_unit() loads a unit of a row of the left, for
-//   multiply_add(sums, terms, unit). Otherwise load_low() gives Factors, and multiply_add<kLane>()
+//   multiply_add_in_order(sums, terms, unit), which the compiler leaves where it is. Otherwise load_low() gives Factors, and multiply_add<kLane>()
 //   takes one unit of them, as NEON does at no cost.
 //
 // Or it has an accumulate() of its own.
@@ -76,7 +76,7 @@ class Strip {
     TERCET_UNROLLED for (int r = 0; r < kRows; ++r) {
       const auto unit = Unit::broadcast_unit(rows[r] + k);
       TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) {
-        tile.sums[r][i] = Unit::multiply_add(tile.sums[r][i], terms[i], unit);
+        tile.sums[r][i] = Unit::multiply_add_in_order(tile.sums[r][i], terms[i], unit);
       }
     }
   }
@@ -286,6 +286,9 @@ struct WrappingUnit {
     return Vector{} + load<T>(from);
   }
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) { return sums + a * b; }
+  static TERCET_INLINE Vector multiply_add_in_order(Vector sums, Vector a, Vector b) {
+    return multiply_add(sums, a, b);
+  }
 };
 
 template <int kBytes>

@@ -40,7 +40,9 @@ struct X86Floats : X86Tile<Isa> {
     return Isa::multiply_add(sums, a, b);
   }
   static TERCET_INLINE Vector multiply_add_in_order(Vector sums, Vector a, Vector b) {
-    return multiply_add(sums, a, b);
+    // From the intrinsic, GCC 12 moves the sums from register to register, and spills some.
+    asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
   }
 
   // These comparisons keep x if it is NaN or both are zeros. The bound then decides the sign.
@@ -101,6 +103,10 @@ struct X86Doubles : X86Tile<Isa> {
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) {
     return Isa::multiply_add(sums, a, b);
   }
+  static TERCET_INLINE Vector multiply_add_in_order(Vector sums, Vector a, Vector b) {
+    asm volatile("vfmadd231pd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+    return sums;
+  }
 };
 
 /// What the units for Arithmetic::Bytes share. A unit of depth is a word.
@@ -127,8 +133,9 @@ struct Pmaddwd : X86Integers<Isa> {
   using Element = std::int16_t;
   using Vector = typename Isa::Words;
 
-  static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) {
-    return Pmaddwd::in_register(sums + Isa::multiply_pairs(a, b));
+  static TERCET_INLINE Vector multiply_add_in_order(Vector sums, Vector a, Vector b) {
+    asm volatile("vpaddd %1, %0, %0" : "+v"(sums) : "v"(Isa::multiply_pairs(a, b)));
+    return sums;
   }
 };
 
