@@ -43,7 +43,9 @@ def expect_agreement(folder: Path, ours: list[Array], theirs: list[Array]) -> No
         return
     unquantised = load_outputs(folder.with_name(folder.name.rpartition("_")[0]))
     for mine, other, exact in zip(ours, load_outputs(folder), unquantised, strict=True):
-        np.testing.assert_array_less(np.linalg.norm(mine - exact), 1.25 * np.linalg.norm(other - exact))
+        np.testing.assert_array_less(
+            np.linalg.norm(mine - exact), 1.25 * np.linalg.norm(other - exact)
+        )
 
 
 def multiply_adds(run: Callable[[], object]) -> float:

@@ -4,8 +4,9 @@
 //   kBlockBytes, the most of a panel that stays in the first-level cache beside a strip's rows;
 //   Terms, which hold a unit of depth for kLanes columns of the right;
 //   and kUnitsPerLoad. If that is 1, broadcast_unit() loads a unit of a row of the left, for
-//   multiply_add_in_order(sums, terms, unit), which the compiler leaves where it is. Otherwise load_low() gives Factors, and multiply_add<kLane>()
-//   takes one unit of them, as NEON does at no cost.
+//   multiply_add_in_order(sums, terms, unit), which the compiler leaves where it is. Otherwise
+//   load_low() gives Factors, and multiply_add<kLane>() takes one unit of them, as NEON does at no
+//   cost.
 //
 // Or it has an accumulate() of its own.
 #pragma once
