@@ -88,7 +88,7 @@ install_python_packages() {
   install_packages python3-venv
   step "Installing the Python packages of $requirements"
   python3 -m venv --clear "$folder"
-  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$requirements"
   cp "$requirements" "$folder/requirements.txt"
 }
 

@@ -10,8 +10,8 @@ unset GTEST_FILTER GTEST_TOTAL_SHARDS GTEST_SHARD_INDEX PYTEST_ADDOPTS TERCET_FU
 export TERCET_CACHE=off
 
 case "$*" in
-  # Without its optimiser and on narrow vectors, lavapipe compiles in half the time.
-  "") is_full=false && export GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128 ;;
+  # The software drivers compile sooner with less optimisation: lavapipe in half the time.
+  "") is_full=false && export GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128 POCL_WORK_GROUP_METHOD=loops ;;
   --full) is_full=true && export TERCET_FULL_TESTS=1 ;;
   *) die "got '$*', but the only option is --full" ;;
 esac
@@ -74,7 +74,7 @@ half=$((($(nproc) + 1) / 2))
 meanwhile ctest.log "Testing each device" ctest --preset release --parallel $half \
   --exclude-regex "^(conform_.*|${sanitized_only:-none})$"
 stage "Testing beside NumPy and ONNX" \
-  $venv/bin/pytest -q -p no:cacheprovider --basetemp build/pytest tests/python
+  $venv/bin/pytest -q --durations=10 -p no:cacheprovider --basetemp build/pytest tests/python
 CMAKE_BUILD_PARALLEL_LEVEL=$half stage "Building with AddressSanitizer" build sanitize
 stage "Testing with AddressSanitizer" ctest --preset sanitize
 await_stages

@@ -30,3 +30,10 @@ foreach(folder ${folders})
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+# Under qemu these only make cases and read files, which takes less time than optimising them.
+if(CMAKE_CROSSCOMPILING)
+  foreach(target tercet_conformance tercet_files tercet_onnx)
+    target_compile_options(${target} PRIVATE ${TERCET_TEST_OPTIMISATION})
+  endforeach()
+endif()

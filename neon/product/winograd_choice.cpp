@@ -38,7 +38,7 @@ double cost_of(const Geometry& g, const WinogradForm& form, std::int64_t lanes) 
 
 // The weights of a large layer may take twice what they do as float32, and no more.
 bool is_affordable(const Geometry& g, const WinogradForm& form, const ProductKernel& kernel) {
-  constexpr std::int64_t kSmallBytes = 10 << 20;
+  constexpr std::int64_t kSmallBytes = 8 << 20;
   const std::int64_t weights = g.taps() * g.group_inputs * g.group_outputs;
   return WindowFold(g, form).channels * g.group_outputs * form.points() * bytes_of(kernel.right) <=
          std::max(kSmallBytes, 2 * weights * bytes_of(DataType::Float));
