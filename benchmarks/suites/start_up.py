@@ -10,7 +10,7 @@ from harness.memory import peak_bytes, reset_peak
 from harness.results import OURS, Row, Table, Wanted, row_of
 from harness.sessions import RUNTIME, RUNTIME_VERSION, Feeds, load_feeds, model_folders, runner
 
-ROUNDS = 3
+ROUNDS = 7
 LATER_RUNS = 3
 
 

@@ -19,6 +19,7 @@ struct Bands {
     // The transformed input, and the sums of a chunk of panels, stay in the second-level cache.
     constexpr std::int64_t kInputBytes = 256 << 10;
     constexpr std::int64_t kSumBytes = 128 << 10;
+    constexpr std::int64_t kWideColumns = 128;
     const std::int64_t tile_bytes = form.points() * bytes_of(scheme.kernel->sums);
     const std::int64_t wanted = std::clamp<std::int64_t>(
         kInputBytes / (tile_bytes * scheme.depth.run_length()), 24, kMostTiles * 2 / 3);
@@ -31,12 +32,16 @@ struct Bands {
 
     // Each item transforms its band anew, unless its thread has just done so.
     const std::int64_t bands = g.images * count_down * count_across;
-    const std::int64_t splits =
-        std::clamp<std::int64_t>(std::min(divide_up(8, bands), g.group_outputs / 64), 1, 4);
+    const std::int64_t least_columns = bands == 1 ? 32 : 64;  // A lone band must serve all threads.
+    const std::int64_t splits = std::clamp<std::int64_t>(
+        std::min(divide_up(8, bands), g.group_outputs / least_columns), 1, 4);
     item_panels = divide_up(scheme.panels.count(), splits);
     items_across = divide_up(scheme.panels.count(), item_panels);
+    items_at_once = std::clamp<std::int64_t>(kWideColumns / (item_panels * scheme.panels.width()),
+                                             1, items_across);
     const std::int64_t panel_bytes = tile_bytes * tiles() * scheme.panels.width();
-    chunk_panels = even_part(item_panels, std::max<std::int64_t>(kSumBytes / panel_bytes, 1));
+    chunk_panels =
+        even_part(item_panels * items_at_once, std::max<std::int64_t>(kSumBytes / panel_bytes, 1));
   }
 
   std::int64_t tiles() const { return down * across; }
@@ -47,6 +52,7 @@ struct Bands {
   std::int64_t count_across;
   std::int64_t item_panels;
   std::int64_t items_across;
+  std::int64_t items_at_once;  // A thread that has narrow neighbours finishes them as one.
   std::int64_t chunk_panels;
 };
 
@@ -101,10 +107,11 @@ class WinogradDriver {
   void run(const Bindings& bindings, Window window, std::byte* scratch) const {
     Output::Writer writer(output_, bindings, scratch);
     Band band{bindings.inputs, scratch};
-    for (std::int64_t item = window.begin; item < window.end; ++item) {
+    for (std::int64_t item = window.begin, count = 0; item < window.end; item += count) {
       std::int64_t number = item;
-      const Range panels = parts(take_digit(number, bands_.items_across), 1, bands_.item_panels,
-                                 scheme_.panels.count());
+      const std::int64_t part = take_digit(number, bands_.items_across);
+      count = std::min({bands_.items_at_once, bands_.items_across - part, window.end - item});
+      const Range panels = parts(part, count, bands_.item_panels, scheme_.panels.count());
       if (item == window.begin || panels.first == 0) begin_band(number, band);
       Tile tile = band.outputs;
       tile.columns = scheme_.panels.columns_of(panels);
@@ -148,7 +155,7 @@ class WinogradDriver {
   TileExtents extents() const {
     const Geometry& g = layer_.geometry;
     return {std::min(band_lines(), g.height.output), std::min(band_pixels(), g.width.output),
-            scheme_.panels.most_columns(bands_.item_panels)};
+            scheme_.panels.most_columns(bands_.item_panels * bands_.items_at_once)};
   }
   static std::uint64_t all_tiles(const Band& band) {
     return ~std::uint64_t{0} >> (kMostTiles - band.down * band.across);

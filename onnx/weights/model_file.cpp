@@ -1,5 +1,7 @@
 #include "onnx/weights/model_file.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "core/handles.hpp"
 #include "core/types.hpp"
@@ -15,7 +17,8 @@ constexpr std::size_t kMostBytesInMemory = std::size_t{4} << 20;
 // Smaller tensors are always in memory: the pages around them would cost more than they do.
 constexpr std::size_t kLeastMappedTensor = std::size_t{8} << 10;
 // The same for external data, where each tensor is a mapping, of which Linux allows 65,530.
-constexpr std::size_t kLeastSnapshot = std::size_t{256} << 10;
+constexpr std::size_t kLeastSnapshot = std::size_t{32} << 10;
+constexpr std::size_t kMostSnapshotsOfAFile = 4096;
 
 Tensor weight_over(BufferPtr buffer, const TensorInfo& info) {
   return Internal::tensor({View::dense(info), Internal::backend(Device()), std::move(buffer)});
@@ -93,7 +96,9 @@ BufferPtr ModelFile::copy_of(const InputFile& file, std::size_t offset, std::siz
 std::shared_ptr<FileSnapshot> ModelFile::snapshot_if_large(const InputFile& file,
                                                            std::size_t offset, std::size_t bytes) {
   bytes_read_ += bytes;
-  if (bytes_read_ <= kMostBytesInMemory || bytes < kLeastSnapshot) return nullptr;
+  if (std::max(bytes_read_, file.size()) <= kMostBytesInMemory ||
+      bytes < std::max(kLeastSnapshot, file.size() / kMostSnapshotsOfAFile))
+    return nullptr;
   ConstantBudget::charge(bytes);  // A small model may name one large file many times.
   return FileSnapshot::of(file, offset, bytes);
 }

@@ -20,4 +20,7 @@ std::vector<int> cores_at_load();
 pthread_t start_own_thread(const char* name, std::span<const int> cores,
                            std::function<void()> work);
 
+/// Moves the calling thread to another of the cores that it may use, if there is one.
+void leave_core(int core);
+
 }  // namespace tercet

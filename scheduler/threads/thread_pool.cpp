@@ -1,8 +1,10 @@
 #include "scheduler/threads/thread_pool.hpp"
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cfenv>
 #include <chrono>
@@ -21,6 +23,7 @@ namespace {
 
 // Enough that a slow or late thread leaves little for the others to wait for.
 constexpr std::int64_t kChunksPerThread = 8;
+constexpr int kMostShares = 16;
 // Waking a sleeping thread takes about as long as this, and a model's next kernel comes sooner.
 constexpr std::chrono::microseconds kSpinTime{100};
 
@@ -46,25 +49,50 @@ void run_window(const DeviceKernel& kernel, const Bindings& bindings, Window win
   if (was_set) std::fesetexceptflag(&before, FE_OVERFLOW);
 }
 
+std::int64_t chunk_size(const KernelTraits& traits, int threads) {
+  constexpr std::int64_t kWholeVectors = 64;  // Also keeps threads off each other's cache lines.
+  // So few are large, and neighbours share work, such as the transform of a Winograd band.
+  if (traits.items <= kChunksPerThread / 2 * threads) return traits.items / threads;
+  const std::int64_t chunk = std::max(traits.grain, traits.items / (threads * kChunksPerThread));
+  return chunk < 8 * kWholeVectors ? chunk : chunk / kWholeVectors * kWholeVectors;
+}
+
+// Each thread starts on a share of the chunks of its own, and then helps with the others'. So it
+// keeps to the same part of an image from layer to layer, which is then in its cache.
 struct Job {
+  struct alignas(kHostAlignment) Share {
+    std::atomic<std::int64_t> taken{0};
+  };
+
   const DeviceKernel& kernel;
   const Bindings& bindings;
   int helpers;
-  std::int64_t chunk;
+  std::int64_t chunk = chunk_size(kernel.traits(), helpers + 1);
+  int callers_core = sched_getcpu();
   trace::LabelPtr label = trace::current_label();
-  std::atomic<std::int64_t> next{0};
   std::mutex failure_mutex{};
   std::exception_ptr failure{};
   std::int64_t failed_at = 0;
+  std::array<Share, kMostShares> shares{};
 
-  void work(std::span<std::byte> scratch) {
+  void work(int thread, std::span<std::byte> scratch) {
     const std::int64_t items = kernel.traits().items;
-    for (std::int64_t begin = next.fetch_add(chunk); begin < items; begin = next.fetch_add(chunk)) {
-      try {
-        run_window(kernel, bindings, {begin, std::min(begin + chunk, items)}, scratch);
-      } catch (...) {
-        note_failure(begin);
-      }
+    const std::int64_t chunks = (items + chunk - 1) / chunk;
+    const int count = std::min(helpers + 1, kMostShares);
+    for (int turn = 0; turn < count; ++turn) {
+      const int share = (thread + turn) % count;
+      const std::int64_t first = chunks * share / count;
+      const std::int64_t end = chunks * (share + 1) / count;
+      for (std::int64_t next = 0; (next = first + shares[share].taken++) < end;)
+        run_chunk({next * chunk, std::min((next + 1) * chunk, items)}, scratch);
+    }
+  }
+
+  void run_chunk(Window window, std::span<std::byte> scratch) {
+    try {
+      run_window(kernel, bindings, window, scratch);
+    } catch (...) {
+      note_failure(window.begin);
     }
   }
 
@@ -76,12 +104,6 @@ struct Job {
     failed_at = begin;
   }
 };
-
-std::int64_t chunk_size(const KernelTraits& traits, int threads) {
-  constexpr std::int64_t kWholeVectors = 64;  // Also keeps threads off each other's cache lines.
-  const std::int64_t chunk = std::max(traits.grain, traits.items / (threads * kChunksPerThread));
-  return chunk < 8 * kWholeVectors ? chunk : chunk / kWholeVectors * kWholeVectors;
-}
 
 // Left alone, Linux often wakes a worker on a little core. The caller counts as one thread.
 std::span<const int> cores_for(int worker) {
@@ -107,7 +129,7 @@ class ThreadPool {
     job_ = &job;
     ++generation_;
     generation_.notify_all();
-    job.work(scratch);
+    job.work(0, scratch);
     job_ = nullptr;
     // A real-time caller's yield would not let a worker on its own core finish.
     spin_briefly([this] { return visitors_ == 0; });
@@ -136,15 +158,18 @@ class ThreadPool {
       generation_.wait(seen);
       seen = generation_;
       ++visitors_;
-      if (Job* job = job_; job != nullptr && worker < job->helpers) help(*job);
+      if (Job* job = job_; job != nullptr && worker < job->helpers) help(worker, *job);
       if (--visitors_ == 0) visitors_.notify_one();
     }
   }
 
-  static void help(Job& job) {
+  static void help(int worker, Job& job) {
+    // Linux may wake a worker on its waker's core, and leave the two to take turns there.
+    if (job.helpers < std::ssize(cores_for(worker)) && sched_getcpu() == job.callers_core)
+      leave_core(job.callers_core);
     try {
       const trace::Span span(trace::Category::Piece, job.label);
-      job.work(thread_scratch(job.kernel.traits().scratch_bytes));
+      job.work(worker + 1, thread_scratch(job.kernel.traits().scratch_bytes));
     } catch (const std::exception&) {
       return;  // No memory for scratch. No chunk was taken, so the others do them all.
     }
@@ -165,7 +190,7 @@ void run_kernel(const DeviceKernel& kernel, const Bindings& bindings, int thread
   if (traits.is_parallelisable) {
     threads = static_cast<int>(std::min<std::int64_t>(threads, traits.items / traits.grain));
     if (threads > 1) {
-      Job job{kernel, bindings, threads - 1, chunk_size(traits, threads)};
+      Job job{kernel, bindings, threads - 1};
       if (process_local<ThreadPool>().try_run(job, scratch)) return;
     }
   }
