@@ -51,6 +51,7 @@ class Strip {
       } else {
         TERCET_UNROLLED for (int i = 0; i < kGroup; ++i) {
           add_unit(tile, rows, k + i * Unit::kUnitBytes, right);
+          if (i == 1) right.prefetch();  // So that two strips fetch a whole panel.
         }
       }
       right.prefetch();
