@@ -75,7 +75,7 @@ meanwhile ctest.log "Testing each device" ctest --preset release --parallel $hal
   --exclude-regex "^(conform_.*|${sanitized_only:-none})$"
 stage "Testing beside NumPy and ONNX" \
   $venv/bin/pytest -q --durations=10 -p no:cacheprovider --basetemp build/pytest tests/python
-CMAKE_BUILD_PARALLEL_LEVEL=$half stage "Building with AddressSanitizer" build sanitize
+stage "Building with AddressSanitizer" build sanitize
 stage "Testing with AddressSanitizer" ctest --preset sanitize
 await_stages
 

@@ -37,3 +37,10 @@ if(CMAKE_CROSSCOMPILING)
     target_compile_options(${target} PRIVATE ${TERCET_TEST_OPTIMISATION})
   endforeach()
 endif()
+
+# These only pass calls on to the library.
+foreach(target tercet_cli tercet_python)
+  if(TARGET ${target})
+    target_compile_options(${target} PRIVATE ${TERCET_TEST_OPTIMISATION})
+  endif()
+endforeach()

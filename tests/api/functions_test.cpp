@@ -12,7 +12,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-TERCET_DEVICE_SUITE(Functions, test_devices());
+TERCET_DEVICE_SUITE(Functions, cpu_and_one_gpu());
 
 TEST(UnaryFunctions, HaveTensorRtsNumbers) {
   using Function = Tensor (*)(const Tensor&);

@@ -5,7 +5,7 @@
 namespace tercet::testing {
 namespace {
 
-TERCET_DEVICE_SUITE(Images, test_devices());
+TERCET_DEVICE_SUITE(Images, cpu_and_one_gpu());
 
 // From [1, C, spatial...] to [1, C / block, spatial..., block].
 Tensor blocked(const Tensor& x, std::int64_t block) {

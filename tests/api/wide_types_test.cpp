@@ -15,7 +15,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Complex = std::complex<double>;
 
-TERCET_DEVICE_SUITE(WideTypes, test_devices());
+TERCET_DEVICE_SUITE(WideTypes, cpu_and_one_gpu());
 TERCET_DEVICE_SUITE(GpuWideTypes, test_gpus());
 
 Fallback fallback_of(const Device& device, std::string_view op) {

@@ -144,7 +144,7 @@ bool sums_across_directly(const Case& tested, const Device& device) {
           (tested.layout == Layout::SparseCsc && reduce->axes == Dims{1}));
 }
 
-TERCET_DEVICE_SUITE(CapturedCase, testing::test_devices());
+TERCET_DEVICE_SUITE(CapturedCase, testing::cpu_and_one_gpu());
 
 TEST_P(CapturedCase, HasTheBitsOfTheDirectCall) {
   for (const std::string& name : operator_names()) {

@@ -92,7 +92,7 @@ TEST(Support, TheCpuTakesEveryValidCall) {
   }
 }
 
-TERCET_DEVICE_SUITE(GpuSupport, testing::all_gpus());
+TERCET_DEVICE_SUITE(GpuSupport, testing::test_gpus());
 
 TEST_P(GpuSupport, TakesTheVectorTypesAndMovesEveryFixedSize) {
   for (const Call& call : valid_calls()) {

@@ -10,7 +10,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_DEVICE_SUITE(Products, test_devices());
+TERCET_DEVICE_SUITE(Products, cpu_and_one_gpu());
 
 TEST_P(Products, RandomMatMulsAreExact) {
   Random random("matmul");

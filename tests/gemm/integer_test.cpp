@@ -245,7 +245,7 @@ TEST(IntegerProducts, DepthwiseConvolutionsWithSymmetricWeightsAreExact) {
   }
 }
 
-TERCET_DEVICE_SUITE(IntegerProductsOnDevice, test_devices());
+TERCET_DEVICE_SUITE(IntegerProductsOnDevice, cpu_and_one_gpu());
 
 TEST_P(IntegerProductsOnDevice, RandomConvolutionsAreExact) {
   Random random("integer convolutions");

@@ -9,7 +9,7 @@ namespace {
 using Tensors = std::vector<Tensor>;
 using ::testing::HasSubstr;
 
-TERCET_DEVICE_SUITE(CapturedLayouts, test_devices());
+TERCET_DEVICE_SUITE(CapturedLayouts, cpu_and_one_gpu());
 
 void expect_same_results(const Session& session, const Graph::ListFunction& function,
                          const Tensors& inputs) {

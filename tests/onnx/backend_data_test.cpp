@@ -16,7 +16,7 @@ using conformance::OnnxCase;
 using conformance::OnnxResult;
 using Outcome = OnnxResult::Outcome;
 
-TERCET_DEVICE_SUITE(OnnxData, test_devices());
+TERCET_DEVICE_SUITE(OnnxData, cpu_and_one_gpu());
 
 bool is_core_case(const OnnxCase& each) {
   static const std::regex core(

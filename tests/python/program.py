@@ -14,6 +14,9 @@ from onnx import helper, numpy_helper
 PROGRAM = Path(__file__).parents[2] / "build/bin/tercet"
 DEVICES = ["cpu", "opencl", "vulkan"]
 IS_FULL_RUN = "TERCET_FULL_TESTS" in os.environ
+# For tests of how operators are lowered, where nearly every case is a program to compile. Both
+# APIs get the same text, and PoCL takes four times as long over it.
+OPERATOR_DEVICES = DEVICES if IS_FULL_RUN else ["cpu", "vulkan"]
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 STRING = np.dtype(object)

@@ -5,7 +5,7 @@ Values are small whole numbers, so every sum is exact in any order and one wrong
 import numpy as np
 import pytest
 from onnx_models import Cases, by_runtime, conform, make_model
-from program import DEVICES
+from program import OPERATOR_DEVICES
 
 from onnx import helper
 
@@ -114,7 +114,7 @@ def random_cases(tmp_path_factory):
     return cases
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_random_layers_agree_with_onnx_runtime(random_cases, device):
     random_cases.expect_to_pass(device, *EXACT)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from onnx_models import Cases, by_reference, by_runtime, conform
-from program import BFLOAT16, DEVICES, onnx_type
+from program import BFLOAT16, OPERATOR_DEVICES, onnx_type
 
 F2, F4 = np.float16, np.float32
 SPECIALS = F4([0, -0.0, 1, -1, 2.5, -2.5, 1e-30, 1e30, -1e30, np.inf, -np.inf, np.nan])
@@ -136,7 +136,7 @@ def test_old_opsets_mixed_types_and_extremes(tmp_path, add):
     cases.expect_to_pass("cpu")
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_dynamic_quantization_has_the_bits_of_onnx_runtime(tmp_path, device):
     random = np.random.default_rng(2)
     cases = Cases(tmp_path)

@@ -5,7 +5,7 @@ import onnx.parser
 import pytest
 import tercet
 from onnx_models import Cases, by_runtime
-from program import DEVICES
+from program import OPERATOR_DEVICES
 
 FORMULAS = {
     "rms norm": "s = Pow(x, two) m = ReduceMean<axes=[-1]>(s) e = Add(m, tiny) r = Sqrt(e) y = Div(x, r)",
@@ -46,7 +46,7 @@ def model_of(formula, dtype):
     return model
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_a_norm_is_that_of_the_float32_model(tmp_path, device):
     x = np.random.default_rng(0).normal(size=(3, 64)).astype("f2")
     x[1, 5] = 300

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from onnx_models import Cases, by_reference, conform
-from program import DEVICES
+from program import OPERATOR_DEVICES
 
 NOTHING = np.float32([])
 
@@ -123,7 +123,7 @@ def add_suppressions(cases):
         cases.add_node(op, operands, opset=11, constant=(2, 3, 4), center_point_box=1)
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 @pytest.mark.parametrize(
     "add",
     [

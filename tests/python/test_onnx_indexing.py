@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx_models import Cases, by_reference, conform, make_model
-from program import DEVICES
+from program import OPERATOR_DEVICES
 
 from onnx import TensorProto, helper, numpy_helper
 
@@ -127,7 +127,7 @@ def cases(tmp_path_factory):
     return cases
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_edge_cases(cases, device):
     cases.expect_to_pass(device)
 
@@ -146,7 +146,7 @@ def test_strings(tmp_path):
     cases.expect_to_pass("cpu")
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_nonzero_of_a_computed_mask_feeds_a_gather(tmp_path, device):
     nodes = [
         helper.make_node("Greater", ["x", "y"], ["mask"]),

@@ -8,7 +8,7 @@ import pytest
 from onnx_models import Cases, by_runtime, conform, make_model
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
-from program import DEVICES, tercet
+from program import OPERATOR_DEVICES, tercet
 
 import onnx
 from onnx import helper, numpy_helper
@@ -78,7 +78,7 @@ def add_convolutions(cases, random, types, window):
 
 
 # Each fused store is a shader to compile, so the GPUs get a sample, here and below.
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_nodes_are_exact(tmp_path, device):
     cases = Cases(tmp_path)
     random = np.random.default_rng(1)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx_models import Cases, by_reference, conform, make_model
-from program import BFLOAT16, DEVICES
+from program import BFLOAT16, OPERATOR_DEVICES
 
 from onnx import helper
 
@@ -166,7 +166,7 @@ def cases(tmp_path_factory):
     return cases
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_old_opsets_and_edge_cases(cases, device):
     cases.expect_to_pass(device, "--atol", "1e-6")
 

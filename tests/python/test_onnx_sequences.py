@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx_models import Cases, by_reference, conform
-from program import DEVICES
+from program import OPERATOR_DEVICES
 
 EQUATIONS = [
     ("ij,jk", [(3, 4), (4, 5)]),
@@ -129,7 +129,7 @@ def cases(tmp_path_factory):
     return cases
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_each_case_passes(cases, device):
     cases.expect_to_pass(device, "--atol", "1e-5")
 

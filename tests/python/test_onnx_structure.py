@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from onnx_models import Cases, by_reference, make_model
-from program import DEVICES, peak_bytes, tercet
+from program import OPERATOR_DEVICES, peak_bytes, tercet
 
 import onnx
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
@@ -160,7 +160,7 @@ def add_liberties(cases):
     cases.add("sparse", model, {"x": X}, [X + dense, dense])
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_structures_run(tmp_path, device):
     cases = Cases(tmp_path)
     add_nested_ifs(cases)
@@ -199,7 +199,7 @@ def random_nodes(random, known, count, depth, names):
     return nodes
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_random_graphs_that_depend_on_their_data(tmp_path, device):
     cases = Cases(tmp_path)
     weights = {"one": np.float32(1), "from": [1], "to": [400], "axis": [0]}
@@ -383,7 +383,7 @@ def test_damaged_models_give_an_error_or_a_result(tmp_path):
     assert len(result.stdout.split("\n")) == 300 * len(seeds.names) + 3
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_liberties_that_onnx_runtime_allows(tmp_path, device):
     cases = Cases(tmp_path)
     x = X.reshape(1, 2, 1, 3)

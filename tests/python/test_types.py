@@ -8,9 +8,9 @@ import pytest
 from program import (
     ALL_TYPES,
     COMPLEX,
-    DEVICES,
     FLOATS,
     INTEGERS,
+    OPERATOR_DEVICES,
     STRING,
     assert_same_bits,
     onnx_type,
@@ -42,7 +42,7 @@ def cast(array, dtype):
     return ("Cast", {"to": onnx_type(dtype)}, [array])
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_onnx_cast_cases_on_the_classic_types(device):
     classic = "(FLOAT|FLOAT16|BFLOAT16|DOUBLE|STRING)"
     pattern = re.compile(f"test_cast(like)?_{classic}_to_{classic}(_expanded)?")
@@ -94,7 +94,7 @@ def test_every_number_survives_being_text(tmp_path, dtype):
     assert_same_bits(back, array)
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_where_moves_the_bits_of_every_type(tmp_path, device):
     random = np.random.default_rng(4)
     mask = random.random((5, 1)) < 0.5

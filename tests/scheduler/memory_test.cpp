@@ -32,7 +32,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-TERCET_DEVICE_SUITE(Memory, test_devices());
+TERCET_DEVICE_SUITE(Memory, cpu_and_one_gpu());
 
 std::size_t largest_live_set(const std::vector<ArenaBlock>& blocks) {
   std::vector<std::size_t> live(blocks.size() + 64);

@@ -13,7 +13,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-TERCET_DEVICE_SUITE(Packed, test_devices());
+TERCET_DEVICE_SUITE(Packed, cpu_and_one_gpu());
 
 // With `b`, which is on the CPU, marked as a constant, and packed if the device wants that.
 Tensor product_with_constant(const Tensor& a, const Tensor& b) {

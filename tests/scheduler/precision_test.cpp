@@ -61,7 +61,7 @@ TEST(Float16, SumsStayWideUntilTheyAreNormalised) {
               ElementsAre(kHalf, kHalf, kFull, kFull, kHalf, kFull));
 }
 
-TERCET_DEVICE_SUITE(Float16Sessions, test_devices());
+TERCET_DEVICE_SUITE(Float16Sessions, cpu_and_one_gpu());
 
 TEST_P(Float16Sessions, KeepTheRangeAndMostOfThePrecision) {
   const std::vector<Function> functions{

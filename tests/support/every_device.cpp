@@ -60,7 +60,7 @@ std::vector<TestDevice> test_devices() {
 
 std::vector<TestDevice> cpu_and_one_gpu() {
   std::vector<TestDevice> devices = test_devices();
-  if (devices.size() > 2) devices.erase(devices.begin() + 1, devices.end() - 1);
+  if (devices.size() > 2 && !is_full_run()) devices.erase(devices.begin() + 1, devices.end() - 1);
   return devices;
 }
 
