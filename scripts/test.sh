@@ -81,6 +81,7 @@ await_stages
 
 if $is_full; then
   stage "Running tercet conform" ctest --preset release-sweeps
+  stage "Building it with AddressSanitizer" build_targets sanitize-program
   stage "Running it with AddressSanitizer" ctest --preset sanitize-sweeps
   stage "Building all with ThreadSanitizer" build tsan
   stage "Testing sessions with ThreadSanitizer" ctest --preset tsan

@@ -37,7 +37,8 @@ std::vector<TestDevice> test_gpus();
 std::vector<TestDevice> plain_gpus();
 /// The CPU, then test_gpus().
 std::vector<TestDevice> test_devices();
-/// The CPU and the last of test_gpus(), for what the two APIs have in common.
+/// The CPU and the last of test_gpus(), for what the two APIs have in common. A full run has
+/// them all.
 std::vector<TestDevice> cpu_and_one_gpu();
 
 class DeviceTest : public ::testing::TestWithParam<TestDevice> {
