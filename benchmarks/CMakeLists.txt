@@ -1,3 +1,4 @@
+add_subdirectory(mali)
 add_subdirectory(neon)
 add_subdirectory(sweep)
 

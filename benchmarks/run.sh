@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, and measures Tercet beside its peers. See docs/performance.md.
+# With `mali`, it compiles the GPU programs for a Mali instead. See docs/mali.md.
 source "$(dirname "$0")/../scripts/setup.sh"
 
 install_packages "${build_packages[@]}" "${driver_packages[@]}" python3-dev libclblast1 llvm-22 qemu-user
@@ -7,11 +8,12 @@ install_python_packages
 install_python_packages build/exporters scripts/models/requirements.txt
 unpack_neon_peers
 unpack_arm64_python
+unpack_mesa
 if [[ $(uname -m) != aarch64 ]]; then
   install_packages g++-aarch64-linux-gnu
   unpack_arm64_sysroot
   cmake --preset aarch64 --log-level=WARNING
-  cmake --build build/aarch64 --target tercet_neon_{alone,model,peers}
+  cmake --build build/aarch64 --target tercet_neon_{alone,model,peers} tercet_mali_compiler
 fi
 build_with_python -DTERCET_TESTS=OFF -DTERCET_BENCHMARKS=ON
 
@@ -25,4 +27,6 @@ if [[ ! -d build/benchmarks/models/detector_qdq/test_data_set_0 ]]; then
 fi
 
 step "Measuring"
-PYTHONPATH=build/python/package build/exporters/bin/python benchmarks/main.py "$@"
+program=benchmarks/main.py
+if [[ ${1:-} == mali ]]; then program=benchmarks/mali_report.py && shift; fi
+PYTHONPATH=build/python/package build/exporters/bin/python $program "$@"

@@ -31,12 +31,16 @@ std::string text_property(const FoundDevice& device, cl_device_info name) {
   return query_text(device.api.clGetDeviceInfo, device.id, name);
 }
 
+bool has_extension(const FoundDevice& device, std::string_view name) {
+  const std::string all = " " + text_property(device, CL_DEVICE_EXTENSIONS) + " ";
+  return all.find(fmt::format(" {} ", name)) != std::string::npos;
+}
+
 // The embedded profile makes all of these optional, and the kernels need them.
 bool has_full_arithmetic(const FoundDevice& device) {
   constexpr cl_device_fp_config kNeeded = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
-  const bool has_int64 =
-      text_property(device, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
-      text_property(device, CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;
+  const bool has_int64 = text_property(device, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
+                         has_extension(device, "cles_khr_int64");
   return has_int64 &&
          (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & kNeeded) == kNeeded;
 }
@@ -95,12 +99,39 @@ DeviceInfo describe(const FoundDevice& device) {
   return info;
 }
 
+GpuCapabilities capabilities_of(const FoundDevice& device) {
+  // vload_half and vstore_half_rte are in every version, but arithmetic may flush subnormals.
+  constexpr cl_device_info kHalfConfig = 0x1033;  // CL_DEVICE_HALF_FP_CONFIG, of cl_khr_fp16.
+  // Rusticl does not list those, but asks its compilers to flush only float32.
+  const bool is_of_rusticl = platform_name(device.api, device.platform) == "rusticl";
+  const cl_device_fp_config needed =
+      CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | (is_of_rusticl ? 0 : CL_FP_DENORM);
+  // Programs with Khronos's dot products or with subgroups are built as OpenCL C 3.0.
+  const bool is_version_3 = text_property(device, CL_DEVICE_VERSION).starts_with("OpenCL 3.");
+  // OpenCL does not promise that a subgroup is full, and of neighbours. On these it is.
+  const bool has_plain_subgroups =
+      device.info.is_software || device.info.hardware.find("Mali") != std::string::npos;
+  return {
+      .float16_storage = true,
+      .float16_arithmetic = has_extension(device, "cl_khr_fp16") &&
+                            (property<cl_device_fp_config>(device, kHalfConfig) & needed) == needed,
+      .dot_products = device.has_arm_dot ||
+                      (is_version_3 && has_extension(device, "cl_khr_integer_dot_product")),
+      .pushed_words = kMaxPushedWords,
+      .subgroups =
+          is_version_3 && has_plain_subgroups && has_extension(device, "cl_khr_subgroup_shuffle")};
+}
+
 GpuLimits limits_of(const FoundDevice& device) {
   constexpr std::uint32_t kMaxWord = std::numeric_limits<std::uint32_t>::max();
   constexpr std::size_t kArgumentBytes = 8;  // Of a pointer or an offset.
-  const auto argument_bytes = property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
+  auto argument_bytes = property<std::size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE);
 
   GpuLimits limits;
+  limits.capabilities = capabilities_of(device);
+  constexpr std::size_t kFullProfileBytes = 1024;  // The embedded profile may have a quarter.
+  if (argument_bytes < kFullProfileBytes) limits.capabilities.pushed_words = 0;
+  argument_bytes -= limits.capabilities.pushed_words * sizeof(cl_uint);
   limits.max_group_size = largest_group(device);
   limits.max_shared_bytes = property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
   // Kernels number their invocations, and the bytes of a binding, in 32 bits.
@@ -122,9 +153,14 @@ std::optional<FoundDevice> examine(const Api& api, cl_platform_id platform, cl_d
   try {
     if (!is_usable(device)) return std::nullopt;
     device.info = describe(device);
+    device.has_arm_dot = has_extension(device, "cl_arm_integer_dot_product_int8");
     device.limits = limits_of(device);
+    device.info.fast_paths = names_of(device.limits.capabilities);
     device.sub_buffer_alignment = property<cl_uint>(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
-    device.shares_host_memory = shares_host_memory(device);
+    // Rusticl maps a shadow copy, so a read or a write call copies once less (core/memory.rs).
+    const bool is_of_rusticl = platform_name(api, platform) == "rusticl";
+    device.shares_host_memory = shares_host_memory(device) && !is_of_rusticl;
+    device.limits.has_wide_addresses = is_of_rusticl;
     device.has_fma =
         (property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0;
   } catch (const Error&) {
@@ -184,6 +220,7 @@ FoundDevice device_of(cl_command_queue queue) {
   auto* const platform = query_value<cl_platform_id>(api.clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
   std::optional<FoundDevice> device = examine(api, platform, id);
   if (!device) fail(ErrorCode::Unsupported, "the queue's device lacks a part of OpenCL C 1.2");
+  device->limits.shares_its_queue = true;
   return std::move(*device);
 }
 

@@ -18,6 +18,7 @@ struct FoundDevice {
   bool shares_host_memory = false;
   /// Otherwise fma() is a slow routine, which Rusticl miscompiles on Midgard (vtn_opencl.c).
   bool has_fma = false;
+  bool has_arm_dot = false;  ///< Its dot products are Arm's, which OpenCL C 1.2 can always name.
 };
 
 /// Hardware first. Searches once. Throws unless can_use_gpu_drivers().

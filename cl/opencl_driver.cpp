@@ -32,11 +32,12 @@ struct Launch {
   Handle<cl_event> event{};  ///< Once it is enqueued.
 };
 
-/// Kernels are enqueued when their job is submitted, after one upload of all their parameters.
+/// Kernels are enqueued when their job is submitted, after at most one upload of their parameters.
 struct Job {
   std::vector<Launch> launches;
   std::vector<Binding> bindings;  ///< Of each launch in turn.
   std::vector<std::byte> parameters;
+  bool has_new_parameters = false;  ///< A repeated run finds its own in the buffer.
   Handle<cl_mem> parameter_buffer;
   std::array<Handle<cl_mem>, kDispatchesPerJob> parameter_blocks;  ///< Its sub-buffers.
 
@@ -47,15 +48,20 @@ struct Job {
   Handle<cl_event> counted;  ///< That read, if any of the job's programs counts.
 };
 
+GpuLimits restricted(GpuLimits limits, const GpuFeatures& features) {
+  limits.capabilities = common_to(limits.capabilities, features.capabilities);
+  return limits;
+}
+
 class Driver final : public JobDriver {
  public:
   Driver(const FoundDevice& device, Queues queues, const GpuFeatures& features)
-      : JobDriver(device.info, device.limits, describe_compiler(device)),
+      : JobDriver(device.info, restricted(device.limits, features), describe_compiler(device)),
         device_(device),
         cl_(device_.api),
         maps_memory_(device.shares_host_memory && features.shares_host_memory),
         is_coherent_(features.has_coherent_memory),
-        parameter_stride_(std::max(kGpuParameterBytes, device.sub_buffer_alignment)),
+        parameter_stride_(std::max(std::bit_ceil(kGpuParameterBytes), device.sub_buffer_alignment)),
         queues_(std::move(queues)) {
     start();
   }
@@ -155,6 +161,7 @@ class Driver final : public JobDriver {
     if (!job.parameter_buffer) {
       job.parameters.resize(kDispatchesPerJob * parameter_stride_);
       job.parameter_buffer = create_buffer(CL_MEM_READ_ONLY, job.parameters.size());
+      job.has_new_parameters = true;
     }
   }
 
@@ -167,7 +174,11 @@ class Driver final : public JobDriver {
           create("create a sub-buffer", cl_.clCreateSubBuffer, cl_.clReleaseMemObject,
                  job.parameter_buffer.get(), 0, CL_BUFFER_CREATE_TYPE_REGION, &block);
     }
-    std::ranges::copy(std::as_bytes(dispatch.parameters), &job.parameters[block.origin]);
+    const ParameterBlock parameters = parameter_block(dispatch);
+    if (std::memcmp(&job.parameters[block.origin], parameters.data(), block.size) != 0) {
+      std::memcpy(&job.parameters[block.origin], parameters.data(), block.size);
+      job.has_new_parameters = true;
+    }
     for (const GpuBinding& binding : dispatch.bindings) {
       job.bindings.push_back({static_cast<const Memory&>(memory_of(binding.buffer)).buffer.get(),
                               binding.offset / sizeof(cl_uint)});
@@ -176,19 +187,35 @@ class Driver final : public JobDriver {
         {static_cast<const Program*>(dispatch.program.get()), dispatch.group_count, is_stamped});
   }
 
-  void set_arguments(const Program& program, cl_mem parameters, std::span<const Binding> bindings,
-                     cl_mem counter) const {
+  void set_arguments(const Job& job, std::size_t position,
+                     std::span<const Binding> bindings) const {
+    const Program& program = *job.launches[position].program;
     cl_kernel kernel = program.kernel.get();
     cl_uint index = 0;
     const auto add_argument = [&](const void* value, std::size_t size) {
       check(cl_.clSetKernelArg(kernel, index++, size, value), "set a kernel's argument");
     };
-    add_argument(&parameters, sizeof(cl_mem));
+    add_argument(&job.parameter_blocks[position].get(), sizeof(cl_mem));
     for (const Binding& binding : bindings) {
       add_argument(&binding.buffer, sizeof(cl_mem));
       add_argument(&binding.word_offset, sizeof(cl_ulong));
     }
-    if (program.counts_groups) add_argument(&counter, sizeof(cl_mem));
+    if (program.counts_groups) add_argument(&job.counter.get(), sizeof(cl_mem));
+    if (program.pushed_words > 0)
+      add_argument(&job.parameters[position * parameter_stride_],
+                   program.pushed_words * sizeof(cl_uint));
+  }
+
+  /// On the kernels' queue the write would wait for the job before, and the GPU for the write.
+  /// Only the application's queue has no other beside it.
+  void write_parameters(Job& job, cl_command_queue kernels) const {
+    if (!std::exchange(job.has_new_parameters, false)) return;
+    const bool is_apart = !queues_.are_callers();
+    check(cl_.clEnqueueWriteBuffer(
+              is_apart ? queues_.for_transfers() : kernels, job.parameter_buffer.get(), CL_FALSE, 0,
+              job.launches.size() * parameter_stride_, job.parameters.data(), 0, nullptr, nullptr),
+          "write kernels' parameters");
+    if (is_apart) finish_transfers();
   }
 
   void enqueue(cl_command_queue queue, Launch& launch) const {
@@ -206,16 +233,12 @@ class Driver final : public JobDriver {
     if (count == 0) return;
     cl_command_queue queue =
         queues_.for_kernels(std::ranges::any_of(job.launches, &Launch::is_stamped), count + 2);
-    check(cl_.clEnqueueWriteBuffer(queue, job.parameter_buffer.get(), CL_FALSE, 0,
-                                   count * parameter_stride_, job.parameters.data(), 0, nullptr,
-                                   nullptr),
-          "write kernels' parameters");
+    write_parameters(job, queue);
     std::span<const Binding> bindings = job.bindings;
     for (std::size_t i = 0; i < count; ++i) {
       Launch& launch = job.launches[i];
       const std::size_t binding_count = launch.program->binding_count;
-      set_arguments(*launch.program, job.parameter_blocks[i].get(), bindings.first(binding_count),
-                    job.counter.get());
+      set_arguments(job, i, bindings.first(binding_count));
       enqueue(queue, launch);
       bindings = bindings.subspan(binding_count);
     }

@@ -11,8 +11,11 @@ namespace tercet::opencl {
 namespace {
 
 /// Without -w, some drivers print their warnings.
-const char* build_options(const FoundDevice& device) {
-  return device.has_fma ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -w -DLACKS_FMA";
+std::string build_options(const FoundDevice& device, const GpuCapabilities& uses = {}) {
+  const bool needs_version_3 = uses.subgroups || (uses.dot_products && !device.has_arm_dot);
+  return fmt::format("-cl-std=CL{} -w{}{}", needs_version_3 ? "3.0" : "1.2",
+                     device.has_fma ? "" : " -DLACKS_FMA",
+                     device.has_arm_dot ? " -DHAS_ARM_DOT" : "");
 }
 
 /// Drivers add options of their own from these.
@@ -21,8 +24,8 @@ constexpr std::array kOptionVariables{"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_
 std::shared_ptr<Program> build(const FoundDevice& device, cl_program code,
                                const GpuProgramSource& source) {
   const Api& cl = device.api;
-  const cl_int status =
-      cl.clBuildProgram(code, 1, &device.id, build_options(device), nullptr, nullptr);
+  const cl_int status = cl.clBuildProgram(
+      code, 1, &device.id, build_options(device, source.uses).c_str(), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     fail_to_compile(device.info, source,
                     query_text(cl.clGetProgramBuildInfo, code, device.id, CL_PROGRAM_BUILD_LOG));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <numeric>
 
 #include "api/session_inputs.hpp"
@@ -65,6 +66,49 @@ std::string list_nodes(const std::vector<std::string>& nodes) {
   return text;
 }
 
+// A fused kernel's name lists every step, and the first and the last say the most.
+std::string shortened(const std::string& name) {
+  constexpr std::size_t kLongest = 60;
+  constexpr std::size_t kEnd = 16;
+  if (name.size() <= kLongest) return name;
+  return name.substr(0, kLongest - kEnd - 3) + "..." + name.substr(name.size() - kEnd);
+}
+
+// By the operator that a kernel's name starts with, or is built around.
+std::string_view kind_of(std::string_view name) {
+  for (const std::string_view kind :
+       {"depthwise", "convolution", "matmul", "pool", "resize", "softmax", "norm", "gather",
+        "scatter", "top_k", "sum", "mean", "copy"}) {
+    if (name.find(kind) != std::string_view::npos) return kind;
+  }
+  return "other";
+}
+
+void print_kinds(const std::vector<KernelProfile>& kernels, int runs) {
+  std::map<std::string_view, std::pair<double, std::int64_t>> kinds;
+  for (const KernelProfile& kernel : kernels) {
+    auto& [seconds, count] = kinds[kind_of(kernel.name)];
+    seconds += kernel.seconds;
+    count += kernel.runs;
+  }
+  std::vector<std::pair<std::string_view, std::pair<double, std::int64_t>>> sorted(kinds.begin(),
+                                                                                   kinds.end());
+  std::ranges::sort(sorted, std::greater(), [](const auto& kind) { return kind.second; });
+  if (!sorted.empty()) fmt::print("\n{:>9} {:>8}  kind\n", "ms a run", "kernels");
+  for (const auto& [kind, total] : sorted)
+    fmt::print("{:9.4f} {:8}  {}\n", 1e3 * total.first / runs, total.second / runs, kind);
+}
+
+void print_gpu_work(const DeviceCounters& before, const DeviceCounters& after, int runs) {
+  if (after.dispatches == before.dispatches) return;
+  const auto per_run = [&](std::int64_t DeviceCounters::*count) {
+    return static_cast<double>(after.*count - before.*count) / runs;
+  };
+  fmt::print("each run: {:g} dispatches, {:g} barriers, {:g} submissions, {:g} of them replayed\n",
+             per_run(&DeviceCounters::dispatches), per_run(&DeviceCounters::barriers),
+             per_run(&DeviceCounters::submissions), per_run(&DeviceCounters::replays));
+}
+
 void print_kernels(const std::vector<KernelProfile>& kernels) {
   if (kernels.empty()) return;
   const auto seconds_from = [&](std::size_t first) {
@@ -83,7 +127,7 @@ void print_kernels(const std::vector<KernelProfile>& kernels) {
     fmt::print("{:5.1f}% {:9.4f} {:8.2f} {:8.2f}  {:<9} {}{}: {}\n",
                100 * ratio(kernel.seconds, total), 1e3 * kernel.seconds / kernel.runs,
                1e-9 * ratio(kernel.bytes, kernel.seconds),
-               1e-9 * ratio(kernel.flops, kernel.seconds), kernel.device, kernel.name,
+               1e-9 * ratio(kernel.flops, kernel.seconds), kernel.device, shortened(kernel.name),
                list_nodes(kernel.nodes), kernel.shapes);
   }
   if (shown == kernels.size()) return;
@@ -94,6 +138,9 @@ void print_kernels(const std::vector<KernelProfile>& kernels) {
 struct Measurement {
   std::vector<double> milliseconds;
   std::vector<KernelProfile> kernels;
+  int profiled_runs;
+  DeviceCounters before;  ///< The timed runs.
+  DeviceCounters after;
 };
 
 Measurement measure(const Session& session, const std::vector<Tensor>& inputs,
@@ -109,14 +156,18 @@ Measurement measure(const Session& session, const std::vector<Tensor>& inputs,
   };
   time_runs(options.warmup);
   Clock::time_point profiled_since = Clock::now();
+  const DeviceCounters before = session.device().counters();
   std::vector<double> times = time_runs(options.runs);
+  const DeviceCounters after = session.device().counters();
+  int profiled_runs = options.runs;
   if (!is_tracing()) {  // The kernels are timed apart, so that the latency is that of no trace.
     start_trace();
     profiled_since = Clock::now();
-    time_runs(std::min(options.runs, kMostProfiledRuns));
+    profiled_runs = std::min(options.runs, kMostProfiledRuns);
+    time_runs(profiled_runs);
     stop_trace();
   }
-  return {std::move(times), kernel_profile(profiled_since)};
+  return {std::move(times), kernel_profile(profiled_since), profiled_runs, before, after};
 }
 
 // The session's GPU may have failed, or have been given nothing to do.
@@ -155,6 +206,8 @@ Exit bench_model(const SessionOptions& common, const RunOptions& model,
   }
   fmt::print("set-up and first run, ms: {:.4f}\n", first_run);
   print_latency(std::move(measured.milliseconds));
+  print_gpu_work(measured.before, measured.after, options.runs);
+  print_kinds(measured.kernels, measured.profiled_runs);
   print_kernels(measured.kernels);
   print_warnings(session, common);
   return Exit::Fine;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -26,7 +26,8 @@ void print_json(const std::vector<DeviceInfo>& infos) {
                     {"threads", info.threads},
                     {"is_software", info.is_software},
                     {"flushes_subnormals", info.flushes_subnormals},
-                    {"may_lose_nan", info.may_lose_nan}});
+                    {"may_lose_nan", info.may_lose_nan},
+                    {"fast_paths", info.fast_paths}});
   }
   fmt::print("{}\n", list.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
 }
@@ -69,7 +70,10 @@ Exit show_devices(const SessionOptions& common, bool as_json) {
   if (as_json) {
     print_json(infos);
   } else {
-    for (const DeviceInfo& info : infos) fmt::print("{}\n", describe(info));
+    for (const DeviceInfo& info : infos) {
+      fmt::print("{}{}{}\n", describe(info), info.fast_paths.empty() ? "" : "; with ",
+                 fmt::join(info.fast_paths, ", "));
+    }
   }
   if (common.device != "cpu") print_driver_advice();
   return Exit::Fine;

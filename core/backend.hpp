@@ -21,6 +21,9 @@
 
 namespace tercet {
 
+/// The most that a GPU may ask of a binding's offset.
+inline constexpr std::size_t kOverflowStride = 256;
+
 /// The buffers for one run of a KernelSpec, whose views say where in them the elements lie.
 struct Bindings {
   std::vector<BufferPtr> inputs;
@@ -28,6 +31,10 @@ struct Bindings {
   BufferPtr workspace;  ///< Carries values from one kernel of a Routine to the next.
   /// If not null, the thread pool sets it when a CPU kernel overflows a float type.
   std::atomic<bool>* overflow = nullptr;
+  /// If not null, a GPU kernel that watches for an overflow of float16 sets the word at this
+  /// offset.
+  BufferPtr overflows{};
+  std::size_t overflow_offset = 0;  ///< A multiple of kOverflowStride.
 };
 
 struct KernelTraits {

@@ -25,8 +25,9 @@ inline constexpr std::string_view kOverflowWarning =
     " overflowed float16, so it and what follows from it now run in float32";
 
 struct FastMath {
-  bool half_arithmetic = false;  ///< On float16 tensors.
-  bool winograd = false;         ///< For a convolution with constant weights.
+  bool half_arithmetic = false;   ///< On float16 tensors.
+  bool winograd = false;          ///< For a convolution with constant weights.
+  bool watches_overflow = false;  ///< A GPU's kernels report to Bindings::overflows.
 };
 
 }  // namespace tercet

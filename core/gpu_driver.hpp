@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/buffer.hpp"
+#include "core/gpu_capabilities.hpp"
 #include "tercet/device.hpp"
 
 namespace tercet {
@@ -31,6 +32,13 @@ struct GpuLimits {
   /// Programs then count their finished groups. A mark at the job's end would prove nothing, since
   /// Mesa hands each dispatch to the kernel apart, and the later ones still run.
   bool may_hide_killed_jobs = false;
+  GpuCapabilities capabilities{};
+  /// How many times faster than a small Mali it has been measured to multiply matrices.
+  double product_speed = 1;
+  /// Its compiler gives each load a 64-bit address in registers of its own, as Rusticl does.
+  bool has_wide_addresses = false;
+  /// With the application, whose own work may wait for ours to be queued. So planning never waits.
+  bool shares_its_queue = false;
 };
 
 /// What a driver may use, where its device has it. Withholding one forces the path that hardware
@@ -41,13 +49,15 @@ struct GpuFeatures {
   bool has_coherent_memory = true;
   bool has_vulkan_float_controls = true;
   bool has_vulkan_timestamps = true;
+  GpuCapabilities capabilities = kAllGpuCapabilities;
 };
 
 /// OpenCL C 1.2, whose kernel is
 ///     kernel void tercet_main(constant uint4* parameters,
 ///                             global uint* buffer0, ulong word_offset0, global uint* buffer1, ...)
-/// or GLSL 450 for Vulkan 1.0, with a uniform buffer of kMaxGpuParameters words at binding 0 of
-/// set 0, and the storage buffers, already offset, from binding 1. Either declares its group size.
+/// or GLSL 450 for Vulkan 1.0, with a uniform buffer at binding 0 of set 0, and the storage
+/// buffers, already offset, from binding 1. Either declares its group size. The parameters are
+/// kMaxGpuParameters words, and then the dispatch's ticket.
 struct GpuProgramSource {
   std::string name;  ///< For messages.
   std::string text;
@@ -57,6 +67,8 @@ struct GpuProgramSource {
   /// Each group ends by adding 1 to a word that the driver supplies: a last argument `global
   /// uint*`, or the binding after the storage buffers. The driver fails a job whose count is short.
   bool counts_groups = false;
+  /// Its pushed words are push constants, or a structure after all the other arguments.
+  GpuCapabilities uses{};
 };
 
 class GpuProgram {
@@ -71,6 +83,7 @@ struct GpuBinding {
   std::uint64_t offset = 0;  ///< In bytes, a multiple of binding_alignment.
   std::uint64_t bytes = 0;   ///< A non-zero multiple of kGpuBufferPadding.
   bool is_output = false;
+  bool is_only_read = false;  ///< Dispatches that only read a range need not wait for each other.
 };
 
 /// When a dispatch ran, on the host's clock.
@@ -95,6 +108,15 @@ struct GpuDispatch {
   std::uint32_t group_count = 0;
   /// Timed dispatches never overlap. On a device without timestamps, each is waited for.
   std::shared_ptr<GpuTimer> timer{};
+  /// A word that is never pushed, so it may change while the dispatch is replayed.
+  std::uint32_t ticket = 0;
+};
+
+/// Running totals, for DeviceCounters.
+struct GpuActivity {
+  std::int64_t submissions = 0;
+  std::int64_t barriers = 0;
+  std::int64_t replays = 0;
 };
 
 /// A buffer that the application made.
@@ -114,6 +136,7 @@ class GpuDriver {
   /// Its `kind` says which language compile() takes.
   virtual const DeviceInfo& info() const = 0;
   virtual const GpuLimits& limits() const = 0;
+  virtual GpuActivity activity() const { return {}; }
 
   /// `bytes` is a non-zero multiple of kGpuBufferPadding.
   virtual BufferPtr allocate(std::size_t bytes) = 0;

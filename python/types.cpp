@@ -94,6 +94,7 @@ void bind_devices(nb::module_& module) {
       .def_ro("is_software", &DeviceInfo::is_software)
       .def_ro("flushes_subnormals", &DeviceInfo::flushes_subnormals)
       .def_ro("may_lose_nan", &DeviceInfo::may_lose_nan)
+      .def_ro("fast_paths", &DeviceInfo::fast_paths)
       .def("__repr__", [](const DeviceInfo& info) {
         return nb::str("<DeviceInfo {}: {} ({})>").format(info.name, info.hardware, info.driver);
       });
@@ -105,7 +106,10 @@ void bind_devices(nb::module_& module) {
       .def_ro("bytes_uploaded", &DeviceCounters::bytes_uploaded)
       .def_ro("bytes_downloaded", &DeviceCounters::bytes_downloaded)
       .def_ro("kernels_tuned", &DeviceCounters::kernels_tuned)
-      .def_ro("tuning_hits", &DeviceCounters::tuning_hits);
+      .def_ro("tuning_hits", &DeviceCounters::tuning_hits)
+      .def_ro("submissions", &DeviceCounters::submissions)
+      .def_ro("barriers", &DeviceCounters::barriers)
+      .def_ro("replays", &DeviceCounters::replays);
   nb::class_<Fallback>(module, "Fallback",
                        "An operator that was called on a GPU, but ran on the CPU.")
       .def_ro("op", &Fallback::op)

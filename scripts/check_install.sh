@@ -121,7 +121,7 @@ route_cross_static() {
 
 route_cross_full() {
   "$root/scripts/cross_build.sh" aarch64-full
-  unpack_arm64 "$PWD/board" install libfmt9 libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd
+  unpack arm64 "$PWD/board" install libfmt9 libvulkan1 mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd
   # PoCL finds its files from its own path, and qemu redirects only some calls to the board.
   local emulated=(qemu-aarch64 -cpu cortex-a76 -L "$PWD/board"
     -E "LD_LIBRARY_PATH=$PWD/board/usr/lib/aarch64-linux-gnu" "$root/build/aarch64-full/bin/tercet")

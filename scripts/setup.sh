@@ -92,17 +92,21 @@ install_python_packages() {
   cp "$requirements" "$folder/requirements.txt"
 }
 
-# unpack_arm64 FOLDER download|install PACKAGE... unpacks arm64 packages, and with `install` all that
-# they depend on. They are not installed, because some remove the host's compilers.
-unpack_arm64() {
-  local folder=$1 action=$2 state=$1/apt deb
+# unpack ARCHITECTURE FOLDER download|install PACKAGE... unpacks packages, and with `install` all that
+# they depend on. They are not installed, because some remove the host's compilers. They come from
+# FOLDER/sources.list, if there is one.
+unpack() {
+  local architecture=$1 folder=$2 action=$3 state=$2/apt deb
   mkdir -p "$state/lists/partial" "$state/archives/partial"
   local apt=(
-    apt-get -q -y -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Debug::NoLocking=1
+    apt-get -q -y -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture" -o Debug::NoLocking=1
     -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" -o Dir::State::status=/dev/null
   )
+  if [[ -f $folder/sources.list ]]; then
+    apt+=(-o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+  fi
   "${apt[@]}" update
-  (cd "$state/archives" && "${apt[@]}" "$action" --download-only --no-install-recommends "${@:3}")
+  (cd "$state/archives" && "${apt[@]}" "$action" --download-only --no-install-recommends "${@:4}")
   for deb in "$state"/archives/*.deb; do dpkg -x "$deb" "$folder"; done
   rm -rf "$state"
 }
@@ -113,7 +117,7 @@ unpack_arm64_once() {
   [[ $(cat "$folder/packages" 2>/dev/null) != "${*:2}" ]] || return 0
   step "Unpacking arm64 libraries into $1"
   rm -rf "$folder"
-  unpack_arm64 "$folder" download "${@:2}"
+  unpack arm64 "$folder" download "${@:2}"
   echo "${*:2}" >"$folder/packages"
 }
 
@@ -129,11 +133,29 @@ unpack_arm64_python() {
   ! cmp -s $requirements "$folder/requirements.txt" || return 0
   step "Unpacking Python and the packages of $requirements for aarch64"
   rm -rf "$folder"
-  unpack_arm64 "$folder" install python3.11 libstdc++6 libgomp1
+  unpack arm64 "$folder" install python3.11 libstdc++6 libgomp1
   $venv/bin/pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
     --platform=manylinux{2014,_2_24,_2_27,_2_28,_2_35}_aarch64 \
     --python-version 3.11 --target "$folder/packages" -r $requirements
   cp $requirements "$folder"
+}
+
+# unpack_mesa [ARCHITECTURE] takes Mesa's drivers from Debian 13's backports. Those for arm64 include
+# the Mali's, with a stand-in for their kernel driver.
+unpack_mesa() {
+  local architecture=${1:-arm64} debian
+  local folder=$PWD/build/$architecture-mesa
+  [[ ! -e $folder/lib ]] || return 0
+  step "Unpacking Mesa for $architecture"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  debian=$(apt-get update --print-uris | sed -n "s,^'\(.*\)/dists/bookworm/InRelease'.*,\1,p" | sed -n 1p)
+  printf "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${debian//%/%%} %s main\n" \
+    trixie trixie-backports >"$folder/sources.list"
+  unpack "$architecture" "$folder" install -t trixie-backports \
+    mesa-vulkan-drivers mesa-opencl-icd mesa-drm-shim libvulkan1 ocl-icd-libopencl1
+  rm "$folder/sources.list"
+  ln -s usr/lib "$folder/lib"
 }
 
 # build PRESET [CMAKE_OPTION...]

@@ -56,6 +56,7 @@ build_pool_with_tsan() {
 
 stage "Installing" install_everything
 meanwhile pip.log "Installing Python's packages" install_python_packages
+meanwhile mesa.log "Unpacking Mesa's Mali compilers" unpack_mesa
 stage "Building the pool with ThreadSanitizer" build_pool_with_tsan
 stage "Testing the pool with ThreadSanitizer" ctest --preset tsan-pool
 await_stages
@@ -80,6 +81,7 @@ stage "Testing with AddressSanitizer" ctest --preset sanitize
 await_stages
 
 if $is_full; then
+  stage "Running OpenCL's fast paths on Rusticl" scripts/test_rusticl.sh
   stage "Running tercet conform" ctest --preset release-sweeps
   stage "Building it with AddressSanitizer" build_targets sanitize-program
   stage "Running it with AddressSanitizer" ctest --preset sanitize-sweeps

@@ -10,3 +10,4 @@ add_custom_command(OUTPUT ${embedded}
   DEPENDS ${embed} ${shader_files}
   COMMENT "Embedding the shaders")
 target_sources(tercet_shaders PRIVATE ${embedded})
+set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # For quick edits.

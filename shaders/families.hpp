@@ -18,22 +18,18 @@ struct Plan {
   std::size_t workspace_bytes = 0;
   std::vector<Packing> packings{};
   std::vector<std::uint32_t> table{};  ///< Uploaded once, and bound as kTableSlot.
+  TileShape tile{4, 4};                ///< That it took, for a tuning file.
+  bool cuts_sums = false;              ///< Whether a product's sums take several dispatches.
 };
 
 // These can be tuned.
 Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
              const KernelShape& shape = {});
-Plan prepare(const MatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits,
-             const KernelShape& shape = {});
-Plan prepare(const ConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits, const KernelShape& shape = {});
-Plan prepare(const BlockedConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits, const KernelShape& shape = {});
+/// For a matmul or a convolution of any kind.
+Plan prepare_product(const KernelSpec& spec, const GpuLimits& limits,
+                     const KernelShape& shape = {});
 
 Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const IntegerMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const IntegerConvolutionPrimitive& convolution, const KernelSpec& spec,
-             const GpuLimits& limits);
 Plan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits);
@@ -46,13 +42,16 @@ Plan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec, const
 Plan prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
 Plan prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec, const GpuLimits& limits);
 
+template <class Family, class... Each>
+inline constexpr bool kIsOneOf = (std::is_same_v<Family, Each> || ...);
+
 template <class Family>
-concept TunableFamily = requires(Family family, KernelSpec spec) {
-  prepare(family, spec, GpuLimits(), KernelShape());
-};
+concept ProductFamily =
+    kIsOneOf<Family, MatMulPrimitive, ConvolutionPrimitive, BlockedConvolutionPrimitive,
+             IntegerMatMulPrimitive, IntegerConvolutionPrimitive>;
 
 inline bool is_tunable(const Primitive& primitive) {
-  return std::visit([]<class Family>(const Family&) { return TunableFamily<Family>; }, primitive);
+  return is_product(primitive) || std::holds_alternative<MapPrimitive>(primitive);
 }
 
 }  // namespace tercet::shaders

@@ -1,6 +1,7 @@
 #include "shaders/gpu_backend.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "shaders/indexing/index_checks.hpp"
 #include "shaders/kernel_timer.hpp"
 #include "shaders/moved_types.hpp"
+#include "shaders/product/speed.hpp"
 #include "shaders/tuning/tuner.hpp"
 
 namespace tercet {
@@ -33,9 +35,25 @@ const BufferPtr& buffer_in(const Bindings& bindings, const BufferPtr& table, sha
 
 // Leaves out the name, so that operators that come to the same text share a program.
 std::string cache_key(const Shader& shader) {
-  std::string key = fmt::format("{} {}", shader.group_size, shader.shared_words);
-  for (const std::string& buffer : shader.buffers) key.append(" ").append(buffer);
+  std::string key =
+      fmt::format("{} {} {}", shader.group_size, shader.shared_words, shader.uses.subgroups);
+  for (const std::string& buffer : shader.buffers)
+    key.append(shader.read_only.contains(buffer) ? " <" : " ").append(buffer);
   return key.append("\n").append(shader.text);
+}
+
+// Makes each pass that may narrow a float report to Bindings::overflows.
+void watch_for_overflow(Plan& plan, const GpuLimits& limits) {
+  for (shaders::Pass& pass : plan.passes) {
+    Shader& shader = pass.shader;
+    if (pass.ignores_overflow || !converts_float16(shader)) continue;
+    if (shader.buffers.size() == limits.max_bindings)
+      fail(ErrorCode::Unsupported, "{}: has no binding left to report an overflow", shader.name);
+    shader.buffers.emplace_back("overflows");
+    shader.text.insert(0, "#define WATCHES_OVERFLOW\n");
+    for (Piece& piece : pass.pieces)
+      piece.bindings.push_back({shaders::kOverflowSlot, 0, kGpuBufferPadding});
+  }
 }
 
 // Lets go of the buffers in a list that is used again.
@@ -54,9 +72,15 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   const DeviceInfo& info() const override { return info_; }
 
+  bool has_half_arithmetic() const override { return limits_.capabilities.float16_arithmetic; }
+
   DeviceCounters counters() const override {
     std::unique_lock lock = enter();
     DeviceCounters counters = counters_;
+    const GpuActivity activity = driver_->activity();
+    counters.submissions = activity.submissions;
+    counters.barriers = activity.barriers;
+    counters.replays = activity.replays;
     lock.unlock();  // The tuner takes the two locks in the other order.
     if (tuner_) tuner_->count(counters);
     return counters;
@@ -125,7 +149,9 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   Routine prepare(const KernelSpec& spec) override {
     expect_own_process();  // The tuner has a lock too.
     Plan usual = plan(spec);
-    if (!tuner_ || !shaders::is_tunable(spec.primitive)) return build(std::move(usual));
+    if (is_product(spec.primitive) && learns_speed_for(usual)) usual = plan(spec);
+    if (!tuner_ || !shaders::is_tunable(spec.primitive))
+      return build_or_fall_back(spec, std::move(usual));
     const shaders::Workshop workshop{*this,
                                      [&](const KernelShape& shape) { return plan(spec, shape); },
                                      [this](Plan planned) { return build(std::move(planned)); }};
@@ -133,7 +159,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     // The winner may be that of a kernel with other strides or fewer terms, and not suit this one.
     std::optional<Routine> tuned =
         shape == KernelShape() ? std::nullopt : workshop.try_to_build(shape);
-    return tuned ? std::move(*tuned) : build(std::move(usual));
+    return tuned ? std::move(*tuned) : build_or_fall_back(spec, std::move(usual));
   }
 
   void flush() override {
@@ -179,6 +205,41 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     return std::unique_lock(mutex_);
   }
 
+  // Products are cut as for a small Mali until they add up to enough to repay a measurement. A
+  // software driver is no faster than that.
+  bool learns_speed_for(const Plan& planned) {
+    constexpr double kWorthMeasuring = 2 * shaders::kMaxJobSeconds;
+    if (info_.is_software || limits_.shares_its_queue ||
+        (cautious_seconds_ += estimate_seconds(planned)) < kWorthMeasuring ||
+        has_measured_.exchange(true))
+      return false;
+    try {
+      product_speed_ = shaders::measure_product_speed(
+          *this, limits_, [this](Plan probe) { return build(std::move(probe)); });
+      return true;
+    } catch (const Error&) {
+      return false;  // Such as no memory for it. The cautious cuts still work.
+    }
+  }
+
+  // A driver that rejects a fast path gets the baseline. On a software driver that would only
+  // hide a fault from the tests.
+  Routine build_or_fall_back(const KernelSpec& spec, Plan planned) {
+    const bool has_fast_path = std::ranges::any_of(planned.passes, [&](const shaders::Pass& pass) {
+      const GpuCapabilities uses = common_to(pass.shader.uses, limits_.capabilities);
+      return uses.float16_arithmetic || uses.dot_products || uses.subgroups;
+    });
+    try {
+      return build(std::move(planned));
+    } catch (const Error& error) {
+      if (!has_fast_path || info_.is_software || error.code() != ErrorCode::DeviceFailure) throw;
+    }
+    GpuLimits baseline = limits_;
+    baseline.capabilities.float16_arithmetic = baseline.capabilities.dot_products = false;
+    baseline.capabilities.subgroups = false;
+    return build(plan_within(baseline, spec, {}));
+  }
+
   Routine build(Plan planned) {
     Routine routine{{}, planned.workspace_bytes, std::move(planned.packings)};
     const std::span<const std::byte> table_bytes = std::as_bytes(std::span(planned.table));
@@ -201,6 +262,13 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   }
 
   Plan plan(const KernelSpec& spec, const KernelShape& shape = {}) const {
+    GpuLimits measured = limits_;
+    measured.product_speed = product_speed_;
+    return plan_within(measured, spec, shape);
+  }
+
+  Plan plan_within(const GpuLimits& limits, const KernelSpec& spec,
+                   const KernelShape& shape) const {
     shaders::check_computed_types(spec);
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
     const auto check_inputs = [&](const std::vector<View>& inputs) {
@@ -210,16 +278,19 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     if (spec.store) check_inputs(spec.store->inputs);
     check_fits_a_buffer("the output", reach(spec.output));
     const auto prepare_family = [&]<class Family>(const Family& family) {
-      if constexpr (shaders::TunableFamily<Family>) {
-        return shaders::prepare(family, spec, limits_, shape);
+      if constexpr (shaders::ProductFamily<Family>) {
+        return shaders::prepare_product(spec, limits, shape);
+      } else if constexpr (std::is_same_v<Family, MapPrimitive>) {
+        return shaders::prepare(family, spec, limits, shape);
       } else {
-        return shaders::prepare(family, spec, limits_);
+        return shaders::prepare(family, spec, limits);
       }
     };
     Plan planned = std::visit(prepare_family, spec.primitive);
-    if (shape != KernelShape() && planned.workspace_bytes > 0 && !is_matmul(spec.primitive))
+    if (shape != KernelShape() && planned.cuts_sums && !is_matmul(spec.primitive))
       fail(ErrorCode::Unsupported,
            "cutting a convolution's sums elsewhere would change their order");
+    if (spec.fast_math.watches_overflow) watch_for_overflow(planned, limits_);
     check_fits_a_buffer("the workspace", planned.workspace_bytes);
     return planned;
   }
@@ -246,31 +317,32 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
       // A watchdog times the whole job, not each dispatch.
       if (job_seconds_ + piece.seconds > shaders::kMaxJobSeconds) submit_job();
       const ClearOnExit clear{bindings_};
-      const std::span<const std::uint32_t> parameters = bind(piece, buffers, table);
-      driver_->dispatch({program, bindings_, parameters, piece.group_count, timer});
+      const std::uint32_t ticket = bind(piece, buffers, table);
+      driver_->dispatch({program, bindings_, piece.parameters, piece.group_count, timer, ticket});
       job_seconds_ += piece.seconds;
       ++counters_.dispatches;
     }
     index_checks_.note_written(*buffers.output);
   }
 
-  // Fills in `bindings_`, and returns the parameters. With a status, the first is its ticket.
-  std::span<const std::uint32_t> bind(const Piece& piece, const Bindings& buffers,
-                                      const BufferPtr& table) {
-    std::span<const std::uint32_t> parameters = piece.parameters;
+  // Fills in `bindings_`, and returns the ticket of the status among them, if there is one.
+  std::uint32_t bind(const Piece& piece, const Bindings& buffers, const BufferPtr& table) {
+    std::uint32_t ticket = 0;
     for (const auto& [slot, offset, bytes] : piece.bindings) {
-      if (slot != shaders::kStatusSlot) {
-        bindings_.push_back(
-            {buffer_in(buffers, table, slot), offset, bytes, slot == shaders::kOutputSlot});
-        continue;
+      if (slot == shaders::kStatusSlot) {
+        const shaders::StatusBuffer& status = index_checks_.status_for(buffers.output);
+        bindings_.push_back({status.buffer, offset, bytes});
+        ticket = status.ticket;
+      } else if (slot == shaders::kOverflowSlot) {
+        if (!buffers.overflows && !unread_overflows_) unread_overflows_ = driver_->allocate(bytes);
+        bindings_.push_back({buffers.overflows ? buffers.overflows : unread_overflows_,
+                             buffers.overflow_offset, bytes});
+      } else {
+        bindings_.push_back({buffer_in(buffers, table, slot), offset, bytes,
+                             slot == shaders::kOutputSlot, shaders::is_only_read(slot)});
       }
-      const shaders::StatusBuffer& status = index_checks_.status_for(buffers.output);
-      bindings_.push_back({status.buffer, offset, bytes});
-      ticketed_parameters_ = piece.parameters;
-      ticketed_parameters_[0] = status.ticket;
-      parameters = ticketed_parameters_;
     }
-    return parameters;
+    return ticket;
   }
 
   // Null unless this run is being traced. The caller holds the mutex.
@@ -299,6 +371,9 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   const GpuLimits limits_;
   const trace::Track track_ = trace::Track::of_queue(info_.name + " queue");
   std::optional<shaders::Tuner> tuner_;
+  std::atomic<double> cautious_seconds_ = 0;  // Of the products that were prepared.
+  std::atomic<bool> has_measured_ = false;
+  std::atomic<double> product_speed_ = limits_.product_speed;
 
   mutable std::mutex mutex_;  // Guards calls to the driver, and all below.
   std::unordered_map<std::string, std::shared_ptr<GpuProgram>> programs_;
@@ -306,7 +381,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
   double job_seconds_ = 0;            // Estimated for the dispatches since the last submission.
   std::vector<GpuBinding> bindings_;  // Empty between dispatches, but keeps its memory.
   shaders::IndexChecks index_checks_{*driver_, counters_};
-  std::vector<std::uint32_t> ticketed_parameters_;
+  BufferPtr unread_overflows_;  // For runs that nobody watches, such as a tuner's.
   bool has_uncollected_times_ = false;
   trace::Collector collector_{[this] { collect_times(); }};
 };

@@ -9,6 +9,7 @@
 #include "core/driver/buffer_pool.hpp"
 #include "core/gpu_driver.hpp"
 #include "vulkan/block.hpp"
+#include "vulkan/serial_number.hpp"
 
 namespace tercet::vulkan {
 
@@ -30,8 +31,7 @@ class Memory final : public GpuMemory {
   bool allows(VkBufferUsageFlags usage) const { return (usage_ & usage) == usage; }
   std::size_t offset() const { return offset_; }
 
-  /// How many barriers had been placed when a command last used this memory.
-  std::uint64_t barriers_before_use = 0;
+  const std::uint64_t serial_number = next_serial_number();
 
  private:
   std::shared_ptr<Arena> arena_;

@@ -41,10 +41,17 @@ bool offers_extension(PFN_vkGetInstanceProcAddr find, std::string_view name) {
   return list != nullptr && has_extension(enumerate<VkExtensionProperties>(list, nullptr), name);
 }
 
+// A loader for Vulkan 1.0 refuses a later version, and lacks this function.
+bool offers_version_1_1(PFN_vkGetInstanceProcAddr find) {
+  const auto query = TERCET_FIND(nullptr, vkEnumerateInstanceVersion);
+  std::uint32_t version = 0;
+  return query != nullptr && query(&version) == VK_SUCCESS && version >= VK_API_VERSION_1_1;
+}
+
 VkInstance new_instance(PFN_vkGetInstanceProcAddr find, std::span<const char* const> extensions) {
   auto application = structure<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
   application.pEngineName = "Tercet";
-  application.apiVersion = VK_API_VERSION_1_0;
+  application.apiVersion = offers_version_1_1(find) ? VK_API_VERSION_1_1 : VK_API_VERSION_1_0;
   auto info = structure<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
   info.pApplicationInfo = &application;
   info.enabledExtensionCount = extensions.size();
@@ -81,7 +88,10 @@ std::shared_ptr<const Instance> create_instance(void* library) {
 
   const std::shared_ptr<Instance> instance = load_functions(find, handle);
   if (!instance) return nullptr;
+  instance->has_version_1_1 = offers_version_1_1(find);
   if (has_properties2) {
+    instance->vkGetPhysicalDeviceFeatures2KHR =
+        TERCET_FIND(handle, vkGetPhysicalDeviceFeatures2KHR);
     instance->vkGetPhysicalDeviceProperties2KHR =
         TERCET_FIND(handle, vkGetPhysicalDeviceProperties2KHR);
   }

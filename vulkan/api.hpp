@@ -27,6 +27,7 @@ namespace tercet::vulkan {
   X(vkCmdCopyBuffer)                          \
   X(vkCmdDispatch)                            \
   X(vkCmdPipelineBarrier)                     \
+  X(vkCmdPushConstants)                       \
   X(vkCmdResetQueryPool)                      \
   X(vkCmdWriteTimestamp)                      \
   X(vkCreateBuffer)                           \
@@ -80,8 +81,10 @@ struct Instance {
 #define TERCET_DECLARE(name) PFN_##name name = nullptr;  // NOLINT(bugprone-macro-*): a name
   TERCET_VULKAN_FUNCTIONS(TERCET_DECLARE)
 #undef TERCET_DECLARE
-  /// Null without its extension.
+  /// Null without their extension.
+  PFN_vkGetPhysicalDeviceFeatures2KHR vkGetPhysicalDeviceFeatures2KHR = nullptr;
   PFN_vkGetPhysicalDeviceProperties2KHR vkGetPhysicalDeviceProperties2KHR = nullptr;
+  bool has_version_1_1 = false;
   Handle<VkInstance> handle;
 };
 

@@ -28,15 +28,20 @@ std::optional<std::uint32_t> compute_family(const Instance& vk, VkPhysicalDevice
   return std::nullopt;
 }
 
+bool offers(const FoundDevice& device, std::string_view extension) {
+  return has_extension(
+      enumerate<VkExtensionProperties>(device.instance->vkEnumerateDeviceExtensionProperties,
+                                       device.handle, nullptr),
+      extension);
+}
+
 /// The properties that `extension` adds. All zero if the device lacks it.
 template <class T>
 T extension_properties(const FoundDevice& device, std::string_view extension,
                        VkStructureType type) {
   const Instance& vk = *device.instance;
-  const auto extensions = enumerate<VkExtensionProperties>(vk.vkEnumerateDeviceExtensionProperties,
-                                                           device.handle, nullptr);
   auto properties = structure<T>(type);
-  if (vk.vkGetPhysicalDeviceProperties2KHR != nullptr && has_extension(extensions, extension)) {
+  if (vk.vkGetPhysicalDeviceProperties2KHR != nullptr && offers(device, extension)) {
     auto all =
         structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
     all.pNext = &properties;
@@ -45,19 +50,36 @@ T extension_properties(const FoundDevice& device, std::string_view extension,
   return properties;
 }
 
-FloatControls float_controls_of(const FoundDevice& device) {
+/// The same for features.
+template <class T>
+T extension_features(const FoundDevice& device, std::string_view extension, VkStructureType type) {
+  const Instance& vk = *device.instance;
+  auto features = structure<T>(type);
+  if (vk.vkGetPhysicalDeviceFeatures2KHR != nullptr && offers(device, extension)) {
+    auto all = structure<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+    all.pNext = &features;
+    vk.vkGetPhysicalDeviceFeatures2KHR(device.handle, &all);
+  }
+  return features;
+}
+
+void find_float_controls(FoundDevice& device) {
   const auto offered = extension_properties<VkPhysicalDeviceFloatControlsProperties>(
       device, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
-  // Shaders set these modes for float32 alone, which some devices do not allow.
-  const auto is_free = [](VkShaderFloatControlsIndependence independence) {
-    return independence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  // Shaders set these modes for one width at a time, which some devices do not allow.
+  constexpr auto kTied = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  const auto controls = [&](VkBool32 specials, VkBool32 subnormals, VkBool32 to_even) {
+    return FloatControls{specials != VK_FALSE,
+                         subnormals != VK_FALSE && offered.denormBehaviorIndependence != kTied,
+                         to_even != VK_FALSE && offered.roundingModeIndependence != kTied};
   };
-  return {.keeps_specials = offered.shaderSignedZeroInfNanPreserveFloat32 != VK_FALSE,
-          .keeps_subnormals = offered.shaderDenormPreserveFloat32 != VK_FALSE &&
-                              is_free(offered.denormBehaviorIndependence),
-          .rounds_to_even = offered.shaderRoundingModeRTEFloat32 != VK_FALSE &&
-                            is_free(offered.roundingModeIndependence)};
+  device.float_controls =
+      controls(offered.shaderSignedZeroInfNanPreserveFloat32, offered.shaderDenormPreserveFloat32,
+               offered.shaderRoundingModeRTEFloat32);
+  device.half_controls =
+      controls(offered.shaderSignedZeroInfNanPreserveFloat16, offered.shaderDenormPreserveFloat16,
+               offered.shaderRoundingModeRTEFloat16);
 }
 
 VkPhysicalDeviceDriverProperties driver_of(const FoundDevice& device) {
@@ -114,6 +136,51 @@ GpuLimits limits_of(const FoundDevice& device) {
   return limits;
 }
 
+bool can_shuffle(const FoundDevice& device) {
+  const Instance& vk = *device.instance;
+  // Vulkan 1.1 does not promise that a subgroup is full, and of neighbours. On these it is.
+  constexpr std::uint32_t kArm = 0x13B5;
+  const bool has_plain_subgroups = device.info.is_software || device.properties.vendorID == kArm;
+  if (!has_plain_subgroups || !vk.has_version_1_1 ||
+      device.properties.apiVersion < VK_API_VERSION_1_1 ||
+      vk.vkGetPhysicalDeviceProperties2KHR == nullptr)
+    return false;
+  auto own = structure<VkPhysicalDeviceSubgroupProperties>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
+  auto all = structure<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
+  all.pNext = &own;
+  vk.vkGetPhysicalDeviceProperties2KHR(device.handle, &all);
+  return (own.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 &&
+         (own.supportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0;
+}
+
+void set_capabilities(FoundDevice& device, bool has_float16, bool has_dot_products,
+                      bool has_subgroups) {
+  // lavapipe makes no promise about subnormals, but keeps those of float16.
+  const FloatControls& half = device.half_controls;
+  const bool is_exact =
+      half.keeps_specials && half.rounds_to_even &&
+      (half.keeps_subnormals || driver_of(device).driverID == VK_DRIVER_ID_MESA_LLVMPIPE);
+  const std::uint32_t words = device.properties.limits.maxPushConstantsSize / sizeof(std::uint32_t);
+  device.limits.capabilities = {.float16_storage = has_float16 && is_exact,
+                                .float16_arithmetic = has_float16 && is_exact,
+                                .dot_products = has_dot_products,
+                                .pushed_words = std::min(words, kMaxPushedWords),
+                                .subgroups = has_subgroups};
+  device.info.fast_paths = names_of(device.limits.capabilities);
+}
+
+void find_capabilities(FoundDevice& device) {
+  const auto float16 = extension_features<VkPhysicalDeviceShaderFloat16Int8Features>(
+      device, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES);
+  const auto dots = extension_features<VkPhysicalDeviceShaderIntegerDotProductFeatures>(
+      device, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME,
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES);
+  set_capabilities(device, float16.shaderFloat16 != VK_FALSE,
+                   dots.shaderIntegerDotProduct != VK_FALSE, can_shuffle(device));
+}
+
 FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalDevice handle,
                     std::uint32_t family) {
   FoundDevice device;
@@ -123,7 +190,7 @@ FoundDevice examine(const std::shared_ptr<const Instance>& instance, VkPhysicalD
   device.timestamp_bits = families_of(*instance, handle)[family].timestampValidBits;
   instance->vkGetPhysicalDeviceProperties(handle, &device.properties);
   instance->vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
-  device.float_controls = float_controls_of(device);
+  find_float_controls(device);
   device.limits = limits_of(device);
   device.shares_host_memory = device.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   device.info.kind = DeviceKind::Vulkan;
@@ -142,7 +209,7 @@ std::vector<FoundDevice> devices_in(void* library) {
   for (VkPhysicalDevice handle :
        enumerate<VkPhysicalDevice>(instance->vkEnumeratePhysicalDevices, instance->handle.get())) {
     if (const auto family = compute_family(*instance, handle)) {
-      devices.push_back(examine(instance, handle, *family));
+      find_capabilities(devices.emplace_back(examine(instance, handle, *family)));
     }
   }
   return devices;
@@ -159,8 +226,11 @@ const std::vector<FoundDevice>& found_devices() {
 }
 
 FoundDevice restricted(FoundDevice device, const GpuFeatures& features) {
+  GpuCapabilities& capabilities = device.limits.capabilities;
+  capabilities = common_to(capabilities, features.capabilities);
   if (!features.has_vulkan_float_controls) {
-    device.float_controls = {};
+    device.float_controls = device.half_controls = {};
+    capabilities.float16_storage = capabilities.float16_arithmetic = false;
     device.info.flushes_subnormals = true;
     device.info.may_lose_nan = true;
   }
@@ -181,7 +251,11 @@ FoundDevice device_of(const Queue& callers) {
   if (callers.family >= families.size() || !can_compute(families[callers.family])) {
     reject("queue family {} is not one of the device's that support compute", callers.family);
   }
-  return examine(instance, callers.physical_device, callers.family);
+  FoundDevice device = examine(instance, callers.physical_device, callers.family);
+  set_capabilities(device, callers.has_shader_float16, callers.has_shader_integer_dot_product,
+                   callers.has_subgroup_shuffle);
+  device.limits.shares_its_queue = true;
+  return device;
 }
 
 }  // namespace tercet::vulkan

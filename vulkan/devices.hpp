@@ -18,6 +18,7 @@ struct FoundDevice {
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;  ///< Of that family. Zero if it has no timestamps.
   FloatControls float_controls;
+  FloatControls half_controls;
   bool shares_host_memory = false;
   bool simulates_host_cache = false;  ///< See Mapping.
   DeviceInfo info;

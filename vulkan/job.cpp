@@ -1,5 +1,6 @@
 #include "vulkan/job.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
@@ -7,140 +8,93 @@
 namespace tercet::vulkan {
 namespace {
 
-constexpr VkPipelineStageFlags kGpuStages =
-    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
-constexpr Scope kOurWrites{kGpuStages, VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
-constexpr Scope kOurAccesses{
-    kGpuStages, kOurWrites.accesses | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT};
-constexpr Scope kAnyWrites{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_WRITE_BIT};
-constexpr Scope kAnyAccesses{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                             VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-
 constexpr std::uint64_t kForever = std::numeric_limits<std::uint64_t>::max();
+// Each wait starts again at the first job, which so holds one for each stretch of a few sessions.
+constexpr std::size_t kMostRecordings = 32;
 
-Handle<VkDescriptorPool> create_descriptor_pool(const Context& context) {
-  constexpr std::uint32_t kSets = kDispatchesPerJob;
-  const std::array<VkDescriptorPoolSize, 2> sizes{{
-      {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, kSets},
-      {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSets * (context.found().limits.max_bindings + 1)},
-  }};
-  auto info = structure<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
-  info.maxSets = kSets;
-  info.poolSizeCount = sizes.size();
-  info.pPoolSizes = sizes.data();
-  const Instance& vk = context.api();
-  return context.create("create a descriptor pool", vk.vkCreateDescriptorPool,
-                        vk.vkDestroyDescriptorPool, info);
+constexpr std::size_t in_whole_blocks(std::size_t bytes) {
+  return (bytes + kBlockAlignment - 1) / kBlockAlignment * kBlockAlignment;
 }
 
-Handle<VkCommandPool> create_command_pool(const Context& context) {
-  auto info = structure<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
-  info.flags = VK_COMMAND_POOL_CREATE_TRANSIENT_BIT;
-  info.queueFamilyIndex = context.found().queue_family;
-  const Instance& vk = context.api();
-  return context.create("create a command pool", vk.vkCreateCommandPool, vk.vkDestroyCommandPool,
-                        info);
-}
+constexpr std::size_t kParameterStride = in_whole_blocks(kGpuParameterBytes);
 
 }  // namespace
 
 Job::Job(ContextPtr context)
     : context_(std::move(context)),
       vk_(context_->api()),
-      parameters_(context_, kDispatchesPerJob * kGpuParameterBytes, MemoryUse::Parameters),
+      parameters_(context_, kDispatchesPerJob * kParameterStride, MemoryUse::Parameters),
       counters_(context_),
-      descriptor_pool_(create_descriptor_pool(*context_)),
-      command_pool_(create_command_pool(*context_)),
       fence_(context_->create("create a fence", vk_.vkCreateFence, vk_.vkDestroyFence,
-                              structure<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO))) {
-  auto info =
-      structure<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
-  info.commandPool = command_pool_.get();
-  info.commandBufferCount = 1;
-  check(vk_.vkAllocateCommandBuffers(context_->device(), &info, &commands_),
-        "allocate a command buffer");
-}
+                              structure<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO))) {}
 
 void Job::begin() {
-  VkDevice device = context_->device();
   is_submitted_ = false;
-  check(vk_.vkResetFences(device, 1, &fence_.get()), "reset a fence");
-  check(vk_.vkResetCommandPool(device, command_pool_.get(), 0), "reset a command pool");
-  check(vk_.vkResetDescriptorPool(device, descriptor_pool_.get(), 0), "reset a descriptor pool");
+  check(vk_.vkResetFences(context_->device(), 1, &fence_.get()), "reset a fence");
   staging_used_ = 0;
-
-  auto info = structure<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
-  info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
-  check(vk_.vkBeginCommandBuffer(commands_, &info), "begin a command buffer");
-  if (context_->is_callers()) barrier(kAnyWrites, kOurAccesses);
+  script_.clear();
+  first_unordered_ = 0;
 }
 
-VkDescriptorSet Job::allocate_set(const Pipeline& pipeline) const {
-  auto info =
-      structure<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
-  info.descriptorPool = descriptor_pool_.get();
-  info.descriptorSetCount = 1;
-  info.pSetLayouts = &pipeline.set_layout.get();
-  VkDescriptorSet set{};
-  check(vk_.vkAllocateDescriptorSets(context_->device(), &info, &set), "allocate a descriptor set");
-  return set;
+bool Job::add(Command command, std::span<const BufferRange> ranges) {
+  const auto is_hazard = [&](const BufferRange& earlier) {
+    return std::ranges::any_of(ranges,
+                               [&](const BufferRange& own) { return own.conflicts_with(earlier); });
+  };
+  command.range_count = ranges.size();
+  command.follows_barrier =
+      command.is_stamped ||
+      std::ranges::any_of(std::span(script_.ranges).subspan(first_unordered_), is_hazard);
+  if (command.follows_barrier) first_unordered_ = script_.ranges.size();
+  script_.ranges.insert(script_.ranges.end(), ranges.begin(), ranges.end());
+  script_.commands.push_back(command);
+  return command.follows_barrier;
 }
 
-void Job::dispatch(std::size_t position, const GpuDispatch& dispatch,
-                   std::span<const VkDescriptorBufferInfo> tensors, bool is_stamped) {
-  const VkDescriptorBufferInfo parameters{parameters_.buffer(), position * kGpuParameterBytes,
-                                          kGpuParameterBytes};
-  if (!dispatch.parameters.empty()) {
-    parameters_.write(std::as_bytes(dispatch.parameters), parameters.offset);
-  }
-
+bool Job::dispatch(std::size_t position, const GpuDispatch& dispatch,
+                   std::span<const BufferRange> tensors, bool is_stamped) {
   const auto& pipeline = static_cast<const Pipeline&>(*dispatch.program);
-  VkDescriptorSet set = allocate_set(pipeline);
-  writes_.assign(tensors.size() + 1,
-                 structure<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET));
-  for (std::uint32_t binding = 0; binding < writes_.size(); ++binding) {
-    VkWriteDescriptorSet& write = writes_[binding];
-    write.dstSet = set;
-    write.dstBinding = binding;
-    write.descriptorCount = 1;
-    write.descriptorType = descriptor_type(binding);
-    write.pBufferInfo = binding == 0 ? &parameters : &tensors[binding - 1];
+  const ParameterBlock words = parameter_block(dispatch);
+  parameters_.write(std::as_bytes(std::span(words)), position * kParameterStride);
+  script_.pushed.insert(script_.pushed.end(), words.begin(), words.begin() + pipeline.pushed_words);
+
+  ranges_.assign(1, {parameters_.buffer(), position * kParameterStride, sizeof words, 0, false});
+  ranges_.insert(ranges_.end(), tensors.begin(), tensors.end());
+  if (pipeline.counts_groups) {
+    const VkDescriptorBufferInfo counter = counters_.next();
+    ranges_.push_back({counter.buffer, counter.offset, counter.range});
   }
-  vk_.vkUpdateDescriptorSets(context_->device(), writes_.size(), writes_.data(), 0, nullptr);
-
-  vk_.vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.pipeline.get());
-  vk_.vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout.get(), 0,
-                              1, &set, 0, nullptr);
   if (is_stamped && !stopwatch_) stopwatch_ = std::make_unique<Stopwatch>(context_);
-  if (is_stamped) stopwatch_->start(commands_, position);
-  vk_.vkCmdDispatch(commands_, dispatch.group_count, 1, 1);
-  if (is_stamped) stopwatch_->stop(commands_, position);
+  return add({.pipeline = &pipeline,
+              .pipeline_number = pipeline.serial_number,
+              .group_count = dispatch.group_count,
+              .is_stamped = is_stamped},
+             ranges_);
 }
 
-void Job::copy(VkBuffer from, VkBuffer to, const VkBufferCopy& range) const {
-  vk_.vkCmdCopyBuffer(commands_, from, to, 1, &range);
+bool Job::copy(BufferRange from, const BufferRange& to) {
+  from.is_written = false;
+  return add({}, std::array{from, to});
 }
 
-void Job::barrier() const { barrier(kOurWrites, kOurAccesses); }
+bool Job::submit() {
+  auto chosen =
+      std::ranges::find_if(recordings_, [&](const Recording& each) { return each.holds(script_); });
+  const bool is_replay = chosen != recordings_.end();
+  if (!is_replay) {
+    if (recordings_.size() < kMostRecordings) recordings_.emplace_back(context_);
+    chosen = std::prev(recordings_.end());
+    chosen->record(script_, stopwatch_.get());
+  }
+  recordings_.splice(recordings_.begin(), recordings_, chosen);
 
-void Job::barrier(const Scope& earlier, const Scope& later) const {
-  auto memory = structure<VkMemoryBarrier>(VK_STRUCTURE_TYPE_MEMORY_BARRIER);
-  memory.srcAccessMask = earlier.accesses;
-  memory.dstAccessMask = later.accesses;
-  vk_.vkCmdPipelineBarrier(commands_, earlier.stages, later.stages, 0, 1, &memory, 0, nullptr, 0,
-                           nullptr);
-}
-
-void Job::submit() {
-  const Scope& later = context_->is_callers() ? kAnyAccesses : kOurAccesses;
-  barrier(kOurWrites, {later.stages | VK_PIPELINE_STAGE_HOST_BIT,
-                       later.accesses | VK_ACCESS_HOST_READ_BIT | VK_ACCESS_HOST_WRITE_BIT});
-  check(vk_.vkEndCommandBuffer(commands_), "end a command buffer");
+  VkCommandBuffer commands = chosen->commands();
   auto info = structure<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
   info.commandBufferCount = 1;
-  info.pCommandBuffers = &commands_;
+  info.pCommandBuffers = &commands;
   check(vk_.vkQueueSubmit(context_->queue(), 1, &info, fence_.get()), "submit kernels");
   is_submitted_ = true;
+  return is_replay;
 }
 
 bool Job::has_finished() const {
@@ -168,7 +122,7 @@ const Block& Job::staging() {
 
 std::size_t Job::take_staging(std::size_t bytes) {
   const std::size_t offset = staging_used_;
-  staging_used_ += (bytes + kBlockAlignment - 1) / kBlockAlignment * kBlockAlignment;
+  staging_used_ += in_whole_blocks(bytes);
   return offset;
 }
 

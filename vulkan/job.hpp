@@ -1,7 +1,9 @@
-// A command buffer with its descriptors, parameters and fence, recycled from one job to the next.
+// A slot of the ring of jobs: the script that is being written, its parameters and fence, and the
+// latest recordings.
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,16 +11,9 @@
 
 #include "vulkan/block.hpp"
 #include "vulkan/group_counters.hpp"
-#include "vulkan/pipeline.hpp"
-#include "vulkan/stopwatch.hpp"
+#include "vulkan/recording.hpp"
 
 namespace tercet::vulkan {
-
-/// One side of a barrier.
-struct Scope {
-  VkPipelineStageFlags stages;
-  VkAccessFlags accesses;
-};
 
 class Job {
  public:
@@ -28,15 +23,14 @@ class Job {
 
   /// The previous job must have finished.
   void begin();
-  /// `position` counts the job's dispatches, and `tensors` are those of dispatch.bindings, and then
-  /// its counter if it has one.
-  void dispatch(std::size_t position, const GpuDispatch& dispatch,
-                std::span<const VkDescriptorBufferInfo> tensors, bool is_stamped);
-  void copy(VkBuffer from, VkBuffer to, const VkBufferCopy& range) const;
-  /// Makes later commands wait for earlier ones, and see what they wrote.
-  void barrier() const;
-  /// Ends with a barrier that also covers the host and all later commands on the queue.
-  void submit();
+  /// A command runs beside the earlier ones, unless it is stamped or one of the two writes bytes
+  /// that the other uses. These return whether it needed a barrier. `position` counts the job's
+  /// dispatches, and `tensors` are those of dispatch.bindings.
+  bool dispatch(std::size_t position, const GpuDispatch& dispatch,
+                std::span<const BufferRange> tensors, bool is_stamped);
+  bool copy(BufferRange from, const BufferRange& to);
+  /// Returns whether it had been recorded before.
+  bool submit();
 
   bool has_finished() const;
   void wait() const;
@@ -44,7 +38,6 @@ class Job {
   void drain() const noexcept;
   std::optional<Timestamps> timestamps(std::size_t position) const;
 
-  VkDescriptorBufferInfo next_counter() { return counters_.next(); }
   std::uint32_t take_finished_groups() { return counters_.take_total(); }
 
   /// Memory for the job's copies, which is allocated on first use.
@@ -54,8 +47,7 @@ class Job {
   std::size_t take_staging(std::size_t bytes);
 
  private:
-  VkDescriptorSet allocate_set(const Pipeline& pipeline) const;
-  void barrier(const Scope& earlier, const Scope& later) const;
+  bool add(Command command, std::span<const BufferRange> ranges);
 
   ContextPtr context_;
   const Instance& vk_;
@@ -63,13 +55,13 @@ class Job {
   GroupCounters counters_;
   std::optional<Block> staging_;
   std::size_t staging_used_ = 0;
-  Handle<VkDescriptorPool> descriptor_pool_;
-  Handle<VkCommandPool> command_pool_;
-  VkCommandBuffer commands_ = nullptr;
   Handle<VkFence> fence_;
   bool is_submitted_ = false;
   std::unique_ptr<Stopwatch> stopwatch_;
-  std::vector<VkWriteDescriptorSet> writes_;
+  Script script_;
+  std::size_t first_unordered_ = 0;  // Of its ranges: those from here on follow the last barrier.
+  std::vector<BufferRange> ranges_;  // A member, so that a dispatch allocates nothing.
+  std::list<Recording> recordings_;  // The latest comes first.
 };
 
 }  // namespace tercet::vulkan

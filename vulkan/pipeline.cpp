@@ -24,10 +24,14 @@ Handle<VkDescriptorSetLayout> create_set_layout(const Context& context,
                         vk.vkDestroyDescriptorSetLayout, info);
 }
 
-Handle<VkPipelineLayout> create_layout(const Context& context, VkDescriptorSetLayout set_layout) {
+Handle<VkPipelineLayout> create_layout(const Context& context, VkDescriptorSetLayout set_layout,
+                                       std::uint32_t pushed_words) {
+  const VkPushConstantRange pushed{VK_SHADER_STAGE_COMPUTE_BIT, 0, 4 * pushed_words};
   auto info = structure<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
   info.setLayoutCount = 1;
   info.pSetLayouts = &set_layout;
+  info.pushConstantRangeCount = pushed_words > 0 ? 1 : 0;
+  info.pPushConstantRanges = &pushed;
   const Instance& vk = context.api();
   return context.create("create a pipeline layout", vk.vkCreatePipelineLayout,
                         vk.vkDestroyPipelineLayout, info);
@@ -102,9 +106,9 @@ std::vector<std::uint32_t> take_words(std::string_view& binary, std::size_t coun
 }  // namespace
 
 Pipeline::Pipeline(const Context& context, std::span<const std::uint32_t> spirv,
-                   std::uint32_t storage_bindings, VkPipelineCache cache)
-    : set_layout(create_set_layout(context, storage_bindings)),
-      layout(create_layout(context, set_layout.get())),
+                   const GpuProgramSource& source, VkPipelineCache cache)
+    : set_layout(create_set_layout(context, storage_bindings_of(source))),
+      layout(create_layout(context, set_layout.get(), source.uses.pushed_words)),
       pipeline(create_pipeline(context, spirv, layout.get(), cache)) {}
 
 std::string describe_compiler(const FoundDevice& device) {
@@ -118,11 +122,13 @@ std::string describe_compiler(const FoundDevice& device) {
 
 CompiledProgram compile_source(const Context& context, const GpuProgramSource& source,
                                bool wants_binary) {
-  const CompiledGlsl glsl = compile_glsl(source.text, context.found().float_controls);
+  const bool has_halves = source.uses.float16_storage || source.uses.float16_arithmetic;
+  const CompiledGlsl glsl =
+      compile_glsl(source.text, context.found().float_controls,
+                   has_halves ? context.found().half_controls : FloatControls());
   if (glsl.spirv.empty()) fail_to_compile(context.found().info, source, glsl.log);
   const auto cache = wants_binary ? create_cache(context, {}) : Handle<VkPipelineCache>();
-  CompiledProgram compiled{
-      std::make_shared<Pipeline>(context, glsl.spirv, storage_bindings_of(source), cache.get())};
+  CompiledProgram compiled{std::make_shared<Pipeline>(context, glsl.spirv, source, cache.get())};
   if (wants_binary) compiled.binary = pack(glsl.spirv, data_of(context, cache.get()));
   return compiled;
 }
@@ -131,8 +137,7 @@ std::shared_ptr<Pipeline> load_binary(const Context& context, const GpuProgramSo
                                       std::string_view binary) {
   const std::uint32_t words = take_words(binary, 1).front();
   const std::vector<std::uint32_t> spirv = take_words(binary, words);
-  return std::make_shared<Pipeline>(context, spirv, storage_bindings_of(source),
-                                    create_cache(context, binary).get());
+  return std::make_shared<Pipeline>(context, spirv, source, create_cache(context, binary).get());
 }
 
 }  // namespace tercet::vulkan

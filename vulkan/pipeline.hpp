@@ -9,6 +9,7 @@
 
 #include "core/driver/job_driver.hpp"
 #include "vulkan/context.hpp"
+#include "vulkan/serial_number.hpp"
 
 namespace tercet::vulkan {
 
@@ -19,8 +20,9 @@ constexpr VkDescriptorType descriptor_type(std::uint32_t binding) {
 
 struct Pipeline final : JobProgram {
   Pipeline(const Context& context, std::span<const std::uint32_t> spirv,
-           std::uint32_t storage_bindings, VkPipelineCache cache);
+           const GpuProgramSource& source, VkPipelineCache cache);
 
+  const std::uint64_t serial_number = next_serial_number();
   Handle<VkDescriptorSetLayout> set_layout;
   Handle<VkPipelineLayout> layout;
   Handle<VkPipeline> pipeline;

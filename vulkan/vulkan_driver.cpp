@@ -41,21 +41,10 @@ class Driver final : public JobDriver {
     return load_binary(*context_, source, binary);
   }
 
-  /// Readies `job` for a command that uses `memories`. This places every barrier within a job:
-  /// commands that share no memory run side by side, unless one `must_wait`.
-  void order_command(const Job& job, std::span<Memory* const> memories, bool must_wait = false) {
-    // The application's buffer may have been used through a Memory that is gone.
-    const auto used_since_barrier = [&](const Memory* memory) {
-      return memory->barriers_before_use == barriers_ || memory->is_callers;
-    };
-    if (must_wait || std::any_of(memories.begin(), memories.end(), used_since_barrier)) {
-      job.barrier();
-      ++barriers_;
-    }
-    for (Memory* memory : memories) {
-      memory->barriers_before_use = barriers_;
-      use(*memory);
-    }
+  /// For a command of the open job.
+  BufferRange range_in(Memory& memory, std::size_t offset, std::size_t bytes) const {
+    use(memory);
+    return {memory.buffer(), offset, bytes, memory.serial_number};
   }
 
   bool is_mapped(const Memory& memory) const { return !is_staged_ && !memory.is_callers; }
@@ -81,8 +70,8 @@ class Driver final : public JobDriver {
       const std::size_t bytes = std::min(from.size(), job.staging_left());
       const std::size_t staged = job.take_staging(bytes);
       job.staging().write(from.first(bytes), staged);
-      order_command(job, {&memory, 1});
-      job.copy(job.staging().buffer(), memory->buffer(), {staged, offset, bytes});
+      if (job.copy({job.staging().buffer(), staged, bytes}, range_in(*memory, offset, bytes)))
+        count_barrier();
       from = from.subspan(bytes);
       offset += bytes;
     }
@@ -103,8 +92,8 @@ class Driver final : public JobDriver {
       Job& job = job_with_staging_left();
       const std::size_t bytes = std::min(to.size(), job.staging_left());
       const std::size_t staged = job.take_staging(bytes);
-      order_command(job, {&memory, 1});
-      job.copy(memory->buffer(), job.staging().buffer(), {offset, staged, bytes});
+      if (job.copy(range_in(*memory, offset, bytes), {job.staging().buffer(), staged, bytes}))
+        count_barrier();
       wait_for(from);
       job.staging().read(staged, to.first(bytes));
       to = to.subspan(bytes);
@@ -119,22 +108,17 @@ class Driver final : public JobDriver {
 
   void record(std::size_t slot, std::size_t position, const GpuDispatch& dispatch,
               bool is_stamped) override {
-    memories_.clear();
     ranges_.clear();
     for (const GpuBinding& binding : dispatch.bindings) {
       auto& memory = static_cast<Memory&>(memory_of(binding.buffer));
-      memories_.push_back(&memory);
-      ranges_.push_back({memory.buffer(), memory.offset() + binding.offset, binding.bytes});
+      ranges_.push_back(range_in(memory, memory.offset() + binding.offset, binding.bytes));
+      ranges_.back().is_written = !binding.is_only_read;
     }
-    if (static_cast<const JobProgram&>(*dispatch.program).counts_groups)
-      ranges_.push_back(jobs_[slot]->next_counter());
-    order_command(*jobs_[slot], memories_, is_stamped);
-    jobs_[slot]->dispatch(position, dispatch, ranges_, is_stamped);
+    if (jobs_[slot]->dispatch(position, dispatch, ranges_, is_stamped)) count_barrier();
   }
 
   void submit_job(std::size_t slot) override {
-    jobs_[slot]->submit();
-    ++barriers_;
+    if (jobs_[slot]->submit()) count_replay();
   }
 
   bool has_finished(std::size_t slot) override { return jobs_[slot]->has_finished(); }
@@ -159,10 +143,7 @@ class Driver final : public JobDriver {
   bool is_staged_;
   Allocator allocator_;
   std::array<std::unique_ptr<Job>, kJobSlots> jobs_;
-  std::uint64_t barriers_ = 1;  // New memory, at 0, counts as used before the last one.
-  // Of the dispatch being recorded. They are members so that recording allocates nothing.
-  std::vector<Memory*> memories_;
-  std::vector<VkDescriptorBufferInfo> ranges_;
+  std::vector<BufferRange> ranges_;  // A member, so that a dispatch allocates nothing.
 };
 
 }  // namespace

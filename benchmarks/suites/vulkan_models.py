@@ -102,7 +102,7 @@ def tables(wanted: Wanted) -> Iterator[Table]:
     fewer = (
         [("fewer dispatches", f"{max(shares):.0%} of ncnn's", max(shares) < 1)] if shares else []
     )
-    target = 1 if len(outcomes) == len(MODELS) else None
+    target = 1.1 if len(outcomes) == len(MODELS) else None
     for place, title in enumerate(titles):
         rows = [each.rows[place] for each in outcomes]
         versions = [f"ncnn {ncnn.__version__}"]

@@ -41,6 +41,7 @@ void add_winograd_layers(CaseList& list, DataType type) {
               {x, layer_input(type, weights, 0.25), layer_input(type, {weights[0]})}, fast_math);
   };
   add("3x3", layer_input(type, {1, 35, 11, 15}), {37, 35, 3, 3});
+  add("3x3_wide", layer_input(type, {1, 64, 13, 15}), {64, 64, 3, 3});  // So a GPU takes it too.
   for (const std::int64_t taps : {3, 5})
     add(fmt::format("{}_taps", taps), layer_input(type, {1, 67, 59}), {67, 67, taps});
 
@@ -63,6 +64,7 @@ void add_half_layers(CaseList& list) {
               kHalves);
   };
   add("strided", {1, 11, 9, 9}, {43, 11, 3, 3}, 2);
+  add("first", {1, 3, 21, 23}, {24, 3, 3, 3}, 1);
   add("depthwise", {1, 19, 6, 11}, {19, 1, 3, 3}, 1);
   add_layer(list, MatMul{}, "half_long_sums",
             {layer_input(Float16, {7, 601}), layer_input(Float16, {601, 43})}, kHalves);
@@ -85,6 +87,7 @@ void add_integer_layers(CaseList& list, DataType type) {
               {});
   };
   add("symmetric", {1, 11, 7, 9}, {21, 11, 3, 3}, 1);
+  add("symmetric_first", {1, 3, 21, 23}, {24, 3, 3, 3}, 1);
   add("symmetric_depthwise", {1, 35, 6, 11}, {35, 1, 3, 3}, 1);
   add("symmetric_depthwise_strided", {1, 16, 9, 13}, {16, 1, 5, 5}, 2);
 }

@@ -44,6 +44,7 @@ Json json_of(const DeviceReport& report) {
              {"is_software", device.is_software},
              {"flushes_subnormals", device.flushes_subnormals},
              {"may_lose_nan", device.may_lose_nan},
+             {"fast_paths", device.fast_paths},
              {"worst_ulps", Json::object()},
              {"cases", Json::array()}};
   for (const auto& [op, error] : report.ulp_errors()) value["worst_ulps"][op] = error.worst;
@@ -82,7 +83,8 @@ DeviceReport device_from(const Json& value) {
   DeviceReport report{{value.at("name"), static_cast<DeviceKind>(kind - kApis.begin()),
                        value.at("hardware"), value.at("driver"), value.at("limits"),
                        value.at("threads"), value.at("is_software"), value.at("flushes_subnormals"),
-                       value.value("may_lose_nan", false)}};
+                       value.value("may_lose_nan", false),
+                       value.value("fast_paths", std::vector<std::string>())}};
   for (const Json& each : list_at(value, "cases")) report.cases.push_back(case_from(each));
   return report;
 }

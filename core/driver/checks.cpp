@@ -43,6 +43,8 @@ void check_program(const GpuProgramSource& source, const GpuLimits& limits,
                 limits.max_bindings);
   check_between(device, "the shared memory of " + source.name, source.shared_bytes, 0,
                 limits.max_shared_bytes);
+  if (common_to(source.uses, limits.capabilities) != source.uses)
+    fail(ErrorCode::DeviceFailure, "{}: {} uses a capability that it lacks", device, source.name);
 }
 
 void check_dispatch(const GpuDispatch& dispatch, const GpuLimits& limits, std::string_view device) {

@@ -14,6 +14,7 @@ class ForwardingDriver : public GpuDriver {
 
   const DeviceInfo& info() const override { return inner_->info(); }
   const GpuLimits& limits() const override { return inner_->limits(); }
+  GpuActivity activity() const override { return inner_->activity(); }
   BufferPtr allocate(std::size_t bytes) override { return inner().allocate(bytes); }
   BufferPtr adopt(const CallersBuffer& buffer) override { return inner().adopt(buffer); }
   void write(std::span<const std::byte> from, const BufferPtr& to, std::size_t offset) override {

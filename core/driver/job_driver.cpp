@@ -43,6 +43,13 @@ std::string_view first_error(std::string_view log) {
 
 }  // namespace
 
+ParameterBlock parameter_block(const GpuDispatch& dispatch) {
+  ParameterBlock block{};
+  std::ranges::copy(dispatch.parameters, block.begin());
+  block[kMaxGpuParameters] = dispatch.ticket;
+  return block;
+}
+
 void fail_to_compile(const DeviceInfo& device, const GpuProgramSource& source,
                      std::string_view log) {
   fail(ErrorCode::DeviceFailure, "{}: cannot compile {}: {}", device.name, source.name,
@@ -51,6 +58,7 @@ void fail_to_compile(const DeviceInfo& device, const GpuProgramSource& source,
 
 JobDriver::JobDriver(DeviceInfo info, const GpuLimits& limits, std::string compiler)
     : info_(std::move(info)), limits_(limits), compiler_(std::move(compiler)) {
+  info_.fast_paths = names_of(limits_.capabilities);
   limits_.max_buffer_bytes -= limits_.max_buffer_bytes % kGpuBufferPadding;
   limits_.max_binding_bytes = std::min(limits_.max_binding_bytes, limits_.max_buffer_bytes);
   limits_.max_binding_bytes -= limits_.max_binding_bytes % limits_.binding_alignment;
@@ -95,7 +103,8 @@ void JobDriver::settle() noexcept {
   } catch (const std::exception& error) {
     failure_.emplace(ErrorCode::DeviceFailure, error.what());
   }
-  drain();
+  // At exit, a call may find a driver's own thread-local state gone, as it does Oclgrind's.
+  if (failure_ || finished_ < submitted_) drain();
 }
 
 std::unique_lock<std::mutex> JobDriver::enter() {
@@ -195,6 +204,7 @@ std::shared_ptr<GpuProgram> JobDriver::compile(const GpuProgramSource& source) {
   }
   program->binding_count = source.binding_count;
   program->counts_groups = source.counts_groups;
+  program->pushed_words = source.uses.pushed_words;
   return program;
 }
 
@@ -273,6 +283,7 @@ void JobDriver::submit_open_job() {
   if (slots_[slot].is_timed) slots_[slot].submitted = std::chrono::steady_clock::now();
   remembering_failure([&] { submit_job(slot); });
   ++submitted_;
+  ++activity_.submissions;
   job_is_open_ = false;
 }
 

@@ -24,12 +24,19 @@ namespace tercet {
 /// needs until it has finished, so the ring bounds how far the host runs ahead of the GPU.
 inline constexpr std::size_t kJobSlots = 8;
 inline constexpr std::size_t kDispatchesPerJob = 64;
-inline constexpr std::size_t kGpuParameterBytes = kMaxGpuParameters * sizeof(std::uint32_t);
+/// With the ticket, in whole quads.
+inline constexpr std::size_t kGpuParameterBytes = (kMaxGpuParameters + 4) * sizeof(std::uint32_t);
+
+using ParameterBlock = std::array<std::uint32_t, kGpuParameterBytes / sizeof(std::uint32_t)>;
+
+/// The parameters and the ticket, as the program reads them.
+ParameterBlock parameter_block(const GpuDispatch& dispatch);
 
 /// The base of the programs of a JobDriver.
 struct JobProgram : GpuProgram {
   std::uint32_t binding_count = 0;
   bool counts_groups = false;
+  std::uint32_t pushed_words = 0;
 };
 
 struct CompiledProgram {
@@ -43,6 +50,7 @@ class JobDriver : public GpuDriver {
  public:
   const DeviceInfo& info() const final { return info_; }
   const GpuLimits& limits() const final { return limits_; }
+  GpuActivity activity() const final { return activity_; }
 
   BufferPtr allocate(std::size_t bytes) final;
   BufferPtr adopt(const CallersBuffer& buffer) final;
@@ -72,6 +80,8 @@ class JobDriver : public GpuDriver {
   /// Waits until no job uses `memory`.
   void wait_for(const GpuMemory& memory) { wait_for_job(memory.last_use); }
   GpuMemory& memory_of(const BufferPtr& buffer) const { return pool_->memory_of(buffer); }
+  void count_barrier() { ++activity_.barriers; }
+  void count_replay() { ++activity_.replays; }
 
  private:
   virtual std::unique_ptr<GpuMemory> create_memory(std::size_t bytes) = 0;
@@ -137,6 +147,7 @@ class JobDriver : public GpuDriver {
   std::map<std::uint64_t, std::weak_ptr<Buffer>> adopted_;  // By handle.
   std::array<Slot, kJobSlots> slots_;
   DeviceClock clock_;
+  GpuActivity activity_;
   JobNumber first_in_ring_ = 0;
   JobNumber submitted_ = 0;
   JobNumber finished_ = 0;

@@ -28,6 +28,8 @@ struct DeviceInfo {
   /// The driver does not promise that arithmetic keeps NaN and infinities. Kernels handle those on
   /// their bits, except within sums and products of many terms.
   bool may_lose_nan = false;
+  /// A GPU's optional features that kernels use, such as "float16 arithmetic".
+  std::vector<std::string> fast_paths{};
 };
 
 /// For Device::open.
@@ -56,6 +58,9 @@ struct DeviceCounters {
   std::int64_t bytes_downloaded = 0;
   std::int64_t kernels_tuned = 0;  ///< Whose sizes were timed.
   std::int64_t tuning_hits = 0;    ///< Kernels whose sizes were known already.
+  std::int64_t submissions = 0;    ///< Batches of dispatches that were handed to the driver.
+  std::int64_t barriers = 0;       ///< Between the commands of a batch. Only Vulkan has them.
+  std::int64_t replays = 0;        ///< Batches that Vulkan had recorded before.
 };
 
 /// An operator that was called directly on a GPU's tensors, but ran on the CPU.

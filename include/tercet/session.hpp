@@ -23,8 +23,8 @@ struct Pin {
 enum class Precision {
   AsWritten,  ///< Each tensor has the type that the graph gives it.
   /// Float32 weights and activations are stored as float16, except those whose range may need
-  /// float32. The inputs and outputs keep their types. A CPU with half-precision arithmetic also
-  /// computes in it. If a value overflows on the CPU, the request runs again with that value in
+  /// float32. The inputs and outputs keep their types. A device with half-precision arithmetic also
+  /// computes in it. If a value overflows, the request runs again with that value in
   /// float32, it stays so, and warnings() names the node.
   Float16,
 };

@@ -36,6 +36,12 @@ struct Queue {
   bool has_float_controls = false;
   /// Null means that of the system's loader.
   PFN_vkGetInstanceProcAddr get_instance_proc_addr = nullptr;
+  /// Whether you enabled these features of `device`. The first is used only with float controls.
+  bool has_shader_float16 = false;
+  bool has_shader_integer_dot_product = false;
+  /// Whether the instance and the device are of Vulkan 1.1, with shuffles in compute shaders, whose
+  /// subgroups are full and of consecutive invocations. So are a Mali's.
+  bool has_subgroup_shuffle = false;
 };
 
 /// A buffer of that device, bound to memory, as its VkBufferCreateInfo describes it.

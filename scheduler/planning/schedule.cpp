@@ -100,9 +100,10 @@ class ScheduleBuilder {
     if (std::max(chain.length(), chain.node_count()) > kLongestChain ||
         holds_too_much(chain, operands))
       return std::nullopt;
-    const Launches launches = chain.as_task().launches;
-    if (!launches.empty() &&
-        !rules_.allow(launches[0].spec, [&] { return is_only_for_cpu(call, result); }))
+    Task task = chain.as_task();
+    annotate(task);
+    if (!task.launches.empty() &&
+        !rules_.allow(task.launches[0].spec, [&] { return is_only_for_cpu(call, result); }))
       return std::nullopt;
     return chain;
   }
@@ -144,6 +145,7 @@ class ScheduleBuilder {
     KernelSpec& spec = task.launches[0].spec;
     reduction[0].spec.load = as_fused_map(std::move(spec));
     spec = std::move(reduction[0].spec);
+    annotate(task);
     if (!rules_.allow(spec, [&] { return is_only_for_cpu(call, result); })) return std::nullopt;
     task.output_info = result;
     task.nodes.push_back(call.node);

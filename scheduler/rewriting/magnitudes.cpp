@@ -52,8 +52,7 @@ class Estimator {
 
   // A folded batch norm makes some weights large, but not the layer's results.
   Magnitude of(const Convolution& /*op*/, std::span<const int> operands) const {
-    return widest(rules_.notices_overflow && is_constant_[operands[1]] ? operands.first(1)
-                                                                       : operands);
+    return widest(is_constant_[operands[1]] ? operands.first(1) : operands);
   }
 
   Magnitude of(const Unary& op, std::span<const int> operands) const {

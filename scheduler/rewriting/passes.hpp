@@ -24,17 +24,12 @@ void widen_float16_layers(Program& program);
 struct NarrowingRules {
   const std::set<int>& wide_nodes;  ///< They have overflowed float16.
   bool has_half_arithmetic = false;
-  bool notices_overflow = false;
 };
 
 /// See Precision::Float16.
 void store_in_float16(Program& program, const NarrowingRules& rules, const BackendPtr& cpu);
 
-/// For a GPU: convolutions, and the operators between them, work on tensors with a block of four
-/// channels innermost. No bit of a GPU's results changes.
-void block_channels(Program& program);
-
-/// For the CPU: they work on tensors with all the channels innermost.
+/// Convolutions, and the operators between them, work on tensors with all the channels innermost.
 void keep_channels_last(Program& program);
 
 }  // namespace tercet

@@ -1,5 +1,7 @@
 #include "scheduler/running/frame.hpp"
 
+#include <utility>
+
 namespace tercet {
 
 const BufferPtr& GrowingBuffer::with_room_for(std::size_t bytes, Backend& backend) {
@@ -8,6 +10,28 @@ const BufferPtr& GrowingBuffer::with_room_for(std::size_t bytes, Backend& backen
     buffer_ = backend.allocate(bytes);
   }
   return buffer_;
+}
+
+void OverflowFlags::prepare(std::size_t count, Backend& gpu) {
+  const std::size_t bytes = count * kOverflowStride;
+  if (std::exchange(is_clear_, false) && bytes <= copy_.size()) return;
+  copy_.assign(bytes, {});
+  gpu.upload(copy_, buffer_.with_room_for(bytes, gpu), 0);
+}
+
+void OverflowFlags::bind(std::size_t flag, Bindings& bindings) const {
+  bindings.overflows = buffer_.get();
+  bindings.overflow_offset = flag * kOverflowStride;
+}
+
+std::vector<std::size_t> OverflowFlags::take(Backend& gpu) {
+  gpu.download(buffer_.get(), 0, copy_);
+  std::vector<std::size_t> set;
+  for (std::size_t at = 0; at < copy_.size(); at += kOverflowStride) {
+    if (copy_[at] != std::byte{}) set.push_back(at / kOverflowStride);
+  }
+  is_clear_ = set.empty();
+  return set;
 }
 
 void Frame::unbind() {
@@ -20,6 +44,8 @@ void Frame::unbind() {
   bindings.inputs.clear();
   bindings.output.reset();
   bindings.workspace.reset();
+  bindings.overflows.reset();
+  bindings.overflow_offset = 0;
 }
 
 FramePool::Lease::Lease(FramePool& pool) : pool_(pool) {

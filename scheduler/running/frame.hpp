@@ -27,6 +27,21 @@ struct Port {
   bool is_staged = false;
 };
 
+/// The words in which a GPU's kernels report an overflow of float16: one for each step of a plan.
+class OverflowFlags {
+ public:
+  /// Clears so many flags, unless they are known to be clear.
+  void prepare(std::size_t count, Backend& gpu);
+  void bind(std::size_t flag, Bindings& bindings) const;
+  /// Waits for the kernels, and returns the flags that they have set.
+  std::vector<std::size_t> take(Backend& gpu);
+
+ private:
+  GrowingBuffer buffer_;
+  std::vector<std::byte> copy_;
+  bool is_clear_ = false;
+};
+
 /// Each array is indexed by Side.
 struct Frame {
   std::array<GrowingBuffer, 2> arenas;
@@ -35,6 +50,7 @@ struct Frame {
   std::array<std::vector<Port>, 2> outputs;
   std::vector<BufferPtr> strings;
   Bindings bindings;
+  OverflowFlags overflows;
 
   /// Lets go of the caller's tensors and of all strings.
   void unbind();

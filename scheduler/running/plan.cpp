@@ -67,6 +67,7 @@ Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
         return PreparedOperator(targets_.on(side), std::move(task.launches), std::move(provenance));
       });
   workspace_bytes_[side] = std::max(workspace_bytes_[side], prepared.workspace_bytes());
+  watches_gpu_ |= side == kGpu && task.watches_overflow;
   std::vector<std::vector<int>> inputs;
   for (const PreparedOperator::Part& part : prepared.parts())
     inputs.push_back(slots_for(part, task, weights));
@@ -108,14 +109,19 @@ std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<cons
                                   Frame& frame, bool zero_copy) const {
   bind(inputs, outputs, frame, zero_copy);
   forget_earlier_runs(outputs, frame, *targets_.device);
-  for (const auto& step : steps_) {
+  if (watches_gpu_) frame.overflows.prepare(steps_.size(), *targets_.device);
+  std::optional<Overflow> on_host;
+  for (std::size_t step = 0; step < steps_.size() && !on_host; ++step) {
     poll_interrupt_check();
-    if (const auto* compute = std::get_if<Compute>(&step)) {
-      if (std::optional<Overflow> overflow = perform(*compute, frame)) return overflow;
+    if (watches_gpu_) frame.overflows.bind(step, frame.bindings);
+    if (const auto* compute = std::get_if<Compute>(&steps_[step])) {
+      on_host = perform(*compute, frame);
     } else {
-      perform(std::get<MemoryPlan::Move>(step), frame);
+      perform(std::get<MemoryPlan::Move>(steps_[step]), frame);
     }
   }
+  if (std::optional<Overflow> earlier = overflow_on_gpu(frame)) return earlier;
+  if (on_host) return on_host;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;
     deliver_output(frame.outputs[side][i], outputs[i], targets_.on(side));
@@ -176,6 +182,15 @@ std::optional<Overflow> Plan::perform(const Compute& compute, Frame& frame) cons
                [&] { compute.prepared.run(compute.prepared.parts()[part], bindings); });
   }
   return has_overflowed ? std::optional(Overflow{compute.nodes}) : std::nullopt;
+}
+
+std::optional<Overflow> Plan::overflow_on_gpu(Frame& frame) const {
+  if (!watches_gpu_) return std::nullopt;
+  for (const std::size_t step : frame.overflows.take(*targets_.device)) {
+    const auto& compute = std::get<Compute>(steps_[step]);
+    if (compute.watches_overflow) return Overflow{compute.nodes};
+  }
+  return std::nullopt;
 }
 
 void Plan::perform(const MemoryPlan::Move& move, Frame& frame) const {

@@ -39,7 +39,8 @@ class Plan {
   std::span<const View> input_views() const { return input_views_; }
 
   /// The tensors have the layouts that were planned for, and may be on any device. With
-  /// `zero_copy`, having to copy one is an error. It stops at a task in which float16 overflows.
+  /// `zero_copy`, having to copy one is an error. It gives the first task in which float16
+  /// overflowed, and then the outputs are of no use.
   [[nodiscard]] std::optional<Overflow> run(std::span<const Tensor> inputs,
                                             std::span<const Tensor> outputs, Frame& frame,
                                             bool zero_copy) const;
@@ -61,6 +62,7 @@ class Plan {
             bool zero_copy) const;
   const BufferPtr& buffer_of(int slot, const Frame& frame) const;
   std::optional<Overflow> perform(const Compute& compute, Frame& frame) const;
+  std::optional<Overflow> overflow_on_gpu(Frame& frame) const;
   void perform(const MemoryPlan::Move& move, Frame& frame) const;
 
   const GraphState& graph_;
@@ -73,6 +75,7 @@ class Plan {
   std::vector<int> fed_;  // The slots that hold inputs.
   std::vector<std::variant<Compute, MemoryPlan::Move>> steps_;
   std::array<std::size_t, 2> workspace_bytes_{};
+  bool watches_gpu_ = false;
 };
 
 }  // namespace tercet

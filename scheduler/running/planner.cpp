@@ -97,11 +97,11 @@ void Planner::rewrite(Program& program, const Backend& device) {
   keep_values_quantized(program);
   if (folded_.graph.is_model) widen_float16_totals(program);
   if (settings_.precision == Precision::Float16) {
-    store_in_float16(program, {wide_nodes_, device.has_half_arithmetic(), device.is_host()}, cpu);
+    store_in_float16(program, {wide_nodes_, device.has_half_arithmetic()}, cpu);
   } else if (folded_.graph.is_model && device.is_host()) {
     widen_float16_layers(program);
   }
-  (device.is_host() ? keep_channels_last : block_channels)(program);
+  keep_channels_last(program);
   derived_.fold(program, cpu);
   merge_repeats(program, settings_.placement.pins);
 }
@@ -113,7 +113,8 @@ Schedule Planner::schedule_on(const Backend& device, Program program,
   // What is verified must have the bits of the operators run one by one.
   const bool is_free = device.is_host() || !policy.is_verified;
   const FastMath fast_math{is_free && settings_.precision == Precision::Float16,
-                           is_free && settings_.winograd};
+                           is_free && settings_.winograd,
+                           settings_.precision == Precision::Float16};
   const FusionRules rules{device,      *settings_.targets.cpu, policy.costs.has_value(),
                           policy.pins, policy.avoided,         fast_math,
                           wide_nodes_};
@@ -126,7 +127,7 @@ Schedule Planner::schedule_on(const Backend& device, Program program,
 void Planner::watch_for_overflow(Schedule& schedule) const {
   const auto is_wide = [this](int node) { return wide_nodes_.contains(node); };
   for (Task& task : schedule.tasks) {
-    task.watches_overflow = task.side == kHost && !std::ranges::all_of(task.nodes, is_wide) &&
+    task.watches_overflow = !std::ranges::all_of(task.nodes, is_wide) &&
                             std::ranges::any_of(task.launches, gives_float16, &Launch::spec);
     if (std::ranges::any_of(task.nodes, is_wide))
       task.reason += "; it overflowed float16, and is kept in float32";

@@ -42,6 +42,19 @@ void paste(std::string_view text, std::set<std::string>& included, std::string& 
   }
 }
 
+std::string buffer_list(const Shader& shader, bool is_vulkan) {
+  std::string list;
+  int binding = 0;
+  for (const std::string& buffer : shader.buffers) {
+    const auto own = shader.vector_words.find(buffer);
+    const int words = own == shader.vector_words.end() ? 4 : own->second;
+    list += fmt::format(
+        " DO({}, {}, uint{}, {})", buffer, binding++, words == 1 ? "" : std::to_string(words),
+        is_vulkan && shader.read_only.contains(buffer) ? "readonly buffer" : "buffer");
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string_view shader_file(std::string_view path) {
@@ -51,27 +64,47 @@ std::string_view shader_file(std::string_view path) {
   fail(ErrorCode::Unsupported, "there is no shader file {}", quote(path));
 }
 
+bool converts_float16(const Shader& shader) {
+  return shader.text.find("_f16") != std::string::npos ||
+         shader.text.find("=f16") != std::string::npos;
+}
+
 GpuProgramSource assemble(const Shader& shader, const DeviceInfo& device, const GpuLimits& limits) {
+  GpuCapabilities uses = shader.uses;
+  uses.float16_storage = limits.capabilities.float16_storage && converts_float16(shader);
+  uses.pushed_words = std::min(uses.pushed_words, limits.capabilities.pushed_words);
+
   const bool is_vulkan = device.kind == DeviceKind::Vulkan;
   std::string program = is_vulkan ? "#version 450\n" : "";
-  if (is_vulkan || device.flushes_subnormals) program += "#define LAX_FLOATS\n";
+  const auto add_prelude = [&](std::string_view part) {
+    program +=
+        shader_file(fmt::format("dialect/{}{}.shader", is_vulkan ? "vulkan" : "opencl", part));
+  };
+  if (uses.float16_storage) add_prelude("_float16");
+  if (uses.float16_arithmetic) add_prelude("_halves");
+  if (uses.subgroups) add_prelude("_subgroups");
+  if (uses.dot_products) add_prelude("_dot");
+  if (device.flushes_subnormals || device.may_lose_nan) program += "#define LAX_FLOATS\n";
   program += fmt::format(
       "#define GROUP_SIZE {}\n#define SHARED_WORDS {}\n#define PARAMETER_QUADS {}\n"
-      "#define FOR_EACH_BUFFER(DO)",
-      shader.group_size, shader.shared_words, kMaxGpuParameters / 4);
-  std::uint32_t bindings = 0;
-  for (const std::string& buffer : shader.buffers) {
-    program += fmt::format(" DO({}, {})", buffer, bindings++);
-  }
-  program += '\n';
+      "#define PUSHED_WORDS {}\n#define FOR_EACH_BUFFER(DO){}\n",
+      shader.group_size, shader.shared_words, kMaxGpuParameters / 4, uses.pushed_words,
+      buffer_list(shader, is_vulkan));
+  const std::uint32_t bindings = shader.buffers.size();
   if (limits.may_hide_killed_jobs)
     program += fmt::format("#define COUNTER_BINDING {}\n", bindings + 1);
-  program += shader_file(is_vulkan ? "dialect/vulkan.shader" : "dialect/opencl.shader");
+  add_prelude("");
+  program += shader_file("dialect/parameters.shader");
 
   std::set<std::string> included;
   paste(shader.text, included, program);
-  return {shader.name,       std::move(program),      bindings,
-          shader.group_size, 4 * shader.shared_words, limits.may_hide_killed_jobs};
+  return {shader.name,
+          std::move(program),
+          bindings,
+          shader.group_size,
+          4 * shader.shared_words,
+          limits.may_hide_killed_jobs,
+          uses};
 }
 
 }  // namespace tercet::shaders

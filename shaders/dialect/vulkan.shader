@@ -36,18 +36,23 @@ uint mul_hi(uint a, uint b) {
 #define Context int
 
 layout(local_size_x = GROUP_SIZE) in;
-layout(std140, set = 0, binding = 0) uniform Parameters { uvec4 parameters[PARAMETER_QUADS]; };
+layout(std140, set = 0, binding = 0) uniform Parameters { uvec4 parameters[PARAMETER_QUADS + 1]; };
+#if PUSHED_WORDS > 0
+layout(push_constant) uniform Pushed { uint pushed[PUSHED_WORDS]; };
+#define PUSHED_WORD(c, index) pushed[index]
+#endif
 // One block serves both access widths, since Midgard drivers fail on aliased bindings.
-#define DECLARE_BUFFER(name, number) \
-  layout(std430, set = 0, binding = number + 1) buffer Block_##name { uvec4 name[]; };
+#define DECLARE_BUFFER(name, number, Vector, storage) \
+  layout(std430, set = 0, binding = number + 1) storage Block_##name { Vector name[]; };
 FOR_EACH_BUFFER(DECLARE_BUFFER)
 #if SHARED_WORDS > 0
 shared uint shared_words[SHARED_WORDS];
 #endif
 
-#define PARAMETER(c, index) parameters[(index) >> 2][(index) & 3]
+#define TABLE_WORD(c, index) parameters[(index) >> 2][(index) & 3]
 #define WORD(c, name, index) name[(index) >> 2][(index) & 3]
 #define QUAD(c, name, index) name[index]
+#define VECTOR(c, name, index) name[index]
 #define ATOMIC_AND(c, name, index, bits) atomicAnd(WORD(c, name, index), bits)
 #define ATOMIC_OR(c, name, index, bits) atomicOr(WORD(c, name, index), bits)
 #define ATOMIC_MAX(c, name, index, value) atomicMax(WORD(c, name, index), value)
@@ -64,6 +69,7 @@ void main() {
   run(0, gl_GlobalInvocationID.x);
 #ifdef COUNTER_BINDING
   barrier();
-  if (gl_LocalInvocationIndex == 0u) atomicAdd(finished_groups, 1u);
+  // The local index would take a register of its own from the start.
+  if (gl_GlobalInvocationID.x % GROUP_SIZE == 0u) atomicAdd(finished_groups, 1u);
 #endif
 }

@@ -12,7 +12,7 @@ STRUCT(Axes) {
   uint outer_end;
 };
 
-Axes axes_at(Context c, uint position) {
+INLINED Axes axes_at(Context c, uint position) {
   Axes axes;
   axes.stride = PARAMETER(c, position);
   axes.row_length = make_uint2(PARAMETER(c, position + 1u), PARAMETER(c, position + 2u));
@@ -27,8 +27,8 @@ uint locate(Context c, Axes axes, uint number) {
   uint wraps = quotient(number, axes.row_length);
   uint index = number * axes.stride + wraps * axes.row_jump;
   for (uint at = axes.outer_begin; at < axes.outer_end; at += 3u) {
-    wraps = quotient(wraps, make_uint2(PARAMETER(c, at), PARAMETER(c, at + 1u)));
-    index += wraps * PARAMETER(c, at + 2u);
+    wraps = quotient(wraps, make_uint2(TABLE_WORD(c, at), TABLE_WORD(c, at + 1u)));
+    index += wraps * TABLE_WORD(c, at + 2u);
   }
   return index;
 }

@@ -1,5 +1,5 @@
 // Between integers and floats. To a float rounds once, to nearest even. To an integer truncates,
-// saturates at a `limit` such as 127, and gives 0 for NaN.
+// saturates, and gives 0 for NaN.
 #include "elements/int64.shader"
 #include "expression/float_rounding.shader"
 
@@ -12,6 +12,27 @@ uint u64_to_float(uint2 a, uint2 format) {
 
 uint i64_to_float(uint2 a, uint2 format) {
   return u64_to_float(abs_64(a), format) | (is_negative_64(a) ? format.x : 0u);
+}
+
+uint i32_to_f32(uint a) {
+#ifdef LAX_FLOATS  // Vulkan does not say how a conversion rounds, but these two are exact.
+  precise float sum = to_float(to_int(a & 0xffffff00u)) + to_float(a & 0xffu);
+  return float_bits(sum);
+#else
+  return float_bits(to_float(to_int(a)));
+#endif
+}
+
+// To at most 16 bits, whose limits are floats too. Requantising ends in this, so it has no branch.
+uint float_to_narrow(float x, float lowest, float highest) {
+#ifdef LAX_FLOATS
+  uint magnitude = float_bits(x) & 0x7fffffffu;
+  uint bounded = magnitude > 0x7f800000u ? 0u : min(magnitude, 0x47800000u);  // 2^16
+  x = bits_float((float_bits(x) & 0x80000000u) | bounded);
+#else
+  x = x == x ? x : 0.0f;
+#endif
+  return to_uint(to_int(clamp(x, lowest, highest)));
 }
 
 bool has_sign_bit(float x) { return float_bits(x) >= 0x80000000u; }
@@ -30,13 +51,11 @@ uint2 whole_magnitude_64(float x) {
   return shift_left_64(make_uint2(significand, 0u), (magnitude >> 23u) - 150u);
 }
 
-uint float_to_u32(float x, uint limit) {
-  return has_sign_bit(x) ? 0u : min(whole_magnitude_32(x), limit);
-}
+uint float_to_u32(float x) { return has_sign_bit(x) ? 0u : whole_magnitude_32(x); }
 
-uint float_to_i32(float x, uint limit) {
+uint float_to_i32(float x) {
   uint magnitude = whole_magnitude_32(x);
-  return has_sign_bit(x) ? 0u - min(magnitude, limit + 1u) : min(magnitude, limit);
+  return has_sign_bit(x) ? 0u - min(magnitude, 0x80000000u) : min(magnitude, 0x7fffffffu);
 }
 
 uint2 float_to_u64(float x) { return has_sign_bit(x) ? from_i32(0) : whole_magnitude_64(x); }

@@ -4,9 +4,12 @@
 #include "shaders/expression/expression_code.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/types.hpp"
 
 namespace tercet::shaders {
 namespace {
@@ -16,6 +19,7 @@ using enum ElementOp;
 struct Value {
   DataType type = DataType::Undefined;
   std::string code;
+  std::optional<std::uint64_t> constant{};  // Its bits.
 };
 
 bool is_quad(DataType type) { return size_of(type) == 16; }
@@ -60,6 +64,8 @@ class InstructionWriter {
     if (kIntegers.contains(to)) return wrapped(as_wide(x) + ".x", to);
     if (size_of(x.type) <= 2) return narrowed(fmt::format("to_float({})", as_number(x)), to);
     need("expression/casts");
+    if (x.type == DataType::Int32 && to == DataType::Float)
+      return fmt::format("i32_to_f32({})", x.code);
     return fmt::format("{}64_to_float({}, {})", is_signed(x.type) ? 'i' : 'u', as_wide(x),
                        format_of(to));
   }
@@ -94,7 +100,7 @@ class InstructionWriter {
 
   std::string narrowed(std::string_view number, DataType type) {
     need("elements/floats");
-    return fmt::format("to_{}({})", float_suffix(type), number);
+    return fmt::format("to_{}(c, {})", float_suffix(type), number);
   }
 
   std::string float_operation(ElementOp op, const Value& a, const Value& b) {
@@ -105,10 +111,15 @@ class InstructionWriter {
       return fmt::format("float_{}({}, {})", name, operands, format);
     };
     switch (op) {
-      case Abs:
-      case Sign:
       case Minimum:
-      case Maximum: return on_bits(row_of(op).name);
+      case Maximum:
+        if (is_plain_bound(op, b)) return bounded(op, a, b);
+        if (is_plain_bound(op, a)) return bounded(op, b, a);
+        if (a.type != DataType::Float) return on_bits(row_of(op).name);
+        need("expression/float_extremes");
+        return fmt::format("{}_f32({}, {})", row_of(op).name, a.code, b.code);
+      case Abs:
+      case Sign: return on_bits(row_of(op).name);
       case Neg: return fmt::format("{} ^ {:#x}u", a.code, 0x80000000U >> unused_bits(a.type));
       case IsInf: return truth(on_bits("is_inf"));
       case IsNaN: return truth(on_bits("is_nan"));
@@ -119,6 +130,21 @@ class InstructionWriter {
       case DivideRounded: return divide_rounded(a, b);
       default: return through_float32(op, a, b);
     }
+  }
+
+  // A constant that every equal value may be replaced by: not NaN, nor the zero that loses a tie.
+  static bool is_plain_bound(ElementOp op, const Value& x) {
+    if (!x.constant) return false;
+    const std::uint64_t sign = element_bits(x.type, -0.0);
+    return (*x.constant & ~sign) <= element_bits(x.type, INFINITY) &&
+           *x.constant != (op == Maximum ? sign : 0);
+  }
+
+  // ReLU and clipping.
+  std::string bounded(ElementOp op, const Value& x, const Value& bound) {
+    need("expression/float_extremes");
+    return fmt::format("{}({}, {}, {}, {}, {})", op == Maximum ? "AT_LEAST" : "AT_MOST", x.code,
+                       bound.code, as_float(x), as_float(bound), format_of(x.type));
   }
 
   std::string divide_rounded(const Value& a, const Value& b) {
@@ -211,9 +237,13 @@ class InstructionWriter {
       return truth(fmt::format("float_abs({}, {}) != 0u", x.code, format_of(x.type)));
     }
     const char sign = is_signed(to) ? 'i' : 'u';
-    if (is_wide(to)) return fmt::format("float_to_{}64({})", sign, as_float(x));
-    const std::uint32_t limit = 0xFFFFFFFFU >> (unused_bits(to) + (is_signed(to) ? 1 : 0));
-    return wrapped(fmt::format("float_to_{}32({}, {:#x}u)", sign, as_float(x), limit), to);
+    if (size_of(to) >= 4)
+      return fmt::format("float_to_{}{}({})", sign, 8 * size_of(to), as_float(x));
+    const int highest =
+        static_cast<int>(0xFFFFFFFFU >> (unused_bits(to) + (is_signed(to) ? 1 : 0)));
+    const int lowest = is_signed(to) ? -highest - 1 : 0;
+    return wrapped(fmt::format("float_to_narrow({}, {}.0f, {}.0f)", as_float(x), lowest, highest),
+                   to);
   }
 
   std::set<std::string> includes_;
@@ -237,6 +267,10 @@ std::string packed(const Value& x) {
 std::string constant_code(const std::string& name, DataType type) {
   if (is_quad(type)) return fmt::format("make_uint4({0}(c).x, {0}(c).y, 0u, 0u)", name);
   return unpacked(name + "(c)", type);
+}
+
+bool is_one(const Instruction& instruction) {
+  return instruction.op == Constant && instruction.immediate == element_bits(instruction.type, 1.0);
 }
 
 std::string argument_list(const Expression& expression) {
@@ -281,6 +315,10 @@ std::string expression_code(const Expression& expression, std::string_view funct
         case ElementOp::Select:
           return fmt::format("{} != 0u ? {} : {}", operand(0).code, operand(1).code,
                              operand(2).code);
+        case DivideRounded:  // Requantising divides by 1, once the scale is in the product's.
+          if (is_one(expression.instructions()[instruction.operands[1]]))
+            return writer.operation(Round, operand(0), {});
+          [[fallthrough]];
         default: return writer.operation(instruction.op, operand(0), operand(1));
       }
     };
@@ -288,6 +326,7 @@ std::string expression_code(const Expression& expression, std::string_view funct
                         is_one_word(instruction.type) ? "uint" : element_type(instruction.type),
                         values.size(), code());
     values.push_back({instruction.type, fmt::format("v{}", values.size())});
+    if (instruction.op == Constant) values.back().constant = instruction.immediate;
   }
 
   const Value& result = values.back();

@@ -20,7 +20,8 @@ std::vector<int> inputs_read(const Expression& expression);
 
 /// Defines `uint2 <function>(Context c, uint2, ...)`, with an argument for each of inputs_read().
 /// Arguments and result are elements as in elements/packet.shader, but a complex128 is a uint4. The
-/// text is the same for any values of the constants, and for types that the operators treat alike.
+/// text is the same for any constants but a divisor of 1, and for types that the operators treat
+/// alike.
 std::string expression_code(const Expression& expression, std::string_view function);
 
 /// Adds the constants that the function reads.

@@ -9,8 +9,15 @@ uint2 split_magnitude(uint magnitude) {
 }
 
 #ifndef LAX_FLOATS
-float add_f32(float x, float y) { return x + y; }
-float multiply_f32(float x, float y) { return x * y; }
+float add_f32(float x, float y) {
+  precise float sum = x + y;
+  return sum;
+}
+
+float multiply_f32(float x, float y) {
+  precise float product = x * y;
+  return product;
+}
 #else
 // Times 2^64, which makes a subnormal normal; and back. Both are exact for the sums below.
 float enlarge_tiny(uint bits) {

@@ -3,8 +3,12 @@
 
 float ${name}_f32(float x) {
   uint sign_bit = float_bits(x) & 0x80000000u;
+#ifdef LAX_FLOATS
   uint magnitude = float_bits(x) ^ sign_bit;
-  if (magnitude == 0u || magnitude >= 0x4b000000u) return x;  // From 2^23 up, all are whole.
-  float normal = bits_float(sign_bit | max(magnitude, 0x00800000u));
-  return bits_float(sign_bit | float_bits(${builtin}(normal)));
+  float normal = bits_float(sign_bit | clamp(magnitude, 0x00800000u, 0x4b000000u));
+  float whole = bits_float(sign_bit | float_bits(${builtin}(normal)));
+  return magnitude - 1u < 0x4b000000u ? whole : x;  // From 2^23 up, all are whole.
+#else
+  return bits_float(sign_bit | float_bits(${builtin}(x)));
+#endif
 }

@@ -14,15 +14,37 @@ namespace {
 // Shaders hold the number of an element in 31 bits.
 constexpr std::int64_t kMaxMapElements = (std::int64_t{1} << 31) - 1;
 // The rest are kept for the family, whose need varies with its cuts, and so with offsets.
-constexpr std::size_t kMaxMapParameters = kMaxGpuParameters - 112;
+constexpr std::size_t kMaxMapParameters = kMaxGpuParameters - 136;
+
+// How aligned_input.shader reads a view.
+struct AlignedForm {
+  bool has_rows;
+  bool repeats;
+  bool is_by_column;
+};
+
+std::optional<AlignedForm> aligned_form(View view, const AlignedRows& rows) {
+  const int rank = coalesce({&view, 1}, 0, view.rank());
+  if (rank == 0 || rank > 2 || view.shape.back() % 4 != 0) return std::nullopt;
+  const bool repeats = view.strides.back() == 0;
+  const bool is_aligned =
+      view.strides.back() == 1 && view.offset % 4 == 0 && (rank == 1 || view.strides[0] % 4 == 0);
+  if (!repeats && !is_aligned) return std::nullopt;
+  return AlignedForm{rank == 2, repeats,
+                     rank == 2 && view.strides[0] == 0 && view.shape[1] == rows.length};
+}
 
 }  // namespace
 
-void check_binds_whole(std::string_view what, const View& view, const GpuLimits& limits) {
+bool binds_whole(const View& view, const GpuLimits& limits) {
   const std::uint64_t bytes = footprint(view).size() * size_of(view.type);
-  if (bytes + limits.binding_alignment + kGpuBufferPadding <= binding_range(limits)) return;
+  return bytes + limits.binding_alignment + kGpuBufferPadding <= binding_range(limits);
+}
+
+void check_binds_whole(std::string_view what, const View& view, const GpuLimits& limits) {
+  if (binds_whole(view, limits)) return;
   fail(ErrorCode::Unsupported, "{} spans {} bytes, but must fit a binding of {} at any offset",
-       what, bytes, binding_range(limits));
+       what, footprint(view).size() * size_of(view.type), binding_range(limits));
 }
 
 std::optional<FusedCode> FusedCode::for_load(const KernelSpec& spec, const GpuLimits& limits) {
@@ -70,7 +92,7 @@ void FusedCode::check_iterations(std::int64_t elements, std::int64_t budget) con
   shaders::check_iterations(expression_, inputs_, elements, budget);
 }
 
-void FusedCode::add_to(Shader& shader, int most_lanes) const {
+void FusedCode::add_to(Shader& shader, int most_lanes, std::optional<AlignedRows> aligned) const {
   // As in a map of its own: 128 bits of the widest operand, but at least 4.
   std::size_t widest = size_of(result_type());
   for (const Operand& input : inputs_) widest = std::max(widest, size_of(input.view.type));
@@ -80,8 +102,17 @@ void FusedCode::add_to(Shader& shader, int most_lanes) const {
   std::string input_list;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const std::string& buffer = shader.buffers.emplace_back(input_name(i));
-    shader.text += fmt::format("#include \"fusion/input.shader\" name={} bytes={} lanes={}\n",
-                               buffer, size_of(inputs_[i].view.type), lanes);
+    const std::size_t bytes = size_of(inputs_[i].view.type);
+    const std::string arguments = fmt::format("name={} bytes={} lanes={}", buffer, bytes, lanes);
+    if (const auto form = aligned ? aligned_form(inputs_[i].view, *aligned) : std::nullopt) {
+      shader.text += fmt::format(
+          "#include \"fusion/aligned_input.shader\" {} has_rows={:d} repeats={:d} "
+          "is_by_column={:d}\n",
+          arguments, form->has_rows, form->repeats, form->is_by_column);
+      if (!form->repeats) shader.access_in_vectors(buffer, 4 * bytes);
+    } else {
+      shader.text += fmt::format("#include \"fusion/input.shader\" {}\n", arguments);
+    }
     input_list += fmt::format(" DO({})", buffer);
   }
   shader.text += fmt::format(

@@ -15,8 +15,16 @@
 
 namespace tercet::shaders {
 
-/// Throws ErrorCode::Unsupported unless `view` would fit one binding at any offset.
+/// Whether `view` would fit one binding at any offset.
+bool binds_whole(const View& view, const GpuLimits& limits);
+/// Throws ErrorCode::Unsupported unless it would.
 void check_binds_whole(std::string_view what, const View& view, const GpuLimits& limits);
+
+/// Says that each packet is whole, and starts at a multiple of four.
+struct AlignedRows {
+  std::int64_t length =
+      0;  ///< Unless it is 0, the shader knows each packet's column in rows so long.
+};
 
 /// What it refuses, by throwing ErrorCode::Unsupported, never depends on the offsets of the views.
 class FusedCode {
@@ -31,7 +39,8 @@ class FusedCode {
   void check_iterations(std::int64_t elements, std::int64_t budget) const;
 
   /// Appends the inputs' buffers and fusion/mapped.shader, for packets of up to `most_lanes`.
-  void add_to(Shader& shader, int most_lanes) const;
+  void add_to(Shader& shader, int most_lanes,
+              std::optional<AlignedRows> aligned = std::nullopt) const;
   /// Appends the inputs, their parameters, and the cost of evaluating so many elements.
   void add_to(Launch& launch, std::int64_t elements) const;
 

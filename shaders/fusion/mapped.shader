@@ -4,11 +4,12 @@
 #include "elements/packet.shader"
 #define MAPPED_LANES ${lanes}u
 
-#define READ_INPUT(name) Packet packet_##name = read_##name(c, first, end);
+#define READ_INPUT(name) Packet packet_##name = read_mapped_##name(c, first, end, column);
 #define ARGUMENT_LANE(name, bytes) , lane_of(packet_##name, lane, bytes)
 
-// The results from element number `first`. No input is read from number `end` on.
-Packet mapped(Context c, uint first, uint end, Packet packet_product) {
+// The results from element number `first`. No input is read from number `end` on. Only
+// AlignedRows have a `column`.
+Packet mapped(Context c, uint first, uint end, uint column, Packet packet_product) {
   FOR_EACH_INPUT(READ_INPUT)
   Packet packet = empty_packet();
   for (uint lane = 0u; lane < MAPPED_LANES; ++lane) {

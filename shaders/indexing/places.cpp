@@ -28,7 +28,6 @@ Launch PlaceFinder::launch_for(std::span<const Range> picks, std::int64_t origin
   launch.operands = {{1, {first.type, {all.size()}, {1}, all.begin}},
                      {kStatusSlot, View::dense({DataType::Uint32, {4}})}};
   Parameters& parameters = launch.parameters;
-  parameters.add("ticket", 0);
   for (int k = 0; k < kMaxRank; ++k) {
     parameters.add(fmt::format("extent{}", k), k < extents.size() ? extents[k] : 0);
     parameters.add(fmt::format("stride{}", k), k < extents.size() ? strides[k] : 0);

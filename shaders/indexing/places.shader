@@ -3,7 +3,7 @@
 
 // The first to report is the one that is heard. See Report in index_checks.cpp.
 void report_bad_index(Context c, uint2 index, uint extent) {
-  if (ATOMIC_MAX(c, status, 0u, ticket(c)) == ticket(c)) return;
+  if (ATOMIC_MAX(c, status, 0u, TICKET(c)) == TICKET(c)) return;
   WORD(c, status, 1u) = extent;
   WORD(c, status, 2u) = index.x;
   WORD(c, status, 3u) = index.y;
@@ -26,8 +26,8 @@ uint place_of(Context c, uint number) {
   uint place = first_place(c) + locate(c, walk_axes(c), number);
   uint at = indices_offset(c) + first_index(c) + locate(c, index_axes(c), number);
   for (uint k = 0u; k < depth(c); ++k) {
-    // After the ticket come an extent and a stride for each index.
-    place += position_at(c, at, PARAMETER(c, 2u * k + 1u)) * PARAMETER(c, 2u * k + 2u);
+    // The first parameters are an extent and a stride for each index.
+    place += position_at(c, at, TABLE_WORD(c, 2u * k)) * TABLE_WORD(c, 2u * k + 1u);
     at += index_step(c);
   }
   return place;

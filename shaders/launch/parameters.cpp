@@ -43,6 +43,11 @@ void Parameters::add_divisor(std::string name, std::int64_t divisor) {
   append_divisor(fixed_, divisor);
 }
 
+void Parameters::add_count(const std::string& name, std::int64_t count) {
+  add(name, count);
+  add_divisor(name + "_divisor", std::min(count, kEndless));
+}
+
 void Parameters::add_axes(std::string name, View view) {
   entries_.push_back({std::move(name), Kind::Axes, fixed_.size()});
   const int innermost = coalesce({&view, 1}, 0, view.rank()) - 1;

@@ -18,6 +18,9 @@ class Parameters {
   void add_pair(std::string name, std::uint64_t value);
   /// For `quotient(n, name(c))` of elements/axes.shader. `divisor` is in [1, 2^31].
   void add_divisor(std::string name, std::int64_t divisor);
+  /// Both a uint `name` and `name`_divisor. A count that is too large for a divisor belongs to a
+  /// box that will be cut further.
+  void add_count(const std::string& name, std::int64_t count);
   /// For `locate(c, name(c), i)` of elements/axes.shader, which gives the distance from the first
   /// element of `view` to number i in row-major order. Its rank is not part of the shader's text.
   void add_axes(std::string name, View view);
@@ -27,6 +30,8 @@ class Parameters {
   /// The definitions of the names, which do not depend on the values.
   std::string declarations() const;
   std::vector<std::uint32_t> words() const;
+  /// How many of the first words the text reads at constant positions.
+  std::uint32_t named_words() const { return fixed_.size(); }
 
  private:
   enum class Kind { Word, Pair, Axes };

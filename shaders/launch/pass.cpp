@@ -125,8 +125,16 @@ class Splitter {
            pass_.shader.name, piece.parameters.size(), kMaxGpuParameters);
     }
     piece.group_count = group_count(launch);
+    piece.is_partial = launch.is_partial;
     piece.seconds = estimate_seconds(launch);
-    if (pass_.pieces.empty()) pass_.shader.text.insert(0, launch.parameters.declarations());
+    if (pass_.pieces.empty()) {
+      pass_.shader.text.insert(0, launch.parameters.declarations());
+      pass_.shader.uses.pushed_words = launch.parameters.named_words();
+      for (std::size_t i = 0; i < piece.bindings.size(); ++i) {
+        if (is_only_read(piece.bindings[i].slot))
+          pass_.shader.read_only.insert(pass_.shader.buffers[i]);
+      }
+    }
     pass_.pieces.push_back(std::move(piece));
   }
 
@@ -147,6 +155,19 @@ View within(View view, std::span<const Range> ranges) {
   int axis = 0;
   for (const Range& range : ranges) view = sliced(view, axis++, range.begin, range.count);
   return view;
+}
+
+std::int64_t bindable_from(std::size_t byte, const GpuLimits& limits) {
+  return divide_up(static_cast<std::int64_t>(byte), limits.binding_alignment) *
+         limits.binding_alignment;
+}
+
+void relocate(Pass& pass, Slot from, Slot to, std::uint64_t first_byte) {
+  for (Piece& piece : pass.pieces) {
+    for (BoundRange& range : piece.bindings) {
+      if (range.slot == from) range = {to, range.offset + first_byte, range.bytes};
+    }
+  }
 }
 
 std::uint64_t binding_range(const GpuLimits& limits) {

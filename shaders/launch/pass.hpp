@@ -47,8 +47,11 @@ using Slot = int;
 inline constexpr Slot kOutputSlot = -1;
 inline constexpr Slot kWorkspaceSlot = -2;
 inline constexpr Slot kTableSlot = -3;  ///< See Plan::table.
-/// Where a kernel reports a bad index. Its first parameter becomes the ticket of a StatusBuffer.
+/// Where a kernel reports a bad index. Its ticket is that of a StatusBuffer.
 inline constexpr Slot kStatusSlot = -4;
+inline constexpr Slot kOverflowSlot = -5;  ///< See Bindings::overflows.
+
+constexpr bool is_only_read(Slot slot) { return slot >= 0 || slot == kTableSlot; }
 
 struct Operand {
   Slot slot = 0;
@@ -68,6 +71,7 @@ struct Launch {
   /// Rough totals, for the time estimate: scalar instructions, and bytes to and from memory.
   double operations = 0;
   double bytes = 0;
+  bool is_partial = false;  ///< Whether it has only some of the terms of its sums.
 };
 
 /// On a small Mali.
@@ -85,13 +89,21 @@ struct Piece {
   std::vector<std::uint32_t> parameters;
   std::uint32_t group_count = 0;
   double seconds = 0;  ///< Estimated, on a small Mali.
+  bool is_partial = false;
 };
 
 /// One shader and its dispatches. Programs are cached by the shader's text, not by its name.
 struct Pass {
   Shader shader;
   std::vector<Piece> pieces;
+  bool ignores_overflow = false;  ///< A later pass notices one, and does without these results.
 };
+
+/// The first byte, from this one on, at which a binding may start.
+std::int64_t bindable_from(std::size_t byte, const GpuLimits& limits);
+
+/// Makes a pass that was planned for a buffer of its own use part of another, from a bindable byte.
+void relocate(Pass& pass, Slot from, Slot to, std::uint64_t first_byte);
 
 /// The most bytes that one binding may span.
 std::uint64_t binding_range(const GpuLimits& limits);

@@ -21,6 +21,7 @@ struct Mali {
   std::uint64_t max_binding_bytes;
   bool has_vulkan;
   bool has_float_controls_and_timestamps;  ///< In Vulkan. Many drivers of the G52 lack them.
+  GpuCapabilities capabilities;
 };
 
 constexpr std::uint64_t kMiB = 1 << 20;
@@ -29,13 +30,15 @@ constexpr std::uint64_t kMiB = 1 << 20;
 constexpr std::uint32_t kMaxGroupCount = 65535;
 constexpr std::uint32_t kMaxSharedBytes = 32 << 10;
 
+constexpr GpuCapabilities kWithoutDotProducts{true, true, false, kMaxPushedWords};
+
 // The tightest figure that any driver of each GPU reports, in either API (vulkan.gpuinfo.org,
 // Mesa's src/panfrost/vulkan, and clinfo dumps). The T860's Vulkan driver binds only 4 buffers,
-// which is too few; its 63 here are what fits OpenCL's 1024 bytes of kernel arguments.
+// which is too few; its 47 here are what fits OpenCL's 1024 bytes beside the pushed words.
 constexpr std::array<Mali, 3> kMalis{{
-    {"mali-g610", 1024, 64, 128, 256 * kMiB, true, true},
-    {"mali-g52", 384, 35, 256, 256 * kMiB, true, false},
-    {"mali-t860", 256, 63, 256, 128 * kMiB, false, false},
+    {"mali-g610", 1024, 64, 128, 256 * kMiB, true, true, kAllGpuCapabilities},
+    {"mali-g52", 384, 35, 256, 256 * kMiB, true, false, kWithoutDotProducts},
+    {"mali-t860", 256, 47, 256, 128 * kMiB, false, false, kWithoutDotProducts},
 }};
 
 const Mali& find_mali(std::string_view name, DeviceKind kind) {
@@ -57,6 +60,7 @@ GpuLimits tighten(GpuLimits limits, const Mali& mali) {
   limits.binding_alignment = std::max(limits.binding_alignment, mali.binding_alignment);
   limits.max_binding_bytes = std::min(limits.max_binding_bytes, mali.max_binding_bytes);
   limits.max_shared_bytes = std::min(limits.max_shared_bytes, kMaxSharedBytes);
+  limits.capabilities = common_to(limits.capabilities, mali.capabilities);
   return limits;
 }
 
@@ -68,6 +72,7 @@ class LimitedDriver final : public ForwardingDriver {
         limits_(limits),
         label_(fmt::format("{} as {}", info_.name, name)) {
     info_.limits = name;
+    info_.fast_paths = names_of(limits.capabilities);
   }
 
   const DeviceInfo& info() const override { return info_; }
@@ -75,7 +80,7 @@ class LimitedDriver final : public ForwardingDriver {
 
   std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
     check_program(source, limits_, label_);
-    if (const auto word = first_optional_feature(source.text, info_.kind); !word.empty()) {
+    if (const auto word = first_undeclared_feature(source, info_.kind); !word.empty()) {
       fail(ErrorCode::DeviceFailure, "{}: {} uses {}, which needs an optional feature", label_,
            source.name, quote(word));
     }
@@ -103,7 +108,8 @@ GpuFeatures mali_features(std::string_view name, DeviceKind kind) {
   const Mali& mali = find_mali(name, kind);
   return {.has_coherent_memory = false,
           .has_vulkan_float_controls = mali.has_float_controls_and_timestamps,
-          .has_vulkan_timestamps = mali.has_float_controls_and_timestamps};
+          .has_vulkan_timestamps = mali.has_float_controls_and_timestamps,
+          .capabilities = mali.capabilities};
 }
 
 std::unique_ptr<GpuDriver> with_mali_limits(std::unique_ptr<GpuDriver> driver,

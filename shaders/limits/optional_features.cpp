@@ -7,9 +7,9 @@
 namespace tercet {
 namespace {
 
-constexpr auto kOptionalTypes = std::to_array<std::string_view>(
-    {"double", "dvec", "half", "float16_t", "f16vec", "float64_t", "int8_t", "uint8_t", "int16_t",
-     "uint16_t", "int64_t", "uint64_t", "i64vec", "u64vec"});
+constexpr auto kOptionalTypes =
+    std::to_array<std::string_view>({"double", "dvec", "float64_t", "int8_t", "uint8_t", "int16_t",
+                                     "uint16_t", "int64_t", "uint64_t", "i64vec", "u64vec"});
 
 // OpenCL C reads 0.5 as a double, where the device has doubles, and as a float on a Mali.
 bool is_double_literal(std::string_view word) {
@@ -18,11 +18,16 @@ bool is_double_literal(std::string_view word) {
   return std::isdigit(word[0]) != 0 && is_float && !word.ends_with('f');
 }
 
-bool is_optional(std::string_view word, DeviceKind kind) {
+bool is_undeclared(std::string_view word, DeviceKind kind, const GpuCapabilities& uses) {
   const std::string_view without_width = word.substr(0, word.find_last_not_of("0123456789") + 1);
+  const bool has_halves = uses.float16_storage || uses.float16_arithmetic;
+  if (without_width == "half" || without_width == "f16vec" || word == "float16_t")
+    return !has_halves;
+  if (word == "extension" || word == "EXTENSION")
+    return !has_halves && !uses.dot_products && !uses.subgroups;
+  if (word.starts_with("subgroup") || word.starts_with("sub_group")) return !uses.subgroups;
   return std::ranges::find(kOptionalTypes, without_width) != kOptionalTypes.end() ||
-         word == "extension" || word == "EXTENSION" || word.starts_with("subgroup") ||
-         word.starts_with("sub_group") || (kind == DeviceKind::OpenCl && is_double_literal(word));
+         (kind == DeviceKind::OpenCl && is_double_literal(word));
 }
 
 // Of the name or number at the start of `text`. Zero if something else is there.
@@ -41,10 +46,12 @@ std::size_t word_length(std::string_view text) {
 
 }  // namespace
 
-std::string_view first_optional_feature(std::string_view text, DeviceKind kind) {
+std::string_view first_undeclared_feature(const GpuProgramSource& source, DeviceKind kind) {
+  std::string_view text = source.text;
   while (!text.empty()) {
     const std::size_t length = word_length(text);
-    if (length > 0 && is_optional(text.substr(0, length), kind)) return text.substr(0, length);
+    if (length > 0 && is_undeclared(text.substr(0, length), kind, source.uses))
+      return text.substr(0, length);
     text.remove_prefix(text.starts_with("//") ? std::min(text.find('\n'), text.size())
                                               : std::max<std::size_t>(length, 1));
   }

@@ -3,12 +3,13 @@
 
 #include <string_view>
 
-#include "tercet/device.hpp"
+#include "core/gpu_driver.hpp"
 
 namespace tercet {
 
-/// The first word of `text` that needs float64, float16 arithmetic, subgroups, an extension or, in
-/// Vulkan, integers other than of 32 bits. Empty if there is none. Some Mali lacks each of these.
-std::string_view first_optional_feature(std::string_view text, DeviceKind kind);
+/// The first word of its text that needs float64 or, in Vulkan, integers other than of
+/// 32 bits; or float16, subgroups or an extension, unless it says that it uses a capability for
+/// that. Empty if there is none.
+std::string_view first_undeclared_feature(const GpuProgramSource& source, DeviceKind kind);
 
 }  // namespace tercet

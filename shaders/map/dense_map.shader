@@ -1,5 +1,5 @@
 // Template: map.shader where every operand is as dense_input.shader needs it.
-#include "map/dense_input.shader" name=result bytes=${bytes} lanes=${lanes}
+#include "elements/store_aligned.shader" name=result bytes=${bytes} lanes=${lanes}
 
 #define READ_INPUT(name, bytes) Packet packet_##name = read_##name(c, invocation);
 #define INPUT_LANE(name, bytes) , lane_of(packet_##name, lane, bytes)
@@ -20,5 +20,5 @@ INLINED void run(Context c, uint invocation) {
     packet = with_lane(packet, lane - 1u, fourth, ${bytes}u);
 #endif
   }
-  write_result(c, invocation, packet);
+  store_aligned_result(c, result_offset(c) + invocation * ${lanes}u, packet);
 }

@@ -116,6 +116,8 @@ Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& l
   Shader shader = map_shader(map.expression, operands, lanes,
                              all_are_dense ? "dense_" : (lanes == 1 ? "quad_" : ""));
   shader.group_size = shape.group_size;
+  for (std::size_t i = 0; all_are_dense && i < operands.size(); ++i)
+    shader.access_in_vectors(shader.buffers[i], lanes * size_of(operands[i].view.type));
   std::vector<WorkAxis> axes = work_axes(operands.back().view.shape);
   if (all_are_dense) axes[0].granule = kDenseGranule;
   return {{make_pass(std::move(shader), axes, describe, limits)}};

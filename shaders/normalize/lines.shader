@@ -44,8 +44,8 @@ float4 read_terms(Context c, Item item, Line of, uint term, float4 padding) {
 }
 
 void write_results(Context c, Item item, Line of, uint term, float4 results) {
-  uint4 bits = make_uint4(to_${type}(results.x), to_${type}(results.y), to_${type}(results.z),
-                          to_${type}(results.w));
+  uint4 bits = make_uint4(to_${type}(c, results.x), to_${type}(c, results.y), to_${type}(c, results.z),
+                          to_${type}(c, results.w));
 #if ${bytes} == 2
   bits = make_uint4(bits.x | (bits.y << 16u), bits.z | (bits.w << 16u), 0u, 0u);
 #endif
@@ -70,7 +70,6 @@ float4 per_row(Context c, float4 lanes, bool takes_greater) {
   return combine(pairs.xxxx, pairs.yyyy, takes_greater);
 }
 
-// publish(), a barrier and of_team() give every member of a team the same result.
 // Each value that a kernel shares has an `area` of its own.
 uint shared_index(uint area, uint slot, uint lane) { return (4u * area + lane) * GROUP_SIZE + slot; }
 
@@ -91,10 +90,33 @@ float4 published(Context c, uint area, uint slot) {
                                 SHARED_WORD(c, shared_index(area, slot, 3u))));
 }
 
-float4 of_team(Context c, uint area, uint invocation, bool takes_greater) {
-  uint first = (invocation & (GROUP_SIZE - 1u)) >> team_shift(c) << team_shift(c);
+#ifdef HAS_SUBGROUPS
+INLINED float4 shuffled(Context c, float4 value, uint mask) {
+  uint4 bits = float4_bits(value);
+  uint first = shuffle_xor(bits.x, mask);
+  if (is_across(c) == 0u) return splat(bits_float(first));
+  return bits_float4(make_uint4(first, shuffle_xor(bits.y, mask), shuffle_xor(bits.z, mask),
+                                shuffle_xor(bits.w, mask)));
+}
+#endif
+
+// Gives every member of a team the same result. All of a group must call it.
+INLINED float4 of_team(Context c, uint area, uint invocation, float4 value, bool takes_greater) {
+  uint team_size = 1u << team_shift(c);
+  uint agreed = 1u;  // So many neighbours have the same value.
+#ifdef HAS_SUBGROUPS
+  for (; agreed < min(team_size, SUBGROUP_SIZE); agreed *= 2u) {
+    float4 other = shuffled(c, value, agreed);
+    bool is_lower = (invocation & agreed) == 0u;
+    value = combine(is_lower ? value : other, is_lower ? other : value, takes_greater);
+  }
+  if (agreed == team_size) return value;
+#endif
+  publish(c, area, invocation, value);
+  group_barrier();
+  uint first = invocation & (GROUP_SIZE - team_size);
   float4 result = published(c, area, first);
-  for (uint k = 1u; k < 1u << team_shift(c); ++k) {
+  for (uint k = agreed; k < team_size; k += agreed) {
     result = combine(result, published(c, area, first + k), takes_greater);
   }
   return result;

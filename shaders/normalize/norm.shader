@@ -69,19 +69,13 @@ void run(Context c, uint invocation) {
   float4 origin = origin_of(c, item, of);
   float4 rough_sum = splat(0.0f);
   if (is_centred(c) != 0u) rough_sum = summarize_share(c, item, of, origin).sum;
-  publish(c, 0u, invocation, rough_sum);
-  group_barrier();
 
   float share = merges(c) != 0u ? bits_float(inverse_length(c))
                                 : 1.0f / to_float(max(item.end - item.begin, 1u));
-  precise float4 shift = origin + of_team(c, 0u, invocation, false) * share;
+  precise float4 shift = origin + of_team(c, 0u, invocation, rough_sum, false) * share;
   Summary own = summarize_share(c, item, of, shift);
-  publish(c, 1u, invocation, own.sum);
-  publish(c, 2u, invocation, own.squares);
-  group_barrier();
-
-  float4 sum = of_team(c, 1u, invocation, false);
-  float4 squares = of_team(c, 2u, invocation, false);
+  float4 sum = of_team(c, 1u, invocation, own.sum, false);
+  float4 squares = of_team(c, 2u, invocation, own.squares, false);
   if (only_summarizes(c) != 0u) {
     save_summary(c, item, shift, sum, squares);
   } else {

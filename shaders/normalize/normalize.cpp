@@ -98,6 +98,7 @@ class NormalizePlanner {
       shader.text += "#include \"normalize/softmax.shader\"\n";
     }
     shader.shared_words = kSharedAreas * 4 * shader.group_size;
+    shader.uses.subgroups = limits_.capabilities.subgroups;
     plan_.passes.push_back(work_.make(
         std::move(shader), kOperationsPerTerm,
         [&](Launch& launch, const RowPart& part) { describe(stage, launch, part); }, limits_));
@@ -108,7 +109,7 @@ class NormalizePlanner {
     inputs_[0].add_to(launch, "x", part.rows, part.terms);
     output_.add_to(launch, "y", part.rows, part.terms);
     launch.operands.push_back(stage == NormalizeStage::Whole
-                                  ? launch.operands[0]
+                                  ? launch.operands[1]
                                   : Operand{kWorkspaceSlot, within(summaries_, {&part.rows, 1})});
     Parameters& parameters = launch.parameters;
     parameters.add("only_summarizes", stage == NormalizeStage::Summarize);

@@ -70,12 +70,8 @@ void write_share(Context c, Item item, Line of, float4 shift, float4 sum) {
 void run(Context c, uint invocation) {
   Item item = item_of(c, invocation);
   Line of = line_in_x(c, item);
-  publish(c, 0u, invocation, greatest_of_share(c, item, of));
-  group_barrier();
-  float4 shift = of_team(c, 0u, invocation, true);
-  publish(c, 1u, invocation, sum_of_share(c, item, of, shift));
-  group_barrier();
-  float4 sum = of_team(c, 1u, invocation, false);
+  float4 shift = of_team(c, 0u, invocation, greatest_of_share(c, item, of), true);
+  float4 sum = of_team(c, 1u, invocation, sum_of_share(c, item, of, shift), false);
   if (only_summarizes(c) != 0u) {
     save_summary(c, item, shift, sum, splat(0.0f));
   } else {

@@ -23,7 +23,7 @@ float taps_counted(uint start, uint2 counted, uint window, uint2 dilation) {
 uint mean_of(Context c, uint sum, float lines, uint x) {
   precise float count =
       lines * taps_counted(x * x_stride(c), x_counted(c), x_window(c), x_dilation_divisor(c));
-  return to_${type}(divide_f32(bits_float(sum), count));
+  return to_${type}(c, divide_f32(bits_float(sum), count));
 }
 
 uint4 finished(Context c, uint4 sums, uint z, uint y, uint4 x) {

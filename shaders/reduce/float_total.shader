@@ -24,5 +24,5 @@ uint4 merge(uint4 a, uint4 b) { return state_of(${combine}(bits_float(a.x), bits
 uint2 result_of(Context c, uint4 state) {
   float total = bits_float(state.x);
   if (mean_divisor(c) != 0u) total = divide_f32(total, bits_float(mean_divisor(c)));
-  return make_uint2(to_${to}(total), 0u);
+  return make_uint2(to_${to}(c, total), 0u);
 }

@@ -91,11 +91,12 @@ std::int64_t reads_per_invocation(const Stage& stage) {
          std::max<std::int64_t>(lanes, 4);
 }
 
-Shader stage_shader(const Stage& stage, const ReduceRule& rule) {
+Shader stage_shader(const Stage& stage, const ReduceRule& rule, const GpuLimits& limits) {
   const View& source = stage.source.view;
   Shader shader{rule.name(), "#include \"reduce/items.shader\"\n", {"result"}};
   if (!stage.load) shader.buffers.insert(shader.buffers.begin(), "x");
   if (rule.finds_index()) shader.buffers.insert(shader.buffers.end(), {"earlier", "extremes"});
+  shader.read_only = {"x", "earlier"};
   if (stage.load) {
     stage.load->add_to(shader, stage.along_rows ? static_cast<int>(row_lanes(source)) : 4);
     shader.name = fmt::format("{}_{}", stage.load->name(), shader.name);
@@ -105,6 +106,7 @@ Shader stage_shader(const Stage& stage, const ReduceRule& rule) {
                              stage.along_rows ? "rows" : "columns", size_of(source.type),
                              row_lanes(source), stage.load ? "fusion" : "elements");
   if (stage.along_rows) shader.shared_words = kMaxStateWords * shader.group_size;
+  shader.uses.subgroups = stage.along_rows && limits.capabilities.subgroups;
   return shader;
 }
 
@@ -175,7 +177,7 @@ class ReducePlanner {
       place_result();
       if (stage_.load) stage_.load->check_iterations(reads_per_invocation(stage_), kMaxIterations);
       const auto describe_box = [this](const Box& box) { return describe(stage_, rule_, box); };
-      plan_.passes.push_back(make_pass(stage_shader(stage_, rule_),
+      plan_.passes.push_back(make_pass(stage_shader(stage_, rule_, limits_),
                                        work_axes(stage_.result.view.shape), describe_box, limits_));
       stage_.source = rule_.finds_index() ? stage_.result_extremes : stage_.result;
       stage_.source_indices = stage_.result;

@@ -36,19 +36,34 @@ uint4 published(Context c, uint slot) {
   return state;
 }
 
+// Only member 0 gets the whole team's state.
+INLINED uint4 of_team(Context c, uint slot, uint member, uint4 state) {
+  uint team_size = 1u << team_shift(c);
+  uint merged = 1u;  // The first of so many neighbours has the state of them all.
+#ifdef HAS_SUBGROUPS
+  for (; merged < min(team_size, SUBGROUP_SIZE); merged *= 2u) {
+    uint4 other = four_times(0u);
+    for (uint k = 0u; k < STATE_WORDS; ++k) other |= only_component(k, shuffle_xor(component(state, k), merged));
+    state = merge(state, other);
+  }
+  if (merged == team_size) return state;
+#endif
+  publish(c, slot, state);
+  group_barrier();
+  if (member == 0u) {
+    for (uint k = merged; k < team_size; k += merged) state = merge(state, published(c, slot + k));
+  }
+  return state;
+}
+
 void run(Context c, uint invocation) {
   uint team_size = 1u << team_shift(c);
   uint slot = invocation & (GROUP_SIZE - 1u);
   uint member = invocation & (team_size - 1u);
   uint item = invocation >> team_shift(c);
   uint4 state = fold_share(c, item, member, team_size);
-  publish(c, slot, state);
-  group_barrier();
-
-  if (member == 0u) {
-    for (uint k = 1u; k < team_size; ++k) state = merge(state, published(c, slot + k));
-    publish(c, slot, state);
-  }
+  state = of_team(c, slot, member, state);
+  if (member == 0u) publish(c, slot, state);
   group_barrier();
 
   // One invocation stores for four teams, so that it owns whole words of a narrow result.

@@ -13,8 +13,8 @@ uint to_byte(float x, float lowest) {
   float finite = flip_sign(magnitude_up_to(x, 256.0f), float_bits(x));
   return to_uint(to_int(rint(clamp(finite, lowest, lowest + 255.0f)))) & 0xffu;
 }
-uint to_u8(float x) { return to_byte(x, 0.0f); }
-uint to_i8(float x) { return to_byte(x, -128.0f); }
+uint to_u8(Context c, float x) { return to_byte(x, 0.0f); }
+uint to_i8(Context c, float x) { return to_byte(x, -128.0f); }
 
 float4 blend_rows(Context c, uint y, uint4 index, uint4 wanted) {
   precise float4 sum = bits_float4(four_times(0u));
@@ -44,7 +44,7 @@ void run(Context c, uint invocation) {
     bits = chosen(wanted, float4_bits(sum), bits);
   }
   float4 sums = bits_float4(bits);
-  bits = make_uint4(to_${result}(sums.x), to_${result}(sums.y), to_${result}(sums.z),
-                    to_${result}(sums.w));
+  bits = make_uint4(to_${result}(c, sums.x), to_${result}(c, sums.y), to_${result}(c, sums.z),
+                    to_${result}(c, sums.w));
   store_four(c, outputs.index, bits, four_times(0u), outputs.count);
 }

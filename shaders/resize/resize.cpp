@@ -104,7 +104,10 @@ class StagePlanner {
         moves_bits_ ? "#include \"resize/nearest.shader\"\n"
                     : fmt::format("#include \"resize/blend.shader\" source={} result={}\n",
                                   number_format(source), number_format(result));
-    return {name_, include_fours(source, result) + body, {"source", "result", "table"}};
+    return {.name = name_,
+            .text = include_fours(source, result) + body,
+            .buffers = {"source", "result", "table"},
+            .read_only = {"source"}};
   }
 
   // Narrows `read` to the inputs that the box needs along the axis, and returns how far that moves

@@ -73,7 +73,7 @@ class ScanPlanner {
       stage.x.add_to(launch, "x", part.rows, part.terms);
       stage.y.add_to(launch, "y", part.rows, part.terms);
       // With no carries, another buffer is bound in their place.
-      stage.carries.value_or(stage.x).add_to(launch, "carries", part.rows, part.chunks);
+      stage.carries.value_or(stage.y).add_to(launch, "carries", part.rows, part.chunks);
       launch.parameters.add("has_carries", stage.carries && !stage.only_totals);
       launch.parameters.add("only_totals", stage.only_totals);
       launch.parameters.add("is_exclusive", stage.exclusive);

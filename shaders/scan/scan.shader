@@ -10,14 +10,14 @@
 
 #if ${is_float}
 uint2 total_of(uint2 element) { return make_uint2(float_bits(from_${type}(element.x)), 0u); }
-uint2 element_of(uint2 total) { return make_uint2(to_${type}(bits_float(total.x)), 0u); }
+uint2 element_of(Context c, uint2 total) { return make_uint2(to_${type}(c, bits_float(total.x)), 0u); }
 uint2 plus(uint2 a, uint2 b) {
   precise float sum = bits_float(a.x) + bits_float(b.x);
   return make_uint2(float_bits(sum), 0u);
 }
 #else
 uint2 total_of(uint2 element) { return element; }
-uint2 element_of(uint2 total) { return make_uint2(total.x & element_mask(${bytes}u), total.y); }
+uint2 element_of(Context c, uint2 total) { return make_uint2(total.x & element_mask(${bytes}u), total.y); }
 uint2 plus(uint2 a, uint2 b) { return ${bytes} == 8 ? add_64(a, b) : make_uint2(a.x + b.x, 0u); }
 #endif
 
@@ -47,7 +47,7 @@ void run(Context c, uint invocation) {
       uint2 before = is_across(c) != 0u ? sums[k] : sums[(k + 3u) & 3u];
       sums[k] = k < count ? plus(before, total_of(lane_of(terms, k, ${bytes}u))) : before;
       uint2 total = plus(lane_of(starts, k, ${total_bytes}u), is_exclusive(c) != 0u ? before : sums[k]);
-      results = with_lane(results, k, element_of(total), ${bytes}u);
+      results = with_lane(results, k, element_of(c, total), ${bytes}u);
     }
     if (only_totals(c) == 0u) write_y(c, results_line, term, count, results);
   }

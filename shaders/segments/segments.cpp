@@ -130,13 +130,14 @@ class FoldPlanner {
     add_index_vector(launch, "positions", input(kPositions, offsets));
     add_array(launch, "values", values);
     add_array(launch, "factor", input(kFactor, values));
-    const View work = View::dense({DataType::Uint32, {total_slots_ * lines() * 4}});
-    launch.operands.push_back(slots_.empty() ? offsets : Operand{kWorkspaceSlot, work});
 
     const std::int64_t first = box[2].begin * fold_.lanes;
     const Range columns{first, std::min(box[2].count * fold_.lanes, fold_.output.shape[2] - first)};
     const Box results = is_final ? Box{box[0], box[1], columns} : Box(3, {0, 1});
-    launch.operands.push_back({kOutputSlot, within(fold_.output, results)});
+    const Operand result{kOutputSlot, within(fold_.output, results)};
+    const View work = View::dense({DataType::Uint32, {total_slots_ * lines() * 4}});
+    launch.operands.push_back(slots_.empty() ? result : Operand{kWorkspaceSlot, work});
+    launch.operands.push_back(result);
     launch.invocations = box[0].count * box[1].count * box[2].count;
 
     Parameters& parameters = launch.parameters;

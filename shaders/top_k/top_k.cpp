@@ -106,9 +106,10 @@ class TopKPlanner {
   }
 
   Shader shader(std::string_view source, const std::string& text) const {
-    return {fmt::format("top_k_{}", x_.type()),
-            fmt::format("#include \"top_k/entries.shader\" words={}\n{}", entry_words(), text),
-            {std::string(source), "sorted"}};
+    return {.name = fmt::format("top_k_{}", x_.type()),
+            .text = fmt::format("#include \"top_k/entries.shader\" words={}\n{}", entry_words(), text),
+            .buffers = {std::string(source), "sorted"},
+            .read_only = {std::string(source)}};
   }
 
   void select(const Runs& runs, const RowView& sorted) {

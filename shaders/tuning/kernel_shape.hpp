@@ -6,16 +6,16 @@
 
 namespace tercet::shaders {
 
-/// The results that one invocation of a matmul keeps in registers. For a blocked convolution,
-/// the rows are pixels and the columns are channels.
+/// The results that one invocation of a product keeps in registers. For a convolution, the rows are
+/// pixels and the columns are channels. Zeros leave the choice to the planner.
 struct TileShape {
-  int rows = 4;
-  int columns = 4;
+  int rows = 0;
+  int columns = 0;
 
   friend bool operator==(const TileShape&, const TileShape&) = default;
 };
 
-/// The defaults are Arm's advice for a Mali.
+/// The default group is Arm's advice for a Mali.
 struct KernelShape {
   std::uint32_t group_size = 64;
   TileShape tile{};

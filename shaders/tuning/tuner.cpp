@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "core/fail.hpp"
@@ -15,7 +16,7 @@
 namespace tercet::shaders {
 namespace {
 
-constexpr int kTurns = 5;
+constexpr int kTurns = 7;
 constexpr double kSecondsPerTurn = 2e-3;
 constexpr double kClearWin = 0.95;  // Less of a gain may be noise.
 
@@ -66,11 +67,14 @@ BufferPtr made_up_buffer(DataType type, std::size_t bytes, Backend& backend,
 class Contest {
  public:
   Contest(const KernelSpec& spec, const Plan& usual, const Workshop& workshop)
-      : workshop_(workshop), backend_(workshop.backend), best_(workshop.build(usual)) {
+      : workshop_(workshop), backend_(workshop.backend), usual_(workshop.build(usual)) {
+    usual_shape_.tile = usual.tile;
     std::map<Slot, std::size_t> sizes;
-    for (const Piece& piece : usual.passes[0].pieces) {
-      for (const auto& [slot, offset, bytes] : piece.bindings)
-        sizes[slot] = std::max<std::size_t>(sizes[slot], offset + bytes);
+    for (const Pass& pass : usual.passes) {
+      for (const Piece& piece : pass.pieces) {
+        for (const auto& [slot, offset, bytes] : piece.bindings)
+          sizes[slot] = std::max<std::size_t>(sizes[slot], offset + bytes);
+      }
     }
     std::vector<View> inputs = spec.inputs;
     if (spec.store)
@@ -81,32 +85,53 @@ class Contest {
       bindings_.inputs.resize(slot + 1);
       bindings_.inputs[slot] = made_up_buffer(inputs[slot].type, bytes, backend_, random);
     }
-    bindings_.workspace = backend_.allocate(best_.workspace_bytes);
+    bindings_.workspace = backend_.allocate(usual_.workspace_bytes);
     bindings_.output = backend_.allocate(sizes[kOutputSlot]);
-    expected_ = output_of(best_);
-    repeats_ = static_cast<int>(kSecondsPerTurn / seconds_of(best_)) + 1;
+    expected_ = output_of(usual_);
+    repeats_ = static_cast<int>(kSecondsPerTurn / seconds_of(usual_)) + 1;
   }
 
-  /// A shape wins if it gives the very bits of the default, and is clearly faster than the best.
-  void enter(const KernelShape& shape) {
-    if (shape == winner_.shape) return;
-    std::optional<Routine> routine = workshop_.try_to_build(shape);
-    if (!routine || routine->workspace_bytes > bindings_.workspace->size()) return;
-    if (output_of(*routine) != expected_) return;
-    double own = INFINITY;
-    double best = INFINITY;
-    for (int turn = 0; turn < kTurns; ++turn) {
-      best = std::min(best, seconds_of(best_));
-      own = std::min(own, seconds_of(*routine));
+  const KernelShape& usual_shape() const { return usual_shape_; }
+
+  /// Of those that give the very bits of the default. They all run in each round, so a change in
+  /// the machine's load or clock meets them alike.
+  KernelShape fastest_of(std::span<const KernelShape> shapes) const {
+    std::vector<std::pair<KernelShape, Routine>> entries;
+    for (const KernelShape& shape : shapes) {
+      std::optional<Routine> routine = workshop_.try_to_build(shape);
+      if (routine && routine->workspace_bytes <= bindings_.workspace->size() &&
+          output_of(*routine) == expected_)
+        entries.emplace_back(shape, std::move(*routine));
     }
-    if (winner_.shape == KernelShape()) winner_.default_microseconds = 1e6 * best;
-    winner_.microseconds = 1e6 * best;
-    if (own > kClearWin * best) return;
-    winner_ = {shape, 1e6 * own, winner_.default_microseconds};
-    best_ = std::move(*routine);
+    if (entries.empty()) return usual_shape_;
+    std::vector<double> shares(entries.size());  // Of each round's time.
+    std::vector<double> seconds(entries.size());
+    for (int turn = 0; turn < kTurns; ++turn) {
+      for (std::size_t i = 0; i < entries.size(); ++i) seconds[i] = seconds_of(entries[i].second);
+      const double total = std::reduce(seconds.begin(), seconds.end());
+      for (std::size_t i = 0; i < entries.size(); ++i) shares[i] += seconds[i] / total;
+    }
+    return entries[std::ranges::min_element(shares) - shares.begin()].first;
   }
 
-  const Winner& winner() const { return winner_; }
+  /// The fastest of many may just have been lucky, so it meets the default in fresh rounds. It wins
+  /// if it is clearly faster in all of those but one.
+  Winner final_round(const KernelShape& shape) const {
+    const std::optional<Routine> routine =
+        shape == usual_shape_ ? std::nullopt : workshop_.try_to_build(shape);
+    double own = INFINITY;
+    double usual = INFINITY;
+    int wins = 0;
+    for (int turn = 0; turn < kTurns; ++turn) {
+      const double usual_now = seconds_of(usual_);
+      const double own_now = routine ? seconds_of(*routine) : usual_now;
+      wins += own_now < kClearWin * usual_now ? 1 : 0;
+      usual = std::min(usual, usual_now);
+      own = std::min(own, own_now);
+    }
+    const bool has_won = wins >= kTurns - 1 && own < usual;
+    return {has_won ? shape : usual_shape_, 1e6 * (has_won ? own : usual), 1e6 * usual};
+  }
 
  private:
   void run(const Routine& routine) const {
@@ -131,22 +156,25 @@ class Contest {
 
   const Workshop& workshop_;
   Backend& backend_;
-  Routine best_;
+  Routine usual_;
+  KernelShape usual_shape_;
   Bindings bindings_;
   std::vector<std::byte> expected_;
   int repeats_ = 1;
-  Winner winner_;
 };
 
 // The tile first, and then the group for that tile.
 Winner find_winner(const KernelSpec& spec, const Plan& usual, const Workshop& workshop) {
-  Contest contest(spec, usual, workshop);
-  if (std::holds_alternative<MatMulPrimitive>(spec.primitive) ||
-      std::holds_alternative<BlockedConvolutionPrimitive>(spec.primitive)) {
-    for (const TileShape& tile : kTileShapes) contest.enter({.tile = tile});
+  const Contest contest(spec, usual, workshop);
+  KernelShape best = contest.usual_shape();
+  std::vector<KernelShape> shapes;
+  if (is_product(spec.primitive)) {
+    for (const TileShape& tile : kTileShapes) shapes.push_back({.tile = tile});
+    best = contest.fastest_of(shapes);
   }
-  for (const std::uint32_t size : kGroupSizes) contest.enter({size, contest.winner().shape.tile});
-  return contest.winner();
+  shapes.clear();
+  for (const std::uint32_t size : kGroupSizes) shapes.push_back({size, best.tile});
+  return contest.final_round(contest.fastest_of(shapes));
 }
 
 }  // namespace
@@ -171,14 +199,15 @@ KernelShape Tuner::shape_for(const KernelSpec& spec, const Plan& usual, const Wo
   const std::scoped_lock lock(mutex_);
   if (const auto known = winners_.find(key); known != winners_.end()) {
     ++hits_;
-    return known->second.shape;
+    // An entry that did not beat the default of its day does not displace today's.
+    return known->second.has_won() ? known->second.shape : KernelShape();
   }
   if (!tunes_) return {};
   const Winner winner = find_winner(spec, usual, workshop);
   store_winners(file_, device_, {{key, winner}});
   winners_[key] = winner;
   ++tuned_;
-  return winner.shape;
+  return winner.has_won() ? winner.shape : KernelShape();
 }
 
 void Tuner::count(DeviceCounters& counters) const {

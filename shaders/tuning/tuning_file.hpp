@@ -12,6 +12,8 @@
 namespace tercet::shaders {
 
 struct Winner {
+  bool has_won() const { return microseconds < default_microseconds; }
+
   KernelShape shape;
   double microseconds = 0;
   double default_microseconds = 0;

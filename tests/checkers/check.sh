@@ -8,10 +8,10 @@ shift
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
-# It cannot interpret all that LLVM's optimiser writes, and its threads cost more than they save.
+# It cannot interpret all that LLVM's optimiser or inliner writes, and its threads cost more than they save.
 # --uninitialized would report the padding lanes that kernels compute and then drop.
 under_oclgrind() {
-  oclgrind --data-races --check-api --build-options -cl-opt-disable --num-threads 1 \
+  oclgrind --data-races --check-api --build-options "-cl-opt-disable -DINLINED=" --num-threads 1 \
     --log /dev/fd/3 "$@"
 }
 

@@ -55,10 +55,20 @@ class ProgramSet {
       Internal::device(make_gpu_backend(std::make_unique<testing::RecordingDriver>(recording_)));
 };
 
-// Every program for float32, and half of the others. Those that need large cases would take half of
-// the time.
+// These take Oclgrind from seconds to minutes each.
+bool is_too_slow(const Case& each) {
+  const std::string_view name = name_of(each.op);
+  const std::int64_t elements = each.inputs[0].info.shape.product();
+  if (name.ends_with("matmul") || name.ends_with("convolution"))
+    return elements * each.inputs[1].info.shape.product() > 1 << 19;
+  return elements > 1 << 15;
+}
+
+// Of the programs that small cases reach, all for float32 and half of the others.
 bool is_sampled(const Case& each) {
-  if (testing::is_full_run() || each.type() == DataType::Float) return true;
+  if (testing::is_full_run()) return true;
+  if (is_too_slow(each)) return false;
+  if (each.type() == DataType::Float) return true;
   return each.inputs[0].info.shape.product() < 8 * kBestElements && Random(each.name).one_in(2);
 }
 

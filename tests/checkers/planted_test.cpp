@@ -8,7 +8,8 @@
 #endif
 #if TERCET_VULKAN
 #include "core/driver/device_list.hpp"
-#include "vulkan/job.hpp"
+#include "vulkan/block.hpp"
+#include "vulkan/recording.hpp"
 #endif
 
 namespace tercet {
@@ -35,12 +36,10 @@ void copy_twice_without_a_barrier() {
   const auto context = std::make_shared<Context>(found_devices().at(0));
   const Block a(context, 256, MemoryUse::DeviceOnly);
   const Block b(context, 256, MemoryUse::DeviceOnly);
-  Job job(context);
-  job.begin();
-  job.copy(a.buffer(), b.buffer(), {0, 0, 256});
-  job.copy(b.buffer(), a.buffer(), {0, 0, 256});
-  job.submit();
-  job.wait();
+  const BufferRange first{a.buffer(), 0, 256};
+  const BufferRange second{b.buffer(), 0, 256};
+  const Command copy{.range_count = 2};
+  vulkan::Recording(context).record({{copy, copy}, {first, second, second, first}, {}}, nullptr);
   create_instance(open_library(library_names()[0]));  // Nor a later instance.
 }
 

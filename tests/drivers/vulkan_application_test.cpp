@@ -48,7 +48,7 @@ struct VulkanApplication final : Application {
 
   void copy(const vulkan::Block& from, const vulkan::Block& to) {
     job.begin();
-    job.copy(from.buffer(), to.buffer(), {0, 0, kVulkanBytes});
+    job.copy({from.buffer(), 0, kVulkanBytes}, {to.buffer(), 0, kVulkanBytes});
     job.submit();
   }
 

@@ -17,6 +17,7 @@
 #include "cl/opencl_driver.hpp"
 #endif
 #if TERCET_VULKAN
+#include "core/driver/forwarding_driver.hpp"
 #include "vulkan/vulkan_driver.hpp"
 #endif
 
@@ -43,14 +44,64 @@ std::unique_ptr<GpuDriver> open_driver(const std::string& api) {
   reject("there is no GPU API called {}", api);
 }
 
-Backend& open_backend(const std::string& api, bool is_tiny) {
-  // Never destroyed: a driver library may already be unloading when static destructors run.
-  static auto& opened = *new std::map<std::pair<std::string, bool>, BackendPtr>();
-  BackendPtr& backend = opened[{api, is_tiny}];
-  if (!backend) {
-    backend = make_gpu_backend(is_tiny ? with_tiny_limits(open_driver(api)) : open_driver(api));
+std::unique_ptr<GpuDriver> without_capabilities(std::unique_ptr<GpuDriver> driver) {
+  GpuLimits limits = driver->limits();
+  limits.capabilities = {};
+  return with_limits(std::move(driver), limits, "baseline");
+}
+
+// Says what a Mali's driver would, and supplies in plain code what the real one then lacks.
+class AsOnAMali final : public ForwardingDriver {
+ public:
+  explicit AsOnAMali(std::unique_ptr<GpuDriver> driver)
+      : ForwardingDriver(std::move(driver)),
+        info_(ForwardingDriver::info()),
+        limits_(ForwardingDriver::limits()) {
+    info_.flushes_subnormals = info_.may_lose_nan = false;
+    limits_.capabilities.dot_products = true;
   }
+
+  const DeviceInfo& info() const override { return info_; }
+  const GpuLimits& limits() const override { return limits_; }
+  std::shared_ptr<GpuProgram> compile(const GpuProgramSource& source) override {
+    GpuProgramSource own = source;
+    if (info_.kind == DeviceKind::OpenCl && std::exchange(own.uses.dot_products, false)) {
+      own.text.insert(0, R"(#define HAS_ARM_DOT
+int plain_dot(char4 a, char4 b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
+#define arm_dot plain_dot
+)");
+    }
+    return ForwardingDriver::compile(own);
+  }
+
+ private:
+  DeviceInfo info_;
+  GpuLimits limits_;
+};
+
+std::unique_ptr<GpuDriver> as_on_a_mali(std::unique_ptr<GpuDriver> driver) {
+  return std::make_unique<AsOnAMali>(std::move(driver));
+}
+
+using Wrapper = std::unique_ptr<GpuDriver> (*)(std::unique_ptr<GpuDriver>);
+
+Backend& open_backend(const std::string& api, Wrapper wrap) {
+  // Never destroyed: a driver library may already be unloading when static destructors run.
+  static auto& opened = *new std::map<std::pair<std::string, Wrapper>, BackendPtr>();
+  BackendPtr& backend = opened[{api, wrap}];
+  if (!backend)
+    backend = make_gpu_backend(wrap != nullptr ? wrap(open_driver(api)) : open_driver(api));
   return *backend;
+}
+
+// A spec marks an input as constant with any buffer, and this gives it the input's bytes.
+KernelSpec with_constants(KernelSpec spec, const std::vector<Bytes>& inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!spec.is_constant(i)) continue;
+    spec.constants[i] = allocate_host(inputs[i].size());
+    std::ranges::copy(inputs[i], spec.constants[i]->host_data());
+  }
+  return spec;
 }
 
 bool is_nan(DataType type, std::uint64_t bits) {
@@ -170,7 +221,13 @@ std::string describe(const KernelSpec& spec) {
 
 void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings) {
   const Routine routine = backend.prepare(spec);
-  const Bindings all{bindings.inputs, bindings.output, backend.allocate(routine.workspace_bytes)};
+  Bindings all = bindings;
+  all.workspace = backend.allocate(routine.workspace_bytes);
+  for (const Packing& packing : routine.packings) {
+    const BufferPtr packed = packing.pack();
+    all.inputs[packing.input] = backend.allocate(packed->size());
+    backend.upload({packed->host_data(), packed->size()}, all.inputs[packing.input], 0);
+  }
   for (const auto& kernel : routine.kernels) {
     const BufferPtr scratch = allocate_host(kernel->traits().scratch_bytes);
     kernel->run(all, kernel->window(), {scratch->host_data(), scratch->size()});
@@ -187,15 +244,17 @@ Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Byte
   Bindings bindings;
   for (const Bytes& input : inputs) bindings.inputs.push_back(upload(input));
   bindings.output = in_place ? bindings.inputs[0] : upload(output);
-  run(backend, spec, bindings);
+  run(backend, with_constants(spec, inputs), bindings);
   backend.download(bindings.output, 0, output);
   return output;
 }
 
 Backend& neon() { return *Internal::backend(neon_device()); }
 
-Backend& GpuTest::gpu() { return open_backend(GetParam(), false); }
-Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), true); }
+Backend& GpuTest::gpu() { return open_backend(GetParam(), nullptr); }
+Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), with_tiny_limits); }
+Backend& GpuTest::mali_like_gpu() { return open_backend(GetParam(), as_on_a_mali); }
+Backend& GpuTest::baseline_gpu() { return open_backend(GetParam(), without_capabilities); }
 
 ::testing::AssertionResult GpuTest::agrees_with_neon(Backend& backend, const KernelSpec& spec,
                                                      const Values& values, bool in_place) {
@@ -203,7 +262,10 @@ Backend& GpuTest::tiny_gpu() { return open_backend(GetParam(), true); }
   std::transform(spec.inputs.begin(), spec.inputs.end(), inputs.begin(),
                  [&](const View& view) { return random_buffer(view, values, random_); });
   const Bytes before = random_buffer(spec.output, awkward_bits, random_);
-  const Bytes wanted = output_on(neon(), spec, inputs, before, in_place);
+  KernelSpec plain = spec;
+  plain.constants.clear();
+  plain.fast_math = {};
+  const Bytes wanted = output_on(neon(), plain, inputs, before, in_place);
   const Bytes got = output_on(backend, spec, inputs, before, in_place);
 
   const DataType type = real_type_of(spec.output.type);

@@ -61,6 +61,11 @@ class GpuTest : public ::testing::TestWithParam<std::string> {
   static Backend& gpu();
   /// The real driver, which reports and enforces a binding range of 4 KiB and 3 groups.
   static Backend& tiny_gpu();
+  /// The real driver, with none of its capabilities.
+  static Backend& baseline_gpu();
+  /// The real driver, which claims to keep subnormals and NaN, and in OpenCL to have Arm's dot
+  /// product.
+  static Backend& mali_like_gpu();
 
   /// Whether the output's whole buffer ends up as it does on NEON, NaN payloads aside. With
   /// `in_place`, that buffer is also the first input's.

@@ -103,7 +103,7 @@ GpuProgramSource program_with(const std::string& driver, int group) {
       std::make_unique<RecordingDriver>(recording),
       {.tuning_file = write_tuning(folder / "tuning.json", tuned_on,
                                    "matmul_float32 [32, 32] [32, 32] -> [32, 32]", group, 4, 8)}));
-  const Tensor x = Tensor::empty({DataType::Float, {20, 20}}, device);
+  const Tensor x = Tensor::empty({DataType::Float, {24, 24}}, device);
   matmul(x, x);
   return recording.programs.at(0);
 }
@@ -111,13 +111,13 @@ GpuProgramSource program_with(const std::string& driver, int group) {
 TEST(TuningFile, DecidesTheGroupAndTheTile) {
   const GpuProgramSource program = program_with("", 128);
   EXPECT_EQ(program.group_size, 128U);
-  EXPECT_THAT(program.text, HasSubstr("#define TILES_ACROSS 2u"));
+  EXPECT_THAT(program.text, HasSubstr("FOR_EACH_ACROSS(DO)  DO(0) DO(1)\n"));
 }
 
 TEST(TuningFile, LeavesTheDefaultsToAnotherDriverAndWhereAGroupIsTooLarge) {
   for (const GpuProgramSource& program : {program_with("older", 128), program_with("", 256)}) {
     EXPECT_EQ(program.group_size, 64U);
-    EXPECT_THAT(program.text, HasSubstr("#define TILES_ACROSS 1u"));
+    EXPECT_THAT(program.text, HasSubstr("FOR_EACH_ACROSS(DO)  DO(0)\n"));
   }
 }
 

@@ -1,5 +1,5 @@
-// Sessions keep activations in blocks of channels between convolutions: of four on a GPU, where no
-// bit changes, and of all the channels on a CPU, whose sums then take another order.
+// Sessions keep the channels of a pixel together between convolutions. That changes the order of
+// a CPU's sums, and on a GPU only that of reductions.
 #include <gmock/gmock.h>
 
 #include <string>
@@ -26,8 +26,8 @@ class BlockingTest : public DeviceTest {
  protected:
   // The session's kernels, having checked that they give the results of the direct calls, and agree
   // with NEON.
-  static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
-                                              const Tensor& x) {
+  static std::vector<std::string> kernels_for(const Graph::ListFunction& function, const Tensor& x,
+                                              bool has_reductions = false) {
     const Session session(Graph::capture_list(function, {x.info()}), device(), {.strict = true});
     run_beside_neon(session.graph(), {x}, device());
     session.run({x});  // Planning runs kernels of its own, on the constants.
@@ -36,8 +36,9 @@ class BlockingTest : public DeviceTest {
     const std::vector<std::string> names = log.names();
     const Tensors direct = function({x.to(device())});
     for (std::size_t i = 0; i < direct.size(); ++i) {
-      if (device().info().kind == DeviceKind::Cpu && x.type() == DataType::Float) {
-        const Tensor error = max(abs(planned[i] - direct[i])) / max(abs(direct[i]));
+      if ((has_reductions || device().info().kind == DeviceKind::Cpu) &&
+          x.type() == DataType::Float) {
+        const Tensor error = max(abs(planned[i].to(device()) - direct[i])) / max(abs(direct[i]));
         EXPECT_LT(error.to_vector<float>()[0], 2e-6) << "output " << i;
       } else {
         EXPECT_TRUE(same_bits(planned[i], direct[i])) << "output " << i;
@@ -131,7 +132,8 @@ TEST_P(Blocking, OtherOperatorsSeePlainTensors) {
                      matmul(z, transpose(z, {0, 1, 3, 2})),
                      conv(concat({slice(z, 1, 3, 8), z}, 1), 16, 1)};
     };
-    EXPECT_THAT(kernels_for(network, noise(shape, 6)), Contains(kIsConvolution));
+    EXPECT_THAT(kernels_for(network, noise(shape, 6), /*has_reductions=*/true),
+                Contains(kIsConvolution));
   }
 }
 

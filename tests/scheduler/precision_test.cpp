@@ -139,5 +139,32 @@ TEST(DerivedWeights, AValueWithManyReadersIsComputedOnce) {
   EXPECT_EQ(buffers.size(), 2) << "the weight, and its exponential";
 }
 
+TERCET_DEVICE_SUITE(Float16OnGpu, plain_gpus());
+
+// The first product overflows in its sums, the second in the map that follows it.
+TEST_P(Float16OnGpu, AnOverflowIsComputedAgainInFloat32) {
+  const Tensor weights = abs(noise({64, 8}, 1)) + 100;
+  const Tensor later = abs(noise({8, 8}, 2)) + 1;
+  const std::vector<std::function<Tensor(const Tensor&)>> functions{
+      [&](const Tensor& x) { return matmul(matmul(x, weights), later); },
+      [&](const Tensor& x) { return matmul(matmul(x, weights / 128) * 128, later); }};
+  for (const auto& function : functions) {
+    const Tensor small = (abs(noise({5, 64}, 3)) + 1) / 64;
+    SessionOptions options = strict_options();
+    options.precision = Precision::Float16;
+    const Session session(Graph::capture(function, {small.info()}), options);
+    const auto expect_right = [&](const Tensor& x) {
+      EXPECT_LT(max(abs(session.run({x})[0] / function(x) - 1)).to_vector<float>()[0], 1e-2);
+    };
+    expect_right(small);
+    EXPECT_TRUE(session.warnings().empty());
+    expect_right(small * 2000);
+    const std::vector<std::string> warnings = session.warnings();
+    EXPECT_THAT(warnings, ::testing::Contains(::testing::HasSubstr("overflowed float16")));
+    expect_right(small);
+    EXPECT_EQ(session.warnings(), warnings);
+  }
+}
+
 }  // namespace
 }  // namespace tercet::testing

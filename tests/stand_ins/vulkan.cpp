@@ -116,9 +116,10 @@ void assume_finite(std::span<std::uint32_t> instruction) {
 
 VkResult create_shader(VkDevice device, const VkShaderModuleCreateInfo* info,
                        const VkAllocationCallbacks* allocator, VkShaderModule* shader) {
-  // From the SPIR-V specification. The capabilities are Shader, and those of float controls.
+  // From the SPIR-V specification. The capabilities are Shader, those of float controls, and
+  // those of a G610's fast paths: Float16, subgroup shuffles and dot products.
   constexpr std::uint32_t kCapability = 17, kSpecConstant = 50, kDecorate = 71, kBinding = 33;
-  const std::set<std::uint32_t> capabilities{1, 4464, 4466, 4467};
+  const std::set<std::uint32_t> capabilities{1, 4464, 4466, 4467, 9, 61, 65, 6018, 6019};
   std::set<std::uint32_t> bindings;
   std::vector words(info->pCode, info->pCode + info->codeSize / 4);
   for (std::size_t at = 5; at < words.size(); at += words[at] >> 16) {

@@ -1,0 +1,16 @@
+if(TARGET tercet_vulkan)
+  add_executable(tercet_mali_programs programs.cpp)
+  tercet_configure_target(tercet_mali_programs)
+  target_link_libraries(tercet_mali_programs PRIVATE tercet_conformance tercet_shaders tercet_vulkan)
+  target_compile_options(tercet_mali_programs PRIVATE -O0)
+endif()
+
+# Mesa has its Mali drivers only for Arm. The program stands in for two functions of libdrm.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  add_executable(tercet_mali_compiler compiler.cpp)
+  tercet_configure_target(tercet_mali_compiler)
+  find_path(TERCET_KHRONOS_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
+  target_include_directories(tercet_mali_compiler SYSTEM PRIVATE ${TERCET_KHRONOS_INCLUDE_DIR})
+  target_link_libraries(tercet_mali_compiler PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties(tercet_mali_compiler PROPERTIES ENABLE_EXPORTS ON)
+endif()
