@@ -7,8 +7,8 @@
 #include <mutex>
 #include <optional>
 
-#include "core/fail.hpp"
-#include "core/forks.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/forks.hpp"
 #include "neon/cpu_backend.hpp"
 #include "scheduler/threads/cores.hpp"
 #include "scheduler/threads/thread_pool.hpp"

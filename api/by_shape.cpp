@@ -1,7 +1,7 @@
 #include "api/by_shape.hpp"
 
-#include "core/fail.hpp"
-#include "core/tape.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/tape.hpp"
 
 namespace tercet {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "api/layouts/boundary.hpp"
-#include "core/fail.hpp"
-#include "core/graph.hpp"
-#include "core/tape.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/graph.hpp"
+#include "core/graph/tape.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {

@@ -1,6 +1,6 @@
 #include "api/backends.hpp"
 #include "api/session_inputs.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/planning/findings.hpp"
 #include "tercet/functions.hpp"
 

@@ -1,7 +1,7 @@
 #include "tercet/device.hpp"
 
 #include "api/backends.hpp"
-#include "core/bad_index.hpp"
+#include "core/tensor/bad_index.hpp"
 
 namespace tercet {
 

@@ -3,8 +3,8 @@
 #include "api/backends.hpp"
 #include "api/layouts/operators.hpp"
 #include "api/scalars.hpp"
-#include "core/fail.hpp"
-#include "core/tape.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/tape.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/gpu_backend.hpp"
 
 namespace tercet {

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <memory>
 
-#include "core/gpu_driver.hpp"
 #include "tercet/tensor.hpp"
 
 namespace tercet {
+
+class GpuDriver;
+struct CallersBuffer;
 
 Device device_over(std::unique_ptr<GpuDriver> driver);
 

@@ -2,8 +2,8 @@
 
 #include "api/interop.hpp"
 #include "cl/opencl_driver.hpp"
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
 #include "tercet/opencl.hpp"
 
 namespace tercet::opencl {

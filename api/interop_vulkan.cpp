@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "api/interop.hpp"
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
 #include "tercet/vulkan.hpp"
 #include "vulkan/vulkan_driver.hpp"
 

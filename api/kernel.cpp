@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "api/layouts/operators.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {

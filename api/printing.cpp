@@ -1,10 +1,10 @@
 #include <ostream>
 
 #include "api/layouts/structure.hpp"
-#include "core/fail.hpp"
-#include "core/handles.hpp"
-#include "core/number_text.hpp"
-#include "core/visit_type.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/number_text.hpp"
+#include "core/tensor/handles.hpp"
+#include "core/tensor/visit_type.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/forks.hpp"
+#include "core/base/forks.hpp"
 
 namespace tercet {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
-#include "core/fail.hpp"
-#include "core/visit_type.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/visit_type.hpp"
 
 namespace tercet {
 namespace {

@@ -5,10 +5,10 @@
 #include "api/layouts/structure.hpp"
 #include "api/remade_after_fork.hpp"
 #include "api/session_inputs.hpp"
-#include "api/session_pipelines.hpp"
+#include "api/session_runners.hpp"
 #include "api/session_targets.hpp"
-#include "core/bad_index.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/bad_index.hpp"
 
 namespace tercet {
 namespace {
@@ -52,12 +52,12 @@ struct Session::State {
       : graph(std::move(source)),
         settings(settings_for(Internal::state(graph), std::move(named), options)),
         device(Internal::device(settings.targets.device)),
-        pipelines([this] { return std::make_unique<SessionPipelines>(graph, settings); }) {}
+        runners([this] { return std::make_unique<SessionRunners>(graph, settings); }) {}
 
   Graph graph;
   RunSettings settings;
   Device device;
-  RemadeAfterFork<SessionPipelines> pipelines;
+  RemadeAfterFork<SessionRunners> runners;
 };
 
 Session::Session(const Graph& graph, const SessionOptions& options)
@@ -75,17 +75,17 @@ Session::State& Session::state() const {
 
 const Graph& Session::graph() const { return state().graph; }
 const Device& Session::device() const { return state().device; }
-std::vector<NodeFinding> Session::fallbacks() const { return state().pipelines.use()->fallbacks(); }
-std::vector<std::string> Session::warnings() const { return state().pipelines.use()->warnings(); }
+std::vector<NodeFinding> Session::fallbacks() const { return state().runners.use()->fallbacks(); }
+std::vector<std::string> Session::warnings() const { return state().runners.use()->warnings(); }
 
 std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
   TensorList reshaped;
   const TensorList& given = checked_inputs(graph(), inputs, reshaped);
-  const auto pipelines = state().pipelines.use();
+  const auto runners = state().runners.use();
   const auto& boundary = Internal::state(graph()).boundary;
-  if (!boundary) return pipelines->usual().run(given);
+  if (!boundary) return runners->usual().run(given);
   const GraphBoundary::Crossing crossing = boundary->cross(given);
-  TensorList outputs = pipelines->usual().run(crossing.inputs);
+  TensorList outputs = runners->usual().run(crossing.inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (crossing.outputs[i]) outputs[i] = layouts::compose(crossing.outputs[i], outputs[i]);
   }
@@ -95,22 +95,22 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {
   const std::vector<std::string> weights = weights_among(inputs, graph());
   if (weights.empty()) return run(in_graph_order(inputs, graph()));
-  const auto pipelines = state().pipelines.use();
-  const auto overriding = pipelines->overriding(weights);
+  const auto runners = state().runners.use();
+  const auto overriding = runners->overriding(weights);
   const TensorList ordered = in_graph_order(inputs, overriding->graph);
   TensorList reshaped;
-  return overriding->pipeline.run(checked_inputs(overriding->graph, ordered, reshaped));
+  return overriding->runner.run(checked_inputs(overriding->graph, ordered, reshaped));
 }
 
 void Session::run_into(const std::vector<Tensor>& inputs,
                        const std::vector<Tensor>& outputs) const {
   TensorList reshaped;
   const TensorList& given = checked_inputs(graph(), inputs, reshaped);
-  const auto pipelines = state().pipelines.use();
+  const auto runners = state().runners.use();
   const auto& boundary = Internal::state(graph()).boundary;
-  if (!boundary) return pipelines->usual().run_into(given, outputs);
+  if (!boundary) return runners->usual().run_into(given, outputs);
   const auto [input_arrays, output_arrays] = arrays_of(*boundary, given, outputs);
-  pipelines->usual().run_into(input_arrays, output_arrays);
+  runners->usual().run_into(input_arrays, output_arrays);
 }
 
 Event Session::run_async(const std::vector<Tensor>& inputs,
@@ -119,21 +119,19 @@ Event Session::run_async(const std::vector<Tensor>& inputs,
   const TensorList& given = checked_inputs(graph(), inputs, reshaped);
   const auto& boundary = Internal::state(graph()).boundary;
   auto arrays = boundary ? arrays_of(*boundary, given, outputs) : std::pair(given, outputs);
-  const auto pipelines = state().pipelines.use();
-  pipelines.note_thread();
+  const auto runners = state().runners.use();
+  runners.note_thread();
   // The tensors are let go when the job ends, though the event may live on.
-  std::packaged_task<void()> job(
-      [&pipeline = pipelines->usual(), held = std::move(arrays)]() mutable {
-        const auto tensors = std::move(held);
-        pipeline.run_into(tensors.first, tensors.second);
-        for (const Tensor& output : tensors.second) {
-          const TensorState& written = Internal::state(output);
-          written.backend->finish();
-          raise_bad_index(*written.backend, *written.buffer);
-        }
-      });
-  return Event(
-      std::make_shared<Event::State>(Event::State{pipelines->queue().push(std::move(job))}));
+  std::packaged_task<void()> job([&runner = runners->usual(), held = std::move(arrays)]() mutable {
+    const auto tensors = std::move(held);
+    runner.run_into(tensors.first, tensors.second);
+    for (const Tensor& output : tensors.second) {
+      const TensorState& written = Internal::state(output);
+      written.backend->finish();
+      raise_bad_index(*written.backend, *written.buffer);
+    }
+  });
+  return Event(std::make_shared<Event::State>(Event::State{runners->queue().push(std::move(job))}));
 }
 
 }  // namespace tercet

@@ -1,8 +1,8 @@
 #include "api/session_inputs.hpp"
 
 #include "api/layouts/structure.hpp"
-#include "core/fail.hpp"
-#include "core/graph.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/graph.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/backends.hpp"
-#include "core/fail.hpp"
-#include "core/forks.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/forks.hpp"
 
 namespace tercet {
 namespace {
@@ -69,6 +69,8 @@ Pins resolve_pins(const GraphState& graph, const std::vector<Pin>& pins, const B
     bool is_known = false;
     for (int node = 0; node < std::ssize(graph.nodes); ++node) {
       if (graph.name_of(node) != pin.node) continue;
+      if (graph.nodes[node].role == Node::Role::Repeats)
+        reject("{} cannot be pinned; pin the nodes of its body", graph.describe(node));
       sides[node] = side_of(pin, device);
       is_known = true;
     }

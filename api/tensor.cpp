@@ -5,8 +5,8 @@
 
 #include "api/backends.hpp"
 #include "api/layouts/structure.hpp"
-#include "core/fail.hpp"
-#include "core/tape.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/tape.hpp"
 #include "scheduler/direct.hpp"
 #include "tercet/layouts.hpp"
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/trace/control.hpp"
 
 namespace tercet {

@@ -12,6 +12,7 @@ from harness.places import RESULTS
 SUITES = [
     "arm_models",
     "models",
+    "streams",
     "start_up",
     "operators",
     "products",

@@ -31,7 +31,7 @@ MODELS = ("fastestdet", "ultraface", "mobilenetv2", "resnet18", "detector", "min
 def product_code(target: Target, layer: Layer, faults: list[str]) -> Code:
     with tempfile.TemporaryDirectory() as folder:
         programs, _ = compile_work(target, f"{layer.precision}_direct", *layer.write(Path(folder)))
-    faults += faults_of(programs)
+    faults += [f"{target.name}: {fault}" for fault in faults_of(programs)]
     return [each for each in programs if each.is_product][-1].code
 
 

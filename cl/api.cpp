@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::opencl {
 namespace {

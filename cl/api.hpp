@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/driver/handle.hpp"
+#include "shaders/driver/handle.hpp"
 
 namespace tercet::opencl {
 

@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "core/driver/device_list.hpp"
-#include "core/forks.hpp"
+#include "core/base/forks.hpp"
+#include "shaders/driver/device_list.hpp"
 
 namespace tercet::opencl {
 namespace {

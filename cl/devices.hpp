@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cl/api.hpp"
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet::opencl {
 

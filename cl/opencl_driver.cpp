@@ -9,9 +9,9 @@
 #include "cl/mapping.hpp"
 #include "cl/program.hpp"
 #include "cl/queues.hpp"
-#include "core/driver/device_list.hpp"
-#include "core/driver/handle.hpp"
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/device_list.hpp"
+#include "shaders/driver/handle.hpp"
+#include "shaders/driver/job_driver.hpp"
 
 namespace tercet::opencl {
 namespace {
@@ -25,8 +25,8 @@ struct Binding {
   cl_ulong word_offset;
 };
 
-struct Launch {
-  const Program* program;
+struct QueuedKernel {
+  const ClProgram* program;
   std::size_t group_count;
   bool is_stamped;
   Handle<cl_event> event{};  ///< Once it is enqueued.
@@ -34,7 +34,7 @@ struct Launch {
 
 /// Kernels are enqueued when their job is submitted, after at most one upload of their parameters.
 struct Job {
-  std::vector<Launch> launches;
+  std::vector<QueuedKernel> launches;
   std::vector<Binding> bindings;  ///< Of each launch in turn.
   std::vector<std::byte> parameters;
   bool has_new_parameters = false;  ///< A repeated run finds its own in the buffer.
@@ -184,12 +184,12 @@ class Driver final : public JobDriver {
                               binding.offset / sizeof(cl_uint)});
     }
     job.launches.push_back(
-        {static_cast<const Program*>(dispatch.program.get()), dispatch.group_count, is_stamped});
+        {static_cast<const ClProgram*>(dispatch.program.get()), dispatch.group_count, is_stamped});
   }
 
   void set_arguments(const Job& job, std::size_t position,
                      std::span<const Binding> bindings) const {
-    const Program& program = *job.launches[position].program;
+    const ClProgram& program = *job.launches[position].program;
     cl_kernel kernel = program.kernel.get();
     cl_uint index = 0;
     const auto add_argument = [&](const void* value, std::size_t size) {
@@ -218,7 +218,7 @@ class Driver final : public JobDriver {
     if (is_apart) finish_transfers();
   }
 
-  void enqueue(cl_command_queue queue, Launch& launch) const {
+  void enqueue(cl_command_queue queue, QueuedKernel& launch) const {
     cl_event event = nullptr;
     const std::size_t invocations = launch.group_count * launch.program->group_size;
     check(cl_.clEnqueueNDRangeKernel(queue, launch.program->kernel.get(), 1, nullptr, &invocations,
@@ -231,19 +231,19 @@ class Driver final : public JobDriver {
     Job& job = jobs_[slot];
     const std::size_t count = job.launches.size();
     if (count == 0) return;
-    cl_command_queue queue =
-        queues_.for_kernels(std::ranges::any_of(job.launches, &Launch::is_stamped), count + 2);
+    cl_command_queue queue = queues_.for_kernels(
+        std::ranges::any_of(job.launches, &QueuedKernel::is_stamped), count + 2);
     write_parameters(job, queue);
     std::span<const Binding> bindings = job.bindings;
     for (std::size_t i = 0; i < count; ++i) {
-      Launch& launch = job.launches[i];
+      QueuedKernel& launch = job.launches[i];
       const std::size_t binding_count = launch.program->binding_count;
       set_arguments(job, i, bindings.first(binding_count));
       enqueue(queue, launch);
       bindings = bindings.subspan(binding_count);
     }
     if (std::ranges::any_of(job.launches,
-                            [](const Launch& each) { return each.program->counts_groups; }))
+                            [](const QueuedKernel& each) { return each.program->counts_groups; }))
       enqueue_count(queue, job);
     check(cl_.clFlush(queue), "submit kernels");
   }
@@ -263,7 +263,7 @@ class Driver final : public JobDriver {
   }
 
   bool has_finished(std::size_t slot) override {
-    const std::vector<Launch>& launches = jobs_[slot].launches;
+    const std::vector<QueuedKernel>& launches = jobs_[slot].launches;
     // Errors are negative, and wait_until_finished() reports them.
     return launches.empty() ||
            query_value<cl_int>(cl_.clGetEventInfo, launches.back().event.get(),
@@ -271,12 +271,12 @@ class Driver final : public JobDriver {
   }
 
   void wait_until_finished(std::size_t slot) override {
-    const std::vector<Launch>& launches = jobs_[slot].launches;
+    const std::vector<QueuedKernel>& launches = jobs_[slot].launches;
     if (launches.empty()) return;
     // A kernel that a fault or the watchdog ends need not fail those after it.
     std::array<cl_event, kDispatchesPerJob> events{};
     std::ranges::transform(launches, events.begin(),
-                           [](const Launch& launch) { return launch.event.get(); });
+                           [](const QueuedKernel& launch) { return launch.event.get(); });
     check(cl_.clWaitForEvents(launches.size(), events.data()), "run kernels");
   }
 

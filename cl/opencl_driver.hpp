@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet {
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::opencl {
 namespace {
@@ -21,8 +21,8 @@ std::string build_options(const FoundDevice& device, const GpuCapabilities& uses
 /// Drivers add options of their own from these.
 constexpr std::array kOptionVariables{"POCL_EXTRA_BUILD_FLAGS", "OCLGRIND_BUILD_OPTIONS"};
 
-std::shared_ptr<Program> build(const FoundDevice& device, cl_program code,
-                               const GpuProgramSource& source) {
+std::shared_ptr<ClProgram> build(const FoundDevice& device, cl_program code,
+                                 const GpuProgramSource& source) {
   const Api& cl = device.api;
   const cl_int status = cl.clBuildProgram(
       code, 1, &device.id, build_options(device, source.uses).c_str(), nullptr, nullptr);
@@ -32,7 +32,7 @@ std::shared_ptr<Program> build(const FoundDevice& device, cl_program code,
   }
   check(status, "build a program");
 
-  auto program = std::make_shared<Program>();
+  auto program = std::make_shared<ClProgram>();
   program->kernel =
       create("create a kernel", cl.clCreateKernel, cl.clReleaseKernel, code, "tercet_main");
   program->group_size = source.group_size;
@@ -95,8 +95,8 @@ CompiledProgram compile_source(const FoundDevice& device, cl_context context,
   return compiled;
 }
 
-std::shared_ptr<Program> load_binary(const FoundDevice& device, cl_context context,
-                                     const GpuProgramSource& source, std::string_view binary) {
+std::shared_ptr<ClProgram> load_binary(const FoundDevice& device, cl_context context,
+                                       const GpuProgramSource& source, std::string_view binary) {
   const std::size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   const auto code =

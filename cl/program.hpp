@@ -6,11 +6,11 @@
 #include <string_view>
 
 #include "cl/devices.hpp"
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/job_driver.hpp"
 
 namespace tercet::opencl {
 
-struct Program final : JobProgram {
+struct ClProgram final : JobProgram {
   Handle<cl_kernel> kernel;
   std::size_t group_size = 0;
 };
@@ -22,7 +22,7 @@ CompiledProgram compile_source(const FoundDevice& device, cl_context context,
                                const GpuProgramSource& source, bool wants_binary);
 
 /// Throws if the driver rejects `binary`.
-std::shared_ptr<Program> load_binary(const FoundDevice& device, cl_context context,
-                                     const GpuProgramSource& source, std::string_view binary);
+std::shared_ptr<ClProgram> load_binary(const FoundDevice& device, cl_context context,
+                                       const GpuProgramSource& source, std::string_view binary);
 
 }  // namespace tercet::opencl

@@ -4,10 +4,9 @@
 #include <numeric>
 
 #include "api/session_inputs.hpp"
+#include "cli/bench_inputs.hpp"
 #include "cli/running.hpp"
-#include "conformance/random.hpp"
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::cli {
 namespace {
@@ -18,43 +17,17 @@ constexpr int kMostProfiledRuns = 20;  // So that a large model's events fit in 
 constexpr std::size_t kMostKernelsShown = 15;
 constexpr std::size_t kMostNodesShown = 3;
 
-// Floats in [0, 1), and otherwise 0 or 1, which most operators take without reaching a slow case.
-Tensor random_input(const ValueInfo& input) {
-  const bool is_fixed =
-      input.shape && std::count(input.shape->begin(), input.shape->end(), kDynamic) == 0;
-  if (!is_fixed || input.type == DataType::Undefined) {
-    reject("input {} is {}, so it cannot be made up; give it with --input", quote(input.name),
-           to_string(input));
-  }
-  conformance::Random random(input.name);
-  const Tensor values = Tensor::empty({DataType::Float, *input.shape});
-  for (float& value : values.data<float>()) value = static_cast<float>(random.between(0, 1));
-  return cast(kFloats.contains(input.type) ? values : round(values), input.type);
-}
-
-// The given inputs, then random ones for the rest.
-std::vector<NamedTensor> all_inputs(const RunOptions& options, const Graph& graph) {
-  std::vector<NamedTensor> inputs = load_inputs(options, graph);
-  for (const ValueInfo& input : graph.inputs()) {
-    const auto is_it = [&](const NamedTensor& given) { return given.name == input.name; };
-    if (std::none_of(inputs.begin(), inputs.end(), is_it))
-      inputs.push_back({input.name, random_input(input)});
-  }
-  return inputs;
-}
-
 double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-void print_latency(std::vector<double> times) {
+void print_times(std::string_view title, std::vector<double> times) {
   std::sort(times.begin(), times.end());
   const auto percentile = [&](std::size_t percent) {  // By nearest rank.
     return times[(times.size() * percent + 99) / 100 - 1];
   };
-  fmt::print("latency of {} runs, ms: min {:.4f}  p50 {:.4f}  p90 {:.4f}  p99 {:.4f}  max {:.4f}\n",
-             times.size(), times.front(), percentile(50), percentile(90), percentile(99),
-             times.back());
+  fmt::print("{}, ms: min {:.4f}  p50 {:.4f}  p90 {:.4f}  p99 {:.4f}  max {:.4f}\n", title,
+             times.front(), percentile(50), percentile(90), percentile(99), times.back());
 }
 
 std::string list_nodes(const std::vector<std::string>& nodes) {
@@ -170,6 +143,30 @@ Measurement measure(const Session& session, const std::vector<Tensor>& inputs,
   return {std::move(times), kernel_profile(profiled_since), profiled_runs, before, after};
 }
 
+// The largest shapes have run already, and are left out.
+void time_new_shapes(const Session& session, const Graph& graph, const BenchInputs& source,
+                     int most) {
+  const std::int64_t count = std::min<std::int64_t>(most, source.shape_count() - 1);
+  const std::int64_t compiles = session.device().counters().compiles;
+  std::vector<double> repeated;
+  std::vector<double> added;
+  for (std::int64_t step = 0; step < count; ++step) {
+    const std::vector<Tensor> inputs = in_graph_order(source.at(step, count), graph);
+    const auto time_run = [&] {
+      const Clock::time_point start = Clock::now();
+      session.run(inputs);
+      return milliseconds_since(start);
+    };
+    const double first = time_run();
+    repeated.push_back(time_run());
+    added.push_back(first - repeated.back());
+  }
+  print_times(fmt::format("{} other shapes, run again", count), std::move(repeated));
+  print_times("what their first runs add", std::move(added));
+  if (session.device().info().kind != DeviceKind::Cpu)
+    fmt::print("kernels compiled for them: {}\n", session.device().counters().compiles - compiles);
+}
+
 // The session's GPU may have failed, or have been given nothing to do.
 DeviceInfo device_that_ran(const Session& session, const Measurement& measured, int threads) {
   const DeviceInfo& own = session.device().info();
@@ -183,7 +180,8 @@ DeviceInfo device_that_ran(const Session& session, const Measurement& measured, 
 Exit bench_model(const SessionOptions& common, const RunOptions& model,
                  const BenchOptions& options) {
   const Graph loaded = load_onnx(model.model);
-  const std::vector<NamedTensor> named_inputs = all_inputs(model, loaded);
+  const BenchInputs source(model, loaded);
+  const std::vector<NamedTensor> named_inputs = source.largest();
   const Graph graph = loaded.with_weights_as_inputs(weights_among(named_inputs, loaded));
   const std::vector<Tensor> inputs = in_graph_order(named_inputs, graph);
   const Clock::time_point opened = Clock::now();
@@ -205,8 +203,9 @@ Exit bench_model(const SessionOptions& common, const RunOptions& model,
                session.device().counters().kernels_tuned);
   }
   fmt::print("set-up and first run, ms: {:.4f}\n", first_run);
-  print_latency(std::move(measured.milliseconds));
+  print_times(fmt::format("latency of {} runs", options.runs), std::move(measured.milliseconds));
   print_gpu_work(measured.before, measured.after, options.runs);
+  if (source.shape_count() > 1) time_new_shapes(session, graph, source, options.runs);
   print_kinds(measured.kernels, measured.profiled_runs);
   print_kernels(measured.kernels);
   print_warnings(session, common);

@@ -1,33 +1,15 @@
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
 #include "cli/running.hpp"
-#include "core/fail.hpp"
+#include "cli/shape_option.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::cli {
 namespace {
 
 using Kind = NodeFinding::Kind;
-
-// NAME=1x3x224x224, with commas or x, or the extents alone for a model with one input.
-KnownInput parse_shape(const std::string& argument, const Graph& graph) {
-  const std::size_t equals = argument.rfind('=');
-  const auto refuse = [&] { reject("--shape {} must be like NAME=1x3x224x224", quote(argument)); };
-  if (equals == std::string::npos && graph.inputs().size() != 1) refuse();
-  std::vector<std::int64_t> extents;
-  const char* const end = argument.data() + argument.size();
-  for (const char* next = argument.data() + (equals + 1); next != end;) {
-    if (!extents.empty() && *next != 'x' && *next != ',') refuse();
-    if (!extents.empty()) ++next;
-    const auto [stop, error] = std::from_chars(next, end, extents.emplace_back());
-    if (error != std::errc()) refuse();
-    next = stop;
-  }
-  return {equals == std::string::npos ? graph.inputs()[0].name : argument.substr(0, equals),
-          Dims(extents)};
-}
 
 std::string_view verdict_of(Kind kind) {
   return kind == Kind::CannotRun   ? "cannot run"
@@ -86,12 +68,11 @@ Fitness report(std::vector<NodeFinding> findings, const Graph& graph, const Devi
 
 }  // namespace
 
-Exit check_model(const SessionOptions& common, const RunOptions& model,
-                 const std::vector<std::string>& shapes) {
+Exit check_model(const SessionOptions& common, const RunOptions& model) {
   const Graph graph = load_onnx(model.model);
   std::vector<KnownInput> known;
-  known.reserve(shapes.size());
-  for (const std::string& shape : shapes) known.push_back(parse_shape(shape, graph));
+  for (const ShapeRange& shape : parse_shapes(model.shapes, graph))
+    known.push_back({shape.input, shape.last});
   for (const NamedTensor& input : load_inputs(model, graph))
     known.push_back({input.name, {}, input.tensor});
 

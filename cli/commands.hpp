@@ -15,6 +15,7 @@ enum class Exit { Fine = 0, ResultsDiffer = 1, BadInput = 2, DeviceFailure = 3 }
 struct RunOptions {
   std::string model;
   std::vector<std::string> inputs;  ///< NAME=FILE.
+  std::vector<std::string> shapes;  ///< NAME=EXTENTS.
   std::string data_folder;
   std::string output_folder;
   std::string output_format = "npy";
@@ -37,9 +38,7 @@ struct ConformOptions {
 };
 
 Exit show_devices(const SessionOptions& common, bool as_json);
-/// Each of `shapes` is NAME=EXTENTS.
-Exit check_model(const SessionOptions& common, const RunOptions& model,
-                 const std::vector<std::string>& shapes);
+Exit check_model(const SessionOptions& common, const RunOptions& model);
 Exit run_model(const SessionOptions& common, const RunOptions& options);
 Exit bench_model(const SessionOptions& common, const RunOptions& model,
                  const BenchOptions& options);

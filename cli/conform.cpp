@@ -10,8 +10,8 @@
 
 #include "cli/output_folder.hpp"
 #include "cli/reports.hpp"
-#include "core/fail.hpp"
-#include "core/whole_file.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/whole_file.hpp"
 
 namespace tercet::cli {
 namespace {

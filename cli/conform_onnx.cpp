@@ -4,7 +4,7 @@
 #include <map>
 
 #include "cli/conform.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::cli {
 namespace {

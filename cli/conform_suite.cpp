@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "cli/conform.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::cli {
 namespace {

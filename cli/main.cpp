@@ -7,7 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/output_folder.hpp"
 #include "cli/reports.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/trace/control.hpp"
 
 namespace tercet::cli {
@@ -128,14 +128,17 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
-  void add_check() {
-    CLI::App& command = add_command("check", "List what in a model cannot run, per device",
-                                    [this] { return check_model(common_, run_, shapes_); });
-    add_model_and_inputs(command);
-    command
-        .add_option("--shape", shapes_, "An input's shape, such as x=1x3x224x224; may be repeated")
+  void add_shape(CLI::App& command, const std::string& help) {
+    command.add_option("--shape", run_.shapes, help)
         ->type_name("NAME=EXTENTS")
         ->allow_extra_args(false);
+  }
+
+  void add_check() {
+    CLI::App& command = add_command("check", "List what in a model cannot run, per device",
+                                    [this] { return check_model(common_, run_); });
+    add_model_and_inputs(command);
+    add_shape(command, "An input's shape, such as x=1x3x224x224; may be repeated");
   }
 
   void add_run() {
@@ -152,6 +155,7 @@ class CommandLine {
     CLI::App& command = add_command("bench", "Time a model, and show where the time goes",
                                     [this] { return bench_model(common_, run_, bench_); });
     add_model_options(command);
+    add_shape(command, "Make up this input; x=1x4..64 also times new shapes. May be repeated");
     command.add_flag(
         "--tune", common_.tune,
         fmt::format("Time a few sizes, and add the winners to --tuning (default {})", kTuningFile));
@@ -213,7 +217,6 @@ class CommandLine {
   std::string trace_file_;
   std::string avoid_file_;
   std::vector<std::string> pins_;
-  std::vector<std::string> shapes_;
   std::string precision_;
   RunOptions run_;
   BenchOptions bench_;

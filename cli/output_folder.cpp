@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "files/tensor_files.hpp"
 
 namespace tercet::cli {

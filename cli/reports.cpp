@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/whole_file.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/whole_file.hpp"
 
 namespace tercet::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/output_folder.hpp"
 #include "cli/running.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::cli {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::cli {
 namespace {

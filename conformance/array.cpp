@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet::conformance {

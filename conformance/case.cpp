@@ -55,6 +55,7 @@ const std::vector<Case>& all_cases() {
     add_pool_cases(list);
     add_resize_cases(list);
     add_suppress_cases(list);
+    add_recurrence_cases(list);
     add_blocked_convolution_cases(list);
     add_integer_product_cases(list);
     add_segment_cases(list);

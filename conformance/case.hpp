@@ -8,8 +8,8 @@
 
 #include "conformance/array.hpp"
 #include "conformance/random.hpp"
-#include "core/fast_math.hpp"
-#include "core/lowered_operators.hpp"
+#include "core/kernels/fast_math.hpp"
+#include "core/operators/lowered_operators.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet::conformance {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <variant>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 namespace {

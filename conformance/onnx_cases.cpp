@@ -5,9 +5,9 @@
 #include <set>
 
 #include "conformance/array.hpp"
-#include "core/fail.hpp"
-#include "core/fast_math.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/fast_math.hpp"
+#include "core/tensor/types.hpp"
 #include "files/tensor_files.hpp"
 #include "tercet/files.hpp"
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "conformance/layout_staging.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "tercet/functions.hpp"
 #include "tercet/session.hpp"
 

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/buffer.hpp"
+#include "core/base/internals.hpp"
 #include "core/fallback_log.hpp"
-#include "core/internals.hpp"
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
+#include "core/tensor/buffer.hpp"
 #include "tercet/device.hpp"
 #include "tercet/error.hpp"
 #include "tercet/kernel.hpp"

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "core/fail.hpp"
-#include "core/whole_file.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/whole_file.hpp"
 #include "files/npy.hpp"
 #include "files/tensor_files.hpp"
 #include "onnx/importer.hpp"

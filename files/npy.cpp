@@ -4,10 +4,10 @@
 #include <charconv>
 #include <optional>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
-#include "core/view.hpp"
-#include "core/whole_file.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/whole_file.hpp"
+#include "core/tensor/types.hpp"
+#include "core/tensor/view.hpp"
 #include "files/npy_header.hpp"
 #include "files/npy_strings.hpp"
 #include "tercet/functions.hpp"

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/whole_file.hpp"
+#include "core/base/whole_file.hpp"
 #include "tercet/tensor.hpp"
 
 namespace tercet {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 // A path is the standard library's one converter between UTF-8 and UTF-32 that is not deprecated.
 namespace tercet {

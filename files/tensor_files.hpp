@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "core/whole_file.hpp"
+#include "core/base/whole_file.hpp"
 #include "tercet/session.hpp"
 
 namespace tercet {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <variant>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "neon/families.hpp"
 #include "neon/product/kernels/table.hpp"
 #include "neon/strings/string_map.hpp"
@@ -71,7 +71,9 @@ class CpuBackend final : public Backend {
     return neon::supports_string_map(map->expression);
   }
   Routine prepare(const KernelSpec& spec) override {
-    if (const Status status = supports(spec); !status) throw Error(status.code(), status.message());
+    // Asking about a fused kernel would prepare it twice.
+    if (const Status status = spec.load || spec.store ? Status() : supports(spec); !status)
+      throw Error(status.code(), status.message());
     return prepare_family(spec);
   }
 

@@ -20,6 +20,7 @@ Routine prepare(const ScatterPrimitive& scatter, const KernelSpec& spec);
 Routine prepare(const PoolPrimitive& pool, const KernelSpec& spec);
 Routine prepare(const ResizePrimitive& resize, const KernelSpec& spec);
 Routine prepare(const SuppressPrimitive& suppress, const KernelSpec& spec);
+Routine prepare(const RecurrencePrimitive& recurrence, const KernelSpec& spec);
 Routine prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec);
 Routine prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec);
 Routine prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/buffer.hpp"
+#include "core/tensor/buffer.hpp"
 
 namespace tercet::neon {
 

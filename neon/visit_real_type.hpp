@@ -1,7 +1,7 @@
 // Dispatch over the types whose elements are single lanes of the CPU's vectors.
 #pragma once
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::neon {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
 #include "onnx/graph/flattening.hpp"
 #include "onnx/graph/node_order.hpp"
 #include "onnx/wire/other_formats.hpp"

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <protozero/pbf_writer.hpp>
 
-#include "core/types.hpp"
-#include "core/view.hpp"
+#include "core/tensor/types.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/wire/fields.hpp"
 
 namespace tercet::onnx {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/bad_index.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/bad_index.hpp"
 #include "scheduler/recent_calls.hpp"
 
 namespace tercet {

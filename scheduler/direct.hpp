@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 #include "scheduler/prepared_operator.hpp"
 
 namespace tercet {

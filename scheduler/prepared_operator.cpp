@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "core/forks.hpp"
-#include "core/kernel_steps.hpp"
+#include "core/base/forks.hpp"
+#include "core/kernels/kernel_steps.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "scheduler/work.hpp"
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/kernels/recurrent_step.hpp"
+
 namespace tercet {
 namespace {
 
@@ -26,39 +28,81 @@ void add_map(Work& work, const Expression& expression, const Dims& shape) {
   }
 }
 
-// Per element of the output.
-double own_flops(const KernelSpec& spec) {
-  const Primitive& primitive = spec.primitive;
-  if (std::holds_alternative<MapPrimitive>(primitive)) return 0;
-  const View& first = spec.inputs[0];
-  if (is_matmul(primitive)) return 2 * static_cast<double>(first.shape.back());
-  if (is_product(primitive)) {
-    const Dims& weights = spec.inputs[1].shape;
-    return 2 * static_cast<double>(weights.slice(1, weights.size()).product());
+// The work of a family's kernel, without any map that is fused into it.
+class OwnWork {
+ public:
+  explicit OwnWork(const KernelSpec& spec) : spec_(spec) {}
+
+  Work operator()(const MapPrimitive& map) const {
+    Work work = with_flops_each(0);
+    add_map(work, map.expression, spec_.output.shape);
+    return work;
   }
-  if (const auto* pool = std::get_if<PoolPrimitive>(&primitive)) {
-    return static_cast<double>(pool->window[0]) * pool->window[1] * pool->window[2];
+
+  Work operator()(const OneOf<MatMulPrimitive, IntegerMatMulPrimitive> auto& /*matmul*/) const {
+    return with_flops_each(2 * static_cast<double>(spec_.inputs[0].shape.back()));
   }
-  if (std::holds_alternative<SegmentMatMulPrimitive>(primitive))
-    return 2 * static_cast<double>(first.size()) * spec.output.shape.back() / spec.output.size();
-  if (std::holds_alternative<GatherPrimitive>(primitive)) return 0;
-  return std::max(static_cast<double>(first.size()) / spec.output.size(), 1.0);
-}
+
+  Work operator()(const OneOf<ConvolutionPrimitive, BlockedConvolutionPrimitive,
+                              IntegerConvolutionPrimitive> auto& /*convolution*/) const {
+    const Dims& weights = spec_.inputs[1].shape;
+    return with_flops_each(2 * static_cast<double>(weights.slice(1, weights.size()).product()));
+  }
+
+  Work operator()(const PoolPrimitive& pool) const {
+    return with_flops_each(static_cast<double>(pool.window[0]) * pool.window[1] * pool.window[2]);
+  }
+
+  Work operator()(const SegmentMatMulPrimitive& /*product*/) const {
+    return with_flops_each(2 * inputs_per_output() * spec_.output.shape.back());
+  }
+
+  // It reads as much of the data as it writes.
+  Work operator()(const GatherPrimitive& /*gather*/) const {
+    return {2 * bytes_of({&spec_.output, 1}) + bytes_of(std::span(spec_.inputs).subspan(1)), 0};
+  }
+
+  Work operator()(const NormalizePrimitive& rows) const {
+    Work work = with_flops_each(1);
+    if (rows.op == NormalizeOp::Softmax || rows.op == NormalizeOp::LogSoftmax)
+      work.elementary_functions = static_cast<double>(spec_.output.size());
+    return work;
+  }
+
+  Work operator()(const RecurrencePrimitive& recurrence) const {
+    const RecurrenceShape shape(recurrence.options, spec_);
+    const auto sums = static_cast<double>(spec_.inputs[kFedInput].size());
+    const int phases = recurrence.options.cell == Cell::Gru ? 2 : 1;
+    return {.bytes = bytes(),
+            .flops = 2 * sums * static_cast<double>(shape.units),
+            .elementary_functions = sums,
+            .launches = static_cast<double>(shape.steps * phases)};
+  }
+
+  // These take a step for each element that they read or write.
+  template <OneOf<ReducePrimitive, ScanPrimitive, TopKPrimitive, ScatterPrimitive, ResizePrimitive,
+                  SuppressPrimitive, SegmentReducePrimitive, SegmentIdsPrimitive>
+                Family>
+  Work operator()(const Family& /*family*/) const {
+    return with_flops_each(std::max(inputs_per_output(), 1.0));
+  }
+
+ private:
+  double inputs_per_output() const {
+    return static_cast<double>(spec_.inputs[0].size()) / spec_.output.size();
+  }
+  double bytes() const {
+    return bytes_of({&spec_.output, 1}) + (spec_.load ? 0 : bytes_of(spec_.inputs));
+  }
+  Work with_flops_each(double flops) const { return {bytes(), flops * spec_.output.size()}; }
+
+  const KernelSpec& spec_;
+};
 
 }  // namespace
 
 Work work_of(const KernelSpec& spec) {
-  Work work{bytes_of({&spec.output, 1}), own_flops(spec) * spec.output.size()};
-  if (std::holds_alternative<GatherPrimitive>(spec.primitive)) {
-    work.bytes += work.bytes + bytes_of(std::span(spec.inputs).subspan(1));  // Not all of the data.
-  } else if (!spec.load) {
-    work.bytes += bytes_of(spec.inputs);
-  }
-  if (const auto* rows = std::get_if<NormalizePrimitive>(&spec.primitive);
-      rows != nullptr && rows->op <= NormalizeOp::LogSoftmax)
-    work.elementary_functions = static_cast<double>(spec.output.size());
-  if (const auto* map = std::get_if<MapPrimitive>(&spec.primitive))
-    add_map(work, map->expression, spec.output.shape);
+  Work work = std::visit(OwnWork(spec), spec.primitive);
   const auto add_fused = [&](const std::optional<FusedMap>& fused) {
     if (!fused) return;
     work.bytes += bytes_of(fused->inputs);

@@ -13,7 +13,7 @@
 namespace tercet::shaders {
 
 /// Becomes a Routine with one kernel for each pass, named as its shader is.
-struct Plan {
+struct PassPlan {
   std::vector<Pass> passes;
   std::size_t workspace_bytes = 0;
   std::vector<Packing> packings{};
@@ -23,24 +23,30 @@ struct Plan {
 };
 
 // These can be tuned.
-Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
-             const KernelShape& shape = {});
+PassPlan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
+                 const KernelShape& shape = {});
 /// For a matmul or a convolution of any kind.
-Plan prepare_product(const KernelSpec& spec, const GpuLimits& limits,
-                     const KernelShape& shape = {});
+PassPlan prepare_product(const KernelSpec& spec, const GpuLimits& limits,
+                         const KernelShape& shape = {});
 
-Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const GatherPrimitive& gather, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const ScatterPrimitive& scatter, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const PoolPrimitive& pool, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const ResizePrimitive& resize, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec, const GpuLimits& limits);
-Plan prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec,
+                 const GpuLimits& limits);
+PassPlan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const GatherPrimitive& gather, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const ScatterPrimitive& scatter, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const PoolPrimitive& pool, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const ResizePrimitive& resize, const KernelSpec& spec, const GpuLimits& limits);
+PassPlan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec,
+                 const GpuLimits& limits);
+PassPlan prepare(const RecurrencePrimitive& recurrence, const KernelSpec& spec,
+                 const GpuLimits& limits);
+PassPlan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec,
+                 const GpuLimits& limits);
+PassPlan prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec,
+                 const GpuLimits& limits);
+PassPlan prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec, const GpuLimits& limits);
 
 template <class Family, class... Each>
 inline constexpr bool kIsOneOf = (std::is_same_v<Family, Each> || ...);

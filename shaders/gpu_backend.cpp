@@ -9,9 +9,9 @@
 #include <utility>
 #include <variant>
 
-#include "core/driver/handle.hpp"
-#include "core/fail.hpp"
-#include "core/forks.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/forks.hpp"
+#include "shaders/driver/handle.hpp"
 #include "shaders/families.hpp"
 #include "shaders/indexing/index_checks.hpp"
 #include "shaders/kernel_timer.hpp"
@@ -23,8 +23,8 @@ namespace tercet {
 namespace {
 
 using shaders::KernelShape;
+using shaders::PassPlan;
 using shaders::Piece;
-using shaders::Plan;
 using shaders::Shader;
 
 const BufferPtr& buffer_in(const Bindings& bindings, const BufferPtr& table, shaders::Slot slot) {
@@ -43,7 +43,7 @@ std::string cache_key(const Shader& shader) {
 }
 
 // Makes each pass that may narrow a float report to Bindings::overflows.
-void watch_for_overflow(Plan& plan, const GpuLimits& limits) {
+void watch_for_overflow(PassPlan& plan, const GpuLimits& limits) {
   for (shaders::Pass& pass : plan.passes) {
     Shader& shader = pass.shader;
     if (pass.ignores_overflow || !converts_float16(shader)) continue;
@@ -148,13 +148,13 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   Routine prepare(const KernelSpec& spec) override {
     expect_own_process();  // The tuner has a lock too.
-    Plan usual = plan(spec);
+    PassPlan usual = plan(spec);
     if (is_product(spec.primitive) && learns_speed_for(usual)) usual = plan(spec);
     if (!tuner_ || !shaders::is_tunable(spec.primitive))
       return build_or_fall_back(spec, std::move(usual));
-    const shaders::Workshop workshop{*this,
-                                     [&](const KernelShape& shape) { return plan(spec, shape); },
-                                     [this](Plan planned) { return build(std::move(planned)); }};
+    const shaders::Workshop workshop{
+        *this, [&](const KernelShape& shape) { return plan(spec, shape); },
+        [this](PassPlan planned) { return build(std::move(planned)); }};
     const KernelShape shape = tuner_->shape_for(spec, usual, workshop);
     // The winner may be that of a kernel with other strides or fewer terms, and not suit this one.
     std::optional<Routine> tuned =
@@ -207,15 +207,14 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   // Products are cut as for a small Mali until they add up to enough to repay a measurement. A
   // software driver is no faster than that.
-  bool learns_speed_for(const Plan& planned) {
+  bool learns_speed_for(const PassPlan& planned) {
     constexpr double kWorthMeasuring = 2 * shaders::kMaxJobSeconds;
-    if (info_.is_software || limits_.shares_its_queue ||
-        (cautious_seconds_ += estimate_seconds(planned)) < kWorthMeasuring ||
-        has_measured_.exchange(true))
-      return false;
+    if (info_.is_software || limits_.shares_its_queue) return false;
+    cautious_seconds_ += estimate_seconds(planned);
+    if (cautious_seconds_ < kWorthMeasuring || has_measured_.exchange(true)) return false;
     try {
       product_speed_ = shaders::measure_product_speed(
-          *this, limits_, [this](Plan probe) { return build(std::move(probe)); });
+          *this, limits_, [this](PassPlan probe) { return build(std::move(probe)); });
       return true;
     } catch (const Error&) {
       return false;  // Such as no memory for it. The cautious cuts still work.
@@ -224,7 +223,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
 
   // A driver that rejects a fast path gets the baseline. On a software driver that would only
   // hide a fault from the tests.
-  Routine build_or_fall_back(const KernelSpec& spec, Plan planned) {
+  Routine build_or_fall_back(const KernelSpec& spec, PassPlan planned) {
     const bool has_fast_path = std::ranges::any_of(planned.passes, [&](const shaders::Pass& pass) {
       const GpuCapabilities uses = common_to(pass.shader.uses, limits_.capabilities);
       return uses.float16_arithmetic || uses.dot_products || uses.subgroups;
@@ -240,7 +239,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     return build(plan_within(baseline, spec, {}));
   }
 
-  Routine build(Plan planned) {
+  Routine build(PassPlan planned) {
     Routine routine{{}, planned.workspace_bytes, std::move(planned.packings)};
     const std::span<const std::byte> table_bytes = std::as_bytes(std::span(planned.table));
     const BufferPtr table = table_bytes.empty() ? nullptr : allocate(table_bytes.size());
@@ -261,14 +260,14 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
          what, bytes, info_.name, largest_buffer());
   }
 
-  Plan plan(const KernelSpec& spec, const KernelShape& shape = {}) const {
+  PassPlan plan(const KernelSpec& spec, const KernelShape& shape = {}) const {
     GpuLimits measured = limits_;
     measured.product_speed = product_speed_;
     return plan_within(measured, spec, shape);
   }
 
-  Plan plan_within(const GpuLimits& limits, const KernelSpec& spec,
-                   const KernelShape& shape) const {
+  PassPlan plan_within(const GpuLimits& limits, const KernelSpec& spec,
+                       const KernelShape& shape) const {
     shaders::check_computed_types(spec);
     const auto reach = [](const View& view) { return footprint(view).end * size_of(view.type); };
     const auto check_inputs = [&](const std::vector<View>& inputs) {
@@ -286,7 +285,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
         return shaders::prepare(family, spec, limits);
       }
     };
-    Plan planned = std::visit(prepare_family, spec.primitive);
+    PassPlan planned = std::visit(prepare_family, spec.primitive);
     if (shape != KernelShape() && planned.cuts_sums && !is_matmul(spec.primitive))
       fail(ErrorCode::Unsupported,
            "cutting a convolution's sums elsewhere would change their order");

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <utility>
 
-#include "core/gpu_driver.hpp"
 #include "core/trace/recorder.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet::shaders {
 

@@ -2,9 +2,9 @@
 
 #include <variant>
 
-#include "core/fail.hpp"
-#include "core/resampling.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/resampling.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::shaders {
 namespace {

@@ -1,7 +1,7 @@
 // Float64 and the complex types, which a GPU copies, fills and selects as bits, and no more.
 #pragma once
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 
 namespace tercet::shaders {
 

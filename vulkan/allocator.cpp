@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::vulkan {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/driver/buffer_pool.hpp"
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/buffer_pool.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 #include "vulkan/block.hpp"
 #include "vulkan/serial_number.hpp"
 

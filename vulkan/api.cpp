@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/driver/device_list.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "shaders/driver/device_list.hpp"
 
 namespace tercet::vulkan {
 namespace {

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/driver/handle.hpp"
+#include "shaders/driver/handle.hpp"
 #include "tercet/vulkan.hpp"
 
 namespace tercet::vulkan {

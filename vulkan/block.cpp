@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::vulkan {
 namespace {

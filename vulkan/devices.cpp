@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/driver/device_list.hpp"
-#include "core/forks.hpp"
+#include "core/base/forks.hpp"
+#include "shaders/driver/device_list.hpp"
 
 namespace tercet::vulkan {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 #include "vulkan/api.hpp"
 #include "vulkan/glsl_compiler.hpp"
 

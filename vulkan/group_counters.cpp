@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/job_driver.hpp"
 
 namespace tercet::vulkan {
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/buffer.hpp"
+#include "core/tensor/buffer.hpp"
 #include "vulkan/context.hpp"
 
 namespace tercet::vulkan {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::vulkan {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/job_driver.hpp"
 #include "vulkan/context.hpp"
 #include "vulkan/serial_number.hpp"
 

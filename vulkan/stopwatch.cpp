@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/job_driver.hpp"
 
 namespace tercet::vulkan {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "core/driver/device_clock.hpp"
+#include "shaders/driver/device_clock.hpp"
 #include "vulkan/context.hpp"
 
 namespace tercet::vulkan {

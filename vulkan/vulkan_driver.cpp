@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/driver/device_list.hpp"
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/device_list.hpp"
+#include "shaders/driver/job_driver.hpp"
 #include "vulkan/allocator.hpp"
 #include "vulkan/job.hpp"
 

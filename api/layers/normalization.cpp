@@ -1,7 +1,7 @@
 #include <string_view>
 
 #include "api/by_shape.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/layers.hpp"
 

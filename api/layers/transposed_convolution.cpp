@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "api/by_shape.hpp"
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "tercet/layers.hpp"
 
 namespace tercet {

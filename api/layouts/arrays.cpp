@@ -4,9 +4,9 @@
 
 #include "api/layouts/pattern.hpp"
 #include "api/scalars.hpp"
-#include "core/fail.hpp"
-#include "core/tape.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/tape.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::layouts {
 

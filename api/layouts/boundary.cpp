@@ -4,9 +4,9 @@
 
 #include "api/layouts/arrays.hpp"
 #include "api/layouts/construction.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/tape.hpp"
 #include "core/operators/families.hpp"
-#include "core/tape.hpp"
 #include "tercet/layouts.hpp"
 
 namespace tercet::layouts {

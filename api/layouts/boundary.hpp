@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "api/layouts/structure.hpp"
-#include "core/graph.hpp"
+#include "core/graph/graph.hpp"
 
 namespace tercet::layouts {
 

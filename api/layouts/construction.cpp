@@ -3,8 +3,8 @@
 
 #include "api/layouts/arrays.hpp"
 #include "api/layouts/structure.hpp"
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "scheduler/direct.hpp"
 #include "tercet/layouts.hpp"
 

@@ -7,7 +7,7 @@
 #include "api/layouts/grouping.hpp"
 #include "api/layouts/operators.hpp"
 #include "api/layouts/recoding.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "tercet/layouts.hpp"
 
 namespace tercet {

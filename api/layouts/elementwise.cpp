@@ -3,9 +3,9 @@
 
 #include "api/layouts/conversion.hpp"
 #include "api/layouts/operators.hpp"
-#include "core/element_op.hpp"
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/element_op.hpp"
+#include "core/tensor/types.hpp"
 #include "tercet/layouts.hpp"
 
 namespace tercet::layouts {

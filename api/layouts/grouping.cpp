@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet::layouts {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/layouts/boundary.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/tape.hpp"
 #include "core/operators/families.hpp"
-#include "core/tape.hpp"
 #include "scheduler/prepared_operator.hpp"
 #include "tercet/layouts.hpp"
 

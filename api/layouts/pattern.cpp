@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/functions.hpp"
 

@@ -2,7 +2,7 @@
 #include "api/layouts/conversion.hpp"
 #include "api/layouts/grouping.hpp"
 #include "api/layouts/operators.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/layouts.hpp"
 

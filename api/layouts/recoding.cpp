@@ -4,7 +4,7 @@
 
 #include "api/layouts/grouping.hpp"
 #include "api/layouts/transposition.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet::layouts {

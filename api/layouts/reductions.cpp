@@ -5,7 +5,7 @@
 #include "api/layouts/grouping.hpp"
 #include "api/layouts/operators.hpp"
 #include "api/layouts/transposition.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/layouts.hpp"
 

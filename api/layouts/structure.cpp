@@ -1,8 +1,8 @@
 #include "api/layouts/structure.hpp"
 
 #include "api/layouts/boundary.hpp"
-#include "core/fail.hpp"
-#include "core/forks.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/forks.hpp"
 #include "core/trace/recorder.hpp"
 #include "scheduler/direct.hpp"
 #include "tercet/functions.hpp"

@@ -10,7 +10,7 @@
 #include <string>
 
 #include "api/layouts/pattern.hpp"
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 
 namespace tercet {
 namespace layouts {

@@ -66,7 +66,10 @@ class Layer:
         constants = [numpy_helper.from_array(weights, "w")]
         nodes = [helper.make_node(self.operator, ["x", "w"], ["y"])]
         if not is_matmul:
-            window: dict[str, Any] = {"pads": [self.weights[2] // 2] * 4, "group": channels // self.weights[1]}
+            window: dict[str, Any] = {
+                "pads": [self.weights[2] // 2] * 4,
+                "group": channels // self.weights[1],
+            }
             stem = random.uniform(-0.1, 0.1, (channels, channels, 1, 1)).astype(self.dtype)
             constants.append(numpy_helper.from_array(stem, "stem"))
             nodes = [

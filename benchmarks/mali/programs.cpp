@@ -12,9 +12,9 @@
 
 #include "conformance/staging.hpp"
 #include "conformance/suite/checker.hpp"
-#include "core/handles.hpp"
+#include "core/base/whole_file.hpp"
 #include "core/operators/definition.hpp"
-#include "core/whole_file.hpp"
+#include "core/tensor/handles.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "tercet/tercet.hpp"
 #include "vulkan/glsl_compiler.hpp"
@@ -32,7 +32,7 @@ Target target_called(const std::string& name) {
   const std::map<std::string, Target> targets{
       {"panvk-g610", {DeviceKind::Vulkan, kAllGpuCapabilities}},
       {"panvk-g52", {DeviceKind::Vulkan, {false, false, true, kMaxPushedWords, true}}},
-      {"rusticl-g610", {DeviceKind::OpenCl, kAllGpuCapabilities}},
+      {"rusticl-g610", {DeviceKind::OpenCl, {true, true, true, kMaxPushedWords}}},
       {"rusticl-t860", {DeviceKind::OpenCl, {true, false, false, kMaxPushedWords}}}};
   return targets.at(name);
 }

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 
 namespace tercet::sweep {
 

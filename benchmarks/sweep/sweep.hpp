@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "sweep/tally.hpp"
 #include "tercet/device.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 
 namespace tercet::sweep {
 

@@ -10,8 +10,8 @@
 
 #include "conformance/case.hpp"
 #include "conformance/cases/fills.hpp"
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 
@@ -44,6 +44,7 @@ void add_pad_cases(CaseList& list);
 void add_pool_cases(CaseList& list);
 void add_resize_cases(CaseList& list);
 void add_suppress_cases(CaseList& list);
+void add_recurrence_cases(CaseList& list);
 void add_blocked_convolution_cases(CaseList& list);
 void add_integer_product_cases(CaseList& list);
 void add_segment_cases(CaseList& list);

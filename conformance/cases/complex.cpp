@@ -3,7 +3,7 @@
 
 #include "conformance/cases/case_list.hpp"
 #include "conformance/cases/special_values.hpp"
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 
 namespace tercet::conformance {
 namespace {

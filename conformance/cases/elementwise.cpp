@@ -4,7 +4,7 @@
 #include "conformance/cases/case_list.hpp"
 #include "conformance/cases/number_texts.hpp"
 #include "conformance/cases/special_values.hpp"
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "tercet/kernel.hpp"
 
 namespace tercet::conformance {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "conformance/cases/case_list.hpp"
 #include "conformance/layout_staging.hpp"
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "tercet/kernel.hpp"
 
 namespace tercet::conformance {

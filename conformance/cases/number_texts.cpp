@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdio>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 namespace {

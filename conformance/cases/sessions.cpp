@@ -15,8 +15,9 @@ bool has_session_kernels(const Case& each) {
   const Operator& op = each.op;
   const bool is_integer_product =
       std::holds_alternative<IntegerMatMul>(op) || std::holds_alternative<IntegerConvolution>(op);
-  const bool fuses =
-      std::holds_alternative<MatMul>(op) || std::holds_alternative<Convolution>(op) || reduces(op);
+  const bool fuses = std::holds_alternative<MatMul>(op) ||
+                     std::holds_alternative<Convolution>(op) ||
+                     std::holds_alternative<Recurrence>(op) || reduces(op);
   const bool is_of_models = each.type() == DataType::Float || each.type() == DataType::Float16;
   const auto is_modest = [](const Input& input) {
     return input.info.shape.product() > 0 && input.info.shape.product() <= 1 << 14;

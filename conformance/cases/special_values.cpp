@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 namespace {

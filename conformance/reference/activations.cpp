@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "conformance/reference/families.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

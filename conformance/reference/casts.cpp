@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "conformance/reference/families.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "conformance/reference/families.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -73,6 +73,9 @@ Expected evaluate(const Resize& op, const Inputs& inputs);
 // suppress.cpp
 Expected evaluate(const SuppressOverlaps& op, const Inputs& inputs);
 
+// recurrence.cpp
+Expected evaluate(const Recurrence& op, const Inputs& inputs);
+
 // blocked_convolution.cpp
 Expected evaluate(const BlockedConvolution& op, const Inputs& inputs);
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "conformance/reference/families.hpp"
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "conformance/array.hpp"
-#include "core/element_op.hpp"
-#include "core/fast_math.hpp"
+#include "core/kernels/element_op.hpp"
+#include "core/kernels/fast_math.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet::conformance {

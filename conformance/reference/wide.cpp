@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "conformance/reference/families.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

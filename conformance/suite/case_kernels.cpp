@@ -4,7 +4,7 @@
 
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
-#include "core/kernel_steps.hpp"
+#include "core/kernels/kernel_steps.hpp"
 #include "tercet/trace.hpp"
 
 namespace tercet::conformance {

@@ -5,7 +5,7 @@
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
 #include "conformance/suite/enlarged.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/definition.hpp"
 #include "tercet/kernel.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/definition.hpp"
 #include "tercet/functions.hpp"
 #include "tercet/kernel.hpp"

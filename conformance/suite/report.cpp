@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "core/driver_names.hpp"
-#include "core/fail.hpp"
+#include "core/base/driver_names.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

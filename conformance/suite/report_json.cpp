@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/suite/report.hpp"
-#include "core/fail.hpp"
-#include "core/json_text.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/json_text.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "conformance/suite/report.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -8,7 +8,7 @@
 #include "conformance/suite/case_kernels.hpp"
 #include "conformance/suite/checker.hpp"
 #include "conformance/suite/worker.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -15,7 +15,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::conformance {
 namespace {

@@ -1,44 +1,14 @@
 // Activation. Relu, Sigmoid and Tanh have rows in the table, and each of the others is one map of a
 // formula. Each formula gives its limit at an infinity, and keeps its relative accuracy near zero.
 // conformance/reference/activations.cpp has the error bounds.
-#include <limits>
 #include <numbers>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
+#include "core/operators/term.hpp"
 
 namespace tercet::operators {
 namespace {
-
-/// A value of an Expression, with the operators that let a formula read as one.
-struct Term {
-  Term number(double constant) const {
-    const DataType type = expression->type_of(value);
-    return {expression, expression->constant(type, element_bits(type, constant))};
-  }
-  Term apply(ElementOp op) const { return {expression, expression->unary(op, value)}; }
-  Term apply(ElementOp op, Term b) const {
-    return {expression, expression->binary(op, value, b.value)};
-  }
-  Term apply(ElementOp op, double b) const { return apply(op, number(b)); }
-
-  Term operator+(auto b) const { return apply(ElementOp::Add, b); }
-  Term operator*(auto b) const { return apply(ElementOp::Multiply, b); }
-  Term operator/(auto b) const { return apply(ElementOp::Divide, b); }
-  Term operator<(double b) const { return apply(ElementOp::Less, b); }
-  Term operator>(double b) const { return apply(ElementOp::Greater, b); }
-  Term at_least(auto b) const { return apply(ElementOp::Maximum, b); }
-  Term at_most(double b) const { return apply(ElementOp::Minimum, b); }
-  Term times(double b) const { return b == 1 ? *this : *this * b; }
-
-  double largest_finite() const {
-    return expression->type_of(value) == DataType::Float ? std::numeric_limits<float>::max()
-                                                         : std::numeric_limits<double>::max();
-  }
-
-  Expression* expression;
-  int value;
-};
 
 // Compilers differ in the order in which they evaluate a function's arguments, and so the formulas
 // name all but one operand first: every build then makes the same expression.
@@ -126,7 +96,11 @@ Term shrink(Term x, double threshold, double bias) {
   return where(x < -threshold, raised, above);
 }
 
-Term formula(const Activation& op, Term x) {
+bool is_formula(ActivationOp op) { return op > ActivationOp::Tanh && op <= ActivationOp::Shrink; }
+
+}  // namespace
+
+Term activated(const Activation& op, Term x) {
   using enum ActivationOp;
   const double alpha = op.alpha;
   const double beta = op.beta;
@@ -149,10 +123,6 @@ Term formula(const Activation& op, Term x) {
   }
 }
 
-bool is_formula(ActivationOp op) { return op > ActivationOp::Tanh && op <= ActivationOp::Shrink; }
-
-}  // namespace
-
 TensorInfo infer(const Activation& op, Infos inputs) {
   const TypeSet types = is_formula(op.op) ? kFloats : row_of(op.op).types;
   expect_input_count(inputs, 1);
@@ -166,7 +136,7 @@ Launches lower(const Activation& op, Views inputs, const View& output) {
   Expression expression;
   const int x =
       expression.cast(expression.input(0, output.type), widens ? DataType::Float : output.type);
-  const int result = expression.cast(formula(op, {&expression, x}).value, output.type);
+  const int result = expression.cast(activated(op, {&expression, x}).value, output.type);
   return only(map_launch(std::move(expression), result, inputs, output));
 }
 

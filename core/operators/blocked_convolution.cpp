@@ -1,7 +1,7 @@
 // Both functions let Convolution do the work, on the shapes that the tensors would have unblocked.
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

@@ -1,6 +1,6 @@
 #include "core/operators/definition.hpp"
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet {

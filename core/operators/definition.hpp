@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "core/operators/definition.hpp"
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::operators {
 
@@ -109,6 +109,10 @@ Launches lower(const Resize& op, Views inputs, const View& output);
 // suppress.cpp
 TensorInfo infer(const SuppressOverlaps& op, Infos inputs);
 Launches lower(const SuppressOverlaps& op, Views inputs, const View& output);
+
+// recurrence.cpp
+TensorInfo infer(const Recurrence& op, Infos inputs);
+Launches lower(const Recurrence& op, Views inputs, const View& output);
 
 // blocked_convolution.cpp
 TensorInfo infer(const BlockedConvolution& op, Infos inputs);

@@ -1,5 +1,5 @@
 // The gathers and scatters. A scatter writes where the gather of the same name would read.
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

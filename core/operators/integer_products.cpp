@@ -1,7 +1,7 @@
 // Matmul and convolution of 8-bit integers. Their shapes follow the float operators' rules.
 #include <array>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/matmul.hpp"
 
 namespace tercet::operators {

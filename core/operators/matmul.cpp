@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::operators {
 namespace {

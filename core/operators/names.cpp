@@ -1,6 +1,6 @@
 #include <initializer_list>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet {
@@ -52,6 +52,7 @@ struct Namer {
   std::string_view operator()(const Pad&) const { return "pad"; }
   std::string_view operator()(const BlockedConvolution&) const { return "blocked_convolution"; }
   std::string_view operator()(const Resize&) const { return "resize"; }
+  std::string_view operator()(const Recurrence&) const { return "recurrence"; }
   std::string_view operator()(const SuppressOverlaps&) const { return "suppress_overlaps"; }
   std::string_view operator()(const Quantize&) const { return "quantize"; }
   std::string_view operator()(const Dequantize&) const { return "dequantize"; }

@@ -1,7 +1,7 @@
 // Softmax, log-softmax, and layer and RMS normalisation.
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "core/operators/rows.hpp"
 

@@ -1,8 +1,8 @@
 #include <limits>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/pool_axis.hpp"
 #include "core/operators/families.hpp"
-#include "core/pool_axis.hpp"
 
 namespace tercet::operators {
 namespace {

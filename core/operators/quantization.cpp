@@ -1,7 +1,7 @@
 // Quantize and Dequantize, each one map.
 #include <limits>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

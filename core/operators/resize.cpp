@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/resampling.hpp"
 #include "core/operators/families.hpp"
-#include "core/resampling.hpp"
 
 namespace tercet::operators {
 namespace {

@@ -4,7 +4,7 @@
 #include <bitset>
 #include <span>
 
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 
 namespace tercet::operators {
 

@@ -2,7 +2,7 @@
 #include <limits>
 #include <numeric>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

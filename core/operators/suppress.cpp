@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

@@ -1,7 +1,7 @@
 // The indices of the most extreme elements along an axis.
 #include <array>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "core/operators/rows.hpp"
 

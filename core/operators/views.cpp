@@ -1,7 +1,7 @@
 // The operators that only change how a buffer is read.
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
 namespace tercet::operators {

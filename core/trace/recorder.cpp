@@ -10,9 +10,9 @@
 #include <mutex>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/whole_file.hpp"
 #include "core/trace/control.hpp"
-#include "core/whole_file.hpp"
 #include "tercet/trace.hpp"
 
 namespace tercet::trace {

@@ -276,7 +276,8 @@ using Operator =
                  CumulativeSum, TopK, Gather, GatherElements, GatherNd, ScatterElements, ScatterNd,
                  Pad, Normalize, Pool, Resize, Quantize, Dequantize, IntegerMatMul,
                  IntegerConvolution, detail::BlockedConvolution, detail::SuppressOverlaps,
-                 detail::SegmentReduce, detail::SegmentMatMul, detail::SegmentIds>;
+                 detail::SegmentReduce, detail::SegmentMatMul, detail::SegmentIds,
+                 detail::Recurrence>;
 
 /// The name of the operator's function: "exp", "select", "argmax".
 std::string_view name_of(const Operator& op);

@@ -55,8 +55,7 @@ struct SessionOptions {
   std::vector<std::string> avoid{};
   std::string tuning_file{};  ///< See DeviceOptions.
   bool tune = false;          ///< See DeviceOptions.
-  /// Lets the CPU use Winograd's convolution where that is faster. It has an error bound of its
-  /// own.
+  /// Allows Winograd's convolution where that is faster. It has an error bound of its own.
   bool winograd = true;
 };
 

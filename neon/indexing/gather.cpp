@@ -1,8 +1,8 @@
 // The gather kernels, whose work items are the output's elements.
 #include <cstring>
 
-#include "core/bad_index.hpp"
-#include "core/types.hpp"
+#include "core/tensor/bad_index.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/families.hpp"
 #include "neon/indexing/row_functions.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/visit_type.hpp"
+#include "core/tensor/visit_type.hpp"
 #include "neon/convert.hpp"
 #include "neon/map/exact_functions.hpp"
 

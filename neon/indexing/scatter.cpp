@@ -1,6 +1,6 @@
 // The scatter kernel. Updates that differ along an axis on which the output is walked never meet,
 // so the positions along those axes are the work items. Each takes its updates in order.
-#include "core/bad_index.hpp"
+#include "core/tensor/bad_index.hpp"
 #include "neon/families.hpp"
 #include "neon/indexing/row_functions.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/expression.hpp"
+#include "core/kernels/expression.hpp"
 
 namespace tercet::neon {
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/expression.hpp"
+#include "core/kernels/expression.hpp"
 
 namespace tercet::neon {
 

@@ -49,7 +49,7 @@ std::optional<int> transposed_axis(const KernelSpec& spec) {
   return contiguous_outer_axis(spec.output);
 }
 
-std::int64_t tile_capacity(const Program& program, bool is_transposed) {
+std::int64_t tile_capacity(const MapProgram& program, bool is_transposed) {
   if (program.slot_count == 0 && !is_transposed) return kMaxElements;
   std::int64_t bytes = std::min(kSlotBytes, kAllSlotsBytes / std::max(program.slot_count, 1));
   if (is_transposed) bytes *= kTransposedTileFactor;

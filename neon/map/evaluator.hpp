@@ -1,5 +1,5 @@
-// Runs a Program over one tile after another. Tiles are small enough for all the values in between
-// to stay in L1. What is contiguous within a tile, or has long rows, is used where it lies.
+// Runs a MapProgram over one tile after another. Tiles are small enough for all the values in
+// between to stay in L1. What is contiguous within a tile, or has long rows, is used where it lies.
 #pragma once
 
 #include <optional>
@@ -25,7 +25,7 @@ struct MapPlan {
   /// If some view strides along the last axis but is contiguous along another, that other axis.
   std::optional<int> transposed;
   bool streams_output;  ///< Results go from a slot to the output by stream_bytes().
-  Program program;
+  MapProgram program;
   std::vector<int> varying;   ///< The steps that are Sources, and not uniform.
   std::vector<int> computed;  ///< The steps that are not Sources.
   std::int64_t capacity;      ///< The most elements in a tile.

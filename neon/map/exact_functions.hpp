@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 
 namespace tercet::neon {
 

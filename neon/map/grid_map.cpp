@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "neon/strings/string_map.hpp"
 
 namespace tercet::neon {

@@ -10,7 +10,7 @@
 namespace tercet::neon {
 namespace {
 
-// Some ten microseconds of work, in bytes times Program::cost.
+// Some ten microseconds of work, in bytes times MapProgram::cost.
 constexpr std::int64_t kGrainWork = 1 << 19;
 
 std::int64_t grain_of(const MapPlan& plan, const Dims& shape) {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "neon/cpu_features.hpp"
 #include "neon/map/half_functions.hpp"
 #include "neon/map/tabulation.hpp"
@@ -97,7 +97,7 @@ class StepBuilder {
         instructions_(expression.instructions()),
         steps_(instructions_.size(), kNoStep) {}
 
-  Program build() {
+  MapProgram build() {
     const int last = static_cast<int>(instructions_.size()) - 1;
     if (const Instruction& result = instructions_[last]; result.operand_count == 0) {
       step_of(last);
@@ -251,12 +251,12 @@ class StepBuilder {
   std::span<const Instruction> instructions_;
   std::vector<int> steps_;  // For each instruction, as is the next.
   std::vector<int> uses_;
-  Program program_;
+  MapProgram program_;
 };
 
 // A slot that no later step reads, or a new one. Sources keep theirs, since what they hold may
 // serve the next tile as well.
-int take_slot(Program& program, int step) {
+int take_slot(MapProgram& program, int step) {
   for (Step& earlier : std::span(program.steps).first(step)) {
     if (earlier.last_use < step && !std::holds_alternative<Source>(earlier.action)) {
       earlier.last_use = static_cast<int>(program.steps.size());  // So that it is taken once.
@@ -266,7 +266,7 @@ int take_slot(Program& program, int step) {
   return program.slot_count++;
 }
 
-void assign_slots(Program& program, const KernelSpec& spec, bool tiles_are_runs) {
+void assign_slots(MapProgram& program, const KernelSpec& spec, bool tiles_are_runs) {
   const int last = static_cast<int>(program.steps.size()) - 1;
   if (last == 0) return;
   const auto is_in_place = [&](const View& view) { return tiles_are_runs && view.is_contiguous(); };
@@ -296,8 +296,8 @@ void HalfFloatFunction::operator()(const void* from, void* to, std::size_t count
   }
 }
 
-Program compile(const Expression& expression, const KernelSpec& spec, bool tiles_are_runs) {
-  Program program = StepBuilder(expression, spec).build();
+MapProgram compile(const Expression& expression, const KernelSpec& spec, bool tiles_are_runs) {
+  MapProgram program = StepBuilder(expression, spec).build();
   assign_slots(program, spec, tiles_are_runs);
   return program;
 }

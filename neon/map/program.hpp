@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "neon/convert.hpp"
 #include "neon/map/byte_sum.hpp"
 #include "neon/map/byte_table.hpp"
@@ -52,7 +52,7 @@ struct Step {
   int slot = kNoSlot;
 };
 
-struct Program {
+struct MapProgram {
   std::vector<Step> steps;  ///< The last gives the result. A plain copy has only its Source.
   int slot_count = 0;
   std::int64_t widest_element = 1;  ///< In bytes.
@@ -60,6 +60,6 @@ struct Program {
 };
 
 /// `tiles_are_runs` promises that a contiguous view is contiguous within each tile too.
-Program compile(const Expression& expression, const KernelSpec& spec, bool tiles_are_runs);
+MapProgram compile(const Expression& expression, const KernelSpec& spec, bool tiles_are_runs);
 
 }  // namespace tercet::neon

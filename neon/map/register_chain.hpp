@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 
 namespace tercet::neon {
 

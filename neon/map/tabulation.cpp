@@ -1,6 +1,6 @@
 #include "neon/map/tabulation.hpp"
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::neon {
 namespace {

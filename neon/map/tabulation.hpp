@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/expression.hpp"
+#include "core/kernels/expression.hpp"
 
 namespace tercet::neon {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "neon/families.hpp"
 #include "neon/normalize/normalizer.hpp"
 #include "tercet/operators.hpp"

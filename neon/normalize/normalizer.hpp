@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "neon/rows/row_operand.hpp"
 
 namespace tercet::neon {

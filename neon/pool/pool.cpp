@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/fail.hpp"
-#include "core/pool_axis.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/pool_axis.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/box_reader.hpp"
 #include "neon/cpu_features.hpp"
 #include "neon/families.hpp"

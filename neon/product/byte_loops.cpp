@@ -1,6 +1,6 @@
 #include "neon/product/byte_loops.hpp"
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/product/byte_loops.cpp"

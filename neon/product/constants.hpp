@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "neon/boxes.hpp"
 #include "neon/strided_copy.hpp"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/product_type.hpp"
+#include "core/kernels/product_type.hpp"
 #include "neon/product/constants.hpp"
 #include "neon/product/scratch_layout.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/product_type.hpp"
+#include "core/kernels/product_type.hpp"
 
 namespace tercet::neon::product {
 namespace {

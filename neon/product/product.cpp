@@ -2,8 +2,8 @@
 // loops.
 #include "neon/product/product.hpp"
 
-#include "core/product_type.hpp"
-#include "core/types.hpp"
+#include "core/kernels/product_type.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/product/left_factor.hpp"
 #include "neon/product/multiplier.hpp"
 #include "neon/product/tiling.hpp"

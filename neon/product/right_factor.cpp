@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::neon::product {
 namespace {

@@ -1,7 +1,7 @@
 // Sharing out a product's scratch memory.
 #pragma once
 
-#include "core/buffer.hpp"
+#include "core/tensor/buffer.hpp"
 #include "neon/product/matrix.hpp"
 #include "tercet/data_type.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "neon/product/matrix.hpp"
 
 namespace tercet::neon {

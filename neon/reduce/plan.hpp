@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "neon/boxes.hpp"
 #include "neon/convert.hpp"
 #include "neon/map/grid_map.hpp"

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 
 namespace tercet::neon {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/box_reader.hpp"
 #include "neon/families.hpp"
 #include "neon/resize/columns.hpp"

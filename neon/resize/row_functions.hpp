@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/resampling.hpp"
+#include "core/kernels/resampling.hpp"
 
 namespace tercet::neon::resizing {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 #include "neon/convert.hpp"
 #include "neon/rows/row_tiling.hpp"
 

@@ -2,8 +2,8 @@
 // chunk, turn those sums into each chunk's carry, and scan each chunk from its carry.
 #include <memory>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/families.hpp"
 #include "neon/scan/scanner.hpp"
 

@@ -8,7 +8,7 @@
 
 #include <limits>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/segments/operand-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

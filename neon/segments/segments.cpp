@@ -1,7 +1,7 @@
 // The kernels of the segment operators. A fold takes two where a segment could be long: the first
 // shares out the chunks of long segments, and the second the segments.
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/families.hpp"
 #include "neon/segments/fold.hpp"
 #include "neon/worker_kernel.hpp"

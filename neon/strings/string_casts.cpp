@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "core/number_text.hpp"
+#include "core/base/number_text.hpp"
 #include "neon/strings/decimal.hpp"
 #include "neon/visit_real_type.hpp"
 

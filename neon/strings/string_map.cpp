@@ -4,7 +4,7 @@
 #include <array>
 #include <functional>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "neon/boxes.hpp"
 #include "neon/strings/string_casts.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <limits>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/top_k/keys.cpp"

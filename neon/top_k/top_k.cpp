@@ -1,8 +1,8 @@
 // Top-k. Threads share out the rows, and each row streams through a Selection as keys.
 #include <memory>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/families.hpp"
 #include "neon/rows/row_operand.hpp"
 #include "neon/scratch.hpp"

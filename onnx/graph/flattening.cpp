@@ -45,7 +45,7 @@ Inputs read_condition(const Inputs& inputs) {
 // The inputs are the decision, the outputs of the then branch, and those of the else branch.
 Inputs take_branch(const Inputs& inputs) {
   const std::ptrdiff_t count = std::ssize(inputs) / 2;
-  const auto first = inputs.begin() + 1 + (inputs[0].data<bool>()[0] ? 0 : count);
+  const auto first = inputs.begin() + 1 + (inputs[0].to_vector<bool>()[0] ? 0 : count);
   return {first, first + count};
 }
 
@@ -79,6 +79,7 @@ void Flattener::add_nodes(const GraphProto& proto, const Place& place) {
                                          : place.call_path + std::string(written.name);
     nodes[i].op = escape(written.op_type);
     nodes[i].branch = place.branch;
+    nodes[i].enclosing_loop = place.loop;
     for (const std::string_view name : written.outputs)
       nodes[i].outputs.push_back(name.empty() ? kNoValue : place.scope.define(name));
   }
@@ -99,19 +100,26 @@ void Flattener::add_node(NodeProto proto, const Node& declared, const Place& pla
     node.inputs.pop_back();
   }
   const FunctionProto* function = functions_.called_by(proto);
-  const bool is_if = proto.domain.empty() && proto.op_type == "If";
+  const auto is = [&](std::string_view op) { return proto.domain.empty() && proto.op_type == op; };
   node.unsupported = why_unsupported([&] {
     if (place.call != nullptr) place.call->resolve(proto.attributes);
     if (function != nullptr) return;
-    if (is_if) return check_opset(place.opset);
+    if (is("Scan") && place.opset < 9 && !proto.inputs.empty() && !proto.inputs[0].empty())
+      fail(ErrorCode::Unsupported, "sequence_lens, which only opset 8 has, is not supported");
+    if (is("Loop") || is("Scan")) expect_loop_attributes(proto, place.opset);
+    if (is("If") || is("Loop") || is("Scan")) return check_opset(place.opset);
     node.lower = lowering_of(proto, place.opset, file_);
   });
   if (!node.unsupported.empty()) {
     add_unsupported(proto, node, place);
   } else if (function != nullptr) {
     add_call({proto, *function}, node, place);
-  } else if (is_if) {
+  } else if (is("If")) {
     add_if(proto, std::move(node), place);
+  } else if (is("Loop")) {
+    add_loop(proto, node, place);
+  } else if (is("Scan")) {
+    add_scan(proto, node, place);
   } else {
     add_operator(proto, std::move(node));
   }
@@ -144,7 +152,8 @@ void Flattener::add_call(const FunctionCall& call, const Node& node, const Place
     if (node.outputs[i] != kNoValue) scope.reserve(body.outputs[i].name, node.outputs[i]);
   }
   const std::int64_t opset = call.function.opset != 0 ? call.function.opset : opset_;
-  add_nodes(body, {scope, opset, place.branch, &call, as_path(node.name), as_path(node.name)});
+  add_nodes(body, {scope, opset, place.branch, &call, as_path(node.name), as_path(node.name),
+                   place.loop});
 
   // No node writes an output that is an input, or is repeated.
   const std::set<int> given(node.inputs.begin(), node.inputs.end());
@@ -155,6 +164,7 @@ void Flattener::add_call(const FunctionCall& call, const Node& node, const Place
     if (value == output && !given.contains(value)) continue;
     graph_.nodes.push_back({node.name, node.op, {value}, {output}, pass_on});
     graph_.nodes.back().branch = place.branch;
+    graph_.nodes.back().enclosing_loop = place.loop;
   }
 }
 
@@ -175,7 +185,7 @@ void Flattener::add_if(const NodeProto& proto, Node node, const Place& place) {
   graph_.nodes.push_back(std::move(node));
 }
 
-// The body of a Loop or the like never runs, but its own unsupported nodes are to be listed.
+// The body of a SequenceMap or the like never runs, but its own unsupported nodes are to be listed.
 void Flattener::add_unsupported(const NodeProto& proto, const Node& node, const Place& place) {
   const std::size_t number = graph_.nodes.size();
   graph_.nodes.push_back(node);
@@ -202,7 +212,7 @@ std::vector<int> Flattener::add_subgraph(const AttributeProto& attribute, const 
     scope.bind(name, inputs[i]);
   }
   add_nodes(proto, {scope, outer.opset, branch, outer.call, outer.call_path,
-                    as_path(fmt::format("{}/{}", owner.name, attribute.name))});
+                    as_path(fmt::format("{}/{}", owner.name, attribute.name)), outer.loop});
   std::vector<int> outputs;
   outputs.reserve(proto.outputs.size());
   for (const ValueInfoProto& output : proto.outputs)

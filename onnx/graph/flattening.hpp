@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/graph.hpp"
+#include "core/graph/graph.hpp"
 #include "onnx/graph/local_functions.hpp"
 #include "onnx/graph/scope.hpp"
 #include "onnx/weights/model_file.hpp"
@@ -30,6 +30,7 @@ class Flattener {
     const FunctionCall* call = nullptr;
     std::string call_path{};  // Goes before the name of each node.
     std::string path{};       // Goes before the position of a node that has no name.
+    int loop = kNoLoop;
   };
 
   void add_nodes(const GraphProto& proto, const Place& place);
@@ -37,6 +38,13 @@ class Flattener {
   void add_operator(const NodeProto& proto, Node node);
   void add_call(const FunctionCall& call, const Node& node, const Place& place);
   void add_if(const NodeProto& proto, Node node, const Place& place);
+  /// Throws Unsupported for one that is not known.
+  void expect_loop_attributes(const NodeProto& proto, std::int64_t opset) const;
+  void add_loop(const NodeProto& proto, const Node& node, const Place& place);
+  void add_scan(const NodeProto& proto, const Node& node, const Place& place);
+  /// Gives the loop its parameters, and has `add_body` give it its results.
+  void add_repeated(Loop loop, Node node, const Place& place,
+                    const std::function<void(Loop&, const Place&)>& add_body);
   void add_unsupported(const NodeProto& proto, const Node& node, const Place& place);
   /// Returns the values of its outputs.
   std::vector<int> add_subgraph(const AttributeProto& attribute, const Node& owner,

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "core/fail.hpp"
-#include "core/graph.hpp"
+#include "core/base/fail.hpp"
+#include "core/graph/graph.hpp"
 
 namespace tercet::onnx {
 

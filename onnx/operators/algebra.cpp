@@ -1,9 +1,9 @@
 // Gemm and Einsum, both in terms of matmul.
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/operators/einsum.hpp"
 #include "onnx/operators/registry.hpp"
 

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <limits>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
-#include "core/view.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/operators/registry.hpp"
 #include "onnx/tensor_proto.hpp"
 

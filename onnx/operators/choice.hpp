@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "onnx/operators/node_reader.hpp"
 
 namespace tercet::onnx {

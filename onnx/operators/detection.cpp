@@ -1,7 +1,7 @@
 // NonMaxSuppression.
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "onnx/operators/indexing.hpp"
 #include "onnx/operators/registry.hpp"
 

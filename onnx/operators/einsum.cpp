@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet::onnx {

@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "core/element_op.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/element_op.hpp"
 #include "onnx/operators/power.hpp"
 #include "onnx/operators/registry.hpp"
 #include "onnx/tensor_proto.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::onnx {
 namespace {
@@ -24,23 +24,20 @@ GateFunction function_named(std::string_view given, ParameterList& alphas, Param
   std::string name(given);
   std::transform(name.begin(), name.end(), name.begin(),
                  [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
-  const auto as_function = [](const Activation& op) -> GateFunction {
-    return [op](const Tensor& x) { return compute(op, {x}); };
-  };
   using enum ActivationOp;
-  if (name == "relu") return as_function({Relu});
-  if (name == "tanh") return as_function({Tanh});
-  if (name == "sigmoid") return as_function({Sigmoid});
-  if (name == "softsign") return as_function({Softsign});
-  if (name == "softplus") return as_function({Softplus});
-  if (name == "elu") return as_function({Elu, alphas.take(1)});
-  if (name == "leakyrelu") return as_function({LeakyRelu, alphas.take(0.01F)});
-  if (name == "thresholdedrelu") return as_function({ThresholdedRelu, alphas.take(1)});
-  if (name == "hardsigmoid") return as_function({HardSigmoid, alphas.take(0.2F), betas.take(0.5F)});
+  if (name == "relu") return {true, Relu};
+  if (name == "tanh") return {true, Tanh};
+  if (name == "sigmoid") return {true, Sigmoid};
+  if (name == "softsign") return {true, Softsign};
+  if (name == "softplus") return {true, Softplus};
+  if (name == "elu") return {true, Elu, alphas.take(1)};
+  if (name == "leakyrelu") return {true, LeakyRelu, alphas.take(0.01F)};
+  if (name == "thresholdedrelu") return {true, ThresholdedRelu, alphas.take(1)};
+  if (name == "hardsigmoid") return {true, HardSigmoid, alphas.take(0.2F), betas.take(0.5F)};
   if (name == "affine")
-    return [a = alphas.take(1), b = betas.take(0)](const Tensor& x) { return x * a + b; };
+    return {.has_activation = false, .after = alphas.take(1), .shift = betas.take(0)};
   if (name == "scaledtanh")
-    return [a = alphas.take(1), b = betas.take(1)](const Tensor& x) { return tanh(x * b) * a; };
+    return {.activation = Tanh, .before = betas.take(1), .after = alphas.take(1)};
   fail(ErrorCode::InvalidFile, "there is no activation {}", quote(given));
 }
 

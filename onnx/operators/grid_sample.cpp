@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "onnx/operators/choice.hpp"
 #include "onnx/operators/indexing.hpp"
 #include "onnx/operators/window.hpp"

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
+#include "core/tensor/handles.hpp"
 #include "onnx/operators/registry.hpp"
 
 namespace tercet::onnx {

@@ -1,6 +1,6 @@
 #include "onnx/operators/integer_math.hpp"
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::onnx {
 

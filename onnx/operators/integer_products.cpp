@@ -1,8 +1,8 @@
 // Matmul and convolution of 8-bit integers.
 #include "onnx/operators/integer_products.hpp"
 
-#include "core/fail.hpp"
-#include "core/view.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/operators/registry.hpp"
 #include "onnx/operators/window.hpp"
 

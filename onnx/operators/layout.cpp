@@ -1,7 +1,7 @@
 // The operators that cut, pad, repeat or mask a tensor by position.
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "onnx/operators/indexing.hpp"
 #include "onnx/operators/registry.hpp"

@@ -1,7 +1,7 @@
 // Matrix products and convolution.
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "onnx/operators/registry.hpp"
 #include "onnx/operators/window.hpp"
 

@@ -1,7 +1,7 @@
 // The operators of the domain com.microsoft that ONNX Runtime's quantiser writes. Most
 // dequantise their operands, apply a standard operator, and quantise.
-#include "core/fail.hpp"
-#include "core/view.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/operators/integer_products.hpp"
 #include "onnx/operators/registry.hpp"
 

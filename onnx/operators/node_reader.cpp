@@ -4,7 +4,7 @@
 #include <climits>
 #include <numeric>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "onnx/weights/model_file.hpp"
 

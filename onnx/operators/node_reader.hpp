@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/graph.hpp"
+#include "core/graph/graph.hpp"
 #include "onnx/wire/model_proto.hpp"
 #include "tercet/layers.hpp"
 

@@ -1,7 +1,7 @@
 // Softmax and the normalisations. Each computes in float32 or wider, whatever stash_type asks for.
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "onnx/operators/registry.hpp"
 

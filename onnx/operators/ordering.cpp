@@ -1,5 +1,5 @@
 // The operators that depend on the order along an axis.
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "onnx/operators/registry.hpp"
 
 namespace tercet::onnx {

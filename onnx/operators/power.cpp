@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
+#include "core/tensor/types.hpp"
 #include "onnx/operators/node_reader.hpp"
 
 namespace tercet::onnx {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "onnx/operators/integer_math.hpp"
 #include "onnx/operators/registry.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::onnx {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 #include "onnx/operators/registry.hpp"
 #include "onnx/tensor_proto.hpp"

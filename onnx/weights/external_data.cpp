@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/fail.hpp"
-#include "core/view.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/wire/other_formats.hpp"
 
 namespace tercet::onnx {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/input_file.hpp"
+#include "core/base/input_file.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {

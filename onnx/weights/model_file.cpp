@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
-#include "core/types.hpp"
-#include "core/view.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
+#include "core/tensor/types.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/weights/external_data.hpp"
 #include "onnx/weights/sparse_tensor.hpp"
 

@@ -10,8 +10,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "core/constant_budget.hpp"
-#include "core/file_snapshot.hpp"
+#include "core/base/file_snapshot.hpp"
+#include "core/graph/constant_budget.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/types.hpp"
-#include "core/view.hpp"
+#include "core/tensor/types.hpp"
+#include "core/tensor/view.hpp"
 #include "onnx/wire/fields.hpp"
 #include "tercet/functions.hpp"
 

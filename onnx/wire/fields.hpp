@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::onnx {
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::onnx {
 namespace {

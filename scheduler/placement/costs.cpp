@@ -4,9 +4,9 @@
 #include <cstring>
 #include <map>
 
-#include "core/disk_cache.hpp"
-#include "core/fail.hpp"
-#include "core/forks.hpp"
+#include "core/base/disk_cache.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/forks.hpp"
 #include "scheduler/placement/probes.hpp"
 #include "scheduler/work.hpp"
 
@@ -26,7 +26,7 @@ double DeviceCosts::of(const KernelSpec& spec) const {
   const Work work = work_of(spec);
   const double computing = work.flops * per_flop[rate_number(spec.primitive)] +
                            work.elementary_functions * per_elementary_function;
-  return per_launch + std::max(work.bytes * per_byte, computing);
+  return work.launches * per_launch + std::max(work.bytes * per_byte, computing);
 }
 
 std::string costs_key(const DeviceInfo& device, const Cores& cores,

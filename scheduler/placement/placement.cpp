@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/placement/min_cut.hpp"
 
 namespace tercet {

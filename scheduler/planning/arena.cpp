@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/buffer.hpp"
+#include "core/tensor/buffer.hpp"
 
 namespace tercet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/prepared_operator.hpp"
 
 namespace tercet {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "core/kernel_steps.hpp"
+#include "core/kernels/kernel_steps.hpp"
 #include "core/operators/definition.hpp"
 
 namespace tercet {

@@ -4,7 +4,8 @@
 #include <optional>
 #include <set>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "scheduler/planning/folding.hpp"
 
 namespace tercet {
 namespace {
@@ -43,11 +44,26 @@ struct Trouble {
   std::string reason;
 };
 
-// Where it is not known which branch is taken, both are tried.
-std::optional<Trouble> try_node(const Node& definition, int node, Unfolder& unfolder,
+// So that the node's work on them is recorded, and not done.
+void record_weights(const Node& node, NodeValues& values, Tape& tape) {
+  for (const int input : node.inputs) {
+    if (input != kNoValue && is_to_be_recorded(node, input, values[input]))
+      values.set(input, tape.add_constant(values[input]));
+  }
+}
+
+// A run does a body's work on the device, even where its first trip starts from constants.
+void record_parameters(const Node& node, NodeValues& values, Tape& tape) {
+  for (const int value : node.outputs) {
+    if (value != kNoValue && values[value].defined() && !Internal::state(values[value]).tape)
+      values.set(value, tape.add_constant(values[value]));
+  }
+}
+
+// Where it is not known which branch is taken, both are tried. A loop is tried for its first trip.
+std::optional<Trouble> try_node(const Node& definition, int node, NodeValues& values, Tape& tape,
                                 bool shapes_are_real) {
   using Reach = NodeValues::Reach;
-  NodeValues& values = unfolder.values();
   if (!definition.lower) {
     values.put_off(node);
     return Trouble{Kind::CannotRun, definition.unsupported};
@@ -64,8 +80,11 @@ std::optional<Trouble> try_node(const Node& definition, int node, Unfolder& unfo
     return Trouble{Kind::Unreached, "the shape of an input is unknown"};
   }
   try {
-    if (values.reads_vast_broadcast(node)) unfolder.lift_weights_of(node);
-    unfolder.unfold(node);
+    if (values.reads_vast_broadcast(node)) record_weights(definition, values, tape);
+    tape.enter_node(node);
+    values.put_off(node);
+    values.lower(node);
+    if (definition.role == Node::Role::Enters) record_parameters(definition, values, tape);
     return {};
   } catch (const NeedsInputValues&) {
     return Trouble{Kind::Unchecked,
@@ -78,6 +97,8 @@ std::optional<Trouble> try_node(const Node& definition, int node, Unfolder& unfo
                      std::string("with dynamic extents taken as 1, ") + error.what()};
     if (may_be_right && reach == Reach::Undecided)
       return Trouble{Kind::Unchecked, std::string("if its branch is taken, ") + error.what()};
+    if (may_be_right && definition.enclosing_loop != kNoLoop)
+      return Trouble{Kind::Unchecked, std::string("if its loop makes a trip, ") + error.what()};
     return Trouble{Kind::CannotRun, error.what()};
   }
 }
@@ -105,21 +126,31 @@ std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<Value
   if (graph.boundary) inputs = graph.boundary->examples;
   const bool shapes_are_real = graph.boundary || std::all_of(known.begin(), known.end(), is_fixed);
   HostValues host(values, cpu);
-  Unfolder unfolder(whole_graph(graph, cpu), inputs,
-                    [&](auto entries, int entry) { return host.read(entries, entry); });
+  const auto tape =
+      std::make_shared<Tape>([&](auto entries, int entry) { return host.read(entries, entry); });
+  NodeValues tensors(whole_graph(graph, cpu));
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (inputs[i].type != DataType::Undefined)
+      tensors.set(graph.input_values[i], tape->add_input(i, inputs[i]));
+  }
 
   std::vector<NodeFinding> findings;
   for (int node = 0; node < std::ssize(graph.nodes); ++node) {
-    auto trouble = try_node(graph.nodes[node], node, unfolder, shapes_are_real);
+    auto trouble = try_node(graph.nodes[node], node, tensors, *tape, shapes_are_real);
     if (!trouble) continue;
     // The node's second part will be unreached too.
-    if (trouble->kind == Kind::Unreached && graph.nodes[node].role != Node::Role::Whole) continue;
+    if (trouble->kind == Kind::Unreached && graph.nodes[node].is_first_of_two()) continue;
     findings.push_back(finding(graph, trouble->kind, node, std::move(trouble->reason)));
   }
 
+  std::vector<int> outputs;
+  for (const int value : graph.output_values) {
+    if (tensors[value].defined()) outputs.push_back(tape->entry_of(tensors[value]));
+  }
   // Where a node is missing, those before it may reach no output, and must be tried all the same.
-  Program program = unfolder.finish();
-  if (!findings.empty()) program.outputs = computed_entries(program);
+  // So must those that give a loop's condition.
+  Program program{tape->close(), std::move(outputs)};
+  if (!findings.empty() || !graph.loops.empty()) program.outputs = computed_entries(program);
   const std::vector<NodeFinding> fallbacks =
       fallbacks_of(graph, make_schedule(program, {device, *cpu}));
   findings.insert(findings.end(), fallbacks.begin(), fallbacks.end());

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {
@@ -30,7 +30,7 @@ std::vector<MissingOperator> missing_operators(const GraphState& graph) {
   return missing;
 }
 
-// node "a" (Loop, the first of 3 nodes): REASON; also unsupported: Scan (2 nodes), STFT
+// node "a" (Det, the first of 3 nodes): REASON; also unsupported: Unique (2 nodes), STFT
 void expect_all_supported(const GraphState& graph) {
   constexpr std::size_t kMostListed = 20;
   const std::vector<MissingOperator> missing = missing_operators(graph);
@@ -60,6 +60,7 @@ bool try_to_fold(const GraphState& graph, int node, NodeValues& values) {
     return true;
   }
   if (!values.has_inputs_of(node) || definition.is_never_folded ||
+      definition.role == Node::Role::Enters || definition.role == Node::Role::Repeats ||
       values.reads_vast_broadcast(node) ||
       (reach == Reach::Undecided && definition.role == Node::Role::Decides))
     return false;
@@ -67,8 +68,8 @@ bool try_to_fold(const GraphState& graph, int node, NodeValues& values) {
     in_context([&] { return graph.describe(node); }, [&] { values.lower(node); });
     return true;
   } catch (const Error&) {
-    if (reach == Reach::Taken) throw;
-    return false;  // It is an error only for a run that takes the branch.
+    if (reach == Reach::Taken && definition.enclosing_loop == kNoLoop) throw;
+    return false;  // It is an error only for a run that takes the branch, or makes a trip.
   }
 }
 
@@ -77,7 +78,24 @@ std::size_t bytes_held_by(const Tensor& tensor) {
   return buffer ? buffer->size() : 0;
 }
 
-std::vector<Tensor> checked_outputs(const Node& node, const std::vector<Tensor>& inputs) try {
+// Those among `nodes` that the outputs depend on.
+std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nodes) {
+  std::vector<bool> needed(graph.value_count);
+  for (const int value : graph.output_values) needed[value] = true;
+  const auto is_needed = [&](int value) { return value != kNoValue && needed[value]; };
+  std::vector<int> live;
+  for (std::size_t place = nodes.size(); place-- > 0;) {
+    const Node& each = graph.nodes[nodes[place]];
+    if (std::none_of(each.outputs.begin(), each.outputs.end(), is_needed)) continue;
+    live.push_back(nodes[place]);
+    each.for_each_read([&](int value) { needed[value] = true; });
+  }
+  return {live.rbegin(), live.rend()};
+}
+
+}  // namespace
+
+std::vector<Tensor> lower_node(const Node& node, const std::vector<Tensor>& inputs) try {
   std::vector<Tensor> outputs = node.lower(inputs);
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i] == kNoValue) continue;
@@ -93,23 +111,6 @@ std::vector<Tensor> checked_outputs(const Node& node, const std::vector<Tensor>&
   fail(ErrorCode::OutOfMemory, "there is not enough memory to plan it");
 }
 
-}  // namespace
-
-std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nodes,
-                            const std::vector<int>& outputs, std::vector<bool>& needed) {
-  needed.assign(graph.value_count, false);
-  for (const int value : outputs) needed[value] = true;
-  const auto is_needed = [&](int value) { return value != kNoValue && needed[value]; };
-  std::vector<int> live;
-  for (std::size_t i = nodes.size(); i-- > 0;) {
-    const Node& each = graph.nodes[nodes[i]];
-    if (std::none_of(each.outputs.begin(), each.outputs.end(), is_needed)) continue;
-    live.push_back(nodes[i]);
-    each.for_each_read([&](int value) { needed[value] = true; });
-  }
-  return {live.rbegin(), live.rend()};
-}
-
 FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu) {
   FoldedGraph whole{graph, std::vector<int>(graph.nodes.size()), graph.constants};
   std::iota(whole.nodes.begin(), whole.nodes.end(), 0);
@@ -120,8 +121,7 @@ FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu) {
 FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
   expect_all_supported(graph);
   FoldedGraph live = whole_graph(graph, cpu);
-  std::vector<bool> needed;
-  live.nodes = live_nodes(graph, live.nodes, graph.output_values, needed);
+  live.nodes = live_nodes(graph, live.nodes);
 
   NodeValues values(live);
   FoldedGraph folded{graph, {}, {}};
@@ -130,6 +130,7 @@ FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu) {
     values.put_off(node);
     folded.nodes.push_back(node);
   }
+  folded.nodes = live_nodes(graph, folded.nodes);  // Some fed only a branch that is not taken.
   for (int value = 0; value < graph.value_count; ++value) {
     if (values[value].defined()) folded.constants.emplace_back(value, transfer(values[value], cpu));
   }
@@ -187,7 +188,7 @@ void NodeValues::lower(int node) {
   inputs.reserve(definition.inputs.size());
   for (const int value : definition.inputs)
     inputs.push_back(value == kNoValue ? Tensor() : values_[value]);
-  const std::vector<Tensor> outputs = checked_outputs(definition, inputs);
+  const std::vector<Tensor> outputs = lower_node(definition, inputs);
   release_inputs_of(definition);
   for (std::size_t i = 0; i < definition.outputs.size(); ++i) {
     if (definition.outputs[i] == kNoValue) continue;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "core/constant_budget.hpp"
-#include "core/graph.hpp"
+#include "core/graph/constant_budget.hpp"
+#include "core/graph/graph.hpp"
 
 namespace tercet {
 
@@ -21,15 +21,14 @@ struct FoldedGraph {
 /// if the graph has an unsupported node.
 FoldedGraph fold_constants(const GraphState& graph, const BackendPtr& cpu);
 
-/// Those of `nodes` that the values `outputs` depend on. `needed` is set for all values among them.
-std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nodes,
-                            const std::vector<int>& outputs, std::vector<bool>& needed);
-
 /// Every node, as it is.
 FoldedGraph whole_graph(const GraphState& graph, const BackendPtr& cpu);
 
 /// The most elements in a node's result, views included. Merely reading more takes minutes.
 inline constexpr std::int64_t kMaxResultElements = std::int64_t{1} << 34;
+
+/// Calls the node's lowering, and checks that it gives each output that the node names.
+std::vector<Tensor> lower_node(const Node& node, const std::vector<Tensor>& inputs);
 
 /// The values of a graph's tensors while its nodes are visited in turn. Each is released after its
 /// last reader among `folded.nodes`, unless it is an output. The inputs start as unknown.

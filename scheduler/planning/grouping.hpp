@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scheduler/planning/unfolding.hpp"
+#include "scheduler/planning/program.hpp"
 
 namespace tercet {
 

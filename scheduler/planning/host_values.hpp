@@ -4,19 +4,18 @@
 #include <span>
 #include <unordered_map>
 
-#include "core/tape.hpp"
+#include "core/graph/tape.hpp"
 
 namespace tercet {
 
-/// Thrown where a value depends on an input that HostValues was not given.
-struct NeedsInputValues : std::exception {};
-
 /// The values of one tape's entries for one set of inputs. Only what is asked for is computed,
-/// once.
+/// once. It throws NeedsInputValues for what depends on an input that is missing.
 class HostValues {
  public:
   HostValues(std::span<const Tensor> inputs, BackendPtr cpu)
-      : inputs_(inputs), cpu_(std::move(cpu)) {}
+      : inputs_(inputs.begin(), inputs.end()), cpu_(std::move(cpu)) {}
+
+  void add_input(Tensor input) { inputs_.push_back(std::move(input)); }
 
   /// A contiguous CPU tensor that shares no memory with the inputs.
   Tensor read(std::span<const TapeEntry> entries, int entry);
@@ -27,7 +26,7 @@ class HostValues {
  private:
   Tensor compute(const TapeEntry& entry);
 
-  std::span<const Tensor> inputs_;
+  std::vector<Tensor> inputs_;
   BackendPtr cpu_;
   std::unordered_map<int, Tensor> known_;
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scheduler/planning/fusion_rules.hpp"
-#include "scheduler/planning/unfolding.hpp"
+#include "scheduler/planning/program.hpp"
 
 namespace tercet {
 

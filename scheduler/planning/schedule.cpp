@@ -192,7 +192,9 @@ class ScheduleBuilder {
     for (auto& [spec, sources] : task.launches) {
       spec.fast_math = rules_.fast_math;
       if (std::ranges::any_of(task.nodes, is_wide)) spec.fast_math.half_arithmetic = false;
-      if (!is_product(spec.primitive)) continue;
+      if (!is_product(spec.primitive) &&
+          !std::holds_alternative<RecurrencePrimitive>(spec.primitive))
+        continue;
       for (const int source : sources)
         spec.constants.push_back(schedule_.storages[task.inputs[source]].constant);
     }

@@ -8,7 +8,7 @@
 
 #include "core/operators/definition.hpp"
 #include "scheduler/planning/fusion_rules.hpp"
-#include "scheduler/planning/unfolding.hpp"
+#include "scheduler/planning/program.hpp"
 
 namespace tercet {
 

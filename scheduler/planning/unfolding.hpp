@@ -1,69 +1,51 @@
-// A graph and its input shapes become a tape of operators.
+// Some of a graph's nodes, and the shapes that they are given, become a tape of operators.
 #pragma once
 
-#include <set>
-#include <span>
+#include <utility>
 #include <vector>
 
-#include "core/tape.hpp"
-#include "scheduler/planning/folding.hpp"
-#include "scheduler/planning/host_values.hpp"
+#include "scheduler/planning/program.hpp"
+#include "scheduler/planning/regions.hpp"
+#include "scheduler/planning/run_values.hpp"
 
 namespace tercet {
 
-/// Whether a constant is too large to be a shape, a list of axes or the like.
-bool is_weight(const Tensor& constant);
+/// Nodes of a region that follow each other, and run as one plan. A stage ends before a loop, and
+/// before a node that reads a value which takes real work: that is for the device, not the planner.
+struct Stage {
+  enum class End : std::uint8_t { OfRegion, AtLoop, AtRead };
 
-/// A graph with its shape arithmetic folded away.
-struct Program {
-  std::vector<TapeEntry> entries;
-  std::vector<int> outputs;
-  std::vector<HostRead> reads{};
-  std::set<int>
-      done_on_host{};  ///< Nodes whose work for the device the host does, for those reads.
+  End end = End::OfRegion;
+  Position next{};
 
-  /// Null for an input or a constant.
-  const TapeEntry::Call* call_at(std::size_t entry) const {
-    return std::get_if<TapeEntry::Call>(&entries[entry].source);
-  }
+  // These are values of the graph.
+  std::vector<int> inputs{};   ///< Of its program, like the outputs.
+  std::vector<int> outputs{};  ///< At the end of the graph, they are the graph's own.
+  std::vector<int> absent{};   ///< It holds only while these are.
+  std::vector<std::pair<int, Tensor>> known{};  ///< And while these have such contents.
+  std::vector<int> expired{};                   ///< Inputs that nothing needs after it.
+
+  // What later stages get without any kernel.
+  std::vector<std::pair<int, Tensor>> constants{};
+  std::vector<std::pair<int, int>> passed_on{};  ///< A value, and the input that it is.
+  /// A broadcast is handed over as the tensor behind it, to which these views are applied in turn.
+  std::vector<std::pair<int, Operator>> views{};
+
+  /// The arithmetic between its results and the read that ends it is for the host. This program
+  /// takes the stage's inputs and then its outputs, and gives these values.
+  Program for_host{};
+  std::vector<int> host_values{};
+
+  bool ends_graph() const { return end == End::OfRegion && next.loop == kNoLoop; }
 };
 
-/// Calls the nodes' lowerings one at a time, on symbolic tensors.
-class Unfolder {
- public:
-  /// An input whose type is Undefined stays unknown.
-  Unfolder(const FoldedGraph& folded, std::span<const TensorInfo> inputs, Tape::Reader reader);
-
-  NodeValues& values() { return values_; }
-
-  /// The node's inputs must be known. If it throws, its outputs are unknown.
-  void unfold(int node);
-
-  /// Has the node's operators on its weights recorded rather than run, so that they can be
-  /// rewritten, and their results shared between plans.
-  void lift_weights_of(int node);
-
-  /// The program's outputs are those of the graph's outputs that are known.
-  Program finish();
-
- private:
-  const GraphState& graph_;
-  std::shared_ptr<Tape> tape_;
-  NodeValues values_;
+struct UnfoldedStage {
+  Stage stage;
+  Program program;
 };
 
-/// A node reads values that earlier nodes compute from large tensors. That is work for the device,
-/// not for the planner, so it must run first, as a plan of its own. `nodes` do all the large work
-/// that waits for no such value, so that a new value does not have it planned again.
-struct SplitNeeded : std::exception {
-  explicit SplitNeeded(std::set<int> nodes) : nodes(std::move(nodes)) {}
-
-  std::set<int> nodes;
-};
-
-/// An error names its node. Throws SplitNeeded only if it `may_split`; otherwise the host does that
-/// work.
-Program unfold_graph(const FoldedGraph& folded, std::span<const Tensor> inputs,
-                     const BackendPtr& cpu, bool may_split = false);
+/// Calls the nodes' lowerings on symbolic tensors, from `start` on. An error names its node.
+UnfoldedStage unfold_stage(const Regions& regions, Position start, const RunValues& values,
+                           const BackendPtr& cpu);
 
 }  // namespace tercet

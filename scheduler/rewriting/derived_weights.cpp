@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/operators/definition.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/rewriting/rewriter.hpp"
 
@@ -10,11 +9,6 @@ namespace tercet {
 namespace {
 
 using Call = TapeEntry::Call;
-
-// Reshape is left out, since it may copy.
-bool is_always_free(const Operator& op) {
-  return is_view_operator(op) && !std::holds_alternative<Reshape>(op);
-}
 
 // The constant calls whose results some kernel reads, directly or through views, and those that
 // several others read, so that none is computed twice.
@@ -28,7 +22,7 @@ std::vector<int> entries_to_fold(const Program& program) {
   for (int entry = static_cast<int>(uses.size()) - 1; entry >= 0; --entry) {
     const Call* call = program.call_at(entry);
     if (call == nullptr || uses[entry] == Use::None) continue;
-    const bool is_computed_now = is_constant[entry] && !is_always_free(call->op);
+    const bool is_computed_now = is_constant[entry] && !is_always_view(call->op);
     if ((is_computed_now && uses[entry] == Use::AtRunTime) || constant_readers[entry] > 1)
       entries.push_back(entry);
     for (const int operand : call->operands) {
@@ -37,25 +31,6 @@ std::vector<int> entries_to_fold(const Program& program) {
     }
   }
   return {entries.rbegin(), entries.rend()};
-}
-
-std::vector<TapeEntry> recipe_for(const Program& program, int result) {
-  std::map<int, int> positions;
-  for (std::vector<int> pending{result}; !pending.empty();) {
-    const int entry = pending.back();
-    pending.pop_back();
-    const Call* call = program.call_at(entry);
-    if (!positions.try_emplace(entry).second || call == nullptr) continue;
-    pending.insert(pending.end(), call->operands.begin(), call->operands.end());
-  }
-  std::vector<TapeEntry> recipe;
-  for (auto& [entry, position] : positions) {
-    position = static_cast<int>(recipe.size());
-    if (auto* call = std::get_if<Call>(&recipe.emplace_back(program.entries[entry]).source)) {
-      for (int& operand : call->operands) operand = positions.at(operand);
-    }
-  }
-  return recipe;
 }
 
 // A small constant may have been made anew for this plan, so its values are compared.
@@ -82,6 +57,14 @@ const Buffer* first_weight(std::span<const TapeEntry> recipe) {
   return nullptr;
 }
 
+// Such as of positions' embeddings. The plan for another shape will look into the same table.
+bool has_lookup(std::span<const TapeEntry> recipe) {
+  return std::ranges::any_of(recipe, [](const TapeEntry& step) {
+    const auto* call = std::get_if<Call>(&step.source);
+    return call != nullptr && std::holds_alternative<Gather>(call->op);
+  });
+}
+
 Tensor cook(std::span<const TapeEntry> recipe, const BackendPtr& cpu) {
   return HostValues({}, cpu).value_of(recipe, static_cast<int>(recipe.size()) - 1);
 }
@@ -91,7 +74,7 @@ Tensor cook(std::span<const TapeEntry> recipe, const BackendPtr& cpu) {
 void DerivedWeights::fold(Program& program, const BackendPtr& cpu) {
   std::erase_if(results_, [](const auto& known) { return known.second.buffer.expired(); });
   for (const int entry : entries_to_fold(program)) {
-    program.entries[entry].source = result_of(recipe_for(program, entry), cpu);
+    program.entries[entry].source = result_of(part_behind(program, {entry}).entries, cpu);
   }
 }
 
@@ -110,11 +93,14 @@ Tensor DerivedWeights::result_of(Recipe recipe, const BackendPtr& cpu) {
     const auto* constant = std::get_if<Tensor>(&step.source);
     return constant != nullptr && Internal::state(*constant).buffer == state.buffer;
   });
-  for (const TapeEntry& step : recipe) {
-    const auto* constant = std::get_if<Tensor>(&step.source);
-    if (constant != nullptr && !is_view) Internal::state(*constant).buffer->set_aside();
+  if (is_view) return result;
+  if (!has_lookup(recipe)) {
+    for (const TapeEntry& step : recipe) {
+      if (const auto* constant = std::get_if<Tensor>(&step.source))
+        Internal::state(*constant).buffer->set_aside();
+    }
   }
-  if (!is_view) results_.emplace(weight, Result{std::move(recipe), state.view, state.buffer});
+  results_.emplace(weight, Result{std::move(recipe), state.view, state.buffer});
   return result;
 }
 

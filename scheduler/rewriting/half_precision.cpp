@@ -65,7 +65,7 @@ bool accumulates_in_place(const Operator& op) {
     return scatter->op != ScatterOp::Replace;
   if (const auto* scatter = std::get_if<ScatterNd>(&op)) return scatter->op != ScatterOp::Replace;
   return std::holds_alternative<SegmentReduce>(op) || std::holds_alternative<SegmentMatMul>(op) ||
-         std::holds_alternative<SegmentIds>(op);
+         std::holds_alternative<SegmentIds>(op) || std::holds_alternative<Recurrence>(op);
 }
 
 class Narrowing {

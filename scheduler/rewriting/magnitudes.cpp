@@ -45,10 +45,13 @@ class Estimator {
     return std::visit([&](const auto& op) { return of(op, call->operands); }, call->op);
   }
 
+  // Their results are taken to be of the size of their operands.
   template <class Op>
-  Magnitude of(const Op& /*op*/, std::span<const int> operands) const {
-    return widest(operands);
-  }
+  requires MovesElements<Op> || GivesIntegers<Op> ||
+      OneOf<Op, MatMul, BlockedConvolution, SegmentMatMul, Recurrence, Pool, Resize, Dequantize,
+            ScatterElements, ScatterNd>
+          Magnitude of(const Op& /*op*/, std::span<const int> operands)
+  const { return widest(operands); }
 
   // A folded batch norm makes some weights large, but not the layer's results.
   Magnitude of(const Convolution& /*op*/, std::span<const int> operands) const {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "scheduler/planning/unfolding.hpp"
+#include "scheduler/planning/program.hpp"
 
 namespace tercet {
 

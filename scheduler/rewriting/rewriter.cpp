@@ -8,7 +8,9 @@ Rewriter::Rewriter(const Program& source)
     : source_(source),
       tape_(std::make_shared<Tape>(Tape::Reader())),
       values_(source.entries.size()),
-      is_constant_(constant_entries(source)) {}
+      is_constant_(constant_entries(source)) {
+  tape_->reserve(2 * source.entries.size());
+}
 
 Program Rewriter::apply(const Rule& rule) {
   for (int entry = 0; entry < std::ssize(values_); ++entry) {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "scheduler/planning/unfolding.hpp"
+#include "scheduler/planning/program.hpp"
 
 namespace tercet {
 

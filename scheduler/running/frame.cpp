@@ -48,6 +48,12 @@ void Frame::unbind() {
   bindings.overflow_offset = 0;
 }
 
+void FramePool::release_idle() {
+  const std::scoped_lock lock(mutex_);
+  count_ -= idle_.size();
+  idle_.clear();
+}
+
 FramePool::Lease::Lease(FramePool& pool) : pool_(pool) {
   const std::scoped_lock lock(pool.mutex_);
   if (pool.idle_.empty()) {
@@ -61,6 +67,8 @@ FramePool::Lease::Lease(FramePool& pool) : pool_(pool) {
 
 FramePool::Lease::~Lease() {
   frame_->unbind();
+  frame_->stage_inputs.clear();
+  frame_->values.release();
   const std::scoped_lock lock(pool_.mutex_);
   pool_.idle_.push_back(std::move(frame_));
 }

@@ -1,4 +1,4 @@
-// The memory that one run of a plan works in. It is kept from run to run, and only grows.
+// The memory that one run works in. It is kept from run to run, and only grows.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
+#include "scheduler/planning/run_values.hpp"
 
 namespace tercet {
 
@@ -52,7 +53,10 @@ struct Frame {
   Bindings bindings;
   OverflowFlags overflows;
 
-  /// Lets go of the caller's tensors and of all strings.
+  RunValues values;
+  std::vector<Tensor> stage_inputs;
+
+  /// Lets go of a plan's tensors and of all strings.
   void unbind();
 };
 
@@ -73,6 +77,9 @@ class FramePool {
     FramePool& pool_;
     std::unique_ptr<Frame> frame_;
   };
+
+  /// Releases the memory of the frames that are not in use.
+  void release_idle();
 
  private:
   std::mutex mutex_;

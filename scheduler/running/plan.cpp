@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "core/bad_index.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/bad_index.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/ports.hpp"
+#include "scheduler/work.hpp"
 
 namespace tercet {
 namespace {
@@ -17,12 +18,12 @@ std::string describe_task(const GraphState& graph, const std::vector<int>& nodes
   return nodes.size() == 1 ? first : fmt::format("{}, fused with {} more", first, nodes.size() - 1);
 }
 
-[[noreturn]] void refuse_copy(std::string_view role, const ValueInfo& value,
-                              const Backend& backend) {
-  reject("zero_copy is set, but {} {} would be copied: it must be on {}{}{}", role,
-         quote(value.name), backend.info().name,
-         backend.is_host() ? "" : ", from the start of its buffer",
-         role == "output" ? ", and contiguous" : "");
+// A rough count, of which the first figure was measured on MiniLM. A recurrence may have a kernel
+// or a dispatch for each step.
+std::size_t bytes_held_for(const PreparedOperator::Part& part) {
+  constexpr std::size_t kPerRoutine = 6000;
+  constexpr std::size_t kPerLaunch = 300;
+  return kPerRoutine + kPerLaunch * static_cast<std::size_t>(work_of(part.spec).launches);
 }
 
 // A bad index of an earlier run must not stay with the memory that this one writes anew.
@@ -69,8 +70,10 @@ Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
   workspace_bytes_[side] = std::max(workspace_bytes_[side], prepared.workspace_bytes());
   watches_gpu_ |= side == kGpu && task.watches_overflow;
   std::vector<std::vector<int>> inputs;
-  for (const PreparedOperator::Part& part : prepared.parts())
+  for (const PreparedOperator::Part& part : prepared.parts()) {
     inputs.push_back(slots_for(part, task, weights));
+    bytes_of_steps_ += bytes_held_for(part);
+  }
   return {std::move(prepared), std::move(inputs), task.output, std::move(task.nodes),
           task.watches_overflow};
 }
@@ -106,8 +109,8 @@ int Plan::add_constant(BufferPtr buffer, Side side) {
 }
 
 std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                                  Frame& frame, bool zero_copy) const {
-  bind(inputs, outputs, frame, zero_copy);
+                                  Frame& frame, const CopyObserver& on_copy) const {
+  bind(inputs, outputs, frame, on_copy);
   forget_earlier_runs(outputs, frame, *targets_.device);
   if (watches_gpu_) frame.overflows.prepare(steps_.size(), *targets_.device);
   std::optional<Overflow> on_host;
@@ -131,12 +134,13 @@ std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<cons
 }
 
 void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
-                bool zero_copy) const {
+                const CopyObserver& on_copy) const {
   for (const Side side : {kHost, kGpu}) {
     frame.arenas[side].with_room_for(memory_.arena_bytes[side], *targets_.on(side));
     frame.workspaces[side].with_room_for(workspace_bytes_[side], *targets_.on(side));
-    frame.inputs[side].resize(inputs.size());
-    frame.outputs[side].resize(outputs.size());
+    // Other plans have more ports, whose memory is kept.
+    frame.inputs[side].resize(std::max(frame.inputs[side].size(), inputs.size()));
+    frame.outputs[side].resize(std::max(frame.outputs[side].size(), outputs.size()));
   }
   frame.strings.resize(memory_.string_count);
   for (const int fed : fed_) {
@@ -144,12 +148,12 @@ void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
     const int i = slot.number;
     const bool is_in_place =
         bind_input(frame.inputs[slot.side][i], inputs[i], input_views_[i], targets_.on(slot.side));
-    if (zero_copy && !is_in_place) refuse_copy("input", graph_.inputs[i], *targets_.on(slot.side));
+    if (on_copy && !is_in_place) on_copy(false, i, *targets_.on(slot.side));
   }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
+  for (int i = 0; i < std::ssize(outputs); ++i) {
     const Side side = memory_.slots[memory_.outputs[i]].side;
     const bool is_in_place = bind_output(frame.outputs[side][i], outputs[i], *targets_.on(side));
-    if (zero_copy && !is_in_place) refuse_copy("output", graph_.outputs[i], *targets_.on(side));
+    if (on_copy && !is_in_place) on_copy(true, i, *targets_.on(side));
   }
 }
 

@@ -27,6 +27,9 @@ struct Targets {
   const BackendPtr& on(Side side) const { return side == kHost ? cpu : device; }
 };
 
+/// Is told of each input or output that a run has to copy, since it is not where `device` needs it.
+using CopyObserver = std::function<void(bool is_output, int number, const Backend& device)>;
+
 /// Immutable, so any number of threads may run it at once, each in its own frame.
 class Plan {
  public:
@@ -38,12 +41,14 @@ class Plan {
 
   std::span<const View> input_views() const { return input_views_; }
 
-  /// The tensors have the layouts that were planned for, and may be on any device. With
-  /// `zero_copy`, having to copy one is an error. It gives the first task in which float16
-  /// overflowed, and then the outputs are of no use.
+  /// About what its steps take of the host's memory.
+  std::size_t bytes_of_steps() const { return bytes_of_steps_; }
+
+  /// The tensors have the layouts that were planned for, and may be on any device. It gives the
+  /// first task in which float16 overflowed, and then the outputs are of no use.
   [[nodiscard]] std::optional<Overflow> run(std::span<const Tensor> inputs,
                                             std::span<const Tensor> outputs, Frame& frame,
-                                            bool zero_copy) const;
+                                            const CopyObserver& on_copy) const;
 
  private:
   struct Compute {
@@ -59,7 +64,7 @@ class Plan {
                              DeviceWeights& weights);
   int add_constant(BufferPtr buffer, Side side);
   void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
-            bool zero_copy) const;
+            const CopyObserver& on_copy) const;
   const BufferPtr& buffer_of(int slot, const Frame& frame) const;
   std::optional<Overflow> perform(const Compute& compute, Frame& frame) const;
   std::optional<Overflow> overflow_on_gpu(Frame& frame) const;
@@ -75,6 +80,7 @@ class Plan {
   std::vector<int> fed_;  // The slots that hold inputs.
   std::vector<std::variant<Compute, MemoryPlan::Move>> steps_;
   std::array<std::size_t, 2> workspace_bytes_{};
+  std::size_t bytes_of_steps_ = 0;
   bool watches_gpu_ = false;
 };
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/planning/findings.hpp"
 #include "scheduler/planning/repeats.hpp"
 #include "scheduler/planning/store_fusion.hpp"
@@ -27,58 +27,54 @@ bool gives_float16(const KernelSpec& spec) {
 
 bool is_on_cpu_by_choice(const Task& task) { return task.side == kHost && !task.falls_back; }
 
+// The reads, and only the entries behind them, so that no other constant is held.
+Program what_reads_need(const Program& program) {
+  std::vector<int> entries(program.reads.size());
+  std::ranges::transform(program.reads, entries.begin(), &HostRead::entry);
+  Program needed = part_behind(program, entries);
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    needed.reads.push_back({needed.outputs[i], program.reads[i].value});
+  return needed;
+}
+
+PlanCache::Budget budget_for(const Regions& regions) {
+  constexpr std::size_t kMebibyte = std::size_t{1} << 20;
+  return {.for_new_shapes = std::max(2 * kMebibyte, regions.constant_bytes() / 16),
+          .for_recurring_shapes = std::max(64 * kMebibyte, regions.constant_bytes() / 4)};
+}
+
 }  // namespace
 
-std::shared_ptr<const Plan> Planner::plan_for(std::span<const Tensor> inputs) {
-  if (auto plan = find_plan(inputs)) return plan;
-  const std::scoped_lock making(making_);
-  if (auto plan = find_plan(inputs)) return plan;  // Another thread has just made it.
-  weights_.prune();
-  auto made = std::make_shared<const Cached>(make_plan(inputs));
+Planner::Planner(const Regions& regions, RunSettings settings)
+    : regions_(regions),
+      graph_(regions.graph()),
+      settings_(std::move(settings)),
+      cache_(budget_for(regions), settings_.targets) {
+  for (int value = 0; value < graph_.value_count; ++value) {
+    if (const Tensor& constant = regions.constant(value); constant.defined())
+      graphs_constants_.insert(Internal::state(constant).buffer.get());
+  }
+}
 
-  const std::scoped_lock lock(mutex_);
-  cache_.push_front(std::move(made));
-  if (cache_.size() > kMaxPlans) cache_.pop_back();
-  return cache_.front()->plan;
+PlannedStagePtr Planner::plan_for(Position start, const RunValues& values) {
+  if (auto planned = cache_.find(start, values)) return planned;
+  const std::scoped_lock making(making_);
+  if (auto planned = cache_.find(start, values)) return planned;  // Another thread has made it.
+  auto made = std::make_shared<const PlannedStage>(make_plan(start, values));
+  cache_.add(start, made);
+  weights_.prune();
+  return made;
+}
+
+void Planner::drop_plans() {
+  const std::scoped_lock making(making_);
+  cache_.clear();
+  weights_.prune();
 }
 
 std::vector<NodeFinding> Planner::fallbacks() const {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(fallbacks_mutex_);
   return fallbacks_;
-}
-
-std::shared_ptr<const Plan> Planner::find_plan(std::span<const Tensor> inputs) {
-  const auto fits = [&](const Tensor& input, const View& view) {
-    return planned_view(input, *settings_.targets.device) == view;
-  };
-  const auto use = [&](const std::shared_ptr<const Cached>& cached) {
-    const auto place = std::find(cache_.begin(), cache_.end(), cached);
-    if (place != cache_.end()) cache_.splice(cache_.begin(), cache_, place);
-    return cached->plan;
-  };
-  std::vector<std::shared_ptr<const Cached>> candidates;
-  std::unique_lock lock(mutex_);
-  for (const auto& cached : cache_) {
-    if (!std::equal(inputs.begin(), inputs.end(), cached->plan->input_views().begin(), fits))
-      continue;
-    if (cached->program.reads.empty()) return use(cached);
-    candidates.push_back(cached);
-  }
-  lock.unlock();  // Reading values may wait for a GPU.
-  for (const auto& cached : candidates) {
-    if (!reads_hold(cached->program.entries, cached->program.reads, inputs, settings_.targets.cpu))
-      continue;
-    lock.lock();
-    return use(cached);
-  }
-  return nullptr;
-}
-
-Program Planner::program_for(std::span<const Tensor> inputs) {
-  Program program = unfold_graph(folded_, inputs, settings_.targets.cpu);
-  const std::scoped_lock making(making_);
-  rewrite(program, *settings_.targets.device);
-  return program;
 }
 
 std::vector<int> Planner::keep_wide(const std::vector<int>& nodes) {
@@ -86,7 +82,6 @@ std::vector<int> Planner::keep_wide(const std::vector<int>& nodes) {
   std::vector<int> added;
   std::ranges::copy_if(nodes, std::back_inserter(added),
                        [this](int node) { return wide_nodes_.insert(node).second; });
-  const std::scoped_lock lock(mutex_);
   if (!added.empty()) cache_.clear();
   return added;
 }
@@ -95,10 +90,10 @@ void Planner::rewrite(Program& program, const Backend& device) {
   const BackendPtr& cpu = settings_.targets.cpu;
   use_integer_products(program);
   keep_values_quantized(program);
-  if (folded_.graph.is_model) widen_float16_totals(program);
+  if (graph_.is_model) widen_float16_totals(program);
   if (settings_.precision == Precision::Float16) {
     store_in_float16(program, {wide_nodes_, device.has_half_arithmetic()}, cpu);
-  } else if (folded_.graph.is_model && device.is_host()) {
+  } else if (graph_.is_model && device.is_host()) {
     widen_float16_layers(program);
   }
   keep_channels_last(program);
@@ -134,51 +129,61 @@ void Planner::watch_for_overflow(Schedule& schedule) const {
   }
 }
 
-Planner::Cached Planner::make_plan(std::span<const Tensor> inputs) {
-  Program program = unfold_graph(folded_, inputs, settings_.targets.cpu, settings_.splits_left > 0);
-  note_fallbacks(host_work_in(program));
-  Program unfolded = program.reads.empty() ? Program() : program;  // Only to check its reads by.
+// Where the costs leave the GPU idle, the CPU gets the layout and the arithmetic that suit it.
+Schedule Planner::best_schedule(Program program, std::span<const View> inputs) {
   const Backend& device = *settings_.targets.device;
-  std::vector<View> views;
-  views.reserve(inputs.size());
-  for (const Tensor& input : inputs) views.push_back(planned_view(input, device));
-
-  // Where the costs leave the GPU idle, the CPU gets the layout and the arithmetic that suit it.
   const bool has_choice =
       settings_.placement.costs && !device.is_host() &&
       (has_call_of<Convolution>(program) || has_call_of<IntegerConvolution>(program) ||
        settings_.precision == Precision::Float16);
   Program for_the_cpu = has_choice ? program : Program();
-  Schedule schedule = schedule_on(device, std::move(program), views);
+  Schedule schedule = schedule_on(device, std::move(program), inputs);
   if (has_choice && std::ranges::all_of(schedule.tasks, is_on_cpu_by_choice)) {
-    schedule = schedule_on(*settings_.targets.cpu, std::move(for_the_cpu), views);
+    schedule = schedule_on(*settings_.targets.cpu, std::move(for_the_cpu), inputs);
     for (Task& task : schedule.tasks) task.reason = "the CPU alone is cheapest";
   }
-  if (settings_.precision == Precision::Float16) watch_for_overflow(schedule);
-  note_fallbacks(fallbacks_of(folded_.graph, schedule));
-  auto plan = std::make_shared<const Plan>(folded_.graph, std::move(schedule), std::move(views),
-                                           settings_.targets, weights_);
-  return {std::move(unfolded), std::move(plan)};
+  return schedule;
 }
 
-// As for a task, it is a fallback only if the GPU was asked for.
-std::vector<NodeFinding> Planner::host_work_in(const Program& program) const {
-  std::vector<NodeFinding> findings;
-  if (settings_.targets.device->is_host()) return findings;
-  const PlacementPolicy& policy = settings_.placement;
-  for (const int node : program.done_on_host) {
-    const auto pin = policy.pins.find(node);
-    if (pin != policy.pins.end() ? pin->second == kHost : policy.costs.has_value()) continue;
-    findings.push_back(
-        {NodeFinding::Kind::FallsBack, folded_.graph.name_of(node), folded_.graph.nodes[node].op,
-         "a shape or a branch depends on its result, and the graph cannot be split again"});
+std::vector<BufferPtr> Planner::derived_constants(const Stage& stage,
+                                                  const Schedule& schedule) const {
+  std::vector<BufferPtr> buffers;
+  const auto add = [&](const BufferPtr& buffer) {
+    if (buffer && !graphs_constants_.contains(buffer.get())) buffers.push_back(buffer);
+  };
+  for (const Task& task : schedule.tasks) {
+    for (const int input : task.inputs) add(schedule.storages[input].constant);
   }
-  return findings;
+  for (const auto& [value, constant] : stage.constants) {
+    if (constant.defined()) add(Internal::state(constant).buffer);
+  }
+  std::ranges::sort(buffers);
+  buffers.erase(std::ranges::unique(buffers).begin(), buffers.end());
+  return buffers;
+}
+
+PlannedStage Planner::make_plan(Position start, const RunValues& values) {
+  auto [stage, program] = unfold_stage(regions_, start, values, settings_.targets.cpu);
+  const Backend& device = *settings_.targets.device;
+  std::vector<View> views;
+  views.reserve(stage.inputs.size());
+  for (const int value : stage.inputs) views.push_back(planned_view(values[value], device));
+
+  Program unfolded = what_reads_need(program);
+  Program verified = settings_.verifies() ? program : Program();
+  if (settings_.verifies()) rewrite(verified, device);
+  Schedule schedule = best_schedule(std::move(program), views);
+  if (settings_.precision == Precision::Float16) watch_for_overflow(schedule);
+  note_fallbacks(fallbacks_of(graph_, schedule));
+  std::vector<BufferPtr> derived = derived_constants(stage, schedule);
+  return {std::move(stage),
+          Plan(graph_, std::move(schedule), std::move(views), settings_.targets, weights_),
+          std::move(unfolded), std::move(verified), std::move(derived)};
 }
 
 void Planner::note_fallbacks(std::vector<NodeFinding> findings) {
   if (findings.empty()) return;
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(fallbacks_mutex_);
   const auto key_of = [](const NodeFinding& each) {
     return std::array{each.node, each.op, each.reason};
   };

@@ -1,16 +1,16 @@
 // Making and caching the plans of one graph on one device.
 #pragma once
 
-#include <list>
 #include <memory>
 #include <mutex>
 #include <set>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "scheduler/placement/placement.hpp"
 #include "scheduler/rewriting/derived_weights.hpp"
-#include "scheduler/running/plan.hpp"
+#include "scheduler/running/plan_cache.hpp"
 #include "tercet/session.hpp"
 
 namespace tercet {
@@ -22,26 +22,22 @@ struct RunSettings {
   bool zero_copy = false;
   Precision precision = Precision::AsWritten;
   bool winograd = true;
-  int splits_left = 64;  ///< Each copies the rest of the graph, so their number is bounded.
   std::vector<std::string> warnings{};  ///< From choosing the device.
+
+  bool verifies() const { return placement.is_verified && !targets.device->is_host(); }
 };
 
 /// Safe to use from several threads. Making a plan does not hold up those whose plans are cached.
 class Planner {
  public:
-  /// The least recently used plan beyond this many is dropped.
-  static constexpr std::size_t kMaxPlans = 32;
+  /// `regions` must outlive the planner.
+  Planner(const Regions& regions, RunSettings settings);
 
-  /// `folded` must outlive the planner.
-  Planner(const FoldedGraph& folded, RunSettings settings)
-      : folded_(folded), settings_(std::move(settings)) {}
+  /// For the stage that begins at `start`.
+  PlannedStagePtr plan_for(Position start, const RunValues& values);
 
-  /// A plan is keyed by the inputs' shapes and strides, and by the values that the host read to
-  /// make it.
-  std::shared_ptr<const Plan> plan_for(std::span<const Tensor> inputs);
-
-  /// The operators that the plan for these inputs runs, before they are fused.
-  Program program_for(std::span<const Tensor> inputs);
+  /// With them go the packed weights that no running request holds.
+  void drop_plans();
 
   /// From now on, plans keep these nodes in float32. Returns those that were not kept so already.
   std::vector<int> keep_wide(const std::vector<int>& nodes);
@@ -50,29 +46,26 @@ class Planner {
   std::vector<NodeFinding> fallbacks() const;
 
  private:
-  struct Cached {
-    Program program;
-    std::shared_ptr<const Plan> plan;
-  };
-
-  std::shared_ptr<const Plan> find_plan(std::span<const Tensor> inputs);
   void rewrite(Program& program, const Backend& device);
   Schedule schedule_on(const Backend& device, Program program, std::span<const View> inputs);
   void watch_for_overflow(Schedule& schedule) const;
-  Cached make_plan(std::span<const Tensor> inputs);
-  std::vector<NodeFinding> host_work_in(const Program& program) const;
+  Schedule best_schedule(Program program, std::span<const View> inputs);
+  std::vector<BufferPtr> derived_constants(const Stage& stage, const Schedule& schedule) const;
+  PlannedStage make_plan(Position start, const RunValues& values);
   void note_fallbacks(std::vector<NodeFinding> findings);
 
-  const FoldedGraph& folded_;
+  const Regions& regions_;
+  const GraphState& graph_;
   RunSettings settings_;
+  std::unordered_set<const Buffer*> graphs_constants_;
 
-  std::mutex making_;  // Taken before `mutex_`.
+  std::mutex making_;
   std::set<int> wide_nodes_;
   DerivedWeights derived_;
   DeviceWeights weights_;
+  PlanCache cache_;
 
-  mutable std::mutex mutex_;
-  std::list<std::shared_ptr<const Cached>> cache_;  // The most recently used comes first.
+  mutable std::mutex fallbacks_mutex_;
   std::vector<NodeFinding> fallbacks_;
 };
 

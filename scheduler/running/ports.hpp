@@ -2,7 +2,7 @@
 // the beginning of a buffer on their own device; any other tensor is copied.
 #pragma once
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 #include "scheduler/running/frame.hpp"
 
 namespace tercet {

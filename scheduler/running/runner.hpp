@@ -7,40 +7,32 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/running/planner.hpp"
+#include "scheduler/running/execution.hpp"
 
 namespace tercet {
 
-/// Runs checked inputs through one plan, or throws SplitNeeded. Safe to use from several threads.
+/// Takes inputs that were checked. Safe to use from several threads.
 class Runner {
  public:
   /// `graph` must outlive the runner.
   Runner(const GraphState& graph, const RunSettings& settings);
 
-  /// The outputs are on the CPU, unless they are to `stay_on_device`.
-  std::vector<Tensor> run(std::span<const Tensor> inputs, bool stay_on_device);
-  void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
+  std::vector<Tensor> run(std::span<const Tensor> inputs) { return serve({inputs}); }
+  void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    serve({inputs, outputs});
+  }
 
-  const FoldedGraph& folded() const { return folded_; }
-  const RunSettings& settings() const { return on_device_.planner.settings(); }
   std::vector<NodeFinding> fallbacks() const { return on_device_.planner.fallbacks(); }
   std::vector<std::string> warnings() const;
 
  private:
-  struct Route {
-    Planner planner;
-    FramePool frames{};
-  };
-
-  template <class Request>
-  auto with_recovery(const Request& request);
-  // Returns false if the request must be planned and run again.
-  bool run_plan(const Plan& plan, Route& route, std::span<const Tensor> inputs,
-                std::span<const Tensor> outputs);
+  const RunSettings& settings() const { return on_device_.planner.settings(); }
+  std::vector<Tensor> serve(const Request& request);
+  std::vector<Tensor> serve_on(Route& route, const Request& request);
   void add_warning(std::string warning);
   void warn(const Error& error);
 
-  FoldedGraph folded_;
+  Regions regions_;
   Route on_device_;
   Route on_cpu_;
   std::atomic<bool> has_failed_{false};

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/threads/own_threads.hpp"
 
 namespace tercet {

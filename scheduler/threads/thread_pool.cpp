@@ -13,7 +13,7 @@
 #include <system_error>
 #include <thread>
 
-#include "core/forks.hpp"
+#include "core/base/forks.hpp"
 #include "core/trace/recorder.hpp"
 #include "scheduler/threads/cores.hpp"
 #include "scheduler/threads/own_threads.hpp"

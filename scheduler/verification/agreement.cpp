@@ -5,9 +5,10 @@
 #include <cstring>
 #include <limits>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/verification/allowance.hpp"
+#include "scheduler/verification/recurrence.hpp"
 
 namespace tercet {
 namespace {
@@ -124,6 +125,10 @@ std::string describe_miss(const Tensor& tensor, std::int64_t index, const Values
 std::string disagreement(const Operator& op, std::span<const Tensor> inputs,
                          const Tensor& gpu_result, const DeviceInfo& gpu, const BackendPtr& cpu) {
   if (gpu_result.size() == 0) return {};
+  if (std::holds_alternative<Recurrence>(op) && inputs[0].shape()[0] > 1) {
+    const StepsSideBySide one = side_by_side(inputs, gpu_result, cpu);
+    return disagreement(op, one.inputs, one.result, gpu, cpu);
+  }
   const Values got(gpu_result, cpu);
   const Expectation expected(op, inputs, cpu);
   std::optional<Expectation> if_flushed;

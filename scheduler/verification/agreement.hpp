@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 #include "tercet/operators.hpp"
 
 namespace tercet {

@@ -4,18 +4,14 @@
 #include <cmath>
 #include <limits>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "scheduler/direct.hpp"
+#include "scheduler/verification/recurrence.hpp"
 
 namespace tercet {
 namespace {
 
 using FloatLimits = std::numeric_limits<float>;
-
-std::span<double> reals_of(const Tensor& packed) {
-  return {reinterpret_cast<double*>(Internal::state(packed).buffer->host_data()),
-          static_cast<std::size_t>(packed.size())};
-}
 
 // Of finite terms only: infinite ones give the same result in any order.
 bool overflows(double range) { return range > FloatLimits::max() / 4 && !std::isinf(range); }
@@ -25,10 +21,16 @@ class Bounds {
   Bounds(std::span<const Tensor> inputs, const Tensor& result, const BackendPtr& cpu)
       : inputs_(inputs), result_(result), cpu_(cpu) {}
 
+  // These are exact, or round once.
   template <class Op>
-  Allowance operator()(const Op& op) const {
-    return of_table(op);
+  requires MovesElements<Op> || GivesIntegers<Op> ||
+      OneOf<Op, Cast, Dequantize, ScatterElements, ScatterNd>
+          Allowance operator()(const Op& /*op*/) const {
+    return {};
   }
+
+  Allowance operator()(const Unary& op) const { return of_table(op); }
+  Allowance operator()(const Binary& op) const { return of_table(op); }
 
   Allowance operator()(const MatMul& op) const { return of_sum(op, inputs_[0].shape().back()); }
   Allowance operator()(const Convolution& op) const { return of_sum(op, taps() + 1); }
@@ -39,6 +41,10 @@ class Bounds {
       magnitudes.push_back(call(Cast{DataType::Float}, {magnitudes_of(input)}));
     const Tensor totals = magnitudes_of(call(op, magnitudes));
     return of_terms(taps() + 1, totals, totals);
+  }
+
+  Allowance operator()(const Recurrence& op) const {
+    return allowance_for_one_step(op, inputs_, cpu_);
   }
 
   // As if any segment might hold every entry.
@@ -132,7 +138,7 @@ class Bounds {
   // `ranges` says how far from 1 a partial result can be, at most.
   static Allowance of_terms(std::int64_t terms, const Tensor& magnitudes, const Tensor& ranges) {
     if (terms == 0) return {};
-    const double share = 2 * 4 * std::sqrt(static_cast<double>(terms)) * FloatLimits::epsilon();
+    const double share = share_of_sum(terms);
     Allowance allowance{1};
     for (std::int64_t i = 0; i < magnitudes.size(); ++i) {
       allowance.margins.push_back(overflows(reals_of(ranges)[i]) ? Allowance::kAnyResult
@@ -162,6 +168,15 @@ class Bounds {
 };
 
 }  // namespace
+
+std::span<double> reals_of(const Tensor& packed) {
+  return {reinterpret_cast<double*>(Internal::state(packed).buffer->host_data()),
+          static_cast<std::size_t>(packed.size())};
+}
+
+double share_of_sum(std::int64_t terms) {
+  return 2 * 4 * std::sqrt(static_cast<double>(terms)) * FloatLimits::epsilon();
+}
 
 Allowance allowance_for(const Operator& op, std::span<const Tensor> inputs, const Tensor& result,
                         const BackendPtr& cpu) {

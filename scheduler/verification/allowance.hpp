@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 
 namespace tercet {
 
@@ -19,5 +19,11 @@ struct Allowance {
 /// `result` is the CPU's, and is not empty.
 Allowance allowance_for(const Operator& op, std::span<const Tensor> inputs, const Tensor& result,
                         const BackendPtr& cpu);
+
+/// How far apart two devices' float32 sums may be, as a share of their terms' magnitudes.
+double share_of_sum(std::int64_t terms);
+
+/// The elements of a contiguous float64 tensor on the CPU.
+std::span<double> reals_of(const Tensor& packed);
 
 }  // namespace tercet

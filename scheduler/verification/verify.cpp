@@ -1,6 +1,6 @@
 #include "scheduler/verification/verify.hpp"
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/planning/grouping.hpp"
 #include "scheduler/running/interrupts.hpp"
@@ -86,14 +86,15 @@ std::vector<Tensor> run_verified(const GraphState& graph, const Program& program
   return outputs;
 }
 
-void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,
-                         std::span<const Tensor> verified, const Targets& targets) {
+void expect_same_outputs(const GraphState& graph, std::span<const int> values,
+                         std::span<const Tensor> fused, std::span<const Tensor> verified,
+                         const Targets& targets) {
   for (std::size_t i = 0; i < fused.size(); ++i) {
     const std::string miss = inequality(transfer(fused[i], targets.cpu), verified[i], targets.cpu);
     if (miss.empty()) continue;
     fail(ErrorCode::ResultsDiffer,
-         "on {}, each operator is right by itself, but fused they change output {}: {}",
-         targets.device->info().name, quote(graph.outputs[i].name), miss);
+         "on {}, each operator is right by itself, but fused they change {}: {}",
+         targets.device->info().name, graph.describe_value(values[i]), miss);
   }
 }
 

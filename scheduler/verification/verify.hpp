@@ -17,8 +17,9 @@ std::vector<Tensor> run_verified(const GraphState& graph, const Program& program
                                  std::span<const Tensor> inputs, const Targets& targets,
                                  const PlacementPolicy& policy);
 
-/// Throws ResultsDiffer unless the fused plan gave what run_verified() did.
-void expect_same_outputs(const GraphState& graph, std::span<const Tensor> fused,
-                         std::span<const Tensor> verified, const Targets& targets);
+/// Throws ResultsDiffer unless the fused plan gave what run_verified() did for these `values`.
+void expect_same_outputs(const GraphState& graph, std::span<const int> values,
+                         std::span<const Tensor> fused, std::span<const Tensor> verified,
+                         const Targets& targets);
 
 }  // namespace tercet

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::shaders {
 namespace {

@@ -8,8 +8,8 @@
 #include <optional>
 #include <set>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::shaders {
 namespace {

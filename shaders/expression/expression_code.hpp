@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/expression.hpp"
+#include "core/kernels/expression.hpp"
 #include "shaders/launch/parameters.hpp"
 
 namespace tercet::shaders {

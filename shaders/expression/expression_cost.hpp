@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/expression.hpp"
+#include "core/kernels/expression.hpp"
 #include "shaders/launch/pass.hpp"
 
 namespace tercet::shaders {

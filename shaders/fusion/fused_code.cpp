@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "core/product_type.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/product_type.hpp"
 #include "shaders/expression/expression_code.hpp"
 #include "shaders/expression/expression_cost.hpp"
 #include "shaders/launch/layout.hpp"
@@ -121,7 +121,7 @@ void FusedCode::add_to(Shader& shader, int most_lanes, std::optional<AlignedRows
       input_list, arguments_, size_of(result_type()), lanes);
 }
 
-void FusedCode::add_to(Launch& launch, std::int64_t elements) const {
+void FusedCode::add_to(ShaderLaunch& launch, std::int64_t elements) const {
   add_parameters(launch.parameters);
   launch.operations += operations_per_element(expression_, rank_) * elements;
   for (const Operand& input : inputs_) {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "shaders/launch/pass.hpp"
 
 namespace tercet::shaders {
@@ -42,7 +42,7 @@ class FusedCode {
   void add_to(Shader& shader, int most_lanes,
               std::optional<AlignedRows> aligned = std::nullopt) const;
   /// Appends the inputs, their parameters, and the cost of evaluating so many elements.
-  void add_to(Launch& launch, std::int64_t elements) const;
+  void add_to(ShaderLaunch& launch, std::int64_t elements) const;
 
  private:
   FusedCode(const FusedMap& map, Slot first_slot, std::optional<DataType> product_type,

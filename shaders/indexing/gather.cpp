@@ -7,7 +7,7 @@
 
 namespace tercet::shaders {
 
-Plan prepare(const GatherPrimitive& gather, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const GatherPrimitive& gather, const KernelSpec& spec, const GpuLimits& limits) {
   constexpr double kCacheLine = 64;
   const View& table = spec.inputs[0];
   const PlaceFinder finder(gather.data, spec, table);
@@ -21,7 +21,7 @@ Plan prepare(const GatherPrimitive& gather, const KernelSpec& spec, const GpuLim
     const View slab = slab_of(table, box.back());
     const View result = within(spec.output, picks);
     const std::int64_t skew = result.offset % lanes;
-    Launch launch = finder.launch_for(picks, slab.offset);
+    ShaderLaunch launch = finder.launch_for(picks, slab.offset);
     launch.operands.insert(launch.operands.end(), {{0, slab}, {kOutputSlot, result}});
     launch.parameters.add("slab_size", slab.size());
     launch.parameters.add("is_whole_table", slab.size() == axes.back().extent ? 1 : 0);

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::shaders {
 namespace {

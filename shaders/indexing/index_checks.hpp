@@ -11,8 +11,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/bad_index.hpp"
-#include "core/gpu_driver.hpp"
+#include "core/tensor/bad_index.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet::shaders {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders {
@@ -19,12 +19,12 @@ PlaceFinder::PlaceFinder(const Indexing& indexing, const KernelSpec& spec, const
   }
 }
 
-Launch PlaceFinder::launch_for(std::span<const Range> picks, std::int64_t origin) const {
+ShaderLaunch PlaceFinder::launch_for(std::span<const Range> picks, std::int64_t origin) const {
   const View first = within(indices, picks);
   Footprint all = footprint(first);
   (index_step < 0 ? all.begin : all.end) += index_step * (extents.size() - 1);
 
-  Launch launch;
+  ShaderLaunch launch;
   launch.operands = {{1, {first.type, {all.size()}, {1}, all.begin}},
                      {kStatusSlot, View::dense({DataType::Uint32, {4}})}};
   Parameters& parameters = launch.parameters;

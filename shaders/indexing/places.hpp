@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "shaders/launch/pass.hpp"
 
 namespace tercet::shaders {
@@ -16,7 +16,7 @@ struct PlaceFinder {
   PlaceFinder(const Indexing& indexing, const KernelSpec& spec, const View& table);
 
   /// Begins a launch, with the operands `indices` and `status`. Places count from `origin`.
-  Launch launch_for(std::span<const Range> picks, std::int64_t origin) const;
+  ShaderLaunch launch_for(std::span<const Range> picks, std::int64_t origin) const;
 
   View walk;     ///< The places for indices of 0.
   View indices;  ///< The first index of each pick.

@@ -73,7 +73,7 @@ class ScatterPlanner {
     lay_out_workspace();
   }
 
-  Plan plan() && {
+  PassPlan plan() && {
     Box all;
     for (const std::int64_t extent : picks_.shape) all.push_back({0, extent});
     add_batches(all);
@@ -141,7 +141,7 @@ class ScatterPlanner {
       Box picks = box;
       for (std::size_t axis = 0; axis < box.size(); ++axis) picks[axis].begin += batch[axis].begin;
       const View numbers = within(View::dense({DataType::Uint32, shape}), box);
-      Launch launch = keys_.launch_for(picks, output_.offset);
+      ShaderLaunch launch = keys_.launch_for(picks, output_.offset);
       launch.operands.push_back(work_);
       launch.parameters.add("first_number", numbers.offset);
       launch.parameters.add_axes("number_axes", numbers);
@@ -158,7 +158,7 @@ class ScatterPlanner {
   void add_over_entries(std::string_view name, std::int64_t total, const Parameters& parameters,
                         double random_accesses) {
     const auto describe = [&](const Box& box) {
-      Launch launch{{work_}, parameters, box[0].count};
+      ShaderLaunch launch{{work_}, parameters, box[0].count};
       launch.parameters.add("first", box[0].begin);
       launch.parameters.add("count", box[0].count);
       launch.bytes = kBytesPerRandomAccess * random_accesses * box[0].count;
@@ -191,7 +191,7 @@ class ScatterPlanner {
   }
 
   // The box has the entries, the axes of a row, and the slab.
-  Launch applying(const View& picks, std::int64_t list, const Box& box) const {
+  ShaderLaunch applying(const View& picks, std::int64_t list, const Box& box) const {
     const Range entries = box.front();
     const std::span<const Range> part(box.begin() + 1, box.end() - 1);
     const View updates = within(update_row_, part);
@@ -204,7 +204,7 @@ class ScatterPlanner {
     const int lanes = op_ == ScatterOp::Replace ? lanes_of(slab.type) : 1;
     const std::int64_t row_parts = divide_up(updates.size(), lanes);
 
-    Launch launch{{work_, {0, source}, {kOutputSlot, slab}}, {}, entries.count * row_parts};
+    ShaderLaunch launch{{work_, {0, source}, {kOutputSlot, slab}}, {}, entries.count * row_parts};
     Parameters& parameters = launch.parameters;
     parameters.add("list", list);
     parameters.add("winners", winners_);
@@ -256,7 +256,7 @@ class ScatterPlanner {
 
 }  // namespace
 
-Plan prepare(const ScatterPrimitive& scatter, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const ScatterPrimitive& scatter, const KernelSpec& spec, const GpuLimits& limits) {
   return ScatterPlanner(scatter, spec, limits).plan();
 }
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 #include "shaders/launch/pass.hpp"
 
 namespace tercet::shaders {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 
 namespace tercet::shaders {
 

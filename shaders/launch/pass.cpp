@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders {
@@ -22,13 +22,13 @@ constexpr std::uint64_t kIndexRange = std::uint64_t{1} << 31;
 class Splitter {
  public:
   Splitter(Pass& pass, std::span<const WorkAxis> axes,
-           const std::function<Launch(const Box&)>& describe, const GpuLimits& limits)
+           const std::function<ShaderLaunch(const Box&)>& describe, const GpuLimits& limits)
       : pass_(pass), axes_(axes), describe_(describe), limits_(limits) {}
 
   void add_pieces(const Box& box) {
     std::optional<std::size_t> axis = overlong_axis(box);
     if (!axis) {
-      Launch launch = describe_(box);
+      ShaderLaunch launch = describe_(box);
       if (excess_bytes(launch) > 0) {
         axis = axis_that_narrows_most(box);
       } else if (is_too_much_work(launch)) {
@@ -50,7 +50,7 @@ class Splitter {
     return {operand.slot, begin, end - begin};
   }
 
-  std::uint64_t excess_bytes(const Launch& launch) const {
+  std::uint64_t excess_bytes(const ShaderLaunch& launch) const {
     const std::uint64_t range = binding_range(limits_);
     std::uint64_t excess = 0;
     for (const Operand& operand : launch.operands) {
@@ -59,11 +59,11 @@ class Splitter {
     return excess;
   }
 
-  std::int64_t group_count(const Launch& launch) const {
+  std::int64_t group_count(const ShaderLaunch& launch) const {
     return divide_up(launch.invocations, pass_.shader.group_size);
   }
 
-  bool is_too_much_work(const Launch& launch) const {
+  bool is_too_much_work(const ShaderLaunch& launch) const {
     return group_count(launch) > limits_.max_group_count ||
            std::cmp_greater(launch.invocations, kIndexRange) ||
            estimate_seconds(launch) > kMaxJobSeconds;
@@ -111,7 +111,7 @@ class Splitter {
          pass_.shader.name, binding_range(limits_));
   }
 
-  void add_piece(Launch launch) {
+  void add_piece(ShaderLaunch launch) {
     Piece piece;
     for (std::size_t i = 0; i < launch.operands.size(); ++i) {
       const View& view = launch.operands[i].view;
@@ -140,13 +140,13 @@ class Splitter {
 
   Pass& pass_;
   std::span<const WorkAxis> axes_;
-  const std::function<Launch(const Box&)>& describe_;
+  const std::function<ShaderLaunch(const Box&)>& describe_;
   const GpuLimits& limits_;
 };
 
 }  // namespace
 
-double estimate_seconds(const Launch& launch) {
+double estimate_seconds(const ShaderLaunch& launch) {
   return kSecondsPerDispatch +
          std::max(launch.operations / kOperationsPerSecond, launch.bytes / kBytesPerSecond);
 }
@@ -175,7 +175,7 @@ std::uint64_t binding_range(const GpuLimits& limits) {
 }
 
 Pass make_pass(Shader shader, std::span<const WorkAxis> axes,
-               const std::function<Launch(const Box&)>& describe, const GpuLimits& limits) {
+               const std::function<ShaderLaunch(const Box&)>& describe, const GpuLimits& limits) {
   if (shader.buffers.size() > limits.max_bindings) {
     fail(ErrorCode::Unsupported, "{}: needs {} buffers, but the device binds {}", shader.name,
          shader.buffers.size(), limits.max_bindings);

@@ -14,9 +14,9 @@
 #include <span>
 #include <vector>
 
-#include "core/gpu_driver.hpp"
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 #include "shaders/dialect/shader_source.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 #include "shaders/launch/parameters.hpp"
 
 namespace tercet::shaders {
@@ -46,7 +46,7 @@ View within(View view, std::span<const Range> ranges);
 using Slot = int;
 inline constexpr Slot kOutputSlot = -1;
 inline constexpr Slot kWorkspaceSlot = -2;
-inline constexpr Slot kTableSlot = -3;  ///< See Plan::table.
+inline constexpr Slot kTableSlot = -3;  ///< See PassPlan::table.
 /// Where a kernel reports a bad index. Its ticket is that of a StatusBuffer.
 inline constexpr Slot kStatusSlot = -4;
 inline constexpr Slot kOverflowSlot = -5;  ///< See Bindings::overflows.
@@ -59,7 +59,7 @@ struct Operand {
 };
 
 /// What one box takes.
-struct Launch {
+struct ShaderLaunch {
   /// One for each of the shader's buffers. For a buffer `x`, the parameter `x_offset` is added: the
   /// index of the view's first element within the binding. It equals the view's own offset, modulo
   /// 16 bytes.
@@ -75,7 +75,7 @@ struct Launch {
 };
 
 /// On a small Mali.
-double estimate_seconds(const Launch& launch);
+double estimate_seconds(const ShaderLaunch& launch);
 
 struct BoundRange {
   Slot slot = 0;
@@ -115,6 +115,6 @@ std::uint64_t binding_range(const GpuLimits& limits);
 /// memory where its range does not begin at 0. Throws ErrorCode::Unsupported if the shader, or a
 /// box that cannot be cut, is beyond the device.
 Pass make_pass(Shader shader, std::span<const WorkAxis> axes,
-               const std::function<Launch(const Box&)>& describe, const GpuLimits& limits);
+               const std::function<ShaderLaunch(const Box&)>& describe, const GpuLimits& limits);
 
 }  // namespace tercet::shaders

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 
 namespace tercet::shaders {
 
@@ -27,14 +27,14 @@ std::string_view number_format(DataType type) {
   }
 }
 
-Launch launch_in_fours(const View& result, int row_axis, std::int64_t lanes) {
+ShaderLaunch launch_in_fours(const View& result, int row_axis, std::int64_t lanes) {
   constexpr double kOperationsPerInvocation = 100;
   constexpr std::int64_t kMaxDivisor = std::int64_t{1} << 31;  // A larger box gets cut.
   const View rows = leading_axes(result, row_axis);
   const std::int64_t length = result.size() / rows.size();
   const std::int64_t fours = divide_up(length, 4);
 
-  Launch launch;
+  ShaderLaunch launch;
   launch.invocations = rows.size() * fours;
   launch.operations = kOperationsPerInvocation * static_cast<double>(launch.invocations);
   launch.bytes = static_cast<double>(byte_size(result.info()));

@@ -20,6 +20,6 @@ std::string_view number_format(DataType type);
 /// The invocations and the cost of storing `result`, whose axes from `row_axis` on are one
 /// contiguous row of cells of `lanes`. Adds the parameters invocations, result_rows, row_length,
 /// and fours and lanes with their divisors.
-Launch launch_in_fours(const View& result, int row_axis, std::int64_t lanes);
+ShaderLaunch launch_in_fours(const View& result, int row_axis, std::int64_t lanes);
 
 }  // namespace tercet::shaders

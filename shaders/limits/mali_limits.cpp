@@ -5,9 +5,9 @@
 #include <string>
 #include <utility>
 
-#include "core/driver/checks.hpp"
-#include "core/driver/forwarding_driver.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "shaders/driver/checks.hpp"
+#include "shaders/driver/forwarding_driver.hpp"
 #include "shaders/limits/optional_features.hpp"
 
 namespace tercet {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet {
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet {
 

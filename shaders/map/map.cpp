@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/expression/expression_code.hpp"
 #include "shaders/expression/expression_cost.hpp"
 #include "shaders/families.hpp"
@@ -85,8 +85,8 @@ void check_parameters(const Expression& expression, std::span<const Operand> ope
 
 }  // namespace
 
-Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
-             const KernelShape& shape) {
+PassPlan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& limits,
+                 const KernelShape& shape) {
   const std::vector<Operand> operands = arranged_operands(map.expression, spec);
   const int lanes = lanes_for(operands);
   check_iterations(map.expression, operands, lanes);
@@ -94,7 +94,7 @@ Plan prepare(const MapPrimitive& map, const KernelSpec& spec, const GpuLimits& l
   const double operations = operations_per_element(map.expression, spec.output.rank());
 
   const auto describe = [&](const Box& box) {
-    Launch launch;
+    ShaderLaunch launch;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const View part = within(operands[i].view, box);
       const std::string name = i + 1 < operands.size() ? input_name(i) : "result";

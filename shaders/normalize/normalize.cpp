@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/expression/expression_code.hpp"
 #include "shaders/launch/layout.hpp"
 #include "shaders/rows/row_work.hpp"
@@ -68,7 +68,7 @@ class NormalizePlanner {
     work_.team_shift = best_team_shift(work_);
   }
 
-  Plan plan() && {
+  PassPlan plan() && {
     if (work_.chunks() == 1) {
       add_pass(NormalizeStage::Whole);
     } else {
@@ -101,11 +101,12 @@ class NormalizePlanner {
     shader.uses.subgroups = limits_.capabilities.subgroups;
     plan_.passes.push_back(work_.make(
         std::move(shader), kOperationsPerTerm,
-        [&](Launch& launch, const RowPart& part) { describe(stage, launch, part); }, limits_));
+        [&](ShaderLaunch& launch, const RowPart& part) { describe(stage, launch, part); },
+        limits_));
   }
 
   // Where a pass has no use for a buffer, another is bound in its place.
-  void describe(NormalizeStage stage, Launch& launch, const RowPart& part) const {
+  void describe(NormalizeStage stage, ShaderLaunch& launch, const RowPart& part) const {
     inputs_[0].add_to(launch, "x", part.rows, part.terms);
     output_.add_to(launch, "y", part.rows, part.terms);
     launch.operands.push_back(stage == NormalizeStage::Whole
@@ -133,12 +134,13 @@ class NormalizePlanner {
   RowView output_;
   View summaries_;
   RowWork work_;
-  Plan plan_;
+  PassPlan plan_;
 };
 
 }  // namespace
 
-Plan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const NormalizePrimitive& normalize, const KernelSpec& spec,
+                 const GpuLimits& limits) {
   return NormalizePlanner(normalize, spec, limits).plan();
 }
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <string>
 
-#include "core/fail.hpp"
-#include "core/pool_axis.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/pool_axis.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/families.hpp"
 #include "shaders/launch/rows.hpp"
 
@@ -56,7 +56,7 @@ class PoolPlanner {
     partial_ = View::dense({DataType::Uint32, saved});
   }
 
-  Plan plan(const GpuLimits& limits) const {
+  PassPlan plan(const GpuLimits& limits) const {
     const auto describe = [this](const Box& box) { return launch_of(box); };
     return {{make_pass(shader(), axes_, describe, limits)},
             resumes_ ? byte_size(partial_.info()) : 0};
@@ -126,7 +126,7 @@ class PoolPlanner {
     return inside.size() > 0 ? Range{inside.begin, inside.size()} : Range{0, 1};
   }
 
-  void add_resumption(Launch& launch, const Box& box) const {
+  void add_resumption(ShaderLaunch& launch, const Box& box) const {
     Box ranges(box.begin(), box.begin() + kX);
     ranges.push_back({box[kX].begin * lanes_ / 4 * kSavedWords,
                       divide_up(box[kX].count * lanes_, 4) * kSavedWords});
@@ -143,9 +143,9 @@ class PoolPlanner {
     launch.parameters.add("is_last", is_last ? 1 : 0);
   }
 
-  Launch launch_of(const Box& box) const {
+  ShaderLaunch launch_of(const Box& box) const {
     const View result = within(output_, std::span(box).first(kTapZ));
-    Launch launch = launch_in_fours(result, kX, lanes_);
+    ShaderLaunch launch = launch_in_fours(result, kX, lanes_);
     Parameters& parameters = launch.parameters;
     Box read{box[kImage], box[kChannel]};
     for (int index = 0; index < 3; ++index)
@@ -182,7 +182,7 @@ class PoolPlanner {
 
 }  // namespace
 
-Plan prepare(const PoolPrimitive& pool, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const PoolPrimitive& pool, const KernelSpec& spec, const GpuLimits& limits) {
   return PoolPlanner(pool, spec).plan(limits);
 }
 

@@ -60,7 +60,7 @@ bool Panels::are_affordable(const GpuLimits& limits) const {
   const double bytes = static_cast<double>(matrices()) * static_cast<double>(panels_) * kColumns *
                        static_cast<double>(words_per_column() + 1) * kWordBytes;
   return bytes <= static_cast<double>(binding_range(limits)) / 2 &&
-         bytes <= std::max(kSmallBytes, 2.0 * static_cast<double>(span * kWordBytes / word_terms_));
+         bytes <= std::max(kSmallBytes, 2.0 * static_cast<double>(span) * kWordBytes / word_terms_);
 }
 
 Operand Panels::operand(Slot slot) const {
@@ -115,7 +115,7 @@ Packing Panels::packing(const KernelSpec& spec) const {
 
 Pass Panels::pass(Shader shader, const KernelSpec& spec, const GpuLimits& limits) const {
   const auto describe = [&](const Box& box) {
-    Launch launch{{{1, spec.inputs[1]}, operand(kWorkspaceSlot)}, {}, box[0].count};
+    ShaderLaunch launch{{{1, spec.inputs[1]}, operand(kWorkspaceSlot)}, {}, box[0].count};
     Parameters& parameters = launch.parameters;
     parameters.add("first", box[0].begin);
     parameters.add("count", box[0].count);

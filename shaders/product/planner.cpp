@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/launch/layout.hpp"
 #include "shaders/product/packing.hpp"
 #include "shaders/product/shader.hpp"
@@ -49,7 +49,7 @@ class Reach {
   Operand operand() const { return {slot_, {batches_.type, {all_.size()}, {1}, all_.begin}}; }
 
   /// Binds it as `name`, whose first element is then `name`_origin after `name`_offset.
-  void add_to(Launch& launch, const std::string& name, bool has_batches) const {
+  void add_to(ShaderLaunch& launch, const std::string& name, bool has_batches) const {
     launch.operands.push_back(operand());
     launch.parameters.add(name + "_origin", batches_.offset - all_.begin);
     if (has_batches) add_batches(launch.parameters, name, batches_);
@@ -99,8 +99,8 @@ class Planner {
       check_binds_whole("an operand of a fused convolution", operand, limits);
   }
 
-  Plan plan() && {
-    Plan plan{.passes = {}, .tile = {std::max(variant_.tile.rows, 4), variant_.tile.columns}};
+  PassPlan plan() && {
+    PassPlan plan{.passes = {}, .tile = {std::max(variant_.tile.rows, 4), variant_.tile.columns}};
     if (panels_ && variant_.right == RightForm::Packed)
       plan.packings.push_back(panels_->packing(spec_));
     if (panels_ && variant_.right == RightForm::Staged) {
@@ -143,8 +143,8 @@ class Planner {
     return make_pass(product_shader(problem_, variant_, is_cut_), axes, describe, limits_);
   }
 
-  Launch launch_of(const Part& part) const {
-    Launch launch;
+  ShaderLaunch launch_of(const Part& part) const {
+    ShaderLaunch launch;
     add_terms(launch.parameters, part);
     const std::int64_t band_tiles = add_tiles(launch, part);
     add_left(launch, part, band_tiles);
@@ -198,7 +198,7 @@ class Planner {
   }
 
   // Adds what place_of() reads, and returns the tiles in a band.
-  std::int64_t add_tiles(Launch& launch, const Part& part) const {
+  std::int64_t add_tiles(ShaderLaunch& launch, const Part& part) const {
     const ByAxis<Range>& ranges = part.ranges;
     const std::int64_t line_tiles = divide_up(ranges[kX].count, variant_.tile.rows);
     std::int64_t row_tiles =
@@ -239,7 +239,7 @@ class Planner {
     return is_at_end(part, kGroup) && is_at_end(part, kColumn) ? problem_.padding_lanes : 0;
   }
 
-  void add_left(Launch& launch, const Part& part, std::int64_t band_tiles) const {
+  void add_left(ShaderLaunch& launch, const Part& part, std::int64_t band_tiles) const {
     const Array& left = problem_.left;
     const Array& right = panels_ ? panels_->array() : problem_.right;
     Parameters& parameters = launch.parameters;
@@ -268,7 +268,7 @@ class Planner {
     reach.add_to(launch, "left", problem_.has_batches());
   }
 
-  void add_right(Launch& launch, const Part& part) const {
+  void add_right(ShaderLaunch& launch, const Part& part) const {
     Parameters& parameters = launch.parameters;
     const Array& right = panels_ ? panels_->array() : problem_.right;
     parameters.add("right_column_stride", right.strides[kColumn]);
@@ -293,7 +293,7 @@ class Planner {
   }
 
   // Returns whether the part has the last terms of its sums.
-  bool add_result(Launch& launch, const Part& part) const {
+  bool add_result(ShaderLaunch& launch, const Part& part) const {
     const Array& result = problem_.result;
     Parameters& parameters = launch.parameters;
     Range columns = part.ranges[kColumn];
@@ -338,8 +338,8 @@ class Planner {
   }
 
   // An array with a value for each column, or for the left's zero points each row.
-  void add_by_column(Launch& launch, const std::string& name, const std::optional<Array>& array,
-                     const Part& part) const {
+  void add_by_column(ShaderLaunch& launch, const std::string& name,
+                     const std::optional<Array>& array, const Part& part) const {
     if (!array) return;
     Reach(*array, part).add_to(launch, name, problem_.has_batches());
     launch.parameters.add(name + "_stride", array->strides[kX] + array->strides[kColumn]);
@@ -349,14 +349,14 @@ class Planner {
 
   // Placing and storing a tile cost about as much as 8 terms, and the cache saves three of four
   // loads. A group takes as long however few of its invocations have work.
-  void add_work(Launch& launch, const Part& part) const {
+  void add_work(ShaderLaunch& launch, const Part& part) const {
     const auto [rows, columns] = variant_.tile;
     const auto size = static_cast<double>(size_of(problem_.type()));
     const double per_sum = size == 8 ? 11 : variant_.left_words > 0 ? 2 : 5;
     const auto terms = static_cast<double>(taps_in(part) * part.ranges[kDepth].count) /
                            static_cast<double>(members()) +
                        8;
-    const auto add = [&](Launch& own, std::int64_t invocations) {
+    const auto add = [&](ShaderLaunch& own, std::int64_t invocations) {
       own.operations = static_cast<double>(invocations) * terms * rows * columns * per_sum;
       own.bytes = static_cast<double>(invocations) * terms * (rows + columns) * size / 4;
     };
@@ -364,7 +364,7 @@ class Planner {
 
     // A tuned shape may have won on fewer terms. Cutting these anew would change the order of the
     // sums. The other half of a job is left for a fused store.
-    Launch group;
+    ShaderLaunch group;
     add(group, variant_.group_size);
     if (estimate_seconds(group) > kMaxJobSeconds / 2)
       fail(ErrorCode::Unsupported, "a group of this shape takes too long over {} terms", terms);
@@ -390,8 +390,8 @@ class Planner {
 
 }  // namespace
 
-Plan plan_sums(const KernelSpec& spec, const Problem& problem, const Variant& variant,
-               const GpuLimits& limits, const AddForWay& add_for_way) {
+PassPlan plan_sums(const KernelSpec& spec, const Problem& problem, const Variant& variant,
+                   const GpuLimits& limits, const AddForWay& add_for_way) {
   return Planner(spec, problem, variant, limits, add_for_way).plan();
 }
 

@@ -13,9 +13,9 @@ struct Part {
 };
 
 /// Adds the operands and parameters that only the variant's Way reads.
-using AddForWay = std::function<void(Launch&, const Part&)>;
+using AddForWay = std::function<void(ShaderLaunch&, const Part&)>;
 
-Plan plan_sums(const KernelSpec& spec, const Problem& problem, const Variant& variant,
-               const GpuLimits& limits, const AddForWay& add_for_way = {});
+PassPlan plan_sums(const KernelSpec& spec, const Problem& problem, const Variant& variant,
+                   const GpuLimits& limits, const AddForWay& add_for_way = {});
 
 }  // namespace tercet::shaders::product

@@ -1,8 +1,8 @@
 #include "shaders/product/problem.hpp"
 
 #include <utility>
-#include "core/fail.hpp"
-#include "core/product_type.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/product_type.hpp"
 #include "shaders/launch/rows.hpp"
 
 namespace tercet::shaders::product {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "shaders/launch/pass.hpp"
 #include "shaders/product/sliding.hpp"
 

@@ -5,7 +5,8 @@
 
 namespace tercet::shaders {
 
-Plan prepare_product(const KernelSpec& spec, const GpuLimits& limits, const KernelShape& shape) {
+PassPlan prepare_product(const KernelSpec& spec, const GpuLimits& limits,
+                         const KernelShape& shape) {
   const product::Problem problem(spec);
   const product::Variant variant(problem, spec, limits, shape);
   if (product::suits_winograd(spec, problem, variant, limits))

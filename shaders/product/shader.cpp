@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/expression/expression_code.hpp"
 #include "shaders/product/packing.hpp"
 #include "shaders/product/winograd.hpp"

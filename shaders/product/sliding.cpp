@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/launch/layout.hpp"
 
 namespace tercet::shaders::product {

@@ -1,7 +1,7 @@
 // How a convolution's window slides along one spatial axis, in any layout.
 #pragma once
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "shaders/launch/pass.hpp"
 
 namespace tercet::shaders::product {

@@ -13,7 +13,7 @@ constexpr double kLongEnoughSeconds = 5e-3;
 
 }  // namespace
 
-double estimate_seconds(const Plan& plan) {
+double estimate_seconds(const PassPlan& plan) {
   double seconds = 0;
   for (const Pass& pass : plan.passes) {
     for (const Piece& piece : pass.pieces) seconds += piece.seconds;
@@ -22,7 +22,7 @@ double estimate_seconds(const Plan& plan) {
 }
 
 double measure_product_speed(Backend& backend, GpuLimits limits,
-                             const std::function<Routine(Plan)>& build) {
+                             const std::function<Routine(PassPlan)>& build) {
   const GpuLimits cautious = limits;
   for (const std::int64_t side : {256, 512, 1024}) {
     const View square = View::dense({DataType::Float, {side, side}});

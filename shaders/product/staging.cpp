@@ -30,7 +30,7 @@ Pass staging_pass(const View& x, const Operand& staged, const Problem& problem,
                     {x.strides[0], x.strides[2], x.strides[3], x.strides[4]}};
   const std::int64_t words = staged.view.shape.back() / word_terms_of(problem);
   const auto describe = [&](const Box& box) {
-    Launch launch{{{0, x}, staged}, {}, box[0].count};
+    ShaderLaunch launch{{{0, x}, staged}, {}, box[0].count};
     Parameters& parameters = launch.parameters;
     parameters.add("first", box[0].begin);
     parameters.add("count", box[0].count);
@@ -64,13 +64,13 @@ bool suits_staging(const KernelSpec& spec, const Problem& problem, const Variant
          binds_whole(x, limits) && binds_whole(staged_view(x, problem), limits);
 }
 
-Plan plan_staged(const KernelSpec& spec, const Problem& problem, const GpuLimits& limits,
-                 const KernelShape& shape) {
+PassPlan plan_staged(const KernelSpec& spec, const Problem& problem, const GpuLimits& limits,
+                     const KernelShape& shape) {
   KernelSpec on_copy = spec;
   View& staged = on_copy.inputs[0] = staged_view(spec.inputs[0], problem);
   Problem own(on_copy);
   own.has_whole_words = true;
-  Plan plan = plan_sums(on_copy, own, Variant(own, on_copy, limits, shape), limits);
+  PassPlan plan = plan_sums(on_copy, own, Variant(own, on_copy, limits, shape), limits);
 
   const std::int64_t first_byte = bindable_from(plan.workspace_bytes, limits);
   relocate(plan.passes.back(), 0, kWorkspaceSlot, first_byte);

@@ -10,7 +10,7 @@ namespace tercet::shaders::product {
 bool suits_staging(const KernelSpec& spec, const Problem& problem, const Variant& direct,
                    const GpuLimits& limits);
 
-Plan plan_staged(const KernelSpec& spec, const Problem& problem, const GpuLimits& limits,
-                 const KernelShape& shape);
+PassPlan plan_staged(const KernelSpec& spec, const Problem& problem, const GpuLimits& limits,
+                     const KernelShape& shape);
 
 }  // namespace tercet::shaders::product

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/launch/layout.hpp"
 #include "shaders/product/packing.hpp"
 
@@ -102,7 +102,11 @@ int left_words_of(const Problem& problem, const Variant& variant, const GpuLimit
   const bool lacks_registers =
       problem.has_window() && variant.word_terms > 1 &&
       (limits.has_wide_addresses || variant.arithmetic == Arithmetic::Halves);
-  for (int words = widens || lacks_registers ? 2 : 4; words > 0; words /= 2) {
+  // A narrow right factor that is read by elements has an address for each of them.
+  const bool is_crowded = limits.has_wide_addresses && variant.arithmetic == Arithmetic::Dots &&
+                          variant.right == RightForm::Elements;
+  const int most = widens || lacks_registers ? 2 : 4;
+  for (int words = is_crowded ? 1 : most; words > 0; words /= 2) {
     const int terms = words * variant.word_terms;
     if (terms == 1 || (depth % terms == 0 && variant.granules[kDepth] % terms == 0 &&
                        has_vectors_of_channels(problem, problem.left, terms)))
@@ -182,8 +186,8 @@ Variant::Variant(const Problem& problem, const KernelSpec& spec, const GpuLimits
       fused(FusedCode::for_store(spec, limits)) {
   if (problem.multiplier == 0 && arithmetic != Arithmetic::Wrapping)
     word_terms = static_cast<int>(4 / size_of(problem.type()));
-  left_words = left_words_of(problem, *this, limits);
   right = right_form_of(problem, *this, spec, limits);
+  left_words = left_words_of(problem, *this, limits);
   store = store_form_of(problem, *this);
   tile = tile_for(problem, *this, limits);
   // One row or a depthwise filter has no use for more rows or columns.

@@ -69,11 +69,11 @@ Pass input_pass(const KernelSpec& spec, const Problem& problem, const Tiles& til
   const std::size_t size = size_of(problem.type());
   const std::int64_t quads = problem.extents[kDepth] / 4;
   const auto describe = [&](const Box& box) {
-    Launch launch{{{0, spec.inputs[0]},
-                   Tiles::placed(tiles.inputs, 0),
-                   Tiles::placed(tiles.magnitudes, tiles.magnitudes_at)},
-                  {},
-                  box[0].count * (quads + 1)};
+    ShaderLaunch launch{{{0, spec.inputs[0]},
+                         Tiles::placed(tiles.inputs, 0),
+                         Tiles::placed(tiles.magnitudes, tiles.magnitudes_at)},
+                        {},
+                        box[0].count * (quads + 1)};
     Parameters& parameters = launch.parameters;
     parameters.add("first_line", box[0].begin);
     parameters.add("lines", box[0].count);
@@ -114,12 +114,12 @@ KernelSpec points_spec(const KernelSpec& spec, const Tiles& tiles) {
   return matmul;
 }
 
-Plan output_plan(const KernelSpec& spec, const Problem& problem, Variant variant,
-                 const Tiles& tiles, const GpuLimits& limits) {
+PassPlan output_plan(const KernelSpec& spec, const Problem& problem, Variant variant,
+                     const Tiles& tiles, const GpuLimits& limits) {
   variant.way = Way::Winograd;
   variant.tile = {4, 4};
   variant.group_size = KernelShape().group_size;
-  return plan_sums(spec, problem, variant, limits, [&](Launch& launch, const Part& part) {
+  return plan_sums(spec, problem, variant, limits, [&](ShaderLaunch& launch, const Part& part) {
     launch.operands.push_back(Tiles::placed(tiles.outputs, tiles.outputs_at));
     launch.operands.push_back(Tiles::placed(tiles.magnitudes, tiles.magnitudes_at));
     Parameters& parameters = launch.parameters;
@@ -163,17 +163,17 @@ bool suits_winograd(const KernelSpec& spec, const Problem& problem, const Varian
          kOwnBindings + fused_inputs <= limits.max_bindings;
 }
 
-Plan plan_winograd(const KernelSpec& spec, const Problem& problem, const Variant& direct,
-                   const GpuLimits& limits, const KernelShape& shape) {
+PassPlan plan_winograd(const KernelSpec& spec, const Problem& problem, const Variant& direct,
+                       const GpuLimits& limits, const KernelShape& shape) {
   const Tiles tiles(problem, limits);
   const Panels own(problem, direct.word_terms);
-  const Plan output = output_plan(spec, problem, direct, tiles, limits);
+  const PassPlan output = output_plan(spec, problem, direct, tiles, limits);
 
   const KernelSpec matmul = points_spec(spec, tiles);
   Problem points(matmul);
   points.name = "winograd_points";
   const Variant variant(points, matmul, limits, shape);
-  Plan plan = plan_sums(matmul, points, variant, limits);
+  PassPlan plan = plan_sums(matmul, points, variant, limits);
   if (variant.right != RightForm::Packed || plan.cuts_sums || output.cuts_sums)
     return plan_sums(spec, problem, direct, limits);
   const std::int64_t weights_at = bindable_from(own.bytes(), limits);

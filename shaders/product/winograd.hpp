@@ -12,8 +12,8 @@ bool suits_winograd(const KernelSpec& spec, const Problem& problem, const Varian
                     const GpuLimits& limits);
 
 /// `shape` is that of the matmuls.
-Plan plan_winograd(const KernelSpec& spec, const Problem& problem, const Variant& direct,
-                   const GpuLimits& limits, const KernelShape& shape);
+PassPlan plan_winograd(const KernelSpec& spec, const Problem& problem, const Variant& direct,
+                       const GpuLimits& limits, const KernelShape& shape);
 
 /// What the shaders of both transforms take.
 std::string winograd_definitions(DataType type);

@@ -111,7 +111,7 @@ Shader stage_shader(const Stage& stage, const ReduceRule& rule, const GpuLimits&
 }
 
 // `items` is a box of the stage's result.
-Launch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
+ShaderLaunch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
   const std::int64_t length = stage.chunk_length;
   Box elements = items;
   elements[0].begin = items[0].begin * length;
@@ -124,7 +124,7 @@ Launch describe(const Stage& stage, const ReduceRule& rule, const Box& items) {
   const Operand result = part(stage.result, items);
   const std::int64_t item_count = result.view.size();
 
-  Launch launch;
+  ShaderLaunch launch;
   if (!stage.load) launch.operands.push_back(source);
   launch.operands.push_back(result);
   if (rule.finds_index()) {  // Where a pass has no use for a buffer, another is bound in its place.
@@ -171,7 +171,7 @@ class ReducePlanner {
     }
   }
 
-  Plan plan() && {
+  PassPlan plan() && {
     for (; !stage_.is_last; stage_.is_first = false) {
       arrange_source();
       place_result();
@@ -238,12 +238,12 @@ class ReducePlanner {
   const GpuLimits& limits_;
   View target_;  // The output, with extent 1 on the reduced axes, in the current order of axes.
   Stage stage_;
-  Plan plan_;
+  PassPlan plan_;
 };
 
 }  // namespace
 
-Plan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const ReducePrimitive& reduce, const KernelSpec& spec, const GpuLimits& limits) {
   return ReducePlanner(reduce, spec, limits).plan();
 }
 

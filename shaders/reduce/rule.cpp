@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/expression/expression_code.hpp"
 
 namespace tercet::shaders {

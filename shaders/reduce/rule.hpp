@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "shaders/launch/parameters.hpp"
 
 namespace tercet::shaders {

@@ -1,4 +1,4 @@
-// Weighs the taps of each output in the order of core/resampling.hpp. ${source} and ${result} name
+// Weighs the taps of each output in the order of core/kernels/resampling.hpp. ${source} and ${result} name
 // the elements' types.
 #include "elements/floats.shader"
 #include "math/bits.shader"

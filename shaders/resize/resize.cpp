@@ -3,9 +3,9 @@
 #include <bit>
 #include <string>
 
-#include "core/fail.hpp"
-#include "core/resampling.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/resampling.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/families.hpp"
 #include "shaders/launch/rows.hpp"
 
@@ -127,12 +127,12 @@ class StagePlanner {
     return read[axis].begin * step;
   }
 
-  Launch launch_of(const Box& box) const {
+  ShaderLaunch launch_of(const Box& box) const {
     const View result = within(stage_.output, box);
     const int rank = result.rank();
     const int lane_axis = stage_.lane_axis();
     const Dims lanes = result.shape.slice(lane_axis, rank);
-    Launch launch = launch_in_fours(result, stage_.row_axis(), lanes.product());
+    ShaderLaunch launch = launch_in_fours(result, stage_.row_axis(), lanes.product());
     Parameters& parameters = launch.parameters;
     Box read = box;
     std::int64_t skipped = add_axis(parameters, "row", stage_.rows, rows_, stage_.outer_rank, read);
@@ -167,9 +167,9 @@ class StagePlanner {
 
 }  // namespace
 
-Plan prepare(const ResizePrimitive& resize, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const ResizePrimitive& resize, const KernelSpec& spec, const GpuLimits& limits) {
   const ResizeStages stages = stages_of(*resize.resampling, spec, kMaxPairedTaps);
-  Plan plan{{}, stages.workspace_bytes};
+  PassPlan plan{{}, stages.workspace_bytes};
   for (const ResizeStage& stage : stages.stages) {
     const StagePlanner planner(*resize.resampling, stage, stages.computed_type, plan.table);
     plan.passes.push_back(planner.pass(limits));

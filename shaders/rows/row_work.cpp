@@ -36,7 +36,7 @@ std::int64_t bindable_elements(DataType type, const GpuLimits& limits) {
   return binding_range(limits) / 4 * 3 / size_of(type);
 }
 
-Operand reserve(Plan& plan, const TensorInfo& info) {
+Operand reserve(PassPlan& plan, const TensorInfo& info) {
   View view = View::dense(info);
   view.offset = plan.workspace_bytes / size_of(info.type);
   plan.workspace_bytes += divide_up(byte_size(info), kQuadBytes) * kQuadBytes;
@@ -71,7 +71,7 @@ std::int64_t RowView::bindable_terms(const GpuLimits& limits) const {
   return terms;
 }
 
-void RowView::add_to(Launch& launch, const std::string& name, Range rows, Range terms) const {
+void RowView::add_to(ShaderLaunch& launch, const std::string& name, Range rows, Range terms) const {
   View part = whole_.view;
   const std::int64_t first_row = cut_to(part, 0, kept_rank_, rows);
   const std::int64_t first_term = cut_to(part, kept_rank_, part.rank(), terms);
@@ -94,14 +94,14 @@ std::int64_t RowWork::chunks() const { return divide_up(length, chunk_length); }
 std::int64_t RowWork::lines() const { return is_across ? divide_up(rows, 4) : rows; }
 
 Pass RowWork::make(Shader shader, double operations_per_term,
-                   const std::function<void(Launch&, const RowPart&)>& describe,
+                   const std::function<void(ShaderLaunch&, const RowPart&)>& describe,
                    const GpuLimits& limits) const {
   const auto describe_box = [&](const Box& box) {
     const std::int64_t first_term = box[1].begin * chunk_length;
     const RowPart part{
         box[0], box[1], {first_term, std::min(box[1].count * chunk_length, length - first_term)}};
     const std::int64_t line_count = divide_up(part.rows.count, is_across ? 4 : 1);
-    Launch launch;
+    ShaderLaunch launch;
     launch.parameters.add("is_across", is_across);
     launch.parameters.add("team_shift", team_shift);
     launch.parameters.add("row_count", part.rows.count);

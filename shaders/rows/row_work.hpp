@@ -17,7 +17,7 @@ inline constexpr std::int64_t kFullOccupancy = 8192;
 std::int64_t bindable_elements(DataType type, const GpuLimits& limits);
 
 /// Room at the end of the plan's workspace.
-Operand reserve(Plan& plan, const TensorInfo& info);
+Operand reserve(PassPlan& plan, const TensorInfo& info);
 
 /// A view whose last axes make its rows.
 class RowView {
@@ -34,7 +34,7 @@ class RowView {
   std::int64_t bindable_terms(const GpuLimits& limits) const;
 
   /// Binds a part as the launch's next buffer, `name`, with the parameters of rows/view.shader.
-  void add_to(Launch& launch, const std::string& name, Range rows, Range terms) const;
+  void add_to(ShaderLaunch& launch, const std::string& name, Range rows, Range terms) const;
 
  private:
   Operand whole_;
@@ -55,7 +55,7 @@ struct RowWork {
 
   /// `describe` adds the operands, and the family's parameters.
   Pass make(Shader shader, double operations_per_term,
-            const std::function<void(Launch&, const RowPart&)>& describe,
+            const std::function<void(ShaderLaunch&, const RowPart&)>& describe,
             const GpuLimits& limits) const;
 
   std::int64_t rows = 1;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/expression/expression_code.hpp"
 #include "shaders/rows/row_work.hpp"
 
@@ -48,7 +48,7 @@ class ScanPlanner {
     add_pass(work, {x, y, carries, exclusive});
   }
 
-  Plan take() && { return std::move(plan_); }
+  PassPlan take() && { return std::move(plan_); }
 
  private:
   // Lines across rows want those to lie together, unless a row of totals could then not be bound.
@@ -69,7 +69,7 @@ class ScanPlanner {
                     size_of(type), size_of(total_type(type)), is_float,
                     is_float ? float_suffix(type) : "none"),
         {"x", "y", "carries"}};
-    const auto describe = [&](Launch& launch, const RowPart& part) {
+    const auto describe = [&](ShaderLaunch& launch, const RowPart& part) {
       stage.x.add_to(launch, "x", part.rows, part.terms);
       stage.y.add_to(launch, "y", part.rows, part.terms);
       // With no carries, another buffer is bound in their place.
@@ -83,12 +83,12 @@ class ScanPlanner {
 
   std::string name_;
   const GpuLimits& limits_;
-  Plan plan_;
+  PassPlan plan_;
 };
 
 }  // namespace
 
-Plan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const ScanPrimitive& scan, const KernelSpec& spec, const GpuLimits& limits) {
   ScanPlanner planner(spec.output.type, limits);
   planner.scan({{0, spec.inputs[0]}, 1}, {{kOutputSlot, spec.output}, 1}, scan.exclusive);
   return std::move(planner).take();

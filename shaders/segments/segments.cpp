@@ -4,8 +4,8 @@
 #include <bit>
 #include <limits>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/families.hpp"
 #include "shaders/launch/layout.hpp"
 
@@ -20,19 +20,19 @@ constexpr double kOperationsPerStep = 30;
 
 enum Input : std::uint8_t { kValues, kOffsets, kPositions, kFactor };
 
-void add_index_vector(Launch& launch, const std::string& name, const Operand& vector) {
+void add_index_vector(ShaderLaunch& launch, const std::string& name, const Operand& vector) {
   launch.operands.push_back(vector);
   launch.parameters.add(name + "_stride", vector.view.strides[0]);
   launch.parameters.add(name + "_words", size_of(vector.view.type) == 8 ? 2 : 1);
 }
 
-void add_segments(Launch& launch, const Operand& offsets, std::int64_t entries) {
+void add_segments(ShaderLaunch& launch, const Operand& offsets, std::int64_t entries) {
   add_index_vector(launch, "offsets", offsets);
   launch.parameters.add("segment_count", offsets.view.size() - 1);
   launch.parameters.add("entry_count", entries);
 }
 
-void add_array(Launch& launch, const std::string& name, const Operand& array) {
+void add_array(ShaderLaunch& launch, const std::string& name, const Operand& array) {
   launch.operands.push_back(array);
   for (int axis = 0; axis < array.view.rank(); ++axis)
     launch.parameters.add(fmt::format("{}_stride_{}", name, axis), array.view.strides[axis]);
@@ -81,8 +81,8 @@ class FoldPlanner {
     }
   }
 
-  Plan plan() const {
-    Plan plan{{}, static_cast<std::size_t>(total_slots_ * lines()) * kQuadBytes};
+  PassPlan plan() const {
+    PassPlan plan{{}, static_cast<std::size_t>(total_slots_ * lines()) * kQuadBytes};
     for (std::size_t below = 0; below <= slots_.size(); ++below)
       plan.passes.push_back(pass_above(below));
     return plan;
@@ -105,7 +105,7 @@ class FoldPlanner {
         fold_.rule + "#include \"segments/fold.shader\"\n",
         {"offsets", "positions", "values", "factor", "work", "result"}};
     const auto describe = [&](const Box& box) {
-      Launch launch = launch_for(box, is_final);
+      ShaderLaunch launch = launch_for(box, is_final);
       launch.parameters.add("top_level", static_cast<std::int64_t>(top_level));
       const double steps = std::min(static_cast<double>(box[0].count) * most_steps(top_level),
                                     static_cast<double>(entries_) * fold_.depth + box[0].count) *
@@ -122,8 +122,8 @@ class FoldPlanner {
     return static_cast<double>(at_top + top_level * kFanIn + std::max(kFanIn, fold_.depth));
   }
 
-  Launch launch_for(const Box& box, bool is_final) const {
-    Launch launch;
+  ShaderLaunch launch_for(const Box& box, bool is_final) const {
+    ShaderLaunch launch;
     const Operand offsets{kOffsets, spec_.inputs[kOffsets]};
     const Operand values{kValues, fold_.values};
     add_segments(launch, offsets, entries_);
@@ -200,8 +200,8 @@ void use_extremes(Fold& fold, const SegmentReduce& op) {
 
 }  // namespace
 
-Plan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec,
-             const GpuLimits& limits) {
+PassPlan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec,
+                 const GpuLimits& limits) {
   Fold fold{reduce.options, {}, with_one_row(spec.inputs[kValues]), with_one_row(spec.output)};
   if (reduce.options.op == SegmentOp::Sum) {
     use_totals(fold, false);
@@ -211,8 +211,8 @@ Plan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec,
   return FoldPlanner(std::move(fold), spec, limits).plan();
 }
 
-Plan prepare(const SegmentMatMulPrimitive& /*matmul*/, const KernelSpec& spec,
-             const GpuLimits& limits) {
+PassPlan prepare(const SegmentMatMulPrimitive& /*matmul*/, const KernelSpec& spec,
+                 const GpuLimits& limits) {
   Fold fold{SegmentMatMul{}, {}, spec.inputs[kValues], spec.output};
   fold.depth = fold.values.shape[2];
   fold.positions = spec.inputs[kFactor].shape[0];
@@ -220,11 +220,12 @@ Plan prepare(const SegmentMatMulPrimitive& /*matmul*/, const KernelSpec& spec,
   return FoldPlanner(std::move(fold), spec, limits).plan();
 }
 
-Plan prepare(const SegmentIdsPrimitive& /*ids*/, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const SegmentIdsPrimitive& /*ids*/, const KernelSpec& spec,
+                 const GpuLimits& limits) {
   const View& offsets = spec.inputs[0];
   expect_at_most(spec.output.size(), INT32_MAX, "entries");
   const auto describe = [&](const Box& box) {
-    Launch launch;
+    ShaderLaunch launch;
     add_segments(launch, {0, offsets}, spec.output.size());
     launch.operands.push_back({kOutputSlot, within(spec.output, box)});
     launch.parameters.add("first_entry", box[0].begin);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "shaders/families.hpp"
 #include "shaders/launch/rows.hpp"
 
@@ -35,8 +35,8 @@ class SuppressPlanner {
     state_ = View::dense({DataType::Uint32, shape});
   }
 
-  Plan plan() const {
-    Plan plan{{}, byte_size(state_.info())};
+  PassPlan plan() const {
+    PassPlan plan{{}, byte_size(state_.info())};
     for (std::int64_t begin = 0; begin < length_; begin += kBoxBlock) {
       const Range block{begin, std::min(kBoxBlock, length_ - begin)};
       plan.passes.push_back(compare(block));
@@ -60,10 +60,10 @@ class SuppressPlanner {
   }
 
   // Binds the boxes and the state, with one invocation per list.
-  Launch launch_of(const Box& box, const Range& block) const {
+  ShaderLaunch launch_of(const Box& box, const Range& block) const {
     const View boxes = part_of(spec_.inputs[0], box, block);
     const View state = part_of(state_, box, {0, state_.shape.back()});
-    Launch launch{
+    ShaderLaunch launch{
         {{0, boxes}, {kWorkspaceSlot, state}}, {}, leading_axes(state, list_rank_).size()};
     Parameters& parameters = launch.parameters;
     parameters.add("lists", launch.invocations);
@@ -83,7 +83,7 @@ class SuppressPlanner {
     std::vector<WorkAxis> axes = work_axes(lists_);
     axes.push_back({std::clamp<std::int64_t>(block.begin, 1, most_kept_), 1, kMaxKeptAtOnce});
     const auto describe = [&](const Box& box) {
-      Launch launch = launch_of(box, block);
+      ShaderLaunch launch = launch_of(box, block);
       const View candidates = part_of(spec_.inputs[1], box, block);
       launch.operands.insert(launch.operands.end(), {{1, candidates}, {2, spec_.inputs[2]}});
       launch.parameters.add_divisor("block_divisor", block.count);
@@ -103,7 +103,7 @@ class SuppressPlanner {
 
   Pass choose(const Range& block) const {
     const auto describe = [&](const Box& box) {
-      Launch launch = launch_of(box, block);
+      ShaderLaunch launch = launch_of(box, block);
       const View result = part_of(spec_.output, box, block);
       launch.operands.push_back({kOutputSlot, result});
       launch.parameters.add_axes("result_lists", leading_axes(result, list_rank_));
@@ -127,7 +127,8 @@ class SuppressPlanner {
 
 }  // namespace
 
-Plan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec,
+                 const GpuLimits& limits) {
   return SuppressPlanner(suppress, spec, limits).plan();
 }
 

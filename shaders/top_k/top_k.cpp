@@ -5,8 +5,8 @@
 #include <bit>
 #include <cmath>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "shaders/launch/layout.hpp"
 #include "shaders/rows/row_work.hpp"
 
@@ -53,7 +53,7 @@ class TopKPlanner {
         // These types stand for their sizes alone.
         entry_type_(size_of(x_.type()) == 8 ? DataType::Complex128 : DataType::Uint64) {}
 
-  Plan plan() && {
+  PassPlan plan() && {
     if (x_.length() > INT32_MAX) {
       fail(ErrorCode::Unsupported, "a GPU takes rows of up to {} elements, not {}", INT32_MAX,
            x_.length());
@@ -106,10 +106,11 @@ class TopKPlanner {
   }
 
   Shader shader(std::string_view source, const std::string& text) const {
-    return {.name = fmt::format("top_k_{}", x_.type()),
-            .text = fmt::format("#include \"top_k/entries.shader\" words={}\n{}", entry_words(), text),
-            .buffers = {std::string(source), "sorted"},
-            .read_only = {std::string(source)}};
+    return {
+        .name = fmt::format("top_k_{}", x_.type()),
+        .text = fmt::format("#include \"top_k/entries.shader\" words={}\n{}", entry_words(), text),
+        .buffers = {std::string(source), "sorted"},
+        .read_only = {std::string(source)}};
   }
 
   void select(const Runs& runs, const RowView& sorted) {
@@ -119,7 +120,7 @@ class TopKPlanner {
                     kLongestFirstRun);
     const std::uint64_t sign_flip =
         kSignedIntegers.contains(type) ? std::uint64_t{1} << (8 * size_of(type) - 1) : 0;
-    const auto describe = [&](Launch& launch, const RowPart& part) {
+    const auto describe = [&](ShaderLaunch& launch, const RowPart& part) {
       x_.add_to(launch, "x", part.rows, part.terms);
       sorted.add_to(launch, "sorted", part.rows, runs.entries_of(part.chunks));
       launch.parameters.add("is_last_pass", runs.count == 1);
@@ -146,7 +147,7 @@ class TopKPlanner {
       const Range groups{first_group,
                          divide_up(entries.begin + entries.count, group_length) - first_group};
       const Range bound = runs.entries_of({groups.begin * width, groups.count * width});
-      Launch launch;
+      ShaderLaunch launch;
       launch.invocations = rows.count * entries.count;
       launch.operations =
           kOperationsPerKeyComparison * comparisons * static_cast<double>(launch.invocations);
@@ -180,12 +181,12 @@ class TopKPlanner {
   DataType entry_type_;
   std::array<View, 2> areas_;
   int turn_ = 0;
-  Plan plan_;
+  PassPlan plan_;
 };
 
 }  // namespace
 
-Plan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits) {
+PassPlan prepare(const TopKPrimitive& top_k, const KernelSpec& spec, const GpuLimits& limits) {
   return TopKPlanner(top_k, spec, limits).plan();
 }
 

@@ -9,9 +9,9 @@
 #include <numeric>
 #include <random>
 
-#include "core/fail.hpp"
-#include "core/kernel_steps.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/kernel_steps.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::shaders {
 namespace {
@@ -66,7 +66,7 @@ BufferPtr made_up_buffer(DataType type, std::size_t bytes, Backend& backend,
 // Runs one kernel's shapes against each other, on buffers of its own.
 class Contest {
  public:
-  Contest(const KernelSpec& spec, const Plan& usual, const Workshop& workshop)
+  Contest(const KernelSpec& spec, const PassPlan& usual, const Workshop& workshop)
       : workshop_(workshop), backend_(workshop.backend), usual_(workshop.build(usual)) {
     usual_shape_.tile = usual.tile;
     std::map<Slot, std::size_t> sizes;
@@ -164,7 +164,7 @@ class Contest {
 };
 
 // The tile first, and then the group for that tile.
-Winner find_winner(const KernelSpec& spec, const Plan& usual, const Workshop& workshop) {
+Winner find_winner(const KernelSpec& spec, const PassPlan& usual, const Workshop& workshop) {
   const Contest contest(spec, usual, workshop);
   KernelShape best = contest.usual_shape();
   std::vector<KernelShape> shapes;
@@ -194,7 +194,8 @@ Tuner::Tuner(const std::filesystem::path& file, bool tunes, DeviceInfo device)
   winners_ = load_winners(file_, device_);
 }
 
-KernelShape Tuner::shape_for(const KernelSpec& spec, const Plan& usual, const Workshop& workshop) {
+KernelShape Tuner::shape_for(const KernelSpec& spec, const PassPlan& usual,
+                             const Workshop& workshop) {
   const std::string key = key_of(spec);
   const std::scoped_lock lock(mutex_);
   if (const auto known = winners_.find(key); known != winners_.end()) {

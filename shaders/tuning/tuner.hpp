@@ -16,8 +16,8 @@ struct Workshop {
   std::optional<Routine> try_to_build(const KernelShape& shape) const;
 
   Backend& backend;
-  std::function<Plan(const KernelShape&)> plan;
-  std::function<Routine(Plan)> build;
+  std::function<PassPlan(const KernelShape&)> plan;
+  std::function<Routine(PassPlan)> build;
 };
 
 /// Safe to use from several threads.
@@ -27,7 +27,7 @@ class Tuner {
   Tuner(const std::filesystem::path& file, bool tunes, DeviceInfo device);
 
   /// `usual` is the plan of `spec` in the default shape.
-  KernelShape shape_for(const KernelSpec& spec, const Plan& usual, const Workshop& workshop);
+  KernelShape shape_for(const KernelSpec& spec, const PassPlan& usual, const Workshop& workshop);
 
   /// Fills in the counters that concern tuning.
   void count(DeviceCounters& counters) const;

@@ -10,10 +10,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/driver_names.hpp"
-#include "core/fail.hpp"
-#include "core/json_text.hpp"
-#include "core/whole_file.hpp"
+#include "core/base/driver_names.hpp"
+#include "core/base/fail.hpp"
+#include "core/base/json_text.hpp"
+#include "core/base/whole_file.hpp"
 
 namespace tercet::shaders {
 namespace {

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <thread>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "support/errors.hpp"
 #include "support/every_device.hpp"
 #include "support/model_builder.hpp"
@@ -188,7 +188,7 @@ TEST_P(GpuSessions, MoveOnlyTheirInputsAndOutputsOnceTheWeightsAreThere) {
   EXPECT_EQ(session.run({y.to(device())})[0].device(), device());
 }
 
-TEST_P(GpuSessions, RecordTheHostsWorkOnceAGraphCannotBeSplitAgain) {
+TEST_P(GpuSessions, KeepTheirWorkOnTheGpuHoweverManyShapesDependOnIt) {
   // Each slice ends at a maximum over the one before.
   const Tensor x = counting({400}, DataType::Int32);
   ModelBuilder model =
@@ -198,12 +198,10 @@ TEST_P(GpuSessions, RecordTheHostsWorkOnceAGraphCannotBeSplitAgain) {
     model.node({"ReduceMax", {last}, {"end" + last}})
         .node({"Slice", {last, "zero", "end" + last}, {std::to_string(i + 1)}});
   }
-  const Graph graph = model.output("70").load();
-  const Session lenient(graph, device(), {});
-  EXPECT_TRUE(same_bits(lenient.run({x})[0], slice(x, 0, 0, 330)));
-  EXPECT_EQ(lenient.fallbacks().size(), 6U);
-  EXPECT_THAT([&] { Session(graph, strict_options()).run({x}); },
-              Fails(ErrorCode::Unsupported, "the graph cannot be split again"));
+  const Session session(model.output("70").load(), strict_options());
+  const std::int64_t before = device().counters().dispatches;
+  EXPECT_TRUE(same_bits(session.run({x})[0], slice(x, 0, 0, 330)));
+  EXPECT_GE(device().counters().dispatches - before, 70);
 }
 
 TEST_P(Sessions, EndAtAnInterruptAndRunAgain) {

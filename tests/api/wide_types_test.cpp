@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <complex>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "support/errors.hpp"
 #include "support/every_device.hpp"
 #include "support/tensors.hpp"

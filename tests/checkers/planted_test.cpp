@@ -7,7 +7,7 @@
 #include "cl/opencl_driver.hpp"
 #endif
 #if TERCET_VULKAN
-#include "core/driver/device_list.hpp"
+#include "shaders/driver/device_list.hpp"
 #include "vulkan/block.hpp"
 #include "vulkan/recording.hpp"
 #endif

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "conformance/array.hpp"
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "conformance/case.hpp"
-#include "core/element_op.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/element_op.hpp"
 #include "harness.hpp"
 #include "tercet/kernel.hpp"
 

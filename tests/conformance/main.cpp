@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "harness.hpp"
 
 namespace tercet::conformance {

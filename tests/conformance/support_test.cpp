@@ -8,8 +8,8 @@
 #include <set>
 #include <sstream>
 
-#include "core/fail.hpp"
-#include "core/types.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 #include "support/every_device.hpp"
 
@@ -121,7 +121,7 @@ A test generates this page from `validate_on()`, with each GPU held to the limit
 - An empty cell is an error on every device.
 
 Columns are types: `f` is float, `bf` bfloat, `i` int, `u` uint and `c` complex, with the width in bits.
-`blocked_convolution`, `suppress_overlaps` and the `segment_` operators are internal: others are lowered onto them.
+`blocked_convolution`, `recurrence`, `suppress_overlaps` and the `segment_` operators are internal: others are lowered onto them.
 )";
 
 constexpr std::string_view kAboutLayouts =

@@ -1,4 +1,4 @@
-#include "core/input_file.hpp"
+#include "core/base/input_file.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,11 +1,11 @@
-#include "core/large_blocks.hpp"
+#include "core/tensor/large_blocks.hpp"
 
 #include <gtest/gtest.h>
 #include <malloc.h>
 
 #include <cstring>
 
-#include "core/buffer.hpp"
+#include "core/tensor/buffer.hpp"
 
 namespace tercet {
 namespace {

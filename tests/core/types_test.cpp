@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 
 namespace tercet {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/view.hpp"
+#include "core/tensor/view.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,7 +8,7 @@
 #include <optional>
 #include <thread>
 
-#include "core/disk_cache.hpp"
+#include "core/base/disk_cache.hpp"
 #include "driver_fixture.hpp"
 #include "support/scratch_folder.hpp"
 #include "tercet/tercet.hpp"

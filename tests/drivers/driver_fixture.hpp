@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet::testing {
 

@@ -8,8 +8,8 @@
 #include <random>
 #include <thread>
 
-#include "core/driver/job_driver.hpp"
 #include "driver_fixture.hpp"
+#include "shaders/driver/job_driver.hpp"
 #include "support/errors.hpp"
 
 namespace tercet::testing {

@@ -1,6 +1,6 @@
 // When a JobDriver waits, and how much memory it holds, on a pretend GPU that finishes a job only
 // when it is waited for.
-#include "core/driver/job_driver.hpp"
+#include "shaders/driver/job_driver.hpp"
 
 #include <gmock/gmock.h>
 
@@ -8,7 +8,7 @@
 #include <array>
 #include <set>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "driver_fixture.hpp"
 #include "support/errors.hpp"
 

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "conformance/numbers.hpp"
-#include "core/element_op.hpp"
+#include "core/kernels/element_op.hpp"
 #include "weakest_gpu.hpp"
 
 namespace tercet::testing {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/driver/job_driver.hpp"
 #include "core/trace/control.hpp"
 #include "driver_fixture.hpp"
+#include "shaders/driver/job_driver.hpp"
 #include "tercet/tercet.hpp"
 
 namespace tercet::testing {

@@ -1,4 +1,4 @@
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "support/errors.hpp"
 #include "support/scratch_folder.hpp"
 #include "support/tensors.hpp"

@@ -1,7 +1,7 @@
 // The ONNX reader, then planning for a GPU that runs nothing, then a run on the CPU.
 #include <algorithm>
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 #include "fuzz.hpp"
 #include "gpu/recording_driver.hpp"
 #include "shaders/gpu_backend.hpp"
@@ -31,6 +31,9 @@ void plan_and_run(const std::filesystem::path& path) {
   const Graph graph = load_onnx(path);
   check(graph, gpu);
   if (const auto inputs = inputs_for(graph)) {
+    const InterruptCheck ends_endless_loops([kernels_left = 10'000]() mutable {
+      if (--kernels_left < 0) throw Error(ErrorCode::Unsupported, "it runs for too long");
+    });
     Session(graph, {.device = "cpu", .threads = 1}).run(*inputs);
   }
 }

@@ -1,5 +1,5 @@
 // Runs a fuzz target once on each file, without libFuzzer.
-#include "core/whole_file.hpp"
+#include "core/base/whole_file.hpp"
 #include "fuzz.hpp"
 
 int main(int argc, char** argv) try {

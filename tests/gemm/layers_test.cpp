@@ -6,7 +6,7 @@
 #include "conformance/cases/fills.hpp"
 #include "conformance/judge.hpp"
 #include "conformance/staging.hpp"
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "products.hpp"
 #include "support/sessions.hpp"
 #include "support/tensors.hpp"

@@ -2,7 +2,7 @@
 // capabilities, without them, and cut by tiny limits.
 #include <gmock/gmock.h>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 #include "support/every_device.hpp"
 

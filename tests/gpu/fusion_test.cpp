@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 #include "recording_driver.hpp"
 #include "shaders/gpu_backend.hpp"

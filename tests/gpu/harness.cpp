@@ -8,8 +8,8 @@
 #include <numeric>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "shaders/limits/mali_limits.hpp"
 #include "support/neon_device.hpp"
@@ -17,7 +17,7 @@
 #include "cl/opencl_driver.hpp"
 #endif
 #if TERCET_VULKAN
-#include "core/driver/forwarding_driver.hpp"
+#include "shaders/driver/forwarding_driver.hpp"
 #include "vulkan/vulkan_driver.hpp"
 #endif
 

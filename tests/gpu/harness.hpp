@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet::testing {
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/operators/definition.hpp"
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 
 namespace tercet::testing {

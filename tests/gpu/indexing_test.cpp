@@ -1,7 +1,7 @@
 // Gathers and scatters whose tables, indices and updates are all larger than one binding.
 #include <gmock/gmock.h>
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 #include "harness.hpp"
 #include "recording_driver.hpp"
 #include "shaders/gpu_backend.hpp"

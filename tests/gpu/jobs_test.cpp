@@ -3,10 +3,10 @@
 
 #include <thread>
 
-#include "core/driver/forwarding_driver.hpp"
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "harness.hpp"
 #include "recording_driver.hpp"
+#include "shaders/driver/forwarding_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "support/tensors.hpp"
 #include "tercet/tercet.hpp"

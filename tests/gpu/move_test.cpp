@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 
 namespace tercet::testing {

@@ -54,7 +54,7 @@ TEST_F(GpuPlanning, LargeTensorsPassThroughTheBindingRangeInFewPieces) {
 TEST_F(GpuPlanning, SlowWorkIsCutIntoJobsWithinTheWatchdog) {
   const View view = dense(Int64, {4'000'000});
   const KernelSpec spec = binary_spec(Op::Divide, view, view, view);
-  const shaders::Plan plan =
+  const shaders::PassPlan plan =
       shaders::prepare(std::get<MapPrimitive>(spec.primitive), spec, kRecorderLimits);
   record(spec);
 
@@ -149,7 +149,7 @@ TEST_F(GpuPlanning, BuffersArePaddedAndTransfersCounted) {
 TEST(GpuPass, CutsOnGranulesInOrderAndCoversTheWork) {
   const std::vector<shaders::WorkAxis> axes{{.extent = 100, .granule = 8, .max_count = 32}};
   const auto describe = [](const shaders::Box& box) {
-    shaders::Launch launch;
+    shaders::ShaderLaunch launch;
     launch.parameters.add("begin", box[0].begin);
     launch.parameters.add("count", box[0].count);
     launch.invocations = 1;
@@ -168,7 +168,7 @@ TEST(GpuPass, CutsOnGranulesInOrderAndCoversTheWork) {
 
 TEST(GpuPass, RefusesWhatCannotBeCutToFit) {
   const auto describe = [](const shaders::Box&) {
-    shaders::Launch launch;
+    shaders::ShaderLaunch launch;
     launch.operands = {{0, dense(Float, {100'000'000})}};
     return launch;
   };

@@ -1,5 +1,5 @@
 // Matmul and convolution, cut along every axis by tiny limits. tests/gemm has the rest.
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 
 namespace tercet::testing {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/driver/checks.hpp"
-#include "core/gpu_driver.hpp"
+#include "shaders/driver/checks.hpp"
+#include "shaders/driver/gpu_driver.hpp"
 
 namespace tercet::testing {
 

@@ -5,9 +5,9 @@
 #include <map>
 #include <thread>
 
-#include "core/driver/forwarding_driver.hpp"
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 #include "recording_driver.hpp"
+#include "shaders/driver/forwarding_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "shaders/tuning/kernel_shape.hpp"
 #include "shaders/tuning/tuning_file.hpp"

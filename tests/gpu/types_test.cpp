@@ -6,7 +6,7 @@
 #include <cctype>
 #include <set>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "harness.hpp"
 #include "recording_driver.hpp"
 #include "shaders/dialect/shader_source.hpp"

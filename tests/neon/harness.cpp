@@ -10,7 +10,7 @@
 #include <memory>
 #include <system_error>
 
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "neon/cpu_backend.hpp"
 
 namespace tercet::testing {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/fail.hpp"
+#include "core/base/fail.hpp"
 #include "harness.hpp"
 #include "neon/cpu_backend.hpp"
 #include "neon/strings/string_casts.hpp"

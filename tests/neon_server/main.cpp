@@ -7,8 +7,8 @@
 #include <cfenv>
 
 #include "conformance/onnx_cases.hpp"
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "support/neon_protocol.hpp"
 #include "tercet/files.hpp"

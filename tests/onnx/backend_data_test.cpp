@@ -6,7 +6,7 @@
 #include <regex>
 
 #include "conformance/onnx_cases.hpp"
-#include "core/types.hpp"
+#include "core/tensor/types.hpp"
 #include "support/every_device.hpp"
 
 namespace tercet::testing {

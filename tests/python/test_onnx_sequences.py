@@ -134,6 +134,14 @@ def test_each_case_passes(cases, device):
     cases.expect_to_pass(device, "--atol", "1e-5")
 
 
+def test_a_sequence_may_be_very_long(tmp_path):
+    cases = Cases(tmp_path)
+    operands = recurrent_operands(np.random.default_rng(1), "GRU", 2, steps=20_000, batch=1)
+    more = {"direction": "bidirectional", "hidden_size": 9}
+    cases.add_node("GRU", operands[:4], opset=14, outputs=2, constant=(1, 2, 3), **more)
+    cases.expect_to_pass("cpu", "--atol", "1e-5")
+
+
 def test_integers_may_be_scaled_by_a_fraction(tmp_path):
     cases = Cases(tmp_path)
     a = np.int32([[3, 4]])

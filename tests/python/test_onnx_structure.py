@@ -4,29 +4,22 @@ import itertools
 
 import numpy as np
 import pytest
-from onnx_models import Cases, by_reference, make_model
+from onnx_graphs import (
+    X,
+    add_runs,
+    assert_refused,
+    body,
+    choose,
+    command_on,
+    graph,
+    model_of,
+    node,
+)
+from onnx_models import Cases, by_reference
 from program import OPERATOR_DEVICES, peak_bytes, tercet
 
 import onnx
 from onnx import AttributeProto, TensorProto, helper, numpy_helper
-
-X = np.arange(6, dtype="f4").reshape(2, 3) - 2
-
-
-def node(op, inputs, outputs, **more):
-    """Names are separated by spaces, and _ leaves one out."""
-    names = [["" if name == "_" else name for name in text.split()] for text in (inputs, outputs)]
-    return helper.make_node(op, *names, **more)
-
-
-def graph(nodes, outputs, **weights):
-    tensors = [numpy_helper.from_array(np.asarray(a), name) for name, a in weights.items()]
-    results = [onnx.ValueInfoProto(name=name) for name in outputs.split()]
-    return helper.make_graph(nodes, "branch", [], results, tensors)
-
-
-def choose(condition, outputs, then, otherwise, **more):
-    return node("If", condition, outputs, then_branch=then, else_branch=otherwise, **more)
 
 
 def function(name, inputs, outputs, nodes, opset=17, **more):
@@ -43,22 +36,6 @@ def call(op, inputs, outputs, **more):
 def refer(target, name, reference, kind=AttributeProto.INT):
     target.attribute.append(AttributeProto(name=name, ref_attr_name=reference, type=kind))
     return target
-
-
-def model_of(nodes, outputs="y", inputs=None, opset=17, **more):
-    return make_model(nodes, inputs or {"x": X}, outputs.split(), opset=opset, **more)
-
-
-def add_runs(cases, name, model, runs):
-    """One session goes through all of `runs`, which are pairs of inputs and outputs."""
-    cases.add(name, model, *runs[0])
-    for number, (inputs, outputs) in enumerate(runs[1:], 1):
-        data = cases.folder / cases.names[-1] / f"test_data_set_{number}"
-        data.mkdir()
-        for stem, arrays in (("input", inputs.values()), ("output", outputs)):
-            for i, array in enumerate(arrays):
-                tensor = numpy_helper.from_array(np.asarray(array))
-                onnx.save_tensor(tensor, data / f"{stem}_{i}.pb")
 
 
 def add_nested_ifs(cases):
@@ -172,12 +149,12 @@ def test_structures_run(tmp_path, device):
 
 
 def random_nodes(random, known, count, depth, names):
-    """Lists of floats whose lengths and branches depend on the data. `known` gains the results."""
+    """Lists of floats whose lengths, branches and loops depend on the data. `known` gains the results."""
     nodes = []
     for _ in range(count):
         a, b = (known[-1 - random.integers(min(len(known), 5))] for _ in range(2))
         t, u, v, y = (next(names) for _ in range(4))
-        kind = random.integers(5 if depth else 4)
+        kind = random.integers(6 if depth else 4)
         if kind == 0:
             nodes += [node("Neg", a, t), node("Add", f"{t} one", y)]
         elif kind == 1:
@@ -187,6 +164,15 @@ def random_nodes(random, known, count, depth, names):
         elif kind == 3:
             nodes += [node("Relu", a, t), node("NonZero", t, u), node("Squeeze", f"{u} axis", v)]
             nodes += [node("Gather", f"{a} {v}", y)]
+        elif kind == 4:
+            # A list that changes its length from trip to trip, until its sum is small.
+            inside = [*known, t]
+            steps = random_nodes(random, inside, 1 + random.integers(2), depth - 1, names)
+            steps += [node("ReduceSum", inside[-1], u, keepdims=0), node("Greater", f"{u} one", v)]
+            parameters = f"{next(names)} {next(names)} {t}"
+            nodes += [
+                node("Loop", f"trips c {a}", y, body=body(parameters, steps, f"{v} {inside[-1]}"))
+            ]
         else:
             sides = [known.copy(), known.copy()]
             branches = [
@@ -202,7 +188,7 @@ def random_nodes(random, known, count, depth, names):
 @pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_random_graphs_that_depend_on_their_data(tmp_path, device):
     cases = Cases(tmp_path)
-    weights = {"one": np.float32(1), "from": [1], "to": [400], "axis": [0]}
+    weights = {"one": np.float32(1), "from": [1], "to": [400], "axis": [0], "trips": 3}
     weights = {name: np.asarray(value) for name, value in weights.items()}
     for seed in range(40 if device == "cpu" else 1):
         random = np.random.default_rng(seed)
@@ -217,24 +203,6 @@ def test_random_graphs_that_depend_on_their_data(tmp_path, device):
     cases.expect_to_pass(device)
 
 
-def command_on(folder, command, model, **inputs):
-    """`model` may be bytes."""
-    path = folder / "model.onnx"
-    path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
-    arguments = []
-    for name, array in inputs.items():
-        np.save(folder / f"{name}.npy", array)
-        arguments += ["--input", f"{name}={folder / name}.npy"]
-    return tercet(command, path, "--device", "cpu", *arguments)
-
-
-def assert_refused(folder, model, *causes, **inputs):
-    result = command_on(folder, "run", model, x=X, **inputs)
-    assert result.returncode == 2, result
-    for cause in causes:
-        assert cause in result.stderr
-
-
 def test_an_error_names_the_inner_node(tmp_path):
     invalid = graph([node("Reshape", "a five", "r")], "r", five=[5])
     pick = function("Pick", "a c", "b", [choose("c", "b", invalid, graph([], "a"), name="which")])
@@ -245,10 +213,11 @@ def test_an_error_names_the_inner_node(tmp_path):
 
 
 def test_check_lists_all_that_is_unsupported(tmp_path):
-    loop = node("Loop", "", "l", name="loop", body=graph([node("Warp", "x", "r", name="a")], "r"))
+    warps = graph([node("Warp", "x", "r", name="a")], "r")
     nodes = [
         choose("c", "y", graph([], "x"), graph([node("Beam", "x", "r", name="b")], "r")),
-        loop,
+        node("SequenceMap", "x", "m", name="map", body=warps),
+        node("Loop", "", "l", body=body("i go", [node("Spin", "x", "r", name="in")], "go r")),
         call("F", "x", "f", name="f"),
         node("Cast", "x", "small", name="cast", to=TensorProto.FLOAT8E5M2),
     ]
@@ -261,8 +230,8 @@ def test_check_lists_all_that_is_unsupported(tmp_path):
     assert result.returncode == 2
     lines = [line for line in result.stdout.splitlines() if line.lstrip().startswith("node")]
     reasons = {line.split('"')[1]: line for line in lines}
-    expected = {"w": "INT4", "s": "sequences", "deep": "rank 9", "b": "Beam", "loop": "Loop"}
-    expected |= {"a": "Warp", "f/new": "opset 28", "cast": "FLOAT8E5M2"}
+    expected = {"w": "INT4", "s": "sequences", "deep": "rank 9", "b": "Beam", "map": "SequenceMap"}
+    expected |= {"a": "Warp", "in": "Spin", "f/new": "opset 28", "cast": "FLOAT8E5M2"}
     assert reasons.keys() == expected.keys()
     assert all(cause in reasons[name] for name, cause in expected.items())
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import tercet
+from onnx_graphs import body, model_of, node
 from program import DEVICES
 
 PRELUDE = """
@@ -130,4 +131,19 @@ def test_ctrl_c_ends_a_run_between_kernels(device):
             assert sum(kernel.runs for kernel in tercet.kernel_profile()) < 3000
         tercet.stop_trace()
         assert (session.run([small])[0].numpy() == small).all()
+    """)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_ctrl_c_ends_an_endless_loop(tmp_path, device):
+    endless = node("Loop", "_ _ x", "y", body=body("i go s", [node("Neg", "s", "t")], "go t"))
+    (tmp_path / "model.onnx").write_bytes(model_of([endless]).SerializeToString())
+    run_program(f"""
+        session = tercet.Session(tercet.load_onnx("{tmp_path}/model.onnx"), "{device}", 1)
+        threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            session.run([np.ones((2, 3), "f4")])
+            sys.exit("the run ended by itself")
+        except KeyboardInterrupt:
+            pass
     """)

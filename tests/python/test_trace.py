@@ -20,7 +20,7 @@ SIDE = 192
 HOSTILE = b'"\\\n\x00\x7f</script>\xc3\xa9\xf0\x9f\x98\x80|\xff|\xc0\x80|\xed\xa0\x80|\xe2'
 
 
-def save_model(folder: Path, rows: int | str = SIDE) -> Path:
+def save_model(folder: Path, rows: int | str = SIDE, columns: int | str = SIDE) -> Path:
     """sum(exp(x @ x)), with x.npy beside it. The name of Exp's node is not valid UTF-8."""
     stand_in = "@" * len(HOSTILE)
     nodes = [
@@ -28,7 +28,7 @@ def save_model(folder: Path, rows: int | str = SIDE) -> Path:
         helper.make_node("Exp", ["square"], ["power"], stand_in),
         helper.make_node("ReduceSum", ["power"], ["y"], "total"),
     ]
-    x = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [rows, SIDE])
+    x = helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, [rows, columns])
     model = helper.make_model(
         helper.make_graph(nodes, "test", [x], [onnx.ValueInfoProto(name="y")])
     )
@@ -128,10 +128,23 @@ def test_bench_makes_up_inputs_and_shows_where_the_time_goes(tmp_path: Path) -> 
     assert float(product[1]) * float(product[3]) * 1e6 == pytest.approx(2 * SIDE**3, rel=0.1)
 
 
+def test_bench_varies_an_extent_and_shows_what_a_new_shape_adds(tmp_path: Path) -> None:
+    options = ["--shape", "x=3..9x3..9", "--trace", tmp_path / "t.json"]
+    result = tercet("bench", save_model(tmp_path, "side", "side"), "--device", "cpu", *options)
+    assert result.returncode == 0, result.stderr
+    assert "6 other shapes, run again, ms" in result.stdout
+    assert "what their first runs add, ms" in result.stdout
+    kernels = of_category(read_events(tmp_path / "t.json"), "kernel")
+    shapes = {each["args"]["shapes"] for each in kernels if "a=b" in each["args"]["nodes"]}
+    assert len(shapes) == 7
+
+
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
         ([], 'input "x" is float32[?, 192], so it cannot be made up'),
+        (["--shape", "x=9..3x192"], "must be like"),
+        (["--shape", "z=3x192"], '"z", which is no input'),
         (["--runs", "0"], "--runs"),
         (["--pin", "total"], "must be NODE=DEVICE"),
         (["--trace", "absent/t.json"], "its folder is missing or read-only"),

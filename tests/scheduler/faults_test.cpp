@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "planning.hpp"
-#include "scheduler/running/pipeline.hpp"
+#include "scheduler/running/runner.hpp"
 #include "support/errors.hpp"
 #include "support/every_device.hpp"
 #include "support/model_builder.hpp"
@@ -10,7 +10,7 @@
 
 #if TERCET_OPENCL && TERCET_VULKAN
 #include "cl/opencl_driver.hpp"
-#include "core/driver/forwarding_driver.hpp"
+#include "shaders/driver/forwarding_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "vulkan/vulkan_driver.hpp"
 
@@ -24,6 +24,7 @@ struct Faults {
   int calls_before_failing = -1;
   ErrorCode code = ErrorCode::DeviceFailure;
   bool has_failed = false;
+  bool is_passing = false;  // Otherwise every call fails once one has.
   std::function<void(GpuProgramSource&)> tamper{};
 };
 
@@ -39,9 +40,8 @@ class FaultyDriver final : public ForwardingDriver {
   }
 
  private:
-  // A lost device stays lost, while memory is short only once.
   GpuDriver& inner() override {
-    const bool is_lost = faults_.has_failed && faults_.code == ErrorCode::DeviceFailure;
+    const bool is_lost = faults_.has_failed && !faults_.is_passing;
     if (faults_.calls_before_failing-- != 0 && !is_lost) return ForwardingDriver::inner();
     faults_.has_failed = true;
     throw Error(faults_.code, "planted fault");
@@ -81,6 +81,7 @@ TEST_P(Faulty, EachDriverCallMayFailAndTheResultIsStillRight) {
       faults = {call, code};
       EXPECT_THAT(session.run({x})[0].to_vector<float>(), ElementsAre(0, -4, -16)) << call;
       if (!faults.has_failed) break;
+      faults.is_passing = code == ErrorCode::OutOfMemory;
       EXPECT_THAT(session.run({x + 1})[0].to_vector<float>(), ElementsAre(-1, -9, -25)) << call;
       EXPECT_THAT(session.warnings(), ElementsAre(HasSubstr("planted fault"))) << call;
     }
@@ -88,7 +89,17 @@ TEST_P(Faulty, EachDriverCallMayFailAndTheResultIsStillRight) {
   }
 }
 
-TEST_P(Faulty, ASplitGraphRecoversWhatItsFirstPartLeftOnTheDevice) {
+TEST_P(Faulty, ARequestThatRunsOutOfMemoryIsTriedAgainWithoutWhatWasKept) {
+  const auto negate = [](const Tensor& x) { return -x; };
+  const Graph graph = Graph::capture(negate, {{{DataType::Float, {1}}, "x", {0}}});
+  const Session session(graph, open(), {.strict = true});
+  session.run({counting({2})});
+  faults = {.calls_before_failing = 0, .code = ErrorCode::OutOfMemory, .is_passing = true};
+  EXPECT_THAT(session.run({counting({3})})[0].to_vector<float>(), ElementsAre(0, -1, -2));
+  EXPECT_TRUE(faults.has_failed);
+}
+
+TEST_P(Faulty, ARunRecoversWhatItsFirstStageLeftOnTheDevice) {
   const Tensor x = counting({300}, DataType::Int32);
   const Graph graph = ModelBuilder()
                           .input("x", x.info())
@@ -174,8 +185,8 @@ TEST_P(Faulty, VerifyNamesTheFirstNodeThatDiffers) {
   const Graph three = Graph::capture([](const Tensor& t) { return exp(abs(-t)); }, {x.info()});
   for (PlacementPolicy policy : {PlacementPolicy{Costs{}}, PlacementPolicy{.pins = {{0, kHost}}}}) {
     policy.is_verified = true;
-    Pipeline pipeline(Internal::state(three), {{Internal::backend(open()), cpu_backend()}, policy});
-    EXPECT_THAT([&] { pipeline.run(std::vector{x}); },
+    Runner runner(Internal::state(three), {{Internal::backend(open()), cpu_backend()}, policy});
+    EXPECT_THAT([&] { runner.run(std::vector{x}); },
                 Fails(ErrorCode::ResultsDiffer, "fused they change output"));
   }
 }

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "planning.hpp"
-#include "scheduler/running/planner.hpp"
 #include "support/every_device.hpp"
 #include "support/model_builder.hpp"
 #include "support/neon_device.hpp"
@@ -161,43 +160,6 @@ TEST(Folding, LeavesOnlyLiveNodesThatReadAnInputAndTheConstantsThatTheyRead) {
   EXPECT_THAT(folded.nodes, ElementsAre(3));
   ASSERT_EQ(folded.constants.size(), 1U);
   EXPECT_THAT(folded.constants[0].second.to_vector<float>(), ElementsAre(0, -1));
-}
-
-TEST(Planner, KeysPlansByShapesAndByTheValuesThatTheHostRead) {
-  const Graph graph = ModelBuilder()
-                          .input("x", {DataType::Float, {kDynamic}})
-                          .input("shape", {DataType::Int64, {2}})
-                          .node({"Abs", {"shape"}, {"magnitude"}})
-                          .node({"Reshape", {"x", "magnitude"}, {"y"}})
-                          .output("y")
-                          .load();
-  const FoldedGraph folded = fold_constants(Internal::state(graph), cpu_backend());
-  Planner planner(folded, {{cpu_backend(), cpu_backend()}});
-  const Tensor shape = Tensor::from<std::int64_t>({2, 3}, {2});
-  const Tensors inputs{counting({6}), shape};
-  const auto first = planner.plan_for(inputs);
-  EXPECT_EQ(first->output_infos()[0].shape, (Dims{2, 3}));
-
-  shape.data<std::int64_t>()[0] = -2;
-  EXPECT_EQ(planner.plan_for(inputs), first);
-  std::swap(shape.data<std::int64_t>()[0], shape.data<std::int64_t>()[1]);
-  EXPECT_EQ(planner.plan_for(inputs)->output_infos()[0].shape, (Dims{3, 2}));
-}
-
-TEST(Planner, DropsTheLeastRecentlyUsedPlan) {
-  const auto negate = [](const Tensor& x) { return -x; };
-  const Graph graph = Graph::capture(negate, {{{DataType::Float, {1}}, "x", {0}}});
-  const FoldedGraph folded = fold_constants(Internal::state(graph), cpu_backend());
-  Planner planner(folded, {{cpu_backend(), cpu_backend()}});
-  const auto plan_for = [&](std::size_t size) {
-    return std::weak_ptr(planner.plan_for(Tensors{counting({static_cast<std::int64_t>(size)})}));
-  };
-  const auto used_again = plan_for(0);
-  const auto forgotten = plan_for(1);
-  plan_for(0);
-  for (std::size_t size = 2; size <= Planner::kMaxPlans; ++size) plan_for(size);
-  EXPECT_FALSE(used_again.expired());
-  EXPECT_TRUE(forgotten.expired());
 }
 
 }  // namespace

@@ -50,8 +50,7 @@ class IntegerRewriting : public DeviceTest {
     const Tensor planned = Session(graph, strict_options()).run(inputs).at(0);
     EXPECT_TRUE(same_bits(planned.to(Device()), on_neon(function, inputs).at(0)));
 
-    Program program =
-        unfold_graph(fold_constants(Internal::state(graph), cpu_backend()), inputs, cpu_backend());
+    Program program = program_of(graph, inputs);
     for (TapeEntry& entry : program.entries) {
       const auto* input = std::get_if<TapeEntry::Input>(&entry.source);
       if (input != nullptr && input->number > 0) entry.source = Tensor(inputs[input->number]);

@@ -99,8 +99,7 @@ TEST(PackedOnce, ASecondPlanPacksNothing) {
   const Tensors first{noise({1, 3, 9, 9}, 6), noise({20, 40}, 7)};
   const Graph graph = Graph::capture_list(network, {first[0].info(), first[1].info()});
   const auto cpu = std::make_shared<CountingCpu>();
-  const FoldedGraph folded = fold_constants(Internal::state(graph), cpu);
-  Planner planner(folded, {.targets = {cpu, cpu}});
+  FirstStagePlanner planner(graph, cpu);
 
   const auto plan = planner.plan_for(first);
   EXPECT_EQ(cpu->packed, 4);

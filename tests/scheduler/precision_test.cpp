@@ -18,13 +18,9 @@ using Function = std::function<Tensor(const Tensor&)>;
 constexpr DataType kHalf = DataType::Float16;
 constexpr DataType kFull = DataType::Float;
 
-Program program_of(const Graph& graph, const Tensor& x) {
-  return unfold_graph(whole_graph(Internal::state(graph), cpu_backend()), {&x, 1}, cpu_backend());
-}
-
 // The type that each kernel writes.
 std::vector<DataType> stored_types(const Function& function, const Tensor& x) {
-  Program program = program_of(Graph::capture(function, {x.info()}), x);
+  Program program = program_of(Graph::capture(function, {x.info()}), {x});
   store_in_float16(program, {.wide_nodes = {}}, cpu_backend());
   DerivedWeights().fold(program, cpu_backend());
   merge_repeats(program, {});
@@ -107,7 +103,7 @@ TEST(DerivedWeights, AreSharedByPlansOfAnyShape) {
       Graph::capture([](const Tensor& x) { return dense(x, 1); }, {{{kFull, {2, 32}}, "x", {0}}});
   DerivedWeights derived;
   const auto narrow_weights_for = [&](std::int64_t rows) {
-    Program program = program_of(graph, noise({rows, 32}, 0));
+    Program program = program_of(graph, {noise({rows, 32}, 0)});
     store_in_float16(program, {.wide_nodes = {}}, cpu_backend());
     derived.fold(program, cpu_backend());
     for (const TapeEntry& entry : program.entries) {

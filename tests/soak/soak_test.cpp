@@ -9,8 +9,13 @@
 #include <fstream>
 #include <random>
 
-#include "core/driver/handle.hpp"
 #include "support/every_device.hpp"
+
+#if TERCET_OPENCL || TERCET_VULKAN
+#include "shaders/driver/handle.hpp"
+#else
+constexpr int live_handles = 0;
+#endif
 
 namespace tercet::testing {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "conformance/suite/suite.hpp"
 #include "conformance/suite/worker.hpp"
-#include "core/driver/forwarding_driver.hpp"
-#include "core/fail.hpp"
-#include "core/handles.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
+#include "shaders/driver/forwarding_driver.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "support/errors.hpp"
 #include "tercet/tercet.hpp"

@@ -10,9 +10,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "core/fail.hpp"
-#include "core/handles.hpp"
-#include "scheduler/running/pipeline.hpp"
+#include "core/base/fail.hpp"
+#include "core/tensor/handles.hpp"
+#include "scheduler/running/runner.hpp"
 #include "support/neon_protocol.hpp"
 
 namespace tercet::testing {
@@ -161,7 +161,7 @@ std::vector<Tensor> on_neon(const Graph::ListFunction& function, std::vector<Ten
 std::vector<Tensor> run_beside_neon(const Graph& graph, const std::vector<Tensor>& inputs,
                                     const Device& device, Precision precision) {
   const BackendPtr backend = Internal::backend(device);
-  return Pipeline(
+  return Runner(
              Internal::state(graph),
              {.targets = {backend, backend->is_host() ? backend : Internal::backend(neon_device())},
               .placement = {.is_verified = true},

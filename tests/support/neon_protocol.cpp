@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/resampling.hpp"
+#include "core/base/fail.hpp"
+#include "core/kernels/resampling.hpp"
 
 namespace tercet::testing {
 namespace {

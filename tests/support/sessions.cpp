@@ -1,6 +1,6 @@
 #include "support/sessions.hpp"
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 
 namespace tercet::testing {
 

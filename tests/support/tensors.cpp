@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "core/handles.hpp"
+#include "core/tensor/handles.hpp"
 
 namespace tercet::testing {
 

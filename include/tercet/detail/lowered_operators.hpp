@@ -2,7 +2,9 @@
 // any release.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 
 #include "tercet/layer_operators.hpp"
 
@@ -30,6 +32,44 @@ struct SuppressOverlaps {
   std::int64_t most_kept = INT64_MAX;  ///< In each list of n.
 
   friend bool operator==(const SuppressOverlaps&, const SuppressOverlaps&) = default;
+};
+
+/// The cells of ONNX's recurrent layers, with their gates in its order.
+enum class Cell {
+  Plain,
+  Gru,              ///< Update, reset, candidate. The reset scales the hidden state.
+  GruResetLate,     ///< The reset scales the candidate's product and bias instead.
+  Lstm,             ///< Input, output, forget, candidate.
+  LstmWithOneGate,  ///< It forgets what it does not take in.
+};
+
+/// activation(x * before) * after + shift.
+struct GateFunction {
+  bool has_activation = true;
+  ActivationOp activation{};
+  float alpha = 0;
+  float beta = 0;
+  float before = 1;
+  float after = 1;
+  float shift = 0;
+
+  friend bool operator==(const GateFunction&, const GateFunction&) = default;
+};
+
+/// The steps of a recurrent layer in one direction, in float32 or float64.
+///
+/// Inputs: what each step's input adds to the G gates, [T, B, G * H]; the recurrent weights
+/// [H, G * H]; the first states [S, B, H], which are the hidden one and for an LSTM the cell; the
+/// peepholes [3, H] or the late bias [1, H], if it has either; and optionally bool [T, B], false
+/// where a row keeps its states. The output [S, T + 1, B, H] is the states before and after each
+/// step.
+struct Recurrence {
+  Cell cell = Cell::Plain;
+  std::array<GateFunction, 3> functions{};  ///< Of the gates, the candidate and the cell.
+  std::optional<float> clip{};              ///< Bounds the arguments of the first two.
+  bool has_peepholes = false;
+
+  friend bool operator==(const Recurrence&, const Recurrence&) = default;
 };
 
 // The rest serve sparse and jagged tensors. Each takes `offsets` [S + 1]: segment s is the entries

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "core/primitive.hpp"
+#include "core/kernels/primitive.hpp"
 #include "neon/cpu_features.hpp"
 #include "neon/product/kernels/jobs.hpp"
 #include "neon/product/kernels/winograd_forms.hpp"

@@ -1,0 +1,132 @@
+"""Streams of requests that each have a new length, on one thread, beside ONNX Runtime."""
+
+import multiprocessing
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness.memory import peak_bytes, reset_peak
+from harness.places import BUILD
+from harness.results import OURS, Row, Table, Wanted, row_of
+from harness.sessions import RUNTIME, RUNTIME_VERSION, Feeds, open_session, uniform
+
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+ROUNDS = 5
+FEATURES, UNITS = 80, 128
+GATES = {"LSTM": 4, "GRU": 3}
+
+
+@dataclass(frozen=True)
+class Stream:
+    label: str
+    model: Path | bytes
+    feeds_of: Callable[[int], Feeds]
+    lengths: Sequence[int]
+
+    def requests(self) -> list[Feeds]:
+        return [self.feeds_of(each) for each in np.random.default_rng(0).permutation(self.lengths)]
+
+
+def sentences(batch: int, tokens: int) -> Feeds:
+    """From one text, since each further word brings its embedding into memory."""
+    words = np.random.default_rng(0).integers(1000, 20_000, (batch, tokens))
+    return {"input_ids": words, "attention_mask": words * 0 + 1, "token_type_ids": words * 0}
+
+
+def frames(steps: int) -> Feeds:
+    return {"x": uniform((steps, 1, FEATURES))}
+
+
+def recurrent_model(op: str) -> bytes:
+    """Bidirectional, with the attributes that PyTorch exports."""
+    width = GATES[op] * UNITS
+    shapes = {"w": (2, width, FEATURES), "r": (2, width, UNITS), "b": (2, 2 * width)}
+    weights = [numpy_helper.from_array(uniform(s, -0.1, 0.1), name) for name, s in shapes.items()]
+    node = helper.make_node(op, ["x", *shapes], ["y"], direction="bidirectional", hidden_size=UNITS)
+    if op == "GRU":
+        node.attribute.append(helper.make_attribute("linear_before_reset", 1))
+    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["steps", 1, FEATURES])
+    graph = helper.make_graph([node], op, [x], [onnx.ValueInfoProto(name="y")], weights)
+    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
+    return bytes(model.SerializeToString())
+
+
+def timed(session: Any, feeds: Feeds) -> float:
+    began = time.perf_counter()
+    session.run(None, feeds)
+    return time.perf_counter() - began
+
+
+def measure(stream: Stream) -> Row:
+    """Each round has new sessions. Their first request, which packs the weights, is not timed."""
+    first, *requests = stream.requests()
+    costs: dict[str, list[float]] = {OURS: [], RUNTIME: []}
+    repeated = []
+    for _ in range(ROUNDS):
+        sessions = {library: open_session(library, stream.model, 1) for library in costs}
+        ours, theirs = (session.run(None, first)[0] for session in sessions.values())
+        tolerance = 0.1 if "int8" in stream.label else 1e-4
+        np.testing.assert_array_less(
+            np.linalg.norm(ours - theirs), tolerance * np.linalg.norm(theirs)
+        )
+        times = [
+            [timed(sessions[library], feeds) for library in (RUNTIME, RUNTIME, OURS, OURS)]
+            for feeds in requests
+        ]
+        peers, _, new, again = np.mean(times, 0)
+        costs[RUNTIME].append(peers)
+        costs[OURS].append(new)
+        repeated.append(new / again - 1)
+    return row_of(stream.label, costs, 1e3, f"a new shape adds {np.median(repeated):.0%}")
+
+
+def growth(library: str, stream: Stream, lengths: Sequence[int]) -> int:
+    before = reset_peak()
+    session = open_session(library, stream.model, 1)
+    for length in lengths:
+        session.run(None, stream.feeds_of(length))
+    return peak_bytes() - before
+
+
+def measure_memory(stream: Stream) -> Row:
+    lengths = np.random.default_rng(0).permutation(stream.lengths).tolist()
+    trials = [(OURS, lengths), (RUNTIME, lengths), (OURS, [max(lengths)] * 3)]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as new:
+        ours, theirs, alone = (
+            new.submit(growth, library, stream, each).result() / 2**20 for library, each in trials
+        )
+    return Row(
+        stream.label, ours, RUNTIME, theirs, remark=f"{ours / alone:.2f} of the longest alone"
+    )
+
+
+def tables(wanted: Wanted) -> Iterator[Table]:
+    encoders = {name: BUILD / f"models/{name}/model.onnx" for name in ("minilm", "minilm_int8")}
+    layers = {op: recurrent_model(op) for op in GATES}
+    text = [
+        Stream(f"{name}, {batch} x 4 to 64", model, partial(sentences, batch), range(4, 65, step))
+        for (name, model), (batch, step) in product(encoders.items(), [(1, 1), (8, 4)])
+    ]
+    speech = [
+        Stream(f"{op}, 100 to 2,000", model, frames, range(100, 2001, 50))
+        for op, model in layers.items()
+    ]
+    many = [
+        Stream(name, each, partial(sentences, 1), range(4, 204)) for name, each in encoders.items()
+    ]
+    many += [Stream(op, model, frames, range(10, 2001, 10)) for op, model in layers.items()]
+    for title, unit, streams, way, least in (
+        ("Sentences of new lengths", "ms", text, measure, 1.15),
+        ("Recurrent layers at new lengths", "ms", speech, measure, 1.2),
+        ("Memory after 200 lengths", "MiB", many, measure_memory, None),
+    ):
+        rows = [way(each) for each in streams if wanted(f"{title}: {each.label}")]
+        yield Table(title, unit, rows, least=least, versions=[RUNTIME_VERSION])

@@ -1,0 +1,29 @@
+// Within the library, these need no qualification.
+#pragma once
+
+#include "core/base/one_of.hpp"
+#include "tercet/operators.hpp"
+
+namespace tercet {
+
+using detail::BlockedConvolution;
+using detail::Cell;
+using detail::GateFunction;
+using detail::Recurrence;
+using detail::SegmentIds;
+using detail::SegmentMatMul;
+using detail::SegmentOp;
+using detail::SegmentReduce;
+using detail::SuppressOverlaps;
+
+/// An operator whose result's elements are each one of its operands', unchanged.
+template <class Op>
+concept MovesElements = OneOf<Op, Copy, Select, Where, Concat, Reshape, Transpose, Slice, Expand,
+                              Squeeze, Unsqueeze, Gather, GatherElements, GatherNd, Pad>;
+
+/// An operator whose result is never a float.
+template <class Op>
+concept GivesIntegers = OneOf<Op, ArgMinMaxDescriptor, TopK, Quantize, IntegerMatMul,
+                              IntegerConvolution, SuppressOverlaps, SegmentIds>;
+
+}  // namespace tercet

@@ -1,0 +1,230 @@
+#include "scheduler/running/execution.hpp"
+
+#include <algorithm>
+
+#include "core/base/fail.hpp"
+#include "scheduler/direct.hpp"
+#include "scheduler/running/interrupts.hpp"
+#include "scheduler/running/trips.hpp"
+#include "scheduler/verification/verify.hpp"
+
+namespace tercet {
+namespace {
+
+void expect_outputs(const GraphState& graph, const Plan& plan, std::span<const Tensor> inputs,
+                    std::span<const Tensor> outputs) {
+  if (outputs.size() != graph.outputs.size()) {
+    reject("the number of outputs is {}, but the graph gives {}", outputs.size(),
+           graph.outputs.size());
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::string& name = graph.outputs[i].name;
+    if (outputs[i].info() != plan.output_infos()[i]) {
+      reject("output {} is {}, but these inputs give {}", quote(name), outputs[i].info(),
+             plan.output_infos()[i]);
+    }
+    const TensorState& output = Internal::state(outputs[i]);
+    if (output.tape) reject("a Session cannot run inside Graph::capture");
+    const auto overlaps_it = [&](const Tensor& other) {
+      return overlap(*Internal::state(other).buffer, Internal::state(other).view, *output.buffer,
+                     output.view);
+    };
+    if (std::any_of(inputs.begin(), inputs.end(), overlaps_it) ||
+        std::any_of(outputs.begin(), outputs.begin() + i, overlaps_it)) {
+      reject("output {} overlaps an input or another output", quote(name));
+    }
+  }
+}
+
+[[noreturn]] void refuse_copy(bool is_output, const ValueInfo& value, const Backend& backend) {
+  reject("zero_copy is set, but {} {} would be copied: it must be on {}{}{}",
+         is_output ? "output" : "input", quote(value.name), backend.info().name,
+         backend.is_host() ? "" : ", from the start of its buffer",
+         is_output ? ", and contiguous" : "");
+}
+
+class Execution {
+ public:
+  Execution(const Regions& regions, Route& route, const Request& request, const WarningSink& warn)
+      : regions_(regions),
+        graph_(regions.graph()),
+        route_(route),
+        settings_(route.planner.settings()),
+        request_(request),
+        warn_(warn),
+        lease_(route.frames),
+        frame_(lease_.frame()),
+        values_(frame_.values) {
+    values_.start(graph_, request.inputs);
+  }
+
+  std::vector<Tensor> run() && {
+    run_region(kNoLoop);
+    return std::move(outputs_);
+  }
+
+ private:
+  void run_region(int loop) {
+    for (Position position{loop, 0};;) {
+      const PlannedStagePtr planned = run_stage(position);
+      if (!planned) continue;
+      if (planned->stage.end == Stage::End::OfRegion) return;
+      position = planned->stage.next;
+      if (planned->stage.end != Stage::End::AtLoop) continue;
+      const int node = regions_.of(loop).nodes[position.place++];
+      in_context([&] { return graph_.describe(node); },
+                 [&] { run_loop(graph_.nodes[node].repeated_loop, position); });
+    }
+  }
+
+  // Null if float16 overflowed, so that the stage must be planned and run again.
+  PlannedStagePtr run_stage(Position start) {
+    PlannedStagePtr planned = route_.planner.plan_for(start, values_);
+    const Stage& stage = planned->stage;
+    std::vector<Tensor>& inputs = frame_.stage_inputs;
+    values_.gather(stage.inputs, inputs);
+    if (stage.ends_graph() && request_.outputs) {
+      expect_outputs(graph_, planned->plan, request_.inputs, *request_.outputs);
+      return run_plan(*planned, inputs, *request_.outputs) ? planned : nullptr;
+    }
+    std::vector<Tensor> outputs = allocate_outputs(*planned);
+    if (!run_plan(*planned, inputs, outputs)) return nullptr;
+    if (stage.ends_graph()) {
+      outputs_ = std::move(outputs);
+    } else {
+      hand_over(stage, inputs, std::move(outputs));
+    }
+    return planned;
+  }
+
+  // Placement by cost counts on inputs and outputs that are on the host.
+  const BackendPtr& home_between_stages() const {
+    return settings_.placement.costs && !settings_.zero_copy ? settings_.targets.cpu
+                                                             : settings_.targets.device;
+  }
+
+  const BackendPtr& home_of_outputs() const {
+    const BackendPtr& device = settings_.targets.device;
+    const bool is_fed_there = std::ranges::any_of(request_.inputs, [&](const Tensor& input) {
+      return Internal::state(input).backend == device;
+    });
+    return is_fed_there ? device : settings_.targets.cpu;
+  }
+
+  std::vector<Tensor> allocate_outputs(const PlannedStage& planned) const {
+    const BackendPtr& home = planned.stage.ends_graph() ? home_of_outputs() : home_between_stages();
+    std::vector<Tensor> outputs;
+    outputs.reserve(planned.plan.output_infos().size());
+    for (const TensorInfo& info : planned.plan.output_infos()) {
+      outputs.push_back(
+          allocate_tensor(info, info.type == DataType::String ? settings_.targets.cpu : home));
+    }
+    return outputs;
+  }
+
+  // The promise of `zero_copy` is for the caller's tensors, not for those between stages.
+  CopyObserver refusal_of_copies(const Stage& stage) const {
+    if (!settings_.zero_copy) return nullptr;
+    return [this, &stage](bool is_output, int number, const Backend& device) {
+      if (is_output) {
+        if (stage.ends_graph()) refuse_copy(true, graph_.outputs[number], device);
+        return;
+      }
+      // A loop may have given it another number, or be reading one of its rows.
+      const TensorState& copied = Internal::state(frame_.stage_inputs[number]);
+      for (std::size_t i = 0; i < request_.inputs.size(); ++i) {
+        if (stage.inputs[number] == graph_.input_values[i] ||
+            (copied.buffer == Internal::state(request_.inputs[i]).buffer &&
+             !share_memory(*copied.backend, device)))
+          refuse_copy(false, graph_.inputs[i], device);
+      }
+    };
+  }
+
+  bool run_plan(const PlannedStage& planned, std::span<const Tensor> inputs,
+                std::span<const Tensor> outputs) {
+    if (outputs.empty()) return true;
+    const std::vector<Tensor> verified =
+        settings_.verifies()
+            ? run_verified(graph_, planned.verified, inputs, settings_.targets, settings_.placement)
+            : std::vector<Tensor>();
+    const std::optional<Overflow> overflow =
+        planned.plan.run(inputs, outputs, frame_, refusal_of_copies(planned.stage));
+    frame_.unbind();
+    if (overflow) {
+      for (const int node : route_.planner.keep_wide(overflow->nodes))
+        warn_(graph_.describe(node).append(kOverflowWarning));
+      return false;
+    }
+    if (settings_.verifies())
+      expect_same_outputs(graph_, planned.stage.outputs, outputs, verified, settings_.targets);
+    return true;
+  }
+
+  void hand_over(const Stage& stage, std::span<const Tensor> inputs, std::vector<Tensor> outputs) {
+    for (const int value : stage.expired) values_.set(value, {});
+    for (const auto& [value, constant] : stage.constants)
+      values_.set(value, constant, constant.defined() && !is_weight(constant));
+    for (const auto& [value, input] : stage.passed_on) values_.set(value, inputs[input]);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      // Each of the next stage's plans may be keyed by these, so they are fetched once for all.
+      if (stage.end == Stage::End::AtRead && !is_weight(outputs[i]))
+        outputs[i] = transfer(outputs[i], settings_.targets.cpu);
+      values_.set(stage.outputs[i], outputs[i]);
+    }
+    if (!stage.host_values.empty()) {
+      outputs.insert(outputs.begin(), inputs.begin(), inputs.end());
+      HostValues host(outputs, settings_.targets.cpu);
+      for (std::size_t i = 0; i < stage.host_values.size(); ++i)
+        values_.set(stage.host_values[i],
+                    host.read(stage.for_host.entries, stage.for_host.outputs[i]));
+    }
+    for (const auto& [value, view] : stage.views)
+      values_.set(value, execute(view, {&values_[value], 1}, {}, settings_.targets.cpu));
+  }
+
+  void run_loop(int number, Position after) {
+    const Loop& loop = graph_.loops[number];
+    const BackendPtr& home = home_between_stages();
+    std::vector<int> read = regions_.of(number).captures;
+    for (const Loop::Rows& scanned : loop.scanned) read.push_back(scanned.whole);
+    // Each trip would move these again.
+    for (const int value : read) {
+      const Tensor& tensor = values_[value];
+      if (tensor.defined() && is_weight(tensor) && !settings_.zero_copy)
+        values_.set(value, transfer(tensor, home));
+    }
+
+    Trips trips(regions_, number, after, values_, {home, settings_.targets.cpu});
+    for (; trips.begin_next(); trips.end_trip()) {
+      poll_interrupt_check();
+      run_region(number);
+    }
+    trips.give_outputs();
+
+    std::ranges::remove_copy(loop.operands(), std::back_inserter(read), kNoValue);
+    for (const int value : read) {
+      if (!regions_.is_needed_from(after, value)) values_.set(value, {});
+    }
+  }
+
+  const Regions& regions_;
+  const GraphState& graph_;
+  Route& route_;
+  const RunSettings& settings_;
+  const Request& request_;
+  const WarningSink& warn_;
+  FramePool::Lease lease_;
+  Frame& frame_;
+  RunValues& values_;
+  std::vector<Tensor> outputs_;
+};
+
+}  // namespace
+
+std::vector<Tensor> execute_request(const Regions& regions, Route& route, const Request& request,
+                                    const WarningSink& warn) {
+  return Execution(regions, route, request, warn).run();
+}
+
+}  // namespace tercet
