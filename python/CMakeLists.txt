@@ -1,4 +1,4 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind 3.1 CONFIG REQUIRED)
@@ -15,7 +15,7 @@ nanobind_add_module(tercet_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 tercet_configure_target(tercet_python)
 tercet_expose_folder(tercet_python)
 set_target_properties(tercet_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(tercet_python PRIVATE tercet_whole)
+target_link_libraries(tercet_python PRIVATE tercet_whole Python::NumPy)
 # Another extension may have its own glslang, or another release of Tercet.
 target_link_options(tercet_python PRIVATE LINKER:--exclude-libs,ALL)
 

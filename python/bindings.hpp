@@ -25,6 +25,7 @@ void bind_tensor(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_sessions(nb::module_& module);
+void bind_inference(nb::module_& module);
 
 /// An argument that is converted once the call is under way, so that a failure can say why.
 template <class T>

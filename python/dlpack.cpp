@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "python/numpy.hpp"
+
 namespace tercet::python {
 namespace {
 
@@ -32,31 +34,8 @@ nb::dlpack::dtype dlpack_type(DataType type) {
   return {static_cast<std::uint8_t>(row->second), static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 
-template <class Foreign>
-Tensor share_as(nb::handle array) {
-  auto foreign = std::make_shared<Foreign>();
-  if (!nb::try_cast(array, *foreign, false)) return {};
-  const auto* row = std::ranges::find_if(
-      kCodes, [&](const auto& each) { return dlpack_type(each.first) == foreign->dtype(); });
-  if (row == kCodes.end()) return {};
-  const std::size_t alignment = foreign->itemsize() / (row->second == Code::Complex ? 2 : 1);
-  if (reinterpret_cast<std::uintptr_t>(foreign->data()) % alignment != 0) return {};
-
-  const TensorInfo info{row->first, Dims(std::span(foreign->shape_ptr(), foreign->ndim()))};
-  Dims strides(std::span(foreign->stride_ptr(), foreign->ndim()));
-  for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(foreign->itemsize());
-  void* const data = const_cast<void*>(static_cast<const void*>(foreign->data()));
-  return Tensor::wrap(data, info, strides, std::move(foreign));
-}
-
-}  // namespace
-
-Tensor share_memory_of(nb::handle array, bool must_be_writable) {
-  return must_be_writable ? share_as<nb::ndarray<nb::device::cpu>>(array)
-                          : share_as<nb::ndarray<nb::device::cpu, nb::ro>>(array);
-}
-
-nb::ndarray<> lend_memory_of(const Tensor& tensor, DataType type) {
+// Over a Strided CPU tensor's memory, which it keeps alive.
+nb::ndarray<> lend_memory_of(const Tensor& tensor) {
   static std::max_align_t nothing;  // Consumers take a null address for a missing one.
   void* const data = tensor.address();
   const std::vector<std::size_t> shape(tensor.shape().begin(), tensor.shape().end());
@@ -65,8 +44,25 @@ nb::ndarray<> lend_memory_of(const Tensor& tensor, DataType type) {
           shape.data(),
           nb::cast(tensor, nb::rv_policy::copy),
           tensor.strides().begin(),
-          dlpack_type(type),
+          dlpack_type(tensor.type()),
           nb::device::cpu::value};
+}
+
+}  // namespace
+
+nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options) {
+  const nb::object wants_copy = options.attr("pop")("copy", nb::none());
+  const bool is_as_it_is =
+      tensor.layout() == Layout::Strided && tensor.device().info().kind == DeviceKind::Cpu;
+  // PyTorch has no negative strides, and some of its releases abort on them.
+  const bool must_copy =
+      !is_as_it_is || std::ranges::any_of(tensor.strides(), [](auto s) { return s < 0; });
+  if (must_copy && wants_copy.is(Py_False))
+    throw nb::buffer_error("only a strided CPU tensor that is not reversed can be shared");
+  const Tensor lent = must_copy || wants_copy.is(Py_True) ? copy(strided_on_cpu(tensor)) : tensor;
+  return nb::ndarray<nb::array_api>(lend_memory_of(lent))
+      .cast(nb::rv_policy::reference)
+      .attr("__dlpack__")(**options);
 }
 
 }  // namespace tercet::python

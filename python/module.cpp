@@ -1,4 +1,5 @@
 #include "python/bindings.hpp"
+#include "python/numpy.hpp"
 
 namespace tercet::python {
 namespace {
@@ -41,9 +42,11 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.doc() = "Tercet's C++ API. Import these names from tercet.";
   module.attr("_version") = TERCET_VERSION;
   nb::register_exception_translator(translate);
+  import_numpy();
   bind_types(module);
   bind_tensor(module);
   bind_functions(module);
   bind_layers(module);
   bind_sessions(module);
+  bind_inference(module);
 }

@@ -2,11 +2,8 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/variant.h>
-#include <unistd.h>
 
-#include <chrono>
-
-#include "python/bindings.hpp"
+#include "python/running.hpp"
 
 namespace tercet::python {
 namespace {
@@ -106,27 +103,6 @@ void make_session(Session* self, const Graph& graph, const DeviceName& device,
       nb::try_cast(device.object(), options.device) ? std::nullopt : std::optional(device.get());
   const nb::gil_scoped_release released;
   new (self) Session(opened ? Session(graph, *opened, options) : Session(graph, options));
-}
-
-bool is_main_thread() { return gettid() == getpid(); }
-
-// Without the GIL, but for a look at pending signals now and then, so that Ctrl-C ends the run.
-// Python handles them on the main thread alone.
-template <class Inputs>
-std::vector<Tensor> run_interruptibly(const Session& session, const Inputs& inputs) {
-  using Clock = std::chrono::steady_clock;
-  // Taking the GIL from a busy thread takes 5 ms.
-  static constexpr std::chrono::milliseconds kBetweenLooks{100};
-  const nb::gil_scoped_release released;
-  const InterruptCheck check([next_look = Clock::now() + kBetweenLooks]() mutable {
-    if (Clock::now() < next_look) return;
-    if (is_main_thread()) {
-      const nb::gil_scoped_acquire held;
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    }
-    next_look = Clock::now() + kBetweenLooks;
-  });
-  return session.run(inputs);
 }
 
 std::vector<Tensor> run_in_order(const Session& session, nb::handle given) {

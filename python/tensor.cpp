@@ -1,9 +1,8 @@
 // Tensor, and its ways in from Python and out again.
 #include <nanobind/stl/pair.h>
 
-#include <algorithm>
-
 #include "python/dlpack.hpp"
+#include "python/numpy.hpp"
 
 namespace tercet::python {
 namespace {
@@ -11,53 +10,10 @@ namespace {
 using TensorClass = nb::class_<Tensor>;
 using BinaryFunction = Tensor (*)(const TensorOrScalar&, const TensorOrScalar&);
 
-bool is_numpy_array(nb::handle object) {
-  static const nb::handle type = helper("numpy", "ndarray").release();
-  return object.type().is(type);
-}
-
 Tensor convert(nb::handle object, bool must_be_writable) {
   if (nb::isinstance<Tensor>(object)) return nb::cast<Tensor>(object);
-  if (is_numpy_array(object)) {
-    if (Tensor shared = share_memory_of(object, must_be_writable); shared.defined()) return shared;
-  }
+  if (Tensor shared = share_numpy_array(object, must_be_writable); shared.defined()) return shared;
   return nb::cast<Tensor>(helper("tercet._arrays", "to_tensor")(object));
-}
-
-Tensor strided_on_cpu(const Tensor& tensor) {
-  const nb::gil_scoped_release released;
-  const bool is_on_cpu = tensor.device().info().kind == DeviceKind::Cpu;
-  return to_layout(is_on_cpu ? tensor : tensor.to(Device()), Layout::Strided);
-}
-
-nb::object to_numpy(const Tensor& tensor) {
-  const Tensor host = strided_on_cpu(tensor);
-  if (host.type() == DataType::String) {
-    nb::list texts;
-    for (const std::string& text : host.to_vector<std::string>())
-      texts.append(nb::bytes(text.data(), text.size()));
-    return helper("tercet._arrays", "array_of_strings")(texts, host.shape());
-  }
-  const bool is_bfloat16 = host.type() == DataType::BFloat16;
-  const nb::object array =
-      nb::ndarray<nb::numpy>(lend_memory_of(host, is_bfloat16 ? DataType::Uint16 : host.type()))
-          .cast(nb::rv_policy::reference);
-  return is_bfloat16 ? array.attr("view")(helper("ml_dtypes", "bfloat16")) : array;
-}
-
-nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options) {
-  const nb::object wants_copy = options.attr("pop")("copy", nb::none());
-  const bool is_as_it_is =
-      tensor.layout() == Layout::Strided && tensor.device().info().kind == DeviceKind::Cpu;
-  // PyTorch has no negative strides, and some of its releases abort on them.
-  const bool must_copy =
-      !is_as_it_is || std::ranges::any_of(tensor.strides(), [](auto s) { return s < 0; });
-  if (must_copy && wants_copy.is(Py_False))
-    throw nb::buffer_error("only a strided CPU tensor that is not reversed can be shared");
-  const Tensor lent = must_copy || wants_copy.is(Py_True) ? copy(strided_on_cpu(tensor)) : tensor;
-  return nb::ndarray<nb::array_api>(lend_memory_of(lent, lent.type()))
-      .cast(nb::rv_policy::reference)
-      .attr("__dlpack__")(**options);
 }
 
 void bind_conversions(TensorClass& tensor) {
@@ -191,7 +147,7 @@ void bind_operators(TensorClass& tensor) {
 void bind_makers(nb::module_& module) {
   nb::module_ makers = module.def_submodule("_makers");
   makers.def("share", [](nb::handle array, bool as_bfloat16) -> std::optional<Tensor> {
-    Tensor shared = share_memory_of(array, true);
+    Tensor shared = share_numpy_array(array, true);
     if (!shared.defined()) return std::nullopt;
     if (!as_bfloat16) return shared;
     Dims strides = shared.strides();

@@ -1,4 +1,4 @@
-"""Streams of requests that each have a new length, on one thread, beside ONNX Runtime."""
+"""Streams of requests on one thread, beside ONNX Runtime: of new lengths, and of tiny ones."""
 
 import multiprocessing
 import time
@@ -14,7 +14,17 @@ import numpy as np
 from harness.memory import peak_bytes, reset_peak
 from harness.places import BUILD
 from harness.results import OURS, Row, Table, Wanted, row_of
-from harness.sessions import RUNTIME, RUNTIME_VERSION, Feeds, open_session, uniform
+from harness.sessions import (
+    RUNTIME,
+    RUNTIME_VERSION,
+    Feeds,
+    feeds_of,
+    one_node,
+    open_session,
+    runner,
+    uniform,
+)
+from harness.turns import take_turns
 
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -108,6 +118,15 @@ def measure_memory(stream: Stream) -> Row:
     )
 
 
+def measure_call(label: str) -> Row:
+    """Its kernel has nothing to do, so this is what any run from Python costs."""
+    feeds = feeds_of([uniform((1,))])
+    model = one_node("Neg", feeds, [])
+    actions = {library: runner(library, model, feeds, 1) for library in (OURS, RUNTIME)}
+    np.testing.assert_array_equal(actions[OURS]()[0], actions[RUNTIME]()[0])
+    return row_of(label, take_turns(actions, rounds=15), 1e6)
+
+
 def tables(wanted: Wanted) -> Iterator[Table]:
     encoders = {name: BUILD / f"models/{name}/model.onnx" for name in ("minilm", "minilm_int8")}
     layers = {op: recurrent_model(op) for op in GATES}
@@ -130,3 +149,7 @@ def tables(wanted: Wanted) -> Iterator[Table]:
     ):
         rows = [way(each) for each in streams if wanted(f"{title}: {each.label}")]
         yield Table(title, unit, rows, least=least, versions=[RUNTIME_VERSION])
+    title, label = "A run from Python", "Neg of one element"
+    rows = [measure_call(label)] if wanted(f"{title}: {label}") else []
+    further = [("under 1.5 µs", f"{row.ours:.2f} µs", row.ours < 1.5) for row in rows]
+    yield Table(title, "µs", rows, versions=[RUNTIME_VERSION], further_targets=further)

@@ -1,16 +1,18 @@
 """Running ONNX models, as ONNX Runtime's users know it."""
 
 import os
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from tercet._core import DataType, Device, Precision, Session, ValueInfo, load_onnx
+from tercet import _core
+from tercet._core import Device, Precision, Session, ValueInfo, load_onnx
 from tercet.errors import InvalidArgumentError
+
+# Private, and so not in the stubs.
+_run_on_arrays: Callable[..., list[NDArray[Any]]] = vars(_core)["_run_on_arrays"]
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,7 @@ class InferenceSession:
             winograd=winograd,
         )
         """Takes and gives Tensors, and lists the nodes that fell back to the CPU."""
-        graph = self.session.graph
-        self._types = {info.name: info.dtype for info in graph.inputs + graph.overridable_weights}
-        self._places = {info.name: place for place, info in enumerate(graph.outputs)}
-        self._warned: set[str] = set()
+        self._warned: set[bytes] = set()
 
     def get_inputs(self) -> list[NodeArg]:
         """Those that a run must be given. Weights are not among them."""
@@ -96,22 +95,4 @@ class InferenceSession:
         """
         if run_options is not None:
             raise InvalidArgumentError("Tercet has no run options; give None")
-        for name in output_names or ():
-            if name not in self._places:
-                known = ", ".join(map(repr, self._places))
-                raise InvalidArgumentError(f"the model has no output {name!r}; it has {known}")
-        outputs = self.session.run({k: self._typed(k, v) for k, v in input_feed.items()})
-        for warning in self.session.warnings():
-            if warning not in self._warned:
-                self._warned.add(warning)
-                warnings.warn(warning, RuntimeWarning, stacklevel=2)
-        if output_names:
-            outputs = [outputs[self._places[name]] for name in output_names]
-        return [output.numpy() for output in outputs]
-
-    def _typed(self, name: str, value: Any) -> Any:
-        """A list has no type of its own, so it takes the input's."""
-        dtype = self._types.get(name, DataType.String)
-        if not isinstance(value, list | tuple) or dtype == DataType.String:
-            return value
-        return np.array(value, dtype.dtype)
+        return _run_on_arrays(self.session, output_names, input_feed, self._warned)

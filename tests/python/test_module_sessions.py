@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+import types
 import unittest
 import warnings
 
@@ -51,6 +52,16 @@ def test_it_stands_in_for_onnx_runtime(model, device):
         assert (type(got), got.dtype) == (np.ndarray, wanted.dtype)
         np.testing.assert_allclose(got, wanted, atol=1e-6)
     assert [y.shape for y in ours.run(None, {"x": X})] == [(3, 4096), (3,)]
+
+
+def test_any_mapping_feeds_it_and_outputs_come_as_they_are_named(model):
+    session = tercet.InferenceSession(model, "cpu")
+    scores, label = session.run(None, {"x": X})
+    again = session.run(("label", "scores", "label"), types.MappingProxyType({"x": X}))
+    for got, wanted in zip(again, (label, scores, label), strict=True):
+        np.testing.assert_array_equal(got, wanted)
+    with pytest.raises(TypeError, match="names must be strings"):
+        session.run(None, {0: X})
 
 
 def test_a_slip_is_named(model):

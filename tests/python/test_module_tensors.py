@@ -5,6 +5,7 @@ import inspect
 import operator
 import weakref
 
+import ml_dtypes
 import numpy as np
 import pytest
 import scipy.sparse
@@ -55,6 +56,13 @@ def test_awkward_arrays_are_copied_and_left_alone():
         assert_same_bits(values, X)
         assert not np.shares_memory(values, array)
         assert_same_bits(tercet.add(array, 0).numpy(), X)
+
+
+def test_a_type_is_known_by_its_meaning_and_not_by_its_size():
+    assert Tensor(np.ones(2, np.longlong)).dtype == tercet.DataType.Int64
+    for dtype in (ml_dtypes.float8_e5m2, ml_dtypes.int4, np.longdouble, "datetime64[s]"):
+        with pytest.raises(TypeError, match="no type for"):
+            Tensor(np.zeros(2, dtype))
 
 
 def test_memory_lives_as_long_as_any_handle():
