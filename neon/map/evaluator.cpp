@@ -168,6 +168,18 @@ void Evaluator::evaluate(const Box& box, std::byte* to, const Dims& strides) {
   });
 }
 
+void Evaluator::evaluate_run(std::span<const std::byte* const> inputs, std::byte* to,
+                             std::int64_t count) {
+  for (const int index : plan_.varying)
+    values_[index] = {.data = inputs[std::get<Source>(steps_[index].action).input]};
+  for (const int index : plan_.computed) {
+    const Step& step = steps_[index];
+    const auto operand = [&](int k) { return values_[step.operands[k]].data; };
+    call(step, {operand(0), operand(1), operand(2)}, &step == &steps_.back() ? to : slot(step),
+         count);
+  }
+}
+
 // A box of any size, if all of it can be used where it lies.
 bool Evaluator::evaluate_unstaged(const Box& box, std::byte* to, const Dims& strides) {
   const std::optional<std::int64_t> pitch = pitch_of(box.extents, strides);

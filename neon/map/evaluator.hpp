@@ -45,6 +45,13 @@ class Evaluator {
   /// Writes the results for `box`, the first of them at `to`. `strides` are in elements.
   void evaluate(const Box& box, std::byte* to, const Dims& strides);
 
+  /// The same, with less to work out, for `count` adjacent elements. Those of Input i lie at
+  /// `inputs[i]`.
+  void evaluate_run(std::span<const std::byte* const> inputs, std::byte* to, std::int64_t count);
+  bool takes_run(std::int64_t count) const {
+    return count <= plan_.capacity && !plan_.computed.empty();
+  }
+
   /// The state of a Step.
   struct Value {
     const std::byte* at(std::int64_t row, std::int64_t column) const {

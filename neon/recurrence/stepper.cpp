@@ -128,8 +128,7 @@ void Stepper::fetch_fed(const Tile& tile, int gate, int to) {
   const Dims& strides = plan_.inputs[kFedInput].strides;
   const std::byte* const fed =
       element(kFedInput, {tile.step, tile.rows.first, gate * plan_.shape.units + tile.units.first});
-  copy_strided(fed, {strides[1], strides[2]}, staged(to), {kBlockUnits, 1},
-               {tile.rows.count, tile.units.count}, plan_.size);
+  stage(fed, strides[1], strides[2], tile, to);
   // One row's steps are too short and too far apart for the processor to fetch ahead by itself.
   if (tile.rows.count > 1 || tile.step + 1 == plan_.shape.steps) return;
   constexpr std::int64_t kLineBytes = 64;
@@ -139,20 +138,30 @@ void Stepper::fetch_fed(const Tile& tile, int gate, int to) {
 
 void Stepper::fetch_extra(const Tile& tile, int row, int to) {
   const int input = plan_.shape.extras_input.value_or(0);
-  copy_strided(element(input, {row, tile.units.first}), {0, plan_.inputs[input].strides[1]},
-               staged(to), {kBlockUnits, 1}, {tile.rows.count, tile.units.count}, plan_.size);
+  stage(element(input, {row, tile.units.first}), 0, plan_.inputs[input].strides[1], tile, to);
+}
+
+void Stepper::stage(const std::byte* from, std::int64_t row_stride, std::int64_t unit_stride,
+                    const Tile& tile, int to) {
+  if (tile.rows.count == 1 && unit_stride == 1) {
+    std::memcpy(staged(to), from, tile.units.count * plan_.size);
+  } else {
+    copy_strided(from, {row_stride, unit_stride}, staged(to), {kBlockUnits, 1},
+                 {tile.rows.count, tile.units.count}, plan_.size);
+  }
 }
 
 void Stepper::evaluate(Evaluator& evaluator, const Tile& tile, std::byte* to) {
   const int last_state = state_count(plan_.cell) - 1;
+  std::array<const std::byte*, kStepInputCount> inputs;
+  for (int input = 0; input < kStepInputCount; ++input) inputs[input] = staged(input);
+  inputs[kHidden] = state(0, tile.step, tile.rows.first, tile.units.first);
+  inputs[kCell] = state(last_state, tile.step, tile.rows.first, tile.units.first);
+  inputs[kNewCell] = state(last_state, tile.step + 1, tile.rows.first, tile.units.first);
+  if (tile.rows.count == 1 && evaluator.takes_run(tile.units.count))
+    return evaluator.evaluate_run(inputs, to, tile.units.count);
   // The staged ones too, though they stay in place: an evaluator keeps what it has fetched.
-  for (int input = 0; input < kStepInputCount; ++input) {
-    const std::byte* data = !is_state(input) ? staged(input)
-                                             : state(input == kHidden ? 0 : last_state,
-                                                     tile.step + (input == kNewCell ? 1 : 0),
-                                                     tile.rows.first, tile.units.first);
-    evaluator.rebind(input, data, 0);
-  }
+  for (int input = 0; input < kStepInputCount; ++input) evaluator.rebind(input, inputs[input], 0);
   evaluator.evaluate({{0, 0}, {tile.rows.count, tile.units.count}}, to, {plan_.shape.units, 1});
 }
 

@@ -62,6 +62,8 @@ class Stepper {
   void add_up(const Tile& tile, int gate);
   void fetch_fed(const Tile& tile, int gate, int to);
   void fetch_extra(const Tile& tile, int row, int to);
+  void stage(const std::byte* from, std::int64_t row_stride, std::int64_t unit_stride,
+             const Tile& tile, int to);
   void evaluate(Evaluator& evaluator, const Tile& tile, std::byte* to);
   void keep_finished_rows(const Tile& tile);
 
