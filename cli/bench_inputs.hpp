@@ -1,4 +1,4 @@
-// The inputs of `tercet bench`: those that were given, and random ones for the rest.
+// The inputs of a trial run: those that were given, and random ones for the rest.
 #pragma once
 
 #include <vector>

@@ -2,6 +2,8 @@
 #include <map>
 #include <set>
 
+#include "api/plan_listing.hpp"
+#include "cli/bench_inputs.hpp"
 #include "cli/running.hpp"
 #include "cli/shape_option.hpp"
 #include "core/base/fail.hpp"
@@ -68,7 +70,7 @@ Fitness report(std::vector<NodeFinding> findings, const Graph& graph, const Devi
 
 }  // namespace
 
-Exit check_model(const SessionOptions& common, const RunOptions& model) {
+Exit check_model(const SessionOptions& common, const RunOptions& model, bool prints_graph) {
   const Graph graph = load_onnx(model.model);
   std::vector<KnownInput> known;
   for (const ShapeRange& shape : parse_shapes(model.shapes, graph))
@@ -92,6 +94,10 @@ Exit check_model(const SessionOptions& common, const RunOptions& model) {
         "some nodes of {} could not be checked on {}; give its inputs with --input or --data, or "
         "their shapes with --shape",
         escape(model.model), names[Fitness::Unknown]);
+  }
+  if (prints_graph) {
+    list_plans(graph, common, BenchInputs(model, graph).largest(),
+               [](const std::string& stage) { fmt::print("\n{}", stage); });
   }
   return Exit::Fine;
 }

@@ -38,7 +38,7 @@ struct ConformOptions {
 };
 
 Exit show_devices(const SessionOptions& common, bool as_json);
-Exit check_model(const SessionOptions& common, const RunOptions& model);
+Exit check_model(const SessionOptions& common, const RunOptions& model, bool prints_graph);
 Exit run_model(const SessionOptions& common, const RunOptions& options);
 Exit bench_model(const SessionOptions& common, const RunOptions& model,
                  const BenchOptions& options);

@@ -14,9 +14,15 @@ using Outcome = conformance::OnnxResult::Outcome;
 using Tally = std::map<Outcome, int>;
 
 std::string_view label_of(Outcome outcome) {
-  constexpr std::array kLabels{"passed", "fell back", "unsupported",
-                               "FAILED", "BAD INPUT", "DEVICE FAILED"};
-  return kLabels[static_cast<std::size_t>(outcome)];
+  switch (outcome) {
+    case Outcome::Passed: return "passed";
+    case Outcome::FellBack: return "fell back";
+    case Outcome::Unsupported: return "unsupported";
+    case Outcome::Failed: return "FAILED";
+    case Outcome::BadFile: return "BAD INPUT";
+    case Outcome::DeviceFailed: return "DEVICE FAILED";
+  }
+  return {};
 }
 
 std::vector<OnnxCase> chosen_cases(const ConformOptions& options) {

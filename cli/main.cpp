@@ -136,9 +136,11 @@ class CommandLine {
 
   void add_check() {
     CLI::App& command = add_command("check", "List what in a model cannot run, per device",
-                                    [this] { return check_model(common_, run_); });
+                                    [this] { return check_model(common_, run_, prints_graph_); });
     add_model_and_inputs(command);
     add_shape(command, "An input's shape, such as x=1x3x224x224; may be repeated");
+    command.add_flag("--print-graph", prints_graph_,
+                     "Run it once, and print its operators before and after the passes");
   }
 
   void add_run() {
@@ -219,6 +221,7 @@ class CommandLine {
   std::vector<std::string> pins_;
   std::string precision_;
   RunOptions run_;
+  bool prints_graph_ = false;
   BenchOptions bench_;
   ConformOptions conform_;
 };

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/base/forks.hpp"
+#include "core/graph/graph.hpp"
 #include "core/kernels/kernel_steps.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "scheduler/work.hpp"
@@ -81,12 +82,15 @@ trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel)
   if (label) return label;
   const Work work =
       kernel == 0 ? work_of(part.spec) : Work{static_cast<double>(part.routine.workspace_bytes), 0};
+  std::vector<std::string> nodes;
+  nodes.reserve(provenance_.nodes.size());
+  for (const int node : provenance_.nodes) nodes.push_back(provenance_.graph->name_of(node));
   label = std::make_shared<const trace::Label>(trace::Label{
       .name = part.routine.kernels[kernel]->traits().name,
       .device = backend_->info().name,
       .bytes = work.bytes,
       .flops = work.flops,
-      .nodes = provenance_.nodes,
+      .nodes = std::move(nodes),
       .reason = provenance_.reason.empty() ? "its inputs are on this device" : provenance_.reason,
       .shapes = shapes_of(part.spec),
       .steps = name_of(steps_of(part.spec))});

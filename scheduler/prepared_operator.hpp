@@ -16,8 +16,9 @@ Status device_support(const Backend& backend, std::span<const View> inputs, cons
 
 /// What a kernel stands for, in the trace. Empty for a direct call.
 struct Provenance {
-  std::vector<std::string> nodes{};  ///< The user's names for all that is fused into it.
-  std::string reason{};              ///< Why it runs on its device.
+  const GraphState* graph = nullptr;  ///< It must outlive the operator.
+  std::vector<int> nodes{};           ///< All that is fused into it.
+  std::string reason{};               ///< Why it runs on its device.
 };
 
 class PreparedOperator {
@@ -33,6 +34,7 @@ class PreparedOperator {
   PreparedOperator(BackendPtr backend, Launches launches, Provenance provenance = {});
 
   Backend& backend() const { return *backend_; }
+  const Provenance& provenance() const { return provenance_; }
   std::span<const Part> parts() const { return parts_; }
   /// Enough for any part.
   std::size_t workspace_bytes() const;

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "conformance/cases/case_list.hpp"
+#include "core/operators/names.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -87,11 +88,9 @@ std::vector<Resizing> filter_resizings() {
 
 void add(CaseList& list, Interpolation interpolation, Resizing resizing, DataType type,
          Spacing spacing = Spacing::Dense, const Fill& fill = {}) {
-  constexpr std::array kNames{"nearest", "linear", "cubic"};
   resizing.options.interpolation = interpolation;
   const Fill usual = interpolation == Nearest ? any_bits() : between(-1, 1);
-  list.add(resizing.options,
-           fmt::format("{}_{}", kNames.at(static_cast<std::size_t>(interpolation)), resizing.label),
+  list.add(resizing.options, fmt::format("{}_{}", tercet::name_of(interpolation), resizing.label),
            {{{type, resizing.x}, fill ? fill : usual, spacing}});
 }
 

@@ -62,8 +62,13 @@ std::vector<std::string> changes_on(const DeviceReport& before, const DeviceRepo
 }  // namespace
 
 std::string_view name_of(Standing standing) {
-  constexpr std::array kNames{"passed", "fell_back", "unsupported", "failed"};
-  return kNames[static_cast<std::size_t>(standing)];
+  switch (standing) {
+    case Standing::Passed: return "passed";
+    case Standing::FellBack: return "fell_back";
+    case Standing::Unsupported: return "unsupported";
+    case Standing::Failed: return "failed";
+  }
+  return {};
 }
 
 std::int64_t DeviceReport::count(Standing standing) const {

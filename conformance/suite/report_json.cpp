@@ -14,7 +14,13 @@ using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kFormat = "tercet-conformance";
 constexpr int kVersion = 1;
-constexpr std::array<std::string_view, 3> kApis{"cpu", "opencl", "vulkan"};
+
+struct Api {
+  DeviceKind kind;
+  std::string_view name;
+};
+constexpr auto kApis = std::to_array<Api>(
+    {{DeviceKind::Cpu, "cpu"}, {DeviceKind::OpenCl, "opencl"}, {DeviceKind::Vulkan, "vulkan"}});
 
 std::string dump(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -36,7 +42,7 @@ Json json_of(const CaseResult& result) {
 Json json_of(const DeviceReport& report) {
   const DeviceInfo& device = report.device;
   Json value{{"name", device.name},
-             {"api", kApis[static_cast<std::size_t>(device.kind)]},
+             {"api", std::ranges::find(kApis, device.kind, &Api::kind)->name},
              {"hardware", device.hardware},
              {"driver", device.driver},
              {"limits", device.limits},
@@ -78,12 +84,11 @@ CaseResult case_from(const Json& value) {
 
 DeviceReport device_from(const Json& value) {
   const std::string api = value.at("api");
-  const auto* kind = std::ranges::find(kApis, api);
-  if (kind == kApis.end()) fail(ErrorCode::InvalidFile, "there is no API {}", quote(api));
-  DeviceReport report{{value.at("name"), static_cast<DeviceKind>(kind - kApis.begin()),
-                       value.at("hardware"), value.at("driver"), value.at("limits"),
-                       value.at("threads"), value.at("is_software"), value.at("flushes_subnormals"),
-                       value.value("may_lose_nan", false),
+  const auto* known = std::ranges::find(kApis, api, &Api::name);
+  if (known == kApis.end()) fail(ErrorCode::InvalidFile, "there is no API {}", quote(api));
+  DeviceReport report{{value.at("name"), known->kind, value.at("hardware"), value.at("driver"),
+                       value.at("limits"), value.at("threads"), value.at("is_software"),
+                       value.at("flushes_subnormals"), value.value("may_lose_nan", false),
                        value.value("fast_paths", std::vector<std::string>())}};
   for (const Json& each : list_at(value, "cases")) report.cases.push_back(case_from(each));
   return report;

@@ -41,6 +41,7 @@ std::string GraphState::describe_value(int value) const {
     return "output " + quote(outputs[output - output_values.begin()].name);
   const auto writer = std::ranges::find_if(
       nodes, [&](const Node& node) { return std::ranges::count(node.outputs, value) > 0; });
+  if (writer == nodes.end()) return "a constant";
   return "the result of " + describe(static_cast<int>(writer - nodes.begin()));
 }
 

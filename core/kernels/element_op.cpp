@@ -1,6 +1,7 @@
 #include "core/kernels/element_op.hpp"
 
 #include <array>
+#include <optional>
 
 #include "core/base/fail.hpp"
 
@@ -85,25 +86,50 @@ std::span<const ElementOpRow> table() {
   return rows;
 }
 
-// Row number `value` of the group that spans [first, next_group).
+// The rows by the values of one enum, which `key_of` gives for those that have one.
 template <class Enum>
-const ElementOpRow& row_in_group(Enum value, E first, E next_group, std::string_view enum_name) {
-  const int number = static_cast<int>(value);
-  if (number < 0 || number >= static_cast<int>(next_group) - static_cast<int>(first)) {
-    reject("{} has no value {}", enum_name, number);
+class RowIndex {
+ public:
+  template <class KeyOf>
+  RowIndex(std::string_view enum_name, const KeyOf& key_of) : enum_name_(enum_name) {
+    for (const ElementOpRow& row : table()) {
+      if (const std::optional<Enum> key = key_of(row)) rows_.at(static_cast<int>(*key)) = &row;
+    }
   }
-  return table()[static_cast<int>(first) + number];
+
+  const ElementOpRow& operator[](Enum value) const {
+    const auto number = static_cast<std::size_t>(value);
+    if (number >= rows_.size() || rows_[number] == nullptr)
+      reject("{} has no value {}", enum_name_, static_cast<int>(value));
+    return *rows_[number];
+  }
+
+ private:
+  std::string_view enum_name_;
+  std::array<const ElementOpRow*, static_cast<std::size_t>(E::Input)> rows_{};
+};
+
+template <class Descriptor, class Enum>
+const ElementOpRow& row_by_descriptor(Enum value, std::string_view enum_name) {
+  static const RowIndex<Enum> rows(enum_name, [](const ElementOpRow& row) {
+    const auto* descriptor = std::get_if<Descriptor>(&row.descriptor);
+    return descriptor == nullptr ? std::nullopt : std::optional(descriptor->op);
+  });
+  return rows[value];
 }
 
 }  // namespace
 
 std::span<const ElementOpRow> element_ops() { return table(); }
 
-const ElementOpRow& row_of(ElementOp op) { return row_in_group(op, E::Exp, E::Input, "the table"); }
-const ElementOpRow& row_of(UnaryOp op) { return row_in_group(op, E::Exp, E::Relu, "UnaryOp"); }
-const ElementOpRow& row_of(ActivationOp op) {
-  return row_in_group(op, E::Relu, E::Add, "ActivationOp");
+const ElementOpRow& row_of(ElementOp op) {
+  static const RowIndex<E> rows("the table", [](const ElementOpRow& row) { return row.op; });
+  return rows[op];
 }
-const ElementOpRow& row_of(BinaryOp op) { return row_in_group(op, E::Add, E::Input, "BinaryOp"); }
+const ElementOpRow& row_of(UnaryOp op) { return row_by_descriptor<Unary>(op, "UnaryOp"); }
+const ElementOpRow& row_of(ActivationOp op) {
+  return row_by_descriptor<Activation>(op, "ActivationOp");
+}
+const ElementOpRow& row_of(BinaryOp op) { return row_by_descriptor<Binary>(op, "BinaryOp"); }
 
 }  // namespace tercet

@@ -14,12 +14,10 @@ namespace tercet {
 
 // clang-format off
 enum class ElementOp : std::uint8_t {
-  // In the order of UnaryOp.
   Exp, Log, Sqrt, Recip, Abs, Neg, Sin, Cos, Tan, Sinh, Cosh, Asin, Acos, Atan, Asinh, Acosh, Atanh,
   Ceil, Floor, Erf, Not, Sign, Round, IsInf, IsNaN,
-  // The first of ActivationOp. The others are expressions.
+  // The other activations are expressions.
   Relu, Sigmoid, Tanh,
-  // In the order of BinaryOp.
   Add, Subtract, Multiply, Divide, Minimum, Maximum,
   Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, And, Or, Xor,
   Power, Fmod, Modulo, DivideRounded, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeft, ShiftRight,
@@ -52,7 +50,7 @@ struct ElementOpRow {
   int arity() const { return std::holds_alternative<Binary>(descriptor) ? 2 : 1; }
 };
 
-/// Every row, in the order of ElementOp.
+/// Every row.
 std::span<const ElementOpRow> element_ops();
 
 /// These throw for a value that has no row.

@@ -1,39 +1,13 @@
 #include "core/kernels/kernel_steps.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "core/base/fail.hpp"
+#include "core/operators/names.hpp"
 
 namespace tercet {
 namespace {
-
-// In the order of Primitive. The empty ones are named by their options.
-constexpr std::array<std::string_view, std::variant_size_v<Primitive>> kFamilyNames{
-    "",
-    "",
-    "matmul",
-    "convolution",
-    "blocked_convolution",
-    "integer_matmul",
-    "integer_convolution",
-    "",
-    "scan",
-    "top_k",
-    "gather",
-    "scatter",
-    "pool",
-    "resize",
-    "suppress",
-    "segment_reduce",
-    "segment_matmul",
-    "segment_ids",
-    "recurrence"};
-constexpr auto kReductionNames =
-    std::to_array<std::string_view>({"sum", "mean", "product", "min", "max", "argmin", "argmax"});
-constexpr auto kNormalizeNames =
-    std::to_array<std::string_view>({"softmax", "log_softmax", "layer_norm", "rms_norm"});
 
 std::string step(std::string_view op, DataType type) { return fmt::format("{}_{}", op, type); }
 std::string cast_step(DataType from, DataType to) { return fmt::format("cast_{}_to_{}", from, to); }
@@ -48,19 +22,30 @@ void add_steps(std::set<std::string>& steps, const Expression& expression) {
   }
 }
 
-std::string_view family_name(const Primitive& primitive) {
-  if (const auto* reduce = std::get_if<ReducePrimitive>(&primitive))
-    return kReductionNames[static_cast<std::size_t>(reduce->reduction)];
-  if (const auto* normalize = std::get_if<NormalizePrimitive>(&primitive))
-    return kNormalizeNames[static_cast<std::size_t>(normalize->op)];
-  return kFamilyNames[primitive.index()];
+std::string_view family_name(const MapPrimitive& /*map*/) { return {}; }
+std::string_view family_name(const ReducePrimitive& reduce) { return name_of(reduce.reduction); }
+std::string_view family_name(const NormalizePrimitive& normalize) { return name_of(normalize.op); }
+template <class Family>
+std::string_view family_name(const Family& /*family*/) {
+  return Family::kName;
+}
+
+template <class... Families>
+std::vector<std::string_view> family_names(std::type_identity<std::variant<Families...>> /*all*/) {
+  std::vector<std::string_view> names{family_name(Families())...};
+  std::erase(names, "");
+  using enum Reduction;
+  for (const Reduction each : {Sum, Mean, Product, Min, Max, ArgMin, ArgMax})
+    names.push_back(name_of(each));
+  using enum NormalizeOp;
+  for (const NormalizeOp each : {Softmax, LogSoftmax, LayerNorm, RmsNorm})
+    names.push_back(name_of(each));
+  return names;
 }
 
 std::set<std::string, std::less<>> every_step() {
-  std::vector<std::string_view> ops{"copy", "fill", "select"};
-  std::ranges::remove_copy(kFamilyNames, std::back_inserter(ops), "");
-  ops.insert(ops.end(), kReductionNames.begin(), kReductionNames.end());
-  ops.insert(ops.end(), kNormalizeNames.begin(), kNormalizeNames.end());
+  std::vector<std::string_view> ops = family_names(std::type_identity<Primitive>());
+  ops.insert(ops.end(), {"copy", "fill", "select"});
   for (const ElementOpRow& row : element_ops()) ops.push_back(row.name);
   std::set<std::string, std::less<>> steps;
   for (const DataType type : kAllTypes.members()) {
@@ -78,7 +63,8 @@ KernelSteps steps_of(const KernelSpec& spec) {
     add_steps(steps, map->expression);
     if (steps.empty()) steps.insert(step(map->expression.name(), spec.output.type));
   } else {
-    steps.insert(step(family_name(spec.primitive), spec.inputs[0].type));
+    const auto name = [](const auto& family) { return family_name(family); };
+    steps.insert(step(std::visit(name, spec.primitive), spec.inputs[0].type));
   }
   if (spec.load) add_steps(steps, spec.load->expression);
   if (spec.store) add_steps(steps, spec.store->expression);

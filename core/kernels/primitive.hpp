@@ -1,11 +1,13 @@
 // The kernel families that a back end implements. Every operator is lowered onto these, in a normal
-// form that is already validated, and in which no view is empty.
+// form that is already validated, and in which no view is empty. A family's kernels are named by
+// its kName, or else by its options.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -25,6 +27,9 @@ struct MapPrimitive {
 
 enum class Reduction : std::uint8_t { Sum, Mean, Product, Min, Max, ArgMin, ArgMax };
 
+/// "sum", "argmin".
+std::string_view name_of(Reduction value);
+
 /// One input, [kept axes..., reduced axes...], with any strides; each group is coalesced. There may
 /// be no kept axis. The output is contiguous, with the kept axes' shape.
 ///
@@ -40,12 +45,15 @@ struct ReducePrimitive {
 /// Inputs a [batch..., M, K] and b [batch..., K, N], with any strides; the batch axes are broadcast
 /// and coalesced, and there may be none. The output [batch..., M, N] is contiguous. All have one
 /// type, a float or an integer.
-struct MatMulPrimitive {};
+struct MatMulPrimitive {
+  static constexpr std::string_view kName = "matmul";
+};
 
 /// Inputs x [N, C, D, H, W], weights [M, C / groups, kD, kH, kW] and optionally bias [M], with any
 /// strides. The output [N, M, oD, oH, oW] is contiguous. All have one float type. Spatial axes that
 /// do nothing come first. Padding reads as zero; its amount at the end follows from the output.
 struct ConvolutionPrimitive {
+  static constexpr std::string_view kName = "convolution";
   std::array<std::int64_t, 3> strides{1, 1, 1};
   std::array<std::int64_t, 3> dilations{1, 1, 1};
   std::array<std::int64_t, 3> pads_begin{0, 0, 0};
@@ -56,17 +64,21 @@ struct ConvolutionPrimitive {
 /// the contiguous output has that form too. The weights give the numbers of
 /// channels. Lanes of x past the last channel may hold anything; those of the product are zero.
 struct BlockedConvolutionPrimitive {
+  static constexpr std::string_view kName = "blocked_convolution";
   ConvolutionPrimitive options;
 };
 
 /// MatMulPrimitive on int8 or uint8 a and b, less inputs 2 and 3, their zero points, which are
 /// [batch..., M, 1] and [batch..., 1, N] with any strides. The output is int32.
-struct IntegerMatMulPrimitive {};
+struct IntegerMatMulPrimitive {
+  static constexpr std::string_view kName = "integer_matmul";
+};
 
 /// ConvolutionPrimitive on int8 or uint8 x and weights, less inputs 2 and 3, their zero points,
 /// which are [1] and [M] with any stride. There is no bias. The output is int32. It and x may both
 /// be in blocks.
 struct IntegerConvolutionPrimitive {
+  static constexpr std::string_view kName = "integer_convolution";
   ConvolutionPrimitive options;
 };
 
@@ -82,12 +94,14 @@ struct NormalizePrimitive {
 /// Running totals along the last axis. The input and the output have one shape and any strides; the
 /// other axes are coalesced, and there may be none.
 struct ScanPrimitive {
+  static constexpr std::string_view kName = "scan";
   bool exclusive = false;
 };
 
 /// Input [other axes..., n] and int64 output [other axes..., k], with any strides. The other axes
 /// are coalesced, and there may be none.
 struct TopKPrimitive {
+  static constexpr std::string_view kName = "top_k";
   bool largest = true;
 };
 
@@ -102,12 +116,14 @@ struct Indexing {
 /// Input 0 is the data, whose view gives only its offset and footprint. The others are indices,
 /// with any strides and the shape of the contiguous output, coalesced and of rank 1 or more.
 struct GatherPrimitive {
+  static constexpr std::string_view kName = "gather";
   Indexing data;
 };
 
 /// Input 0 is the updates and the others are indices, all with any strides and one shape, coalesced
 /// and of rank 1 or more. The contiguous output already holds the data.
 struct ScatterPrimitive {
+  static constexpr std::string_view kName = "scatter";
   Indexing output;
   ScatterOp op = ScatterOp::Replace;
 };
@@ -115,6 +131,7 @@ struct ScatterPrimitive {
 /// Input [N, C, D, H, W, lanes] with any strides, and a contiguous output of that form. Only D, H
 /// and W are pooled. ArgMax numbers the positions of [D, H, W, lanes].
 struct PoolPrimitive {
+  static constexpr std::string_view kName = "pool";
   PoolOp op = PoolOp::Max;
   std::array<std::int64_t, 3> window{1, 1, 1};
   std::array<std::int64_t, 3> strides{1, 1, 1};
@@ -128,30 +145,38 @@ struct Resampling;
 
 /// One input with any strides, and a contiguous output. See core/kernels/resampling.hpp.
 struct ResizePrimitive {
+  static constexpr std::string_view kName = "resize";
   std::shared_ptr<const Resampling> resampling;
 };
 
 /// Inputs boxes [lists..., n, 4], candidates [lists..., n] and a threshold [1], with any strides.
 /// The output [lists..., n] is contiguous. The lists' axes are coalesced, and there may be none.
 struct SuppressPrimitive {
+  static constexpr std::string_view kName = "suppress";
   std::int64_t most_kept = 0;
 };
 
 /// The inputs of SegmentReduce, with any strides, and a contiguous output. Values and positions
 /// have at least one entry.
 struct SegmentReducePrimitive {
+  static constexpr std::string_view kName = "segment_reduce";
   SegmentReduce options;
 };
 
 /// The same for SegmentMatMul.
-struct SegmentMatMulPrimitive {};
+struct SegmentMatMulPrimitive {
+  static constexpr std::string_view kName = "segment_matmul";
+};
 
 /// One input, the offsets, with any stride. The output is contiguous.
-struct SegmentIdsPrimitive {};
+struct SegmentIdsPrimitive {
+  static constexpr std::string_view kName = "segment_ids";
+};
 
 /// The inputs of Recurrence but for its first states, with any strides. Those are in the contiguous
 /// output already. See core/kernels/recurrent_step.hpp.
 struct RecurrencePrimitive {
+  static constexpr std::string_view kName = "recurrence";
   Recurrence options;
 };
 

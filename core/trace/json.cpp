@@ -48,8 +48,16 @@ std::string json_string(std::string_view text) {
 }
 
 std::string_view name_of(Category category) {
-  constexpr std::array kNames{"kernel", "piece", "submit", "compile", "cache", "transfer", "wait"};
-  return kNames[static_cast<std::size_t>(category)];
+  switch (category) {
+    case Category::Kernel: return "kernel";
+    case Category::Piece: return "piece";
+    case Category::Submit: return "submit";
+    case Category::Compile: return "compile";
+    case Category::Cache: return "cache";
+    case Category::Transfer: return "transfer";
+    case Category::Wait: return "wait";
+  }
+  return {};
 }
 
 std::string arguments_of(const Slice& slice) {

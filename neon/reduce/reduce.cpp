@@ -26,9 +26,7 @@ std::int64_t narrowest_window(const ReducePlan& plan) {
 }
 
 std::string name_of(const ReducePlan& plan, DataType type) {
-  constexpr std::array<std::string_view, 7> kNames{"sum", "mean",   "product", "min",
-                                                   "max", "argmin", "argmax"};
-  std::string name(kNames[static_cast<std::size_t>(plan.primitive.reduction)]);
+  std::string name(tercet::name_of(plan.primitive.reduction));
   return name.append("_").append(to_string(type));
 }
 

@@ -101,6 +101,7 @@ void Flattener::add_node(NodeProto proto, const Node& declared, const Place& pla
   }
   const FunctionProto* function = functions_.called_by(proto);
   const auto is = [&](std::string_view op) { return proto.domain.empty() && proto.op_type == op; };
+  ImportedNode imported(nullptr);
   node.unsupported = why_unsupported([&] {
     if (place.call != nullptr) place.call->resolve(proto.attributes);
     if (function != nullptr) return;
@@ -108,7 +109,7 @@ void Flattener::add_node(NodeProto proto, const Node& declared, const Place& pla
       fail(ErrorCode::Unsupported, "sequence_lens, which only opset 8 has, is not supported");
     if (is("Loop") || is("Scan")) expect_loop_attributes(proto, place.opset);
     if (is("If") || is("Loop") || is("Scan")) return check_opset(place.opset);
-    node.lower = lowering_of(proto, place.opset, file_);
+    imported = import_node(proto, place.opset, file_);
   });
   if (!node.unsupported.empty()) {
     add_unsupported(proto, node, place);
@@ -121,21 +122,20 @@ void Flattener::add_node(NodeProto proto, const Node& declared, const Place& pla
   } else if (is("Scan")) {
     add_scan(proto, node, place);
   } else {
-    add_operator(proto, std::move(node));
+    add_operator(proto, std::move(node), std::move(imported));
   }
 }
 
-void Flattener::add_operator(const NodeProto& proto, Node node) {
+void Flattener::add_operator(const NodeProto& proto, Node node, ImportedNode imported) {
   // Integer products are found by the dequantisation of their weights.
   node.is_never_folded = proto.op_type == "DequantizeLinear";
-  while (const auto* steps = node.lower.target<CountThenFinish>()) {
-    const CountThenFinish both = *steps;
+  for (ImportedNode::Count& count : imported.counts) {
     Node& first = graph_.nodes.emplace_back(node);
     first.role = Node::Role::Counts;
-    first.lower = both.count;
-    first.outputs = node.inputs = new_values(both.handed_over);
-    node.lower = both.finish;
+    first.lower = std::move(count.lower);
+    first.outputs = node.inputs = new_values(count.results);
   }
+  node.lower = std::move(imported.last);
   graph_.nodes.push_back(std::move(node));
 }
 

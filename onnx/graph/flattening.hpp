@@ -6,6 +6,7 @@
 #include "core/graph/graph.hpp"
 #include "onnx/graph/local_functions.hpp"
 #include "onnx/graph/scope.hpp"
+#include "onnx/operators/registry.hpp"
 #include "onnx/weights/model_file.hpp"
 
 namespace tercet::onnx {
@@ -35,7 +36,7 @@ class Flattener {
 
   void add_nodes(const GraphProto& proto, const Place& place);
   void add_node(NodeProto proto, const Node& declared, const Place& place);
-  void add_operator(const NodeProto& proto, Node node);
+  void add_operator(const NodeProto& proto, Node node, ImportedNode imported);
   void add_call(const FunctionCall& call, const Node& node, const Place& place);
   void add_if(const NodeProto& proto, Node node, const Place& place);
   /// Throws Unsupported for one that is not known.

@@ -179,7 +179,7 @@ Lowering import_rotary_embedding(NodeReader& node) {
 
 OperatorList attention_operators() {
   return {
-      {"Attention", 23, {3, 7}, [](NodeReader& node) { return Attention(node); }},
+      {"Attention", 23, {3, 7}, [](NodeReader& node) { return Lowering(Attention(node)); }},
       {"RotaryEmbedding", 23, {3, 4}, import_rotary_embedding},
   };
 }

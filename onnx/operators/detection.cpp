@@ -93,13 +93,12 @@ Tensor list_kept(const Inputs& suppressed) {
 }
 
 // Counting the candidates first spares sorting the many boxes that are none.
-Lowering import_non_max_suppression(NodeReader& node) {
+ImportedNode import_non_max_suppression(NodeReader& node) {
   const auto suppress = [has_centres =
                              node.flag("center_point_box", false)](const Inputs& screened) {
     return sort_and_suppress(screened, has_centres);
   };
-  return CountThenFinish{screen_by_score, kScreened,
-                         Lowering(CountThenFinish{suppress, kSuppressed, one_output(list_kept)})};
+  return {one_output(list_kept), {{screen_by_score, kScreened}, {suppress, kSuppressed}}};
 }
 
 }  // namespace

@@ -93,14 +93,13 @@ Lowering import_one_hot(NodeReader& node) {
   });
 }
 
-Lowering import_nonzero(NodeReader& /*node*/) {
-  return CountThenFinish{[](const Inputs& inputs) {
-                           const auto [numbers, count] = find_nonzero(inputs[0]);
-                           return Inputs{numbers, count};
-                         },
-                         2, one_output([](const Inputs& found) {
-                           return coordinates_of({found[0], found[1]});
-                         })};
+ImportedNode import_nonzero(NodeReader& /*node*/) {
+  const auto find = [](const Inputs& inputs) {
+    const auto [numbers, count] = find_nonzero(inputs[0]);
+    return Inputs{numbers, count};
+  };
+  const auto list = [](const Inputs& found) { return coordinates_of({found[0], found[1]}); };
+  return {one_output(list), {{find, 2}}};
 }
 
 }  // namespace

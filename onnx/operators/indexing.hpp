@@ -8,7 +8,7 @@ namespace tercet::onnx {
 /// A constant of rank 0: zero, false or the empty string.
 Tensor zero_of(DataType type);
 
-/// The part of nonzero() whose shapes do not depend on the values: see CountThenFinish.
+/// The part of nonzero() whose shapes do not depend on the values: see ImportedNode::Count.
 struct NonZeros {
   Tensor numbers;  ///< Of x's shape. It starts with the row-major numbers of those not zero.
   Tensor count;

@@ -40,14 +40,14 @@ Lowering around(const Lowering& float_operator, std::size_t count) {
 }
 
 auto importer_around(std::string_view name, std::size_t count) {
-  return [=](NodeReader& node) { return around(standard_operator(name).import(node), count); };
+  return [=](NodeReader& node) { return around(standard_operator(name).import(node).last, count); };
 }
 
 auto pool_importer(std::string_view name) {
   return [=](NodeReader& node) {
     if (node.flag("channels_last", false))
       fail(ErrorCode::Unsupported, "channels_last is not supported");
-    return around(standard_operator(name).import(node), 1);
+    return around(standard_operator(name).import(node).last, 1);
   };
 }
 

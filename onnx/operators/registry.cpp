@@ -65,7 +65,7 @@ void check_opset(std::int64_t opset) {
   }
 }
 
-Lowering lowering_of(const NodeProto& node, std::int64_t opset, ModelFile& file) {
+ImportedNode import_node(const NodeProto& node, std::int64_t opset, ModelFile& file) {
   const OnnxOperator& op = operator_of(node);
   check_opset(opset);
   if (opset < op.since_opset) {
@@ -76,9 +76,9 @@ Lowering lowering_of(const NodeProto& node, std::int64_t opset, ModelFile& file)
 
   NodeReader reader(node, opset, file);
   reader.ignore("consumed_inputs");  // A hint for memory reuse, before opset 6.
-  Lowering lowering = op.import(reader);
+  ImportedNode imported = op.import(reader);
   reader.expect_all_read();
-  return lowering;
+  return imported;
 }
 
 }  // namespace tercet::onnx

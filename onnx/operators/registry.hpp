@@ -17,22 +17,28 @@ struct InputCount {
   int most;
 };
 
+/// The nodes that one of a model's nodes becomes. Each takes what the one before gives.
+struct ImportedNode {
+  /// Where a result's shape depends on the inputs' values, the work that leads to the count is a
+  /// node of its own. It then runs once, on the device, and in a plan that suits every count.
+  struct Count {
+    Lowering lower;
+    int results;  ///< The next node may read the values of small ones.
+  };
+
+  ImportedNode(Lowering last, std::vector<Count> counts = {})
+      : counts(std::move(counts)), last(std::move(last)) {}
+
+  std::vector<Count> counts;
+  Lowering last;
+};
+
 struct OnnxOperator {
   std::string_view name;
   int since_opset;  ///< Before this the operator was absent, or meant something else.
   InputCount inputs;
-  /// Reads the attributes. The lowering must not refer to the node or the file.
-  std::function<Lowering(NodeReader&)> import;
-};
-
-/// The Lowering of an operator whose result's shape depends on its inputs' values. As two nodes,
-/// the work that leads to the count runs once, on the device, and in a plan that suits every count.
-struct CountThenFinish {
-  Lowering count;  ///< Takes the node's inputs, and gives `handed_over` tensors. It reads no count.
-  int handed_over;
-  Lowering finish;  ///< Takes those tensors, and may read the values of small ones.
-
-  Inputs operator()(const Inputs& inputs) const { return finish(count(inputs)); }
+  /// Reads the attributes. The lowerings must not refer to the node or the file.
+  std::function<ImportedNode(NodeReader&)> import;
 };
 
 using OperatorList = std::vector<OnnxOperator>;
@@ -67,6 +73,6 @@ inline constexpr std::int64_t kNewestOpset = 27;
 void check_opset(std::int64_t opset);
 
 /// Throws Unsupported for an operator, opset or attribute that Tercet lacks.
-Lowering lowering_of(const NodeProto& node, std::int64_t opset, ModelFile& file);
+ImportedNode import_node(const NodeProto& node, std::int64_t opset, ModelFile& file);
 
 }  // namespace tercet::onnx

@@ -96,9 +96,22 @@ std::size_t pack_in_order(std::span<ArenaBlock> blocks, const Order& comes_first
   return total;
 }
 
+// What is alive at the busiest step, which no packing can go below.
+std::size_t peak_of(std::span<const ArenaBlock> blocks) {
+  std::vector<std::ptrdiff_t> changes;  // At the start of each step.
+  for (const ArenaBlock& block : blocks) {
+    const auto bytes = static_cast<std::ptrdiff_t>(end_of(block) - block.offset);
+    changes.resize(std::max<std::size_t>(changes.size(), block.last_step + 2));
+    changes[block.first_step] += bytes;
+    changes[block.last_step + 1] -= bytes;
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return changes.empty() ? 0 : std::ranges::max(changes);
+}
+
 }  // namespace
 
-// Each block takes the lowest gap. No one order is best for every graph, so three are tried.
+// Each block takes the lowest gap. No one order is best for every graph, so up to three are tried.
 std::size_t pack_arena(std::span<ArenaBlock> blocks) {
   using Order = bool (*)(const ArenaBlock&, const ArenaBlock&);
   const Order largest = [](const ArenaBlock& a, const ArenaBlock& b) { return a.bytes > b.bytes; };
@@ -111,7 +124,9 @@ std::size_t pack_arena(std::span<ArenaBlock> blocks) {
 
   std::size_t best = pack_in_order(blocks, largest);
   std::vector<ArenaBlock> trial(blocks.begin(), blocks.end());
+  const std::size_t least = peak_of(blocks);
   for (const Order order : {earliest, longest}) {
+    if (best == least) break;
     const std::size_t total = pack_in_order(trial, order);
     if (total >= best) continue;
     best = total;

@@ -100,6 +100,7 @@ class ScheduleBuilder {
     if (std::max(chain.length(), chain.node_count()) > kLongestChain ||
         holds_too_much(chain, operands))
       return std::nullopt;
+    if (rules_.device.is_host()) return chain;  // It runs every map of numbers.
     Task task = chain.as_task();
     annotate(task);
     if (!task.launches.empty() &&

@@ -39,6 +39,21 @@ struct Factor {
   bool is_per_tensor() const { return scale.rank() == 0 && zero_point.rank() == 0; }
 };
 
+std::optional<Dequantized> dequantized_at(const Program& program, int entry) {
+  std::vector<const Call*> steps;
+  const Call* call = program.call_at(entry);
+  while (call != nullptr && is_view_operator(call->op) && steps.size() < kMaxSteps) {
+    steps.insert(steps.begin(), call);
+    entry = call->operands[0];
+    call = program.call_at(entry);
+  }
+  if (call == nullptr || !std::holds_alternative<Dequantize>(call->op)) return std::nullopt;
+  const TensorInfo& values = program.entries[call->operands[kValues]].info;
+  if (size_of(values.type) != 1 || values.shape != program.entries[entry].info.shape)
+    return std::nullopt;
+  return Dequantized{call, std::move(steps)};
+}
+
 class IntegerRules {
  public:
   explicit IntegerRules(const Program& program) : program_(program), rewriter_(program) {}
@@ -145,22 +160,8 @@ class IntegerRules {
     return constant->to_vector<T>();
   }
 
-  std::optional<Dequantized> trace(int entry) const {
-    std::vector<const Call*> steps;
-    const Call* call = program_.call_at(entry);
-    while (call != nullptr && is_view_operator(call->op) && steps.size() < kMaxSteps) {
-      steps.insert(steps.begin(), call);
-      entry = call->operands[0];
-      call = program_.call_at(entry);
-    }
-    if (call == nullptr || !std::holds_alternative<Dequantize>(call->op)) return std::nullopt;
-    const TensorInfo& values = info_of(call->operands[kValues]);
-    if (size_of(values.type) != 1 || values.shape != info_of(entry).shape) return std::nullopt;
-    return Dequantized{call, std::move(steps)};
-  }
-
   std::optional<Factor> factor_at(int entry) {
-    const std::optional<Dequantized> source = trace(entry);
+    const std::optional<Dequantized> source = dequantized_at(program_, entry);
     if (!source || info_of(entry).shape.product() == 0) return std::nullopt;
     Factor factor{replayed(*source, rewriter_[source->dequantize->operands[kValues]]),
                   parameter_of(*source, kScale), parameter_of(*source, kZeroPoint)};
@@ -218,7 +219,11 @@ class IntegerRules {
 }  // namespace
 
 void use_integer_products(Program& program) {
-  if (has_call_of<Dequantize>(program)) program = IntegerRules(program).apply();
+  const auto reads_bytes = [&](const TapeEntry::Call& call) {
+    return dequantized_at(program, call.operands[0]).has_value();
+  };
+  if (has_call_of<MatMul, Convolution, Gather>(program, reads_bytes))
+    program = IntegerRules(program).apply();
 }
 
 }  // namespace tercet

@@ -172,7 +172,11 @@ class QuantizeMover {
 }  // namespace
 
 void keep_values_quantized(Program& program) {
-  if (has_call_of<Dequantize>(program)) program = QuantizeMover(program).apply();
+  // A dynamically quantised model has none such.
+  const std::vector<bool> is_constant = constant_entries(program);
+  const auto has_fixed_step = [&](const Call& call) { return is_constant[call.operands[kStep]]; };
+  if (has_call_of<Dequantize>(program) && has_call_of<Quantize>(program, has_fixed_step))
+    program = QuantizeMover(program).apply();
 }
 
 }  // namespace tercet

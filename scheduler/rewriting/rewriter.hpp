@@ -43,14 +43,21 @@ class Rewriter {
 /// For each entry, whether it derives from constants alone.
 std::vector<bool> constant_entries(const Program& program);
 
-/// Whether any of the program's calls is of the operator `Op`.
-template <class Op>
-bool has_call_of(const Program& program) {
+/// Whether any of the program's calls is of one of these operators, and is `wanted`. A pass asks
+/// this first, since rewriting copies the whole program.
+template <class... Ops, class Predicate>
+bool has_call_of(const Program& program, const Predicate& wanted) {
   for (std::size_t entry = 0; entry < program.entries.size(); ++entry) {
     const TapeEntry::Call* call = program.call_at(entry);
-    if (call != nullptr && std::holds_alternative<Op>(call->op)) return true;
+    if (call != nullptr && (std::holds_alternative<Ops>(call->op) || ...) && wanted(*call))
+      return true;
   }
   return false;
+}
+
+template <class... Ops>
+bool has_call_of(const Program& program) {
+  return has_call_of<Ops...>(program, [](const TapeEntry::Call& /*call*/) { return true; });
 }
 
 }  // namespace tercet

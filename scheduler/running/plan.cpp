@@ -60,13 +60,12 @@ Plan::Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs,
 
 Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
   const Side side = memory_.slots[task.output].side;
-  Provenance provenance{.reason = std::move(task.reason)};
-  for (const int node : task.nodes) provenance.nodes.push_back(graph_.name_of(node));
-  PreparedOperator prepared = in_context(
-      [&] { return describe_task(graph_, task.nodes); },
-      [&] {
-        return PreparedOperator(targets_.on(side), std::move(task.launches), std::move(provenance));
-      });
+  PreparedOperator prepared =
+      in_context([&] { return describe_task(graph_, task.nodes); },
+                 [&] {
+                   return PreparedOperator(targets_.on(side), std::move(task.launches),
+                                           {&graph_, task.nodes, std::move(task.reason)});
+                 });
   workspace_bytes_[side] = std::max(workspace_bytes_[side], prepared.workspace_bytes());
   watches_gpu_ |= side == kGpu && task.watches_overflow;
   std::vector<std::vector<int>> inputs;
@@ -74,8 +73,7 @@ Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
     inputs.push_back(slots_for(part, task, weights));
     bytes_of_steps_ += bytes_held_for(part);
   }
-  return {std::move(prepared), std::move(inputs), task.output, std::move(task.nodes),
-          task.watches_overflow};
+  return {std::move(prepared), std::move(inputs), task.output, task.watches_overflow};
 }
 
 std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task& task,
@@ -182,17 +180,17 @@ std::optional<Overflow> Plan::perform(const Compute& compute, Frame& frame) cons
   for (std::size_t part = 0; part < compute.inputs.size(); ++part) {
     bindings.inputs.clear();
     for (const int slot : compute.inputs[part]) bindings.inputs.push_back(buffer_of(slot, frame));
-    in_context([&] { return describe_task(graph_, compute.nodes); },
+    in_context([&] { return describe_task(graph_, compute.nodes()); },
                [&] { compute.prepared.run(compute.prepared.parts()[part], bindings); });
   }
-  return has_overflowed ? std::optional(Overflow{compute.nodes}) : std::nullopt;
+  return has_overflowed ? std::optional(Overflow{compute.nodes()}) : std::nullopt;
 }
 
 std::optional<Overflow> Plan::overflow_on_gpu(Frame& frame) const {
   if (!watches_gpu_) return std::nullopt;
   for (const std::size_t step : frame.overflows.take(*targets_.device)) {
     const auto& compute = std::get<Compute>(steps_[step]);
-    if (compute.watches_overflow) return Overflow{compute.nodes};
+    if (compute.watches_overflow) return Overflow{compute.nodes()};
   }
   return std::nullopt;
 }

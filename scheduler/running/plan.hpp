@@ -55,8 +55,9 @@ class Plan {
     PreparedOperator prepared;
     std::vector<std::vector<int>> inputs;  // The slots that each part reads.
     int output;
-    std::vector<int> nodes;
     bool watches_overflow;
+
+    const std::vector<int>& nodes() const { return prepared.provenance().nodes; }
   };
 
   Compute prepare(Task task, DeviceWeights& weights);

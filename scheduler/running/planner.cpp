@@ -6,6 +6,7 @@
 
 #include "core/base/fail.hpp"
 #include "scheduler/planning/findings.hpp"
+#include "scheduler/planning/listing.hpp"
 #include "scheduler/planning/repeats.hpp"
 #include "scheduler/planning/store_fusion.hpp"
 #include "scheduler/rewriting/passes.hpp"
@@ -101,7 +102,7 @@ void Planner::rewrite(Program& program, const Backend& device) {
   merge_repeats(program, settings_.placement.pins);
 }
 
-Schedule Planner::schedule_on(const Backend& device, Program program,
+Schedule Planner::schedule_on(const Backend& device, Program& program,
                               std::span<const View> inputs) {
   rewrite(program, device);
   const PlacementPolicy& policy = settings_.placement;
@@ -130,16 +131,16 @@ void Planner::watch_for_overflow(Schedule& schedule) const {
 }
 
 // Where the costs leave the GPU idle, the CPU gets the layout and the arithmetic that suit it.
-Schedule Planner::best_schedule(Program program, std::span<const View> inputs) {
+Schedule Planner::best_schedule(Program& program, std::span<const View> inputs) {
   const Backend& device = *settings_.targets.device;
-  const bool has_choice =
-      settings_.placement.costs && !device.is_host() &&
-      (has_call_of<Convolution>(program) || has_call_of<IntegerConvolution>(program) ||
-       settings_.precision == Precision::Float16);
+  const bool has_choice = settings_.placement.costs && !device.is_host() &&
+                          (has_call_of<Convolution, IntegerConvolution>(program) ||
+                           settings_.precision == Precision::Float16);
   Program for_the_cpu = has_choice ? program : Program();
-  Schedule schedule = schedule_on(device, std::move(program), inputs);
+  Schedule schedule = schedule_on(device, program, inputs);
   if (has_choice && std::ranges::all_of(schedule.tasks, is_on_cpu_by_choice)) {
-    schedule = schedule_on(*settings_.targets.cpu, std::move(for_the_cpu), inputs);
+    program = std::move(for_the_cpu);
+    schedule = schedule_on(*settings_.targets.cpu, program, inputs);
     for (Task& task : schedule.tasks) task.reason = "the CPU alone is cheapest";
   }
   return schedule;
@@ -172,7 +173,14 @@ PlannedStage Planner::make_plan(Position start, const RunValues& values) {
   Program unfolded = what_reads_need(program);
   Program verified = settings_.verifies() ? program : Program();
   if (settings_.verifies()) rewrite(verified, device);
-  Schedule schedule = best_schedule(std::move(program), views);
+  const std::string as_written = settings_.print_plan ? listing_of(graph_, stage, program) : "";
+  Schedule schedule = best_schedule(program, views);
+  if (settings_.print_plan) {
+    settings_.print_plan(fmt::format(
+        "{}\n  before the passes:\n{}  after them:\n{}  fused:\n{}", heading_of(regions_, stage),
+        as_written, listing_of(graph_, stage, program), listing_of(graph_, schedule, device)));
+  }
+  program = {};  // Its weights need not outlast their packed forms.
   if (settings_.precision == Precision::Float16) watch_for_overflow(schedule);
   note_fallbacks(fallbacks_of(graph_, schedule));
   std::vector<BufferPtr> derived = derived_constants(stage, schedule);

@@ -23,6 +23,8 @@ struct RunSettings {
   Precision precision = Precision::AsWritten;
   bool winograd = true;
   std::vector<std::string> warnings{};  ///< From choosing the device.
+  /// If set, it is given each stage that is planned, as text.
+  std::function<void(const std::string&)> print_plan{};
 
   bool verifies() const { return placement.is_verified && !targets.device->is_host(); }
 };
@@ -47,9 +49,9 @@ class Planner {
 
  private:
   void rewrite(Program& program, const Backend& device);
-  Schedule schedule_on(const Backend& device, Program program, std::span<const View> inputs);
+  Schedule schedule_on(const Backend& device, Program& program, std::span<const View> inputs);
   void watch_for_overflow(Schedule& schedule) const;
-  Schedule best_schedule(Program program, std::span<const View> inputs);
+  Schedule best_schedule(Program& program, std::span<const View> inputs);
   std::vector<BufferPtr> derived_constants(const Stage& stage, const Schedule& schedule) const;
   PlannedStage make_plan(Position start, const RunValues& values);
   void note_fallbacks(std::vector<NodeFinding> findings);

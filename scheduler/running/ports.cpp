@@ -40,7 +40,7 @@ View planned_view(const Tensor& input, const Backend& device) {
 
 bool bind_input(Port& port, const Tensor& tensor, const View& planned, const BackendPtr& backend) {
   const TensorState& state = Internal::state(tensor);
-  if (from_lowest_element(state.view) != planned) {
+  if (state.view != planned && from_lowest_element(state.view) != planned) {
     bind_input(port, packed_copy(tensor), planned, backend);
     return false;
   }

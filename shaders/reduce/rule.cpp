@@ -16,8 +16,7 @@ ReduceRule::ReduceRule(const ReducePrimitive& reduce, const KernelSpec& spec)
       terms_(spec.inputs[0].size() / spec.output.size()) {}
 
 std::string ReduceRule::name() const {
-  constexpr std::array kNames{"sum", "mean", "product", "min", "max", "argmin", "argmax"};
-  return fmt::format("{}_{}", kNames[static_cast<int>(reduce_.reduction)], type_);
+  return fmt::format("{}_{}", tercet::name_of(reduce_.reduction), type_);
 }
 
 bool ReduceRule::finds_index() const {
