@@ -87,9 +87,10 @@ Tensor share_numpy_array(nb::handle object, bool must_be_writable) {
   if (!PyArray_CheckExact(object.ptr())) return {};
   auto* const array = reinterpret_cast<PyArrayObject*>(object.ptr());
   const DataType type = type_of(array);
-  if (type == DataType::Undefined || !PyArray_ISALIGNED(array) ||
-      (must_be_writable && !PyArray_ISWRITEABLE(array)))
-    return {};
+  if (type == DataType::Undefined || (must_be_writable && !PyArray_ISWRITEABLE(array))) return {};
+  // NumPy's own flag calls every empty array aligned.
+  const auto address = reinterpret_cast<std::uintptr_t>(PyArray_DATA(array));
+  if (address % PyDataType_ALIGNMENT(PyArray_DESCR(array)) != 0) return {};
   const Dims strides(std::span(PyArray_STRIDES(array), PyArray_NDIM(array)));
   const auto is_whole = [&](std::int64_t stride) { return stride % PyArray_ITEMSIZE(array) == 0; };
   const bool is_contiguous = PyArray_IS_C_CONTIGUOUS(array);

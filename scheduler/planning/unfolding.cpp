@@ -211,6 +211,9 @@ class StageUnfolder {
     }
     std::ranges::copy_if(defined_, std::back_inserter(values),
                          [&](int value) { return regions_.is_needed_from(stage_.next, value); });
+    // A loop may take one value twice, whose views must be applied only once.
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
     return values;
   }
 

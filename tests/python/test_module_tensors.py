@@ -58,6 +58,12 @@ def test_awkward_arrays_are_copied_and_left_alone():
         assert_same_bits(tercet.add(array, 0).numpy(), X)
 
 
+def test_an_empty_array_may_lie_at_any_address():
+    scores = np.zeros(0, [("id", "u1"), ("score", "f4")])["score"]
+    assert_same_bits(Tensor(scores).numpy(), scores)
+    assert_same_bits(tercet.neg(scores).numpy(), scores)
+
+
 def test_a_type_is_known_by_its_meaning_and_not_by_its_size():
     assert Tensor(np.ones(2, np.longlong)).dtype == tercet.DataType.Int64
     for dtype in (ml_dtypes.float8_e5m2, ml_dtypes.int4, np.longdouble, "datetime64[s]"):

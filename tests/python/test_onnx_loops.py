@@ -202,6 +202,27 @@ def test_a_broadcast_that_a_body_reads_is_not_stored(tmp_path):
     assert (np.load(tmp_path / "output_0.npy") == -2 * x).all()
 
 
+def test_two_states_may_start_from_one_broadcast_constant():
+    nodes = [
+        node("DequantizeLinear", "q one", "row"),
+        node("Expand", "row shape", "rows"),
+        node("Transpose", "rows", "columns"),
+        node(
+            "Loop",
+            "n _ columns columns",
+            "y z",
+            body=body("i go a b", [node("Add", "a x", "c"), node("Neg", "b", "d")], "go c d"),
+        ),
+    ]
+    weights = {"q": np.int8([1, 2, 3]), "one": np.float32(1), "shape": np.array([3, 3])}
+    feeds = {"x": np.eye(3, dtype="f4"), "n": np.array(1)}
+    model = model_of(nodes, "y z", feeds, weights=weights).SerializeToString()
+    y, z = tercet.InferenceSession(model, device="cpu").run(None, feeds)
+    columns = np.repeat(np.float32([[1], [2], [3]]), 3, 1)
+    assert (y == columns + feeds["x"]).all()
+    assert (z == -columns).all()
+
+
 def test_check_sees_the_work_of_a_body_that_starts_from_constants():
     roots = body("i go s", [node("Sqrt", "s", "t", name="root")], "go t")
     weights = {"n": np.array(2), "first": np.ones(3)}
