@@ -11,7 +11,11 @@ export TERCET_CACHE=off
 
 case "$*" in
   # The software drivers compile sooner with less optimisation: lavapipe in half the time.
-  "") is_full=false && export GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128 POCL_WORK_GROUP_METHOD=loops ;;
+  "")
+    is_full=false
+    export GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128
+    export POCL_WORK_GROUP_METHOD=loops POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable
+    ;;
   --full) is_full=true && export TERCET_FULL_TESTS=1 ;;
   *) die "got '$*', but the only option is --full" ;;
 esac

@@ -13,9 +13,10 @@ namespace {
 using ::testing::ElementsAre;
 
 TERCET_DEVICE_SUITE(Sessions, test_devices());
+TERCET_DEVICE_SUITE(Routes, cpu_and_one_gpu());
 TERCET_DEVICE_SUITE(GpuSessions, test_gpus());
 
-TEST_P(Sessions, DirectCapturedAndImportedGiveTheSameBits) {
+TEST_P(Routes, DirectCapturedAndImportedGiveTheSameBits) {
   // Sums of whole numbers are exact, whatever their order.
   const Tensor filters = round(noise({6, 4, 3}, 1));
   const Tensor projection = round(noise({35, 9}, 2)) / 64;
@@ -59,7 +60,7 @@ TEST_P(Sessions, DirectCapturedAndImportedGiveTheSameBits) {
   }
 }
 
-TEST_P(Sessions, EachElementwiseOperatorGivesTheSameBitsThreeWays) {
+TEST_P(Routes, EachElementwiseOperatorGivesTheSameBitsThreeWays) {
   for (const ElementOpRow& row : element_ops()) {
     if (row.onnx_name.empty()) continue;
     const DataType type = row.types.members().front();

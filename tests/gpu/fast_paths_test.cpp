@@ -12,7 +12,7 @@ namespace {
 using ::testing::HasSubstr;
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuFastPaths);
+TERCET_GPU_SUITE(GpuFastPaths, gpu_apis());
 
 struct Layer {
   std::int64_t inputs;

@@ -17,7 +17,7 @@ using enum Reduction;
 using Op = ElementOp;
 using ::testing::HasSubstr;
 
-TERCET_GPU_SUITE(GpuFusion);
+TERCET_GPU_SUITE(GpuFusion, one_gpu_api());
 
 // Floats whose sums depend on the order of their terms.
 std::uint64_t inexact_numbers(DataType type, Random& random) {

@@ -12,6 +12,7 @@
 #include "core/tensor/handles.hpp"
 #include "shaders/gpu_backend.hpp"
 #include "shaders/limits/mali_limits.hpp"
+#include "support/every_device.hpp"
 #include "support/neon_device.hpp"
 #if TERCET_OPENCL
 #include "cl/opencl_driver.hpp"
@@ -288,6 +289,10 @@ std::vector<std::string> gpu_apis() {
   if (TERCET_OPENCL) apis.emplace_back("opencl");
   if (TERCET_VULKAN) apis.emplace_back("vulkan");
   return apis;
+}
+
+std::vector<std::string> one_gpu_api() {
+  return is_full_run() ? gpu_apis() : std::vector{gpu_apis().back()};
 }
 
 }  // namespace tercet::testing

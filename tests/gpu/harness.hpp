@@ -54,7 +54,7 @@ Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Byte
 /// The back end of neon_device().
 Backend& neon();
 
-/// Each test runs once for each GPU API that was built; the parameter is its name.
+/// Each test runs once for each of its suite's GPU APIs; the parameter is its name.
 class GpuTest : public ::testing::TestWithParam<std::string> {
  protected:
   /// The real driver, with the limits that it has.
@@ -80,10 +80,13 @@ class GpuTest : public ::testing::TestWithParam<std::string> {
 };
 
 std::vector<std::string> gpu_apis();
+/// The last of those, for tests of how the host cuts and fuses work, which is the same for both. A
+/// full run has them all.
+std::vector<std::string> one_gpu_api();
 
-#define TERCET_GPU_SUITE(suite)                                      \
+#define TERCET_GPU_SUITE(suite, apis)                                \
   using suite = ::tercet::testing::GpuTest; /* NOLINT(bugprone-*) */ \
-  INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(gpu_apis()), \
+  INSTANTIATE_TEST_SUITE_P(, suite, ::testing::ValuesIn(apis),       \
                            [](const auto& test) { return test.param; })
 
 inline std::int64_t up_to(std::int64_t most, Random& random) { return 1 + random() % most; }

@@ -11,7 +11,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuImage);
+TERCET_GPU_SUITE(GpuImage, one_gpu_api());
 
 KernelSpec lowered(const Operator& op, const std::vector<View>& inputs) {
   std::vector<TensorInfo> infos(inputs.size());

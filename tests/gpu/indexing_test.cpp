@@ -13,7 +13,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuIndexing);
+TERCET_GPU_SUITE(GpuIndexing, one_gpu_api());
 
 Device as_device(Backend& backend) { return Internal::device({BackendPtr(), &backend}); }
 

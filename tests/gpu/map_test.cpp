@@ -10,7 +10,7 @@ namespace {
 using enum DataType;
 using Op = ElementOp;
 
-TERCET_GPU_SUITE(GpuMap);
+TERCET_GPU_SUITE(GpuMap, gpu_apis());
 
 TEST_P(GpuMap, AnyViewsSurviveSplittingAndLeaveOtherBytesAlone) {
   for (const DataType type : {Uint8, Int16, Int32, Int64}) {

@@ -11,7 +11,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuMove);
+TERCET_GPU_SUITE(GpuMove, gpu_apis());
 
 constexpr TypeSet kMovedTypes = kComplex | TypeSet{Double};
 

@@ -7,7 +7,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuProduct);
+TERCET_GPU_SUITE(GpuProduct, one_gpu_api());
 
 KernelSpec random_convolution(DataType type, Random& random) {
   ConvolutionPrimitive options{.groups = up_to(2, random)};

@@ -7,7 +7,7 @@ namespace {
 using enum DataType;
 using enum Reduction;
 
-TERCET_GPU_SUITE(GpuReduce);
+TERCET_GPU_SUITE(GpuReduce, one_gpu_api());
 
 // Short and long rows, few and many columns, and strides wider than the tiny binding range.
 std::vector<View> one_axis_layouts(DataType type) {

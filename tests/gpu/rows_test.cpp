@@ -9,7 +9,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuRows);
+TERCET_GPU_SUITE(GpuRows, one_gpu_api());
 
 // Rows of a power of two terms: short and long, and with strides wider than the tiny binding range.
 std::vector<View> row_layouts(DataType type) {

@@ -7,7 +7,7 @@ namespace {
 
 using enum DataType;
 
-TERCET_GPU_SUITE(GpuSegments);
+TERCET_GPU_SUITE(GpuSegments, one_gpu_api());
 
 constexpr std::int64_t kEntries = 400;
 constexpr std::int64_t kSegments = 250;

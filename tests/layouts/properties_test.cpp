@@ -38,7 +38,7 @@ class Properties : public DeviceTest {
 
   Random random_;
 };
-INSTANTIATE_TEST_SUITE_P(, Properties, ::testing::ValuesIn(test_devices()),
+INSTANTIATE_TEST_SUITE_P(, Properties, ::testing::ValuesIn(cpu_and_one_gpu()),
                          ::testing::PrintToStringParamName());
 
 // Its constructor checks the arrays.

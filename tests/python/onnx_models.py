@@ -78,7 +78,7 @@ class Cases:
         """Nearly every case is a kernel to compile, so of many cases a GPU gets a sample."""
         if device == "cpu" or IS_FULL_RUN or len(self.names) < 20:
             return self.names
-        return sorted(random.Random(device).sample(self.names, len(self.names) // 2))
+        return sorted(random.Random(device).sample(self.names, len(self.names) // 3))
 
     def expect_to_pass(self, device, *options):
         """With no fallback, against both the expected outputs and NEON's. Options such as `--atol`

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import pytest
 from program import tercet
 
-FILTERS = ["--filter", "exp/float32/*", "--filter", "exp/float64/*"]
+# Without the sizes at limits, which tests/conformance runs.
+FILTERS = [f"--filter=exp/{cases}" for cases in ("float32/dense", "float32/s*", "float64/*")]
 
 
 def test_every_device_is_checked_and_reported(tmp_path):

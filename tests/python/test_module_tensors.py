@@ -10,7 +10,15 @@ import numpy as np
 import pytest
 import scipy.sparse
 import tercet
-from program import ALL_TYPES, BFLOAT16, DEVICES, STRING, assert_same_bits, random_array
+from program import (
+    ALL_TYPES,
+    BFLOAT16,
+    DEVICES,
+    OPERATOR_DEVICES,
+    STRING,
+    assert_same_bits,
+    random_array,
+)
 from tercet import Layout, Tensor
 
 X = np.linspace(0.1, 0.9, 24, dtype="f4").reshape(2, 3, 4)
@@ -83,7 +91,7 @@ def test_memory_lives_as_long_as_any_handle():
     assert alive() is None
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", OPERATOR_DEVICES)
 def test_operators_agree_with_numpy(device):
     t = Tensor(X).to(device)
     for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "floor", "sign", "isnan"):

@@ -15,7 +15,7 @@ DATA = Path(onnx.__file__).parent / "backend/test/data"
 UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split()
 # They expect corners at a fraction of a pixel, where PyTorch and ONNX Runtime have none.
 DEPARTURES = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("cubic", "linear")]
-GPU_SAMPLE = {"opencl": 30, "vulkan": 120}
+GPU_SAMPLE = {"opencl": 15, "vulkan": 80}
 
 
 def not_passed(outcomes):

@@ -106,6 +106,7 @@ def test_a_child_may_be_the_first_to_open_a_gpu(device):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_ctrl_c_ends_a_run_between_kernels(device):
+    size = {"cpu": 768, "opencl": 256, "vulkan": 96}[device]  # Milliseconds for each product.
     run_program(f"""
         def many_products(t):
             for _ in range(3000):
@@ -125,7 +126,7 @@ def test_ctrl_c_ends_a_run_between_kernels(device):
 
         threading.Thread(target=interrupt_once_kernels_run).start()
         try:
-            session.run([np.eye(256 if "{device}" != "cpu" else 768, dtype="f4")])
+            session.run([np.eye({size}, dtype="f4")])
             sys.exit("the run ended by itself")
         except KeyboardInterrupt:
             assert sum(kernel.runs for kernel in tercet.kernel_profile()) < 3000
