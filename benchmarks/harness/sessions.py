@@ -69,6 +69,13 @@ def runner(
     return lambda: run(None, feeds)
 
 
+def expect_as_close(ours: Array, theirs: Array, unquantised: Array) -> None:
+    """A quantised model's roundings drift apart, so it is held to the peer's distance from float32."""
+    np.testing.assert_array_less(
+        np.linalg.norm(ours - unquantised), 1.25 * np.linalg.norm(theirs - unquantised)
+    )
+
+
 def model_folders() -> list[Path]:
     """Those that scripts/models wrote, and any in the folder $TERCET_MODELS."""
     places = (os.environ.get("TERCET_MODELS"), BUILD / "models", BUILD / "benchmarks/models")

@@ -13,6 +13,7 @@ from harness.sessions import (
     RUNTIME_VERSION,
     THREAD_COUNTS,
     Array,
+    expect_as_close,
     load_feeds,
     load_outputs,
     model_folders,
@@ -33,19 +34,14 @@ def is_quantised(model: Path) -> bool:
 
 
 def expect_agreement(folder: Path, ours: list[Array], theirs: list[Array]) -> None:
-    """A quantised model's roundings drift apart, so it is held to the peer's distance from float32.
-
-    That is its data set's, since without VNNI ONNX Runtime's fastest products saturate.
-    """
+    """A quantised model's peer is its data set: without VNNI, ONNX Runtime's products saturate."""
     if not is_quantised(folder / "model.onnx"):
         for mine, other in zip(ours, theirs, strict=True):
             np.testing.assert_allclose(mine, other, rtol=1e-3, atol=1e-4)
         return
     unquantised = load_outputs(folder.with_name(folder.name.rpartition("_")[0]))
     for mine, other, exact in zip(ours, load_outputs(folder), unquantised, strict=True):
-        np.testing.assert_array_less(
-            np.linalg.norm(mine - exact), 1.25 * np.linalg.norm(other - exact)
-        )
+        expect_as_close(mine, other, exact)
 
 
 def multiply_adds(run: Callable[[], object]) -> float:

@@ -18,6 +18,7 @@ from harness.sessions import (
     RUNTIME,
     RUNTIME_VERSION,
     Feeds,
+    expect_as_close,
     feeds_of,
     one_node,
     open_session,
@@ -31,6 +32,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 ROUNDS = 5
 FEATURES, UNITS = 80, 128
+ENCODERS = {name: BUILD / f"models/{name}/model.onnx" for name in ("minilm", "minilm_int8")}
 GATES = {"LSTM": 4, "GRU": 3}
 
 
@@ -83,10 +85,12 @@ def measure(stream: Stream) -> Row:
     for _ in range(ROUNDS):
         sessions = {library: open_session(library, stream.model, 1) for library in costs}
         ours, theirs = (session.run(None, first)[0] for session in sessions.values())
-        tolerance = 0.1 if "int8" in stream.label else 1e-4
-        np.testing.assert_array_less(
-            np.linalg.norm(ours - theirs), tolerance * np.linalg.norm(theirs)
-        )
+        if "int8" in stream.label:
+            expect_as_close(ours, theirs, runner(RUNTIME, ENCODERS["minilm"], first, 1)()[0])
+        else:
+            np.testing.assert_array_less(
+                np.linalg.norm(ours - theirs), 1e-4 * np.linalg.norm(theirs)
+            )
         times = [
             [timed(sessions[library], feeds) for library in (RUNTIME, RUNTIME, OURS, OURS)]
             for feeds in requests
@@ -128,18 +132,17 @@ def measure_call(label: str) -> Row:
 
 
 def tables(wanted: Wanted) -> Iterator[Table]:
-    encoders = {name: BUILD / f"models/{name}/model.onnx" for name in ("minilm", "minilm_int8")}
     layers = {op: recurrent_model(op) for op in GATES}
     text = [
         Stream(f"{name}, {batch} x 4 to 64", model, partial(sentences, batch), range(4, 65, step))
-        for (name, model), (batch, step) in product(encoders.items(), [(1, 1), (8, 4)])
+        for (name, model), (batch, step) in product(ENCODERS.items(), [(1, 1), (8, 4)])
     ]
     speech = [
         Stream(f"{op}, 100 to 2,000", model, frames, range(100, 2001, 50))
         for op, model in layers.items()
     ]
     many = [
-        Stream(name, each, partial(sentences, 1), range(4, 204)) for name, each in encoders.items()
+        Stream(name, each, partial(sentences, 1), range(4, 204)) for name, each in ENCODERS.items()
     ]
     many += [Stream(op, model, frames, range(10, 2001, 10)) for op, model in layers.items()]
     for title, unit, streams, way, least in (
