@@ -40,6 +40,7 @@ if(TERCET_VULKAN)
   add_subdirectory(vulkan)
 endif()
 add_subdirectory(api)
+add_subdirectory(composites)
 add_subdirectory(onnx)
 add_subdirectory(files)
 

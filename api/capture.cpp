@@ -2,8 +2,8 @@
 
 #include "api/layouts/boundary.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/graph.hpp"
-#include "core/graph/tape.hpp"
+#include "core/ir/builder.hpp"
+#include "core/ir/graph.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {
@@ -27,7 +27,7 @@ ValueInfo declare(const CaptureInput& input, std::size_t number) {
   return {name, input.example.type, shape, input.example.layout};
 }
 
-Tensor refuse_to_read(std::span<const TapeEntry> /*entries*/, int /*entry*/) {
+Tensor refuse_to_read(const Program& /*program*/, int /*value*/) {
   reject("a tensor inside Graph::capture has no values to read");
 }
 
@@ -36,32 +36,21 @@ Tensor snapshot(const Tensor& constant) {
   return is_on_cpu ? copy(constant) : constant.to(Device());
 }
 
-// Each entry of the tape becomes the value with its number.
-void add_entries(Tape& tape, GraphState& graph) {
-  std::vector<TapeEntry> entries = tape.close();
-  graph.value_count = static_cast<int>(entries.size());
-  for (int value = 0; value < graph.value_count; ++value) {
-    auto& source = entries[value].source;
-    if (const auto* constant = std::get_if<Tensor>(&source)) {
-      graph.constants.emplace_back(value, *constant);
-    } else if (auto* call = std::get_if<TapeEntry::Call>(&source)) {
-      Tape::Deferred step{std::string(name_of(call->op)),
-                          [op = call->op](const auto& inputs) { return compute(op, inputs); }};
-      if (tape.deferred().contains(value)) step = tape.deferred().at(value);
-      const auto lower = [function = std::move(step.function)](const std::vector<Tensor>& inputs) {
-        return std::vector{function(inputs)};
-      };
-      graph.nodes.push_back({"", std::move(step.name), std::move(call->operands), {value}, lower});
-    } else {
-      graph.input_values.push_back(value);
-    }
+// The shapes that were recorded are only the example's.
+void adopt(Program program, GraphState& graph) {
+  graph.program = std::move(program);
+  for (int value = 0; value < graph.value_count(); ++value) {
+    graph.program.values[value].info = {};
+    if (std::holds_alternative<Value::Input>(graph.program.values[value].source))
+      graph.add_input(value);
   }
+  graph.link_results();
 }
 
 }  // namespace
 
 Graph Graph::capture_list(const ListFunction& function, const std::vector<CaptureInput>& inputs) {
-  const auto tape = std::make_shared<Tape>(refuse_to_read, snapshot);
+  const auto builder = std::make_shared<Builder>(Builder::Host{refuse_to_read}, snapshot);
   auto graph = std::make_shared<GraphState>();
   for (const CaptureInput& input : inputs) {
     const ValueInfo declared = declare(input, graph->inputs.size());
@@ -71,7 +60,7 @@ Graph Graph::capture_list(const ListFunction& function, const std::vector<Captur
     }
     graph->inputs.push_back(declared);
   }
-  const auto boundary = std::make_shared<layouts::BoundaryRecorder>(tape);
+  const auto boundary = std::make_shared<layouts::BoundaryRecorder>(builder);
   const std::vector<Tensor> arguments = boundary->add_inputs(inputs);
   for (std::size_t i = 0; i < arguments.size(); ++i)
     graph->inputs[i].layout_options = arguments[i].info().layout_options;
@@ -79,15 +68,16 @@ Graph Graph::capture_list(const ListFunction& function, const std::vector<Captur
   const bool is_dynamic = std::any_of(inputs.begin(), inputs.end(), [](const CaptureInput& input) {
     return !input.dynamic_axes.empty() || input.example.layout != Layout::Strided;
   });
+  std::vector<Tensor> results;
   for (const Tensor& output : function(arguments)) {
     const std::string name = fmt::format("output_{}", graph->outputs.size());
     if (!output.defined()) reject("capture: {} is undefined", name);
-    graph->output_values.push_back(tape->entry_of(boundary->add_output(output)));
+    results.push_back(boundary->add_output(output));
     graph->outputs.push_back({name, output.type(),
                               is_dynamic ? Dims::filled(output.rank(), kDynamic) : output.shape(),
                               output.layout(), output.info().layout_options});
   }
-  add_entries(*tape, *graph);
+  adopt(builder->finish(results), *graph);
   boundary->finish(*graph);
   return Graph(std::move(graph));
 }

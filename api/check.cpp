@@ -1,7 +1,7 @@
 #include "api/backends.hpp"
 #include "api/session_inputs.hpp"
 #include "core/base/fail.hpp"
-#include "scheduler/planning/findings.hpp"
+#include "scheduler/compiling/findings.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {

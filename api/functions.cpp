@@ -4,7 +4,6 @@
 #include "api/layouts/operators.hpp"
 #include "api/scalars.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/tape.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {
@@ -12,24 +11,20 @@ namespace {
 
 using Either = const TensorOrScalar&;
 
-Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs) {
+Tensor in_any_layout(const Operator& op, std::span<const Tensor> inputs) {
   if (layouts::any_has_layout(inputs)) return layouts::compute_on_arrays(op, inputs);
-  for (const Tensor& input : inputs) {
-    if (!input.defined()) continue;
-    if (const auto& tape = Internal::state(input).tape) return tape->record(op, inputs);
-  }
-  return execute(op, inputs, {}, default_cpu());
+  return record_or_execute(op, inputs, default_cpu());
 }
 
 // compute(), without a vector to allocate.
 Tensor call(const Operator& op, std::initializer_list<Tensor> inputs) {
-  return record_or_execute(op, {inputs.begin(), inputs.size()});
+  return in_any_layout(op, {inputs.begin(), inputs.size()});
 }
 
 }  // namespace
 
 Tensor compute(const Operator& op, const std::vector<Tensor>& inputs) {
-  return record_or_execute(op, inputs);
+  return in_any_layout(op, inputs);
 }
 
 void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
@@ -42,31 +37,6 @@ void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const T
 }
 
 Tensor unary(UnaryOp op, const Tensor& x) { return call(Unary{op}, {x}); }
-Tensor exp(const Tensor& x) { return unary(UnaryOp::Exp, x); }
-Tensor log(const Tensor& x) { return unary(UnaryOp::Log, x); }
-Tensor sqrt(const Tensor& x) { return unary(UnaryOp::Sqrt, x); }
-Tensor recip(const Tensor& x) { return unary(UnaryOp::Recip, x); }
-Tensor abs(const Tensor& x) { return unary(UnaryOp::Abs, x); }
-Tensor neg(const Tensor& x) { return unary(UnaryOp::Neg, x); }
-Tensor sin(const Tensor& x) { return unary(UnaryOp::Sin, x); }
-Tensor cos(const Tensor& x) { return unary(UnaryOp::Cos, x); }
-Tensor tan(const Tensor& x) { return unary(UnaryOp::Tan, x); }
-Tensor sinh(const Tensor& x) { return unary(UnaryOp::Sinh, x); }
-Tensor cosh(const Tensor& x) { return unary(UnaryOp::Cosh, x); }
-Tensor asin(const Tensor& x) { return unary(UnaryOp::Asin, x); }
-Tensor acos(const Tensor& x) { return unary(UnaryOp::Acos, x); }
-Tensor atan(const Tensor& x) { return unary(UnaryOp::Atan, x); }
-Tensor asinh(const Tensor& x) { return unary(UnaryOp::Asinh, x); }
-Tensor acosh(const Tensor& x) { return unary(UnaryOp::Acosh, x); }
-Tensor atanh(const Tensor& x) { return unary(UnaryOp::Atanh, x); }
-Tensor ceil(const Tensor& x) { return unary(UnaryOp::Ceil, x); }
-Tensor floor(const Tensor& x) { return unary(UnaryOp::Floor, x); }
-Tensor erf(const Tensor& x) { return unary(UnaryOp::Erf, x); }
-Tensor logical_not(const Tensor& x) { return unary(UnaryOp::Not, x); }
-Tensor sign(const Tensor& x) { return unary(UnaryOp::Sign, x); }
-Tensor round(const Tensor& x) { return unary(UnaryOp::Round, x); }
-Tensor isinf(const Tensor& x) { return unary(UnaryOp::IsInf, x); }
-Tensor isnan(const Tensor& x) { return unary(UnaryOp::IsNaN, x); }
 
 Tensor relu(const Tensor& x) { return call(Activation{ActivationOp::Relu}, {x}); }
 Tensor sigmoid(const Tensor& x) { return call(Activation{ActivationOp::Sigmoid}, {x}); }
@@ -119,7 +89,7 @@ Tensor cast(const Tensor& x, DataType to) { return call(Cast{to}, {x}); }
 Tensor copy(const Tensor& x) { return call(Copy{}, {x}); }
 Tensor contiguous(const Tensor& x) { return x.is_contiguous() ? x : copy(x); }
 Tensor concat(const std::vector<Tensor>& parts, int axis) {
-  return record_or_execute(Concat{axis}, parts);
+  return in_any_layout(Concat{axis}, parts);
 }
 
 Tensor sum(const Tensor& x, const Dims& axes, bool keepdims) {

@@ -9,10 +9,10 @@
 namespace tercet {
 namespace {
 
-using Value = TensorOrScalar::Value;
+using Operand = TensorOrScalar::Value;
 
 // On both targets long double holds every 64-bit integer and every double exactly.
-long double number_in(const Value& value) {
+long double number_in(const Operand& value) {
   static_assert(std::numeric_limits<long double>::digits >= 64);
   return std::visit(
       []<class T>(const T& number) -> long double {
@@ -43,7 +43,7 @@ Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
   });
 }
 
-DataType shared_type(const Value& a, const Value& b) {
+DataType shared_type(const Operand& a, const Operand& b) {
   if (const auto* tensor = std::get_if<Tensor>(&a)) return tensor->type();
   if (const auto* tensor = std::get_if<Tensor>(&b)) return tensor->type();
   if (std::holds_alternative<double>(a) || std::holds_alternative<double>(b))
@@ -57,7 +57,7 @@ DataType shared_type(const Value& a, const Value& b) {
 std::pair<Tensor, Tensor> as_tensors(std::string_view op, const TensorOrScalar& a,
                                      const TensorOrScalar& b) {
   const DataType type = shared_type(a.value(), b.value());
-  const auto as_tensor = [&](const Value& value) {
+  const auto as_tensor = [&](const Operand& value) {
     if (const auto* tensor = std::get_if<Tensor>(&value)) return *tensor;
     // Beside an undefined tensor, leave it to the operator to complain.
     return type == DataType::Undefined ? Tensor() : scalar_tensor(op, number_in(value), type);

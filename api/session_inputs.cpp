@@ -2,7 +2,7 @@
 
 #include "api/layouts/structure.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/graph.hpp"
+#include "core/ir/graph.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {

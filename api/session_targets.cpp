@@ -67,9 +67,9 @@ Pins resolve_pins(const GraphState& graph, const std::vector<Pin>& pins, const B
   Pins sides;
   for (const Pin& pin : pins) {
     bool is_known = false;
-    for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+    for (int node = 0; node < graph.node_count(); ++node) {
       if (graph.name_of(node) != pin.node) continue;
-      if (graph.nodes[node].role == Node::Role::Repeats)
+      if (graph.node(node).role == Operation::Role::Repeats)
         reject("{} cannot be pinned; pin the nodes of its body", graph.describe(node));
       sides[node] = side_of(pin, device);
       is_known = true;

@@ -6,7 +6,7 @@
 #include "api/backends.hpp"
 #include "api/layouts/structure.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/tape.hpp"
+#include "core/ir/builder.hpp"
 #include "scheduler/direct.hpp"
 #include "tercet/layouts.hpp"
 
@@ -59,14 +59,14 @@ Tensor Tensor::wrap(void* data, const TensorInfo& info, const Dims& byte_strides
 Device Tensor::device() const {
   if (layout() != Layout::Strided) return layouts::values_of(*this).device();
   const TensorState& state = Internal::state(*this);
-  return state.tape ? Device() : Internal::device(state.backend);
+  return state.builder ? Device() : Internal::device(state.backend);
 }
 
 Tensor Tensor::to(const Device& device) const {
-  if (const Composite* composite = Internal::composite(*this))
-    return layouts::compose(composite->structure, composite->values.to(device));
+  if (const StructuredTensor* structured = Internal::structured(*this))
+    return layouts::compose(structured->structure, structured->values.to(device));
   // In a captured function it is the session that places tensors.
-  return Internal::state(*this).tape ? *this : transfer(*this, Internal::backend(device));
+  return Internal::state(*this).builder ? *this : transfer(*this, Internal::backend(device));
 }
 
 std::span<std::byte> Tensor::bytes() const {
@@ -77,7 +77,7 @@ std::span<std::byte> Tensor::bytes() const {
 
 void* Tensor::address() const {
   const TensorState& state = Internal::state(*this);
-  if (state.tape) reject("a tensor inside Graph::capture has no memory");
+  if (state.builder) reject("a tensor inside Graph::capture has no memory");
   if (!state.backend->is_host()) {
     reject("the tensor is on {}; use to_vector(), or move it to the CPU with to()",
            state.backend->info().name);
@@ -98,7 +98,7 @@ Tensor Tensor::readable() const {
   if (layout() == Layout::Jagged) return values().readable();
   if (layout() != Layout::Strided) return to_layout(*this, Layout::Strided).readable();
   const TensorState& state = Internal::state(*this);
-  if (state.tape) return state.tape->read(state.entry);
+  if (state.builder) return state.builder->read(state.value);
   const Tensor host = state.backend->is_host() ? *this : transfer(*this, default_cpu());
   // A copy turns every non-zero byte into 1, which is all that a C++ bool may hold.
   return host.is_contiguous() && type() != DataType::Bool ? host : packed_copy(host);

@@ -21,8 +21,9 @@
 
 namespace tercet {
 
-/// The most that a GPU may ask of a binding's offset.
-inline constexpr std::size_t kOverflowStride = 256;
+/// For each input of a KernelSpec, its values on the host if it is a constant, and else null. They
+/// may be unaligned.
+using HostConstants = std::span<const BufferPtr>;
 
 /// The buffers for one run of a KernelSpec, whose views say where in them the elements lie.
 struct Bindings {
@@ -34,7 +35,9 @@ struct Bindings {
   /// If not null, a GPU kernel that watches for an overflow of float16 sets the word at this
   /// offset.
   BufferPtr overflows{};
-  std::size_t overflow_offset = 0;  ///< A multiple of kOverflowStride.
+  std::size_t overflow_offset = 0;  ///< A multiple of kGpuOffsetAlignment.
+  /// If the routine has packings, what they were made from.
+  HostConstants constants{};
 };
 
 struct KernelTraits {
@@ -73,8 +76,8 @@ struct Packing {
   int input = 0;
   /// With the input's buffer and view, this must decide the packed bytes.
   std::string form;
-  /// Gives a host buffer, from the spec's constants.
-  std::function<BufferPtr()> pack;
+  /// Gives a host buffer.
+  std::function<BufferPtr(HostConstants)> pack;
 };
 
 /// A prepared primitive: kernels to run in order. Most have one; a long reduction has more.

@@ -7,6 +7,7 @@
 #include "core/tensor/handles.hpp"
 #include "onnx/graph/flattening.hpp"
 #include "onnx/graph/node_order.hpp"
+#include "onnx/tensor_proto.hpp"
 #include "onnx/wire/other_formats.hpp"
 
 namespace tercet::onnx {
@@ -43,7 +44,8 @@ void declare(const ValueInfoProto& proto, bool is_input, GraphState& graph) {
   ValueInfo info{std::string(proto.name)};
   std::string lack = why_unsupported([&] { info = declared_info(proto, is_input); });
   if (!lack.empty())
-    graph.nodes.push_back({info.name, is_input ? "input" : "output", {}, {}, {}, std::move(lack)});
+    graph.program.operations.push_back(
+        {.kind = lacking(is_input ? "input" : "output", std::move(lack)), .name = info.name});
   (is_input ? graph.inputs : graph.outputs).push_back(std::move(info));
 }
 
@@ -67,7 +69,7 @@ void add_inputs(const GraphProto& proto, Scope& scope, GraphState& graph) {
     in_context([&] { return "input " + quote(input.name); },
                [&] {
                  declare(input, true, graph);
-                 graph.input_values.push_back(scope.define(input.name));
+                 graph.add_input(scope.define(input.name));
                });
   }
 }
@@ -77,7 +79,7 @@ void add_outputs(const GraphProto& proto, const Scope& scope, GraphState& graph)
     in_context([&] { return "output " + quote(output.name); },
                [&] {
                  declare(output, false, graph);
-                 graph.output_values.push_back(scope.find(output.name));
+                 graph.program.outputs.push_back(scope.find(output.name));
                });
   }
 }

@@ -118,25 +118,6 @@ Tensor TensorProto::copy_of_values() const {
   }
 }
 
-DataType data_type_from(std::int64_t number) {
-  constexpr std::array kNames{
-      "UNDEFINED",      "FLOAT",    "UINT8",        "INT8",           "UINT16",
-      "INT16",          "INT32",    "INT64",        "STRING",         "BOOL",
-      "FLOAT16",        "DOUBLE",   "UINT32",       "UINT64",         "COMPLEX64",
-      "COMPLEX128",     "BFLOAT16", "FLOAT8E4M3FN", "FLOAT8E4M3FNUZ", "FLOAT8E5M2",
-      "FLOAT8E5M2FNUZ", "UINT4",    "INT4",         "FLOAT4E2M1",     "FLOAT8E8M0",
-      "UINT2",          "INT2"};
-  if (number <= 0) fail(ErrorCode::InvalidFile, "the element type is missing or undefined");
-  if (number >= std::ssize(kNames)) {
-    fail(ErrorCode::Unsupported, "element type number {} is not supported", number);
-  }
-  const auto type = static_cast<DataType>(number);
-  if (!kAllTypes.contains(type)) {
-    fail(ErrorCode::Unsupported, "element type {} is not supported", kNames[number]);
-  }
-  return type;
-}
-
 NamedTensor decode_tensor(std::string_view bytes) {
   const TensorProto proto = parse_tensor(bytes);
   return {std::string(proto.name),

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/tensor/types.hpp"
 #include "tercet/session.hpp"
 #include "tercet/tensor.hpp"
 
@@ -37,9 +38,6 @@ struct TensorProto {
 };
 
 TensorProto parse_tensor(std::string_view bytes);
-
-/// Throws Unsupported for a type that Tercet lacks.
-DataType data_type_from(std::int64_t number);
 
 NamedTensor decode_tensor(std::string_view bytes);
 

@@ -6,36 +6,25 @@
 namespace tercet::python {
 namespace {
 
+template <UnaryOp kOp>
+Tensor unary_function(const Tensor& x) {
+  return unary(kOp, x);
+}
+
+template <std::size_t... kLine>
+void bind_unary_ops(nb::module_& m, std::index_sequence<kLine...> /*lines*/) {
+  constexpr const auto& kLines = detail::kUnarySummaries;
+  (def(m, std::string(name_of(Unary{kLines[kLine].first})).c_str(),
+       unary_function<kLines[kLine].first>, "x"_a, kLines[kLine].second),
+   ...);
+}
+
 void bind_unary(nb::module_& m) {
+  bind_unary_ops(m, std::make_index_sequence<detail::kUnarySummaries.size()>());
   const auto add = [&](const char* name, Tensor (*function)(const Tensor&), const char* doc) {
     def(m, name, function, "x"_a, doc);
   };
-  add("exp", exp, "e to the power of x.");
-  add("log", log, "The natural logarithm.");
-  add("sqrt", sqrt, "The square root.");
-  add("recip", recip, "1 / x.");
-  add("abs", abs, "The magnitude, which is real for a complex x.");
-  add("neg", neg, "-x.");
-  add("sin", sin, "The sine.");
-  add("cos", cos, "The cosine.");
-  add("tan", tan, "The tangent.");
-  add("sinh", sinh, "The hyperbolic sine.");
-  add("cosh", cosh, "The hyperbolic cosine.");
   add("tanh", tanh, "The hyperbolic tangent.");
-  add("asin", asin, "The inverse sine.");
-  add("acos", acos, "The inverse cosine.");
-  add("atan", atan, "The inverse tangent.");
-  add("asinh", asinh, "The inverse hyperbolic sine.");
-  add("acosh", acosh, "The inverse hyperbolic cosine.");
-  add("atanh", atanh, "The inverse hyperbolic tangent.");
-  add("ceil", ceil, "Rounds up.");
-  add("floor", floor, "Rounds down.");
-  add("round", round, "Rounds to the nearest, and ties to even.");
-  add("erf", erf, "The error function.");
-  add("sign", sign, "-1, 0 or 1, and NaN for NaN.");
-  add("isinf", isinf, "Whether each element is infinite.");
-  add("isnan", isnan, "Whether each element is NaN.");
-  add("logical_not", logical_not, "Negates bools.");
   add("bitwise_not", bitwise_not, "Flips the bits of integers.");
   add("copy", copy, "The same values, contiguous, in memory of their own.");
   add("contiguous", contiguous, "x if it is contiguous, else a copy.");

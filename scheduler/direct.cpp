@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/fail.hpp"
+#include "core/ir/builder.hpp"
 #include "core/tensor/bad_index.hpp"
 #include "scheduler/recent_calls.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 
 const TensorState& real_state(const Operator& op, const Tensor& tensor) {
   const TensorState& state = Internal::state(tensor);
-  if (state.tape) reject("{}: a tensor inside Graph::capture has no memory to bind", name_of(op));
+  if (state.builder)
+    reject("{}: a tensor inside Graph::capture has no memory to bind", name_of(op));
   return state;
 }
 
@@ -97,9 +99,7 @@ BoundOperator bind_on(const BackendPtr& home, const Operator& op, std::span<cons
   expect_writable(op, target.view);
   Launches launches = lower_operator(op, views_of(op, inputs), target.view);
   for (const auto& [spec, sources] : launches) expect_no_hazard(op, spec, sources, inputs, target);
-  const auto prepare = [&] {
-    return PreparedOperator(home, std::move(launches), {.reason = reason});
-  };
+  const auto prepare = [&] { return PreparedOperator(home, std::move(launches), reason); };
   return {in_context([&] { return name_of(op); }, prepare), std::move(buffers), std::move(output)};
 }
 
@@ -209,6 +209,16 @@ Tensor execute(const Operator& op, std::span<const Tensor> inputs, const Tensor&
   const BackendPtr& home = home_of(op, inputs, output);
   return home->is_host() ? run_and_remember(home, op, inputs, output, result)
                          : run_near_gpu(home, cpu, op, inputs, output, result);
+}
+
+Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs,
+                         const BackendPtr& cpu) {
+  for (const Tensor& input : inputs) {
+    if (!input.defined()) continue;
+    if (const auto& builder = Internal::state(input).builder)
+      return builder->record(SymbolicOperator(op), inputs);
+  }
+  return execute(op, inputs, {}, cpu);
 }
 
 Tensor packed_copy(const Tensor& tensor) {

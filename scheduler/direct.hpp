@@ -14,6 +14,9 @@ namespace tercet {
 Tensor execute(const Operator& op, std::span<const Tensor> inputs, const Tensor& output,
                const BackendPtr& cpu);
 
+/// execute(), unless an input is symbolic. The operator is then recorded by that input's builder.
+Tensor record_or_execute(const Operator& op, std::span<const Tensor> inputs, const BackendPtr& cpu);
+
 /// A contiguous copy of a real tensor, on its device.
 Tensor packed_copy(const Tensor& tensor);
 

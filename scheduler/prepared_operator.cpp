@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "core/base/forks.hpp"
-#include "core/graph/graph.hpp"
+#include "core/ir/graph.hpp"
 #include "core/kernels/kernel_steps.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "scheduler/work.hpp"
@@ -37,8 +37,8 @@ Status device_support(const Backend& backend, std::span<const View> inputs, cons
   return {};
 }
 
-PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches, Provenance provenance)
-    : backend_(std::move(backend)), provenance_(std::move(provenance)) {
+PreparedOperator::PreparedOperator(BackendPtr backend, Launches launches, std::string reason)
+    : backend_(std::move(backend)), reason_(std::move(reason)) {
   parts_.reserve(launches.size());
   for (Launch& launch : launches) {
     parts_.push_back(
@@ -61,37 +61,42 @@ void PreparedOperator::run(std::span<const BufferPtr> inputs, const BufferPtr& o
   for (const Part& part : parts_) run(part, bind(part, inputs, output));
 }
 
-void PreparedOperator::run(const Part& part, const Bindings& bindings) const {
+void PreparedOperator::run(const Part& part, const Bindings& bindings,
+                           const Provenance* task) const {
   for (std::size_t kernel = 0; kernel < part.routine.kernels.size(); ++kernel) {
-    const trace::Span span = traced(part, kernel);
+    const trace::Span span = traced(part, kernel, 1, task);
     run_kernel(*part.routine.kernels[kernel], bindings, backend_->info().threads);
   }
 }
 
-trace::Span PreparedOperator::traced(const Part& part, std::size_t kernel, double share) const {
+trace::Span PreparedOperator::traced(const Part& part, std::size_t kernel, double share,
+                                     const Provenance* task) const {
   if (!trace::is_on()) return {trace::Category::Kernel, nullptr};
   // A GPU's back end records the kernel itself, once it knows the times.
   return {backend_->is_host() ? trace::Category::Kernel : trace::Category::Submit,
-          label_of(part, kernel), share};
+          label_of(part, kernel, task), share};
 }
 
-trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel) const {
+trace::LabelPtr PreparedOperator::label_of(const Part& part, std::size_t kernel,
+                                           const Provenance* task) const {
   const std::scoped_lock lock(fork_safe_mutex());  // One for all, so that an operator can move.
-  part.labels.resize(part.routine.kernels.size());
-  trace::LabelPtr& label = part.labels[kernel];
+  std::vector<trace::LabelPtr>& labels = part.labels[task];
+  labels.resize(part.routine.kernels.size());
+  trace::LabelPtr& label = labels[kernel];
   if (label) return label;
   const Work work =
       kernel == 0 ? work_of(part.spec) : Work{static_cast<double>(part.routine.workspace_bytes), 0};
+  const Provenance provenance = task != nullptr ? *task : Provenance{.reason = reason_};
   std::vector<std::string> nodes;
-  nodes.reserve(provenance_.nodes.size());
-  for (const int node : provenance_.nodes) nodes.push_back(provenance_.graph->name_of(node));
+  nodes.reserve(provenance.nodes.size());
+  for (const int node : provenance.nodes) nodes.push_back(provenance.graph->name_of(node));
   label = std::make_shared<const trace::Label>(trace::Label{
       .name = part.routine.kernels[kernel]->traits().name,
       .device = backend_->info().name,
       .bytes = work.bytes,
       .flops = work.flops,
       .nodes = std::move(nodes),
-      .reason = provenance_.reason.empty() ? "its inputs are on this device" : provenance_.reason,
+      .reason = provenance.reason.empty() ? "its inputs are on this device" : provenance.reason,
       .shapes = shapes_of(part.spec),
       .steps = name_of(steps_of(part.spec))});
   return label;

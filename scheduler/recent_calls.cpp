@@ -12,11 +12,11 @@ constexpr std::size_t kMostInputs = 8;
 constexpr std::int64_t kMostElements = std::int64_t{1} << 16;
 
 // All of a tensor but its memory. The default is that of an undefined one.
-struct Signature {
+struct TensorForm {
   View view{};
   BackendPtr backend{};
 
-  static Signature of(const Tensor& tensor) {
+  static TensorForm of(const Tensor& tensor) {
     if (!tensor.defined()) return {};
     return {Internal::state(tensor).view, Internal::state(tensor).backend};
   }
@@ -24,14 +24,14 @@ struct Signature {
   bool matches(const Tensor& tensor) const {
     if (!tensor.defined()) return !backend;
     const TensorState& state = Internal::state(tensor);
-    return !state.tape && state.backend == backend && state.view == view;
+    return !state.builder && state.backend == backend && state.view == view;
   }
 };
 
 struct Entry {
   Operator op;
-  std::vector<Signature> inputs;
-  Signature output;
+  std::vector<TensorForm> inputs;
+  TensorForm output;
   PreparedCall call;
 };
 
@@ -56,7 +56,7 @@ const PreparedCall* find_recent_call(const Operator& op, std::span<const Tensor>
   const auto found = std::find_if(entries.begin(), entries.end(), [&](const Entry& entry) {
     return entry.op == op && entry.output.matches(output) &&
            std::equal(entry.inputs.begin(), entry.inputs.end(), inputs.begin(), inputs.end(),
-                      std::mem_fn(&Signature::matches));
+                      std::mem_fn(&TensorForm::matches));
   });
   if (found == entries.end()) return nullptr;
   entries.splice(entries.begin(), entries, found);
@@ -70,10 +70,10 @@ void remember_call(const Operator& op, std::span<const Tensor> inputs, const Ten
       std::any_of(inputs.begin(), inputs.end(), is_large)) {
     return;
   }
-  std::vector<Signature> signatures(inputs.size());
-  std::transform(inputs.begin(), inputs.end(), signatures.begin(), Signature::of);
+  std::vector<TensorForm> forms(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), forms.begin(), TensorForm::of);
   std::list<Entry>& entries = latest_first();
-  entries.push_front({op, std::move(signatures), Signature::of(output), std::move(call)});
+  entries.push_front({op, std::move(forms), TensorForm::of(output), std::move(call)});
   if (entries.size() > kMostCalls) entries.pop_back();
 }
 

@@ -321,7 +321,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
       job_seconds_ += piece.seconds;
       ++counters_.dispatches;
     }
-    index_checks_.note_written(*buffers.output);
+    index_checks_.note_written(*whole_of(buffers.output));
   }
 
   // Fills in `bindings_`, and returns the ticket of the status among them, if there is one.
@@ -329,7 +329,7 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
     std::uint32_t ticket = 0;
     for (const auto& [slot, offset, bytes] : piece.bindings) {
       if (slot == shaders::kStatusSlot) {
-        const shaders::StatusBuffer& status = index_checks_.status_for(buffers.output);
+        const shaders::StatusBuffer& status = index_checks_.status_for(whole_of(buffers.output));
         bindings_.push_back({status.buffer, offset, bytes});
         ticket = status.ticket;
       } else if (slot == shaders::kOverflowSlot) {
@@ -337,8 +337,10 @@ class GpuBackend final : public Backend, public BadIndexKeeper {
         bindings_.push_back({buffers.overflows ? buffers.overflows : unread_overflows_,
                              buffers.overflow_offset, bytes});
       } else {
-        bindings_.push_back({buffer_in(buffers, table, slot), offset, bytes,
-                             slot == shaders::kOutputSlot, shaders::is_only_read(slot)});
+        const BufferPtr& buffer = buffer_in(buffers, table, slot);
+        const BufferSlice* slice = buffer->as_slice();
+        bindings_.push_back({whole_of(buffer), offset + (slice != nullptr ? slice->offset() : 0),
+                             bytes, slot == shaders::kOutputSlot, shaders::is_only_read(slot)});
       }
     }
     return ticket;

@@ -33,7 +33,7 @@ endforeach()
 
 # Under qemu these only make cases and read files, which takes less time than optimising them.
 if(CMAKE_CROSSCOMPILING)
-  foreach(target tercet_conformance tercet_files tercet_onnx)
+  foreach(target tercet_composites tercet_conformance tercet_files tercet_onnx)
     target_compile_options(${target} PRIVATE ${TERCET_TEST_OPTIMISATION})
   endforeach()
 endif()

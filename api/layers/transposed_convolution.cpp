@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "api/by_shape.hpp"
+#include "api/shapes.hpp"
 #include "core/base/fail.hpp"
 #include "core/tensor/types.hpp"
 #include "tercet/layers.hpp"
@@ -20,8 +20,8 @@ constexpr std::int64_t kMostSetting = std::numeric_limits<std::int32_t>::max();
 // Whole strides are computed, and then cropped. This bounds what an absurd stride could waste.
 constexpr std::int64_t kMostSparePhases = 1024;
 
-std::int64_t divide_down(std::int64_t value, std::int64_t divisor) {
-  return value / divisor - (value % divisor < 0 ? 1 : 0);
+Extent divide_down(Extent value, std::int64_t divisor) {
+  return (value < 0 ? value - (divisor - 1) : value) / divisor;
 }
 
 // Neighbouring phases. Each takes `taps` taps, the first phase from `first_tap` on, the next from
@@ -33,14 +33,12 @@ struct Phases {
 };
 
 struct Axis {
-  std::int64_t outputs() const { return span() - pad_begin - pad_end; }
-  std::int64_t span() const { return (input - 1) * stride + (taps - 1) * dilation + 1; }
+  Extent outputs() const { return span() - pad_begin - pad_end; }
+  Extent span() const { return (input - 1) * stride + (taps - 1) * dilation + 1; }
 
   // The strides that the output overlaps.
-  std::int64_t first_step() const { return divide_down(pad_begin, stride); }
-  std::int64_t steps() const {
-    return divide_down(pad_begin + outputs() - 1, stride) + 1 - first_step();
-  }
+  Extent first_step() const { return divide_down(pad_begin, stride); }
+  Extent steps() const { return divide_down(pad_begin + outputs() - 1, stride) + 1 - first_step(); }
 
   // Between the taps of one phase, and between the inputs that they read.
   std::int64_t tap_step() const { return stride / std::gcd(stride, dilation); }
@@ -48,7 +46,7 @@ struct Axis {
 
   std::vector<Phases> phases() const;
 
-  std::int64_t input;
+  Extent input;
   std::int64_t taps;
   std::int64_t stride;
   std::int64_t dilation;
@@ -88,7 +86,7 @@ void check_operands(const Tensor& x, const Tensor& weights, const Tensor& bias,
     reject("x has shape {} and weights have shape {}; they must share a rank of 3 to 5", x.shape(),
            weights.shape());
   }
-  const std::int64_t channels = x.shape()[1];
+  const std::int64_t channels = shape_of(x)[1].pinned();
   if (weights.shape()[0] != channels) {
     reject("weights have shape {}, but x has {} channels", weights.shape(), channels);
   }
@@ -113,14 +111,14 @@ Axis axis_of(const Tensor& x, const Tensor& weights, const TransposedConvolution
     }
     return values[index];
   };
-  Axis axis{x.shape()[kSpatialStart + index],
+  Axis axis{shape_of(x)[kSpatialStart + index],
             weights.shape()[kSpatialStart + index],
             setting("strides", options.strides, 1),
             setting("dilations", options.dilations, 1),
             setting("pads_begin", options.pads_begin, -kMostSetting),
             setting("pads_end", options.pads_end, -kMostSetting) -
                 setting("output_padding", options.output_padding, 0)};
-  if (std::min(axis.input, axis.taps) < 1 || std::max(axis.input, axis.taps) > kMostSetting) {
+  if (axis.input < 1 || axis.taps < 1 || axis.input > kMostSetting || axis.taps > kMostSetting) {
     reject("on spatial axis {}, x has extent {} and the kernel {}; each must be from 1 to {}",
            index, axis.input, axis.taps, kMostSetting);
   }
@@ -163,7 +161,7 @@ class Transposer {
              const TransposedConvolution& options)
       : whole_{x, outputs_first(weights, options.groups), {.groups = options.groups}, {}},
         bias_(std::move(bias)),
-        images_(x.shape()[0]),
+        images_(shape_of(x)[0]),
         channels_(whole_.weights.shape()[0]) {
     for (int index = 0; index + kSpatialStart < x.rank(); ++index) {
       axes_.push_back(axis_of(x, weights, options, index));
@@ -173,7 +171,7 @@ class Transposer {
   Tensor result() const {
     const int rank = static_cast<int>(axes_.size());
     Dims order{0, 1};
-    Dims shape{images_, channels_};
+    Shape shape{images_, channels_};
     for (int index = 0; index < rank; ++index) {
       order.push_back(kSpatialStart + rank + index);
       order.push_back(kSpatialStart + index);
@@ -182,16 +180,16 @@ class Transposer {
     Tensor y = reshape(copy(transpose(by_phase(whole_), order)), shape);
     for (int index = 0; index < rank; ++index) {
       const Axis& axis = axes_[index];
-      const std::int64_t first = axis.pad_begin - axis.first_step() * axis.stride;
+      const Extent first = axis.pad_begin - axis.first_step() * axis.stride;
       y = slice(y, kSpatialStart + index, first, first + axis.outputs());
     }
-    return y.shape() == shape ? y : copy(y);
+    return shape_of(y) == shape ? y : copy(y);
   }
 
  private:
   // [N, M, phases..., steps...], with all the phases of the axes that `phases` lacks.
-  Dims shape_for(const Dims& phases) const {
-    Dims shape{images_, channels_};
+  Shape shape_for(const Dims& phases) const {
+    Shape shape{images_, channels_};
     for (int index = 0; index < std::ssize(axes_); ++index) {
       shape.push_back(index < phases.size() ? phases[index] : axes_[index].stride);
     }
@@ -222,7 +220,7 @@ class Transposer {
   }
 
   // The bias, or zero, along one axis of `shape`.
-  Tensor bias_as(const Dims& shape, int axis) const {
+  Tensor bias_as(const Shape& shape, int axis) const {
     if (!bias_.defined()) {
       return expand(cast(Tensor::from({0.0F}, {}), whole_.x.type()).to(whole_.x.device()), shape);
     }
@@ -248,34 +246,52 @@ class Transposer {
 
   void choose_inputs(Part& part, int index, const Phases& phases) const {
     const Axis& axis = axes_[index];
-    const std::int64_t last =
+    const Extent last =
         axis.first_step() + axis.steps() - 1 - phases.first_tap * axis.dilation / axis.stride;
-    const std::int64_t span = axis.steps() + (phases.taps - 1) * axis.input_step();
-    const std::int64_t first = last + 1 - span;
-    const std::int64_t begin = std::clamp<std::int64_t>(first, 0, axis.input);
-    const std::int64_t end = std::clamp<std::int64_t>(last + 1, 0, axis.input);
+    const Extent span = axis.steps() + (phases.taps - 1) * axis.input_step();
+    const Extent first = last + 1 - span;
+    const Extent begin = std::clamp<Extent>(first, 0, axis.input);
+    const Extent end = std::clamp<Extent>(last + 1, 0, axis.input);
     part.x = slice(part.x, kSpatialStart + index, begin, end);
     part.options.dilations.push_back(axis.input_step());
-    part.options.pads_begin.push_back(std::clamp<std::int64_t>(-first, 0, span));
-    part.options.pads_end.push_back(span - (end - begin) - part.options.pads_begin.back());
+    part.options.pads_begin.push_back(std::clamp<Extent>(-first, 0, span).pinned());
+    part.options.pads_end.push_back(
+        (span - (end - begin) - part.options.pads_begin.back()).pinned());
   }
 
   Part whole_;
   Tensor bias_;
-  std::int64_t images_;
+  Extent images_;
   std::int64_t channels_;
   std::vector<Axis> axes_;
 };
+
+Tensor decompose_transposed_convolution(AttributeReader& attributes, const Inputs& in) {
+  const TransposedConvolution options{
+      attributes.dims("strides"),        attributes.dims("dilations"),
+      attributes.dims("pads_begin"),     attributes.dims("pads_end"),
+      attributes.dims("output_padding"), required(attributes.integer("groups"), "groups")};
+  return in_context([] { return "transposed_convolution"; },
+                    [&] {
+                      check_operands(in[0], in[1], in[2], options.groups);
+                      return Transposer(in[0], in[1], in[2], options).result();
+                    });
+}
 
 }  // namespace
 
 Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tensor& bias,
                               const TransposedConvolution& options) {
-  return layer_by_shape("transposed_convolution", {x, weights, bias},
-                        [options](const std::vector<Tensor>& in) {
-                          check_operands(in[0], in[1], in[2], options.groups);
-                          return Transposer(in[0], in[1], in[2], options).result();
-                        });
+  static const Definition definition =
+      definition_by<decompose_transposed_convolution>("transposed_convolution");
+  return compute_composite(definition,
+                           {{"strides", as_list(options.strides)},
+                            {"dilations", as_list(options.dilations)},
+                            {"pads_begin", as_list(options.pads_begin)},
+                            {"pads_end", as_list(options.pads_end)},
+                            {"output_padding", as_list(options.output_padding)},
+                            {"groups", options.groups}},
+                           {x, weights, bias});
 }
 
 }  // namespace tercet

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "api/by_shape.hpp"
+#include "api/shapes.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet::layouts {
@@ -13,12 +13,16 @@ using Arrays = std::vector<Tensor>;
 
 /// x with `middle`, in which one extent may be -1, between its first and last so many axes.
 Tensor regrouped(const Tensor& x, int first, const Dims& middle, int last = 0);
+/// The same within a decomposition, which may have symbolic extents.
+Tensor with_middle(const Tensor& x, int first, const Shape& middle, int last = 0);
+
+Shape joined_shapes(Shape first, const Shape& second);
 
 /// x, for a caller that builds on the extents of its axes [from, to). A captured graph then refuses
 /// other extents there.
 Tensor with_fixed_axes(const Tensor& x, int from, int to);
 
-/// A CPU tensor, where an operator can use it with `other`: on its device, or its tape.
+/// A CPU tensor, where an operator can use it with `other`: on its device, or its builder.
 Tensor beside(const Tensor& other, const Tensor& constant);
 
 /// 0, step, 2 * step, ... on the CPU.

@@ -5,7 +5,7 @@
 #include "api/layouts/arrays.hpp"
 #include "api/layouts/construction.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/tape.hpp"
+#include "core/ir/builder.hpp"
 #include "core/operators/families.hpp"
 #include "tercet/layouts.hpp"
 
@@ -64,10 +64,10 @@ bool is_strided(const ValueInfo& info) { return info.layout == Layout::Strided; 
 }  // namespace
 
 Tensor BoundaryRecorder::add_array(const TensorInfo& info) {
-  const std::shared_ptr<Tape> tape = tape_.lock();
-  if (!tape) reject("a tensor from inside Graph::capture was used after the capture ended");
+  const std::shared_ptr<Builder> builder = builder_.lock();
+  if (!builder) reject("a tensor from inside Graph::capture was used after the capture ended");
   arrays_.push_back(info);
-  return tape->add_input(static_cast<int>(arrays_.size()) - 1, info);
+  return builder->add_input(static_cast<int>(arrays_.size()) - 1, symbolic(info));
 }
 
 Tensor BoundaryRecorder::add_input(const CaptureInput& input, std::size_t number) {
@@ -79,7 +79,7 @@ Tensor BoundaryRecorder::add_input(const CaptureInput& input, std::size_t number
   if (info.layout != Layout::Mkldnn) {
     input_of_step_[static_cast<int>(steps_.size())] = number;
     const auto own = [number](const Run& run) {
-      return Derived{composite_of(run.inputs[number]).structure};
+      return Derived{structured_of(run.inputs[number]).structure};
     };
     structure = record({structure}, own).structure;
   }
@@ -124,12 +124,12 @@ Derived BoundaryRecorder::record(const Derived& example, Step step) {
 }
 
 Tensor BoundaryRecorder::add_output(const Tensor& output) {
-  const Composite* composite = Internal::composite(output);
-  const bool varies = composite != nullptr && composite->structure->is_symbolic();
-  output_steps_.push_back(varies ? composite->structure->step() : -1);
-  constant_outputs_.push_back(composite != nullptr && !varies ? snapshot_of(*composite->structure)
-                                                              : nullptr);
-  return composite != nullptr ? composite->values : output;
+  const StructuredTensor* structured = Internal::structured(output);
+  const bool varies = structured != nullptr && structured->structure->is_symbolic();
+  output_steps_.push_back(varies ? structured->structure->step() : -1);
+  constant_outputs_.push_back(structured != nullptr && !varies ? snapshot_of(*structured->structure)
+                                                               : nullptr);
+  return structured != nullptr ? structured->values : output;
 }
 
 void BoundaryRecorder::finish(GraphState& graph) const {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "api/layouts/structure.hpp"
-#include "core/graph/graph.hpp"
+#include "core/ir/graph.hpp"
 
 namespace tercet::layouts {
 
@@ -23,7 +23,7 @@ class BoundaryRecorder : public std::enable_shared_from_this<BoundaryRecorder> {
  public:
   using Step = std::function<Derived(const Run&)>;
 
-  explicit BoundaryRecorder(const std::shared_ptr<Tape>& tape) : tape_(tape) {}
+  explicit BoundaryRecorder(const std::shared_ptr<Builder>& builder) : builder_(builder) {}
 
   /// A symbolic tensor for each of the function's inputs. Call it first, and once.
   std::vector<Tensor> add_inputs(const std::vector<CaptureInput>& inputs);
@@ -36,7 +36,7 @@ class BoundaryRecorder : public std::enable_shared_from_this<BoundaryRecorder> {
   void expect_sorted(int step);
   void expect_same(const Structure& a, const Structure& b);
 
-  /// Returns what the tape has of an output: itself, or its values.
+  /// Returns what the builder has of an output: itself, or its values.
   Tensor add_output(const Tensor& output);
 
   /// Puts the boundary in front of `graph`, if it needs one.
@@ -46,7 +46,7 @@ class BoundaryRecorder : public std::enable_shared_from_this<BoundaryRecorder> {
   Tensor add_input(const CaptureInput& input, std::size_t number);
   Tensor add_array(const TensorInfo& info);
 
-  std::weak_ptr<Tape> tape_;
+  std::weak_ptr<Builder> builder_;
   std::vector<TensorInfo> arrays_;  // The inputs that the nodes see.
   std::vector<Step> steps_;
   std::map<int, std::size_t> input_of_step_;

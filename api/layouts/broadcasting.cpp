@@ -17,35 +17,46 @@ void expect_to_broadcast(const Dims& shape, const TensorInfo& model) {
   if (!fits) reject("shape {} does not broadcast to {}", shape, model);
 }
 
+Tensor arrange_in_lanes(AttributeReader& attributes, const Inputs& in) {
+  const std::int64_t channels = required(attributes.integer("channels"), "channels");
+  if (shape_of(in[0])[1] == 1) return unsqueeze(in[0], {-1});
+  if (shape_of(in[0])[1] != channels)
+    reject("shape {} does not broadcast to {} channels", in[0].shape(), channels);
+  return in_blocks_of_channels(in[0], required(attributes.integer("block"), "block"));
+}
+
 Tensor in_lanes(const Tensor& aligned, const Pattern& pattern) {
-  const auto arrange = [channels = pattern.shape[0], width = pattern.block[0]](const Arrays& in) {
-    if (in[0].shape()[1] == 1) return unsqueeze(in[0], {-1});
-    if (in[0].shape()[1] != channels)
-      reject("shape {} does not broadcast to {} channels", in[0].shape(), channels);
-    return in_blocks_of_channels(in[0], width);
-  };
-  return by_shape("broadcast", {aligned}, arrange);
+  static const Definition definition = definition_by<arrange_in_lanes>("broadcast");
+  return compute_composite(
+      definition, {{"channels", pattern.shape[0]}, {"block", pattern.block[0]}}, {aligned});
+}
+
+// A second input is the offsets of a jagged tensor, whose rows they count.
+Tensor arrange_as_table(AttributeReader& attributes, const Inputs& in) {
+  const Dims extents = attributes.dims("extents");
+  const AxisSet varying(required(attributes.integer("varying"), "varying"));
+  Shape shape = shape_of(in[0]);
+  Dims others;
+  for (int axis = 0; axis < extents.size(); ++axis) {
+    const Extent extent = in.size() > 1 && axis == 0 ? count_of(in[1]) - 1 : extents[axis];
+    const Extent wanted = !varying[axis] ? 1 : extent == kRagged ? shape[axis] : extent;
+    if (shape[axis] != 1 && shape[axis] != wanted)
+      reject("shape {} must have extent {} on axis {}", in[0].shape(), wanted, axis);
+    shape[axis] = wanted;
+    if (!varying[axis]) others.push_back(axis);
+  }
+  const Tensor whole = expand(in[0], shape);
+  return others.empty() ? whole : squeeze(whole, others);
 }
 
 // The axes in `varying` with the model's extents, and then the dense ones.
 Tensor table_of(const Tensor& aligned, const Tensor& model, AxisSet varying) {
+  static const Definition definition = definition_by<arrange_as_table>("broadcast");
   const bool counts_rows = model.layout() == Layout::Jagged && varying[0];
-  const auto arrange = [=, extents = pattern_of(model).shape](const Arrays& in) {
-    Dims shape = in[0].shape();
-    Dims others;
-    for (int axis = 0; axis < extents.size(); ++axis) {
-      const std::int64_t extent = counts_rows && axis == 0 ? in[1].size() - 1 : extents[axis];
-      const std::int64_t wanted = !varying[axis] ? 1 : extent == kRagged ? shape[axis] : extent;
-      if (shape[axis] != 1 && shape[axis] != wanted)
-        reject("shape {} must have extent {} on axis {}", in[0].shape(), wanted, axis);
-      shape[axis] = wanted;
-      if (!varying[axis]) others.push_back(axis);
-    }
-    const Tensor whole = expand(in[0], shape);
-    return others.empty() ? whole : squeeze(whole, others);
-  };
-  return by_shape("broadcast", counts_rows ? Arrays{aligned, model.offsets()} : Arrays{aligned},
-                  arrange);
+  return compute_composite(definition,
+                           {{"extents", as_list(pattern_of(model).shape)},
+                            {"varying", static_cast<std::int64_t>(varying.to_ulong())}},
+                           counts_rows ? Arrays{aligned, model.offsets()} : Arrays{aligned});
 }
 
 }  // namespace

@@ -64,6 +64,14 @@ void expect_zero_padding(const Tensor& values, std::int64_t channels) {
   }
 }
 
+Tensor check_leading_axes(AttributeReader& attributes, const Inputs& in) {
+  const auto leading = static_cast<int>(required(attributes.integer("leading"), "leading"));
+  const Shape wanted = shape_of(in[1]).slice(0, leading);
+  if (shape_of(in[0]).slice(0, leading) != wanted)
+    reject("values has shape {}; it must start with {}", in[0].shape(), wanted);
+  return in[0];
+}
+
 Tensor with_other_values(const Tensor& x, const Tensor& values) {
   composed_like(x, values);  // Checks the ranks.
   if (x.layout() == Layout::Mkldnn) {
@@ -71,13 +79,10 @@ Tensor with_other_values(const Tensor& x, const Tensor& values) {
     return composed_like(
         x, with_fixed_axes(with_fixed_axes(values, 1, 2), values.rank() - 1, values.rank()));
   }
-  const auto fitting = [leading = pattern_of(x).value_axes().size()](const Arrays& in) {
-    const Dims wanted = in[1].shape().slice(0, leading);
-    if (in[0].shape().slice(0, leading) != wanted)
-      reject("values has shape {}; it must start with {}", in[0].shape(), wanted);
-    return in[0];
-  };
-  return composed_like(x, by_shape("with_values", {values, x.values()}, fitting));
+  static const Definition definition = definition_by<check_leading_axes>("with_values");
+  return composed_like(
+      x, compute_composite(definition, {{"leading", pattern_of(x).value_axes().size()}},
+                           {values, x.values()}));
 }
 
 }  // namespace
@@ -100,14 +105,14 @@ Pattern sparse_pattern(Layout layout, const Dims& shape, int dense_rank, const D
   const Dims matrix = sparse.slice(sparse.size() - 2, sparse.size());
   if (matrix[0] % block[0] != 0 || matrix[1] % block[1] != 0)
     reject("blocks of {} do not divide matrices of {}", block, matrix);
-  check_info({DataType::Bool, block});
+  check_info(TensorInfo{DataType::Bool, block});
   return {layout, sparse, block};
 }
 
 Pattern channel_pattern(const Dims& shape, const Dims& block) {
   if (shape.size() < 2 || shape.size() == kMaxRank)
     reject("shape {} is not [N, C, ...] with fewer than {} axes, as Mkldnn needs", shape, kMaxRank);
-  check_info({DataType::Bool, shape});
+  check_info(TensorInfo{DataType::Bool, shape});
   if (block != Dims{4} && block != Dims{8} && block != Dims{16})
     reject("block is {}; for Mkldnn it must be [4], [8] or [16]", block);
   return {Layout::Mkldnn, {shape[1]}, block};

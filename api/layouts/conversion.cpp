@@ -174,12 +174,30 @@ Tensor unpadded_rows(const Tensor& padded, const Tensor& offsets) {
   return compose(structure, gather_nd(with_fixed_axes(padded, 0, 1), places));
 }
 
+// The inputs are the entries and their places.
+Tensor scatter_entries(AttributeReader& attributes, const Inputs& in) {
+  const Dims grid = attributes.dims("grid");
+  const Shape each = shape_of(in[0]).slice(1, in[0].rank());
+  Tensor filled =
+      scatter_nd(expand(beside(in[0], required(attributes.tensor("filling"), "filling")),
+                        joined_shapes(grid, each)),
+                 in[1], in[0]);
+  if (!attributes.flag("in_blocks", false)) return filled;
+  const Tensor interleaved = with_axis_moved(filled, grid.size(), grid.size() - 1);
+  return contiguous(
+      reshape(interleaved, joined_shapes(attributes.dims("shape"), each.slice(2, each.size()))));
+}
+
+Tensor expand_like_second(AttributeReader& /*attributes*/, const Inputs& in) {
+  return contiguous(expand(in[0], shape_of(in[1])));
+}
+
 Tensor stored_like(const Tensor& x, const Tensor& model) {
   Internal::state(x);
   if (model.defined() && model.layout() == Layout::Strided) return x;
-  const auto in_full = [](const Arrays& in) { return contiguous(expand(in[0], in[1].shape())); };
+  static const Definition definition = definition_by<expand_like_second>("to_layout_of");
   return with_zero_padding(
-      model, by_shape("to_layout_of", {elements_at(x, model), values_of(model)}, in_full));
+      model, compute_composite(definition, {}, {elements_at(x, model), values_of(model)}));
 }
 
 }  // namespace
@@ -199,7 +217,7 @@ Tensor shaped_values(const Pattern& pattern, const Tensor& elements) {
 }
 
 Tensor in_blocks_of_channels(const Tensor& x, std::int64_t width) {
-  const std::int64_t missing = (width - x.shape()[1] % width) % width;
+  const std::int64_t missing = (width - shape_of(x)[1].pinned() % width) % width;
   const Tensor whole = missing == 0 ? x : extended(x, 1, missing);
   return with_axis_moved(regrouped(whole, 1, {-1, width}, x.rank() - 2), 2, x.rank());
 }
@@ -211,15 +229,13 @@ Tensor sparse_to_strided(const Tensor& x, std::int64_t rest) {
   if (pattern.rank() == 0) return squeeze(slice(extended(entries, 0, 1, filling), 0, 0, 1), {0});
   const Tensor places =
       coordinates_of(structure_of(x), axes_between(0, pattern.rank()), true, entries);
-  const auto fill = [filling, shape = pattern.shape, grid = pattern.shape_in_blocks(),
-                     in_blocks = has_blocks(x.layout())](const Arrays& in) {
-    const Dims each = in[0].shape().slice(1, in[0].rank());
-    Tensor filled = scatter_nd(expand(beside(in[0], filling), joined(grid, each)), in[1], in[0]);
-    if (!in_blocks) return filled;
-    const Tensor interleaved = with_axis_moved(filled, grid.size(), grid.size() - 1);
-    return contiguous(reshape(interleaved, joined(shape, each.slice(2, each.size()))));
-  };
-  return by_shape("to_layout", {entries, places}, fill);
+  static const Definition definition = definition_by<scatter_entries>("to_layout");
+  return compute_composite(definition,
+                           {{"filling", filling},
+                            {"shape", as_list(pattern.shape)},
+                            {"grid", as_list(pattern.shape_in_blocks())},
+                            {"in_blocks", has_blocks(x.layout()) ? 1 : 0}},
+                           {entries, places});
 }
 
 }  // namespace layouts

@@ -76,7 +76,7 @@ Tensor select_values(Tensors inputs) {
 }  // namespace
 
 Tensor with_zero_padding(const Tensor& model, const Tensor& values) {
-  const StructurePtr& structure = composite_of(model).structure;
+  const StructurePtr& structure = structured_of(model).structure;
   Tensor result = compose(structure, values);
   if (model.layout() != Layout::Mkldnn || model.shape()[1] % values.shape().back() == 0)
     return result;

@@ -4,7 +4,7 @@
 
 #include "api/layouts/boundary.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/tape.hpp"
+#include "core/ir/builder.hpp"
 #include "core/operators/families.hpp"
 #include "scheduler/prepared_operator.hpp"
 #include "tercet/layouts.hpp"
@@ -49,24 +49,23 @@ Tensor lower(const Operator& op, Tensors inputs) {
   std::vector<TensorInfo> plain = infos_of(inputs);
   plain[0] = {x.type(), x.shape()};
   if (const auto* convolution = std::get_if<Convolution>(&op)) {
-    operators::infer(*convolution, plain);
+    infer_unnamed(op, plain);
     return convolve_blocks(*convolution, inputs);
   }
   const auto* pool = std::get_if<Pool>(&op);
   if (pool == nullptr || pool->op == PoolOp::ArgMax) reject_layouts(inputs);
-  operators::infer(*pool, plain);
+  infer_unnamed(op, plain);
   return pool_blocks(*pool, x);
 }
 
-Status support_of(const Backend& device, const std::vector<TapeEntry>& entries) {
-  for (const TapeEntry& entry : entries) {
-    const auto* call = std::get_if<TapeEntry::Call>(&entry.source);
-    if (call == nullptr) continue;
-    std::vector<View> views;
-    views.reserve(call->operands.size());
-    for (const int operand : call->operands) views.push_back(View::dense(entries[operand].info));
-    const View result = View::dense(entry.info);
-    Status status = device_support(device, views, result, lower_operator(call->op, views, result));
+Status support_of(const Backend& device, const Program& program) {
+  const auto view_of = [&](int value) { return View::dense(program.values[value].info.example()); };
+  for (const Operation& operation : program.operations) {
+    std::vector<View> views(operation.operands.size());
+    std::ranges::transform(operation.operands, views.begin(), view_of);
+    const View result = view_of(operation.results[0]);
+    Status status =
+        device_support(device, views, result, lower_operator(operation.op(), views, result));
     if (!status) return status;
   }
   return {};
@@ -108,14 +107,13 @@ void copy_into(const Tensor& result, const Tensor& output) {
 
 Status validate_on_arrays(const Backend* device, const Operator& op,
                           const std::vector<TensorInfo>& inputs, const TensorInfo& output) {
-  const auto tape = std::make_shared<Tape>(nullptr);
-  const TensorInfo result =
-      compute(op,
-              std::make_shared<BoundaryRecorder>(tape)->add_inputs({inputs.begin(), inputs.end()}))
-          .info();
+  const auto builder = std::make_shared<Builder>();
+  const TensorInfo result = compute(op, std::make_shared<BoundaryRecorder>(builder)->add_inputs(
+                                            {inputs.begin(), inputs.end()}))
+                                .info();
   if (output.type != DataType::Undefined && output != result)
     reject("{}: the output is {}, but these inputs give {}", name_of(op), output, result);
-  return device != nullptr ? support_of(*device, tape->close()) : Status();
+  return device != nullptr ? support_of(*device, builder->finish()) : Status();
 }
 
 }  // namespace tercet::layouts

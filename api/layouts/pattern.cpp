@@ -18,7 +18,7 @@ std::string subscript(const Dims& shape, std::int64_t number) {
 }
 
 void expect_shape(std::string_view name, const Tensor& array, const Dims& shape) {
-  operators::expect_type(name, array.info(), kIndexTypes);
+  operators::expect_type(name, array.type(), kIndexTypes);
   if (array.shape() != shape) reject("{} has shape {}; it must be {}", name, array.shape(), shape);
 }
 
@@ -50,7 +50,7 @@ void check_compressed(const Pattern& pattern) {
   check_offsets(pattern, lines);
   const Dims shape = joined(pattern.batch(), {pattern.entries});
   expect_shape("indices", pattern.indices, shape);
-  operators::expect_same_type("indices", pattern.indices.info(), "offsets", pattern.offsets.info());
+  operators::expect_same_type("indices", pattern.indices.type(), "offsets", pattern.offsets.type());
 
   const HostIndices offsets(pattern.offsets);
   const HostIndices indices(pattern.indices);

@@ -25,26 +25,28 @@ struct SparseProduct {
   int summed_axis() const { return rank() - (is_turned ? 2 : 1); }
   Dims batch() const { return sparse.shape.slice(0, rank() - 2); }
 
-  void check(const TensorInfo& dense) const {
+  void check(const Tensor& factor) const {
+    const Shape extents = shape_of(factor);
+    const TensorInfo dense{factor.type(), extents.example()};
     const TensorInfo& a = is_turned ? dense : sparse;
     const TensorInfo& b = is_turned ? sparse : dense;
-    operators::expect_type("a", a, kReals);
-    operators::expect_same_type("b", b, "a", a);
+    operators::expect_type("a", a.type, kReals);
+    operators::expect_same_type("b", b.type, "a", a.type);
     const auto refuse = [&](std::string_view rule) {
       reject("a is {} and b is {}; {}", a, b, rule);
     };
     const int dense_rank = dense.shape.size();
     if (rank() < 2 || sparse.layout_options.dense_rank > 0 || dense_rank == 0)
       refuse("the sparse one needs two axes or more and no dense ones, and the other at least one");
-    if (a.shape.back() != b.shape[std::max(b.shape.size() - 2, 0)])
+    if (extents[std::max(dense_rank - (is_turned ? 1 : 2), 0)] != sparse.shape[summed_axis()])
       refuse("a must have as many columns as b has rows");
-    if (rank() > 2 && dense_rank > 2 && dense.shape.slice(0, dense_rank - 2) != batch())
+    if (rank() > 2 && dense_rank > 2 && extents.slice(0, dense_rank - 2) != batch())
       refuse("if both have leading axes, those must be equal");
   }
 
   Tensor operator()(const Arrays& in) const {
     const Tensor& dense = in[kDense];
-    check(dense.info());
+    check(dense);
     if (dense.rank() == 1) return squeeze(times(unsqueeze(dense, {1}), in), {-1});
     const Tensor factor = is_turned ? transposed(dense) : dense;
     const Tensor product =
@@ -54,25 +56,34 @@ struct SparseProduct {
 
   // `factor` is one matrix, or has the sparse one's batch axes.
   Tensor times(const Tensor& factor, const Arrays& in) const {
-    const Tensor rows = regrouped(contiguous(widened(factor)), 0, {-1, in[kBlocks].shape()[2]}, 1);
+    const Tensor rows =
+        with_middle(contiguous(widened(factor)), 0, {-1, shape_of(in[kBlocks])[2]}, 1);
     const Tensor product =
         compute(SegmentMatMul{}, {widened(in[kBlocks]), in[kOffsets], in[kPositions], rows});
-    return regrouped(as_type(product, sparse.type), 0, joined(batch(), {sparse.shape[row_axis()]}),
-                     1);
+    return with_middle(as_type(product, sparse.type), 0,
+                       joined(batch(), {sparse.shape[row_axis()]}), 1);
   }
 
   // One sparse matrix times many dense ones is one product, with their columns side by side.
   Tensor times_each(const Tensor& factors, const Arrays& in) const {
     const Tensor rows_first = with_axis_moved(factors, factors.rank() - 2, 0);
-    const Tensor product = times(regrouped(rows_first, 1, {-1}), in);
-    const Dims columns = rows_first.shape().slice(1, factors.rank());
-    return with_axis_moved(regrouped(product, 1, columns), 0, factors.rank() - 2);
+    const Tensor product = times(with_middle(rows_first, 1, {-1}), in);
+    const Shape columns = shape_of(rows_first).slice(1, factors.rank());
+    return with_axis_moved(with_middle(product, 1, columns), 0, factors.rank() - 2);
   }
 };
 
+Tensor multiply_arrays(AttributeReader& attributes, const Inputs& in) {
+  const TensorInfo sparse{in[SparseProduct::kBlocks].type(),
+                          attributes.dims("shape"),
+                          static_cast<Layout>(required(attributes.integer("layout"), "layout")),
+                          {.block = attributes.dims("block")}};
+  return SparseProduct{sparse, attributes.flag("is_turned", false)}(in);
+}
+
 Tensor multiply_by_sparse(const Tensor& sparse, const Tensor& dense, bool is_turned) {
   const SparseProduct product{sparse.info(), is_turned};
-  product.check(dense.info());
+  product.check(dense);
   const AxisSet batch = axes_between(0, sparse.rank() - 2);
   const Ordering ordering{AxisSet(batch).set(product.row_axis()),
                           AxisSet(dense.rank() > 2 ? batch : 0).set(product.summed_axis()), true};
@@ -80,9 +91,14 @@ Tensor multiply_by_sparse(const Tensor& sparse, const Tensor& dense, bool is_tur
   Tensor blocks = flat_values(sparse, true);
   if (lines.order.defined()) blocks = gather(blocks, lines.order);
   if (!has_blocks(sparse.layout())) blocks = unsqueeze(blocks, {1, 2});
-  return by_shape("matmul",
-                  {dense, is_turned ? transposed(blocks) : blocks, lines.offsets, lines.positions},
-                  product);
+  static const Definition definition = definition_by<multiply_arrays>("matmul");
+  return compute_composite(
+      definition,
+      {{"shape", as_list(sparse.shape())},
+       {"layout", static_cast<int>(sparse.layout())},
+       {"block", as_list(product.sparse.layout_options.block)},
+       {"is_turned", is_turned ? 1 : 0}},
+      {dense, is_turned ? transposed(blocks) : blocks, lines.offsets, lines.positions});
 }
 
 }  // namespace

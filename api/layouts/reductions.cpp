@@ -19,7 +19,7 @@ void check_as_strided(const Op& op, const Tensor& x, Tensors others = {}) {
   Dims shape = x.shape();
   for (int axis = 0; axis < pattern_of(x).rank(); ++axis) shape[axis] = shape[axis] == 0 ? 0 : 1;
   infos.insert(infos.begin(), {x.type(), shape});
-  operators::infer(op, infos);
+  infer_unnamed(op, infos);
 }
 
 AxisSet resolved(const Dims& axes, int rank) {
@@ -156,14 +156,28 @@ Tensor softmax_along_rows(const Tensor& x, bool takes_log) {
 
 }  // namespace
 
+namespace {
+
+Tensor reduce_rows_of_segments(AttributeReader& attributes, const Inputs& inputs) {
+  const SegmentReduce op{static_cast<SegmentOp>(required(attributes.integer("op"), "op")),
+                         required(attributes.integer("length"), "length"),
+                         attributes.flag("select_last_index", false)};
+  Inputs rows = inputs;
+  rows[0] = with_middle(inputs[0], 1, {-1});
+  return with_middle(compute(op, rows), 1, shape_of(inputs[0]).slice(1, inputs[0].rank()));
+}
+
+}  // namespace
+
 Tensor reduce_segments(const SegmentReduce& op, const Tensor& values, const Derived& lines) {
   Arrays inputs{values, lines.offsets};
   if (op.length > 0) inputs.push_back(lines.positions);
-  return by_shape(std::string(name_of(op)), inputs, [op](Arrays in) {
-    const Dims each = in[0].shape().slice(1, in[0].rank());
-    in[0] = regrouped(in[0], 1, {-1});
-    return regrouped(compute(op, in), 1, each);
-  });
+  static const Definition definition = definition_by<reduce_rows_of_segments>("segment_reduce");
+  return compute_composite(definition,
+                           {{"op", static_cast<int>(op.op)},
+                            {"length", op.length},
+                            {"select_last_index", op.select_last_index ? 1 : 0}},
+                           inputs);
 }
 
 Tensor reduce_values(const Reduce& op, const Tensor& x) {

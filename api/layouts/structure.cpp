@@ -148,14 +148,14 @@ void check_sparse_shape(const Dims& shape) {
   }
 }
 
-const Composite& composite_of(const Tensor& x) {
-  if (const Composite* composite = Internal::composite(x)) return *composite;
+const StructuredTensor& structured_of(const Tensor& x) {
+  if (const StructuredTensor* structured = Internal::structured(x)) return *structured;
   reject("the tensor is {}, so it has no arrays", x.defined() ? "Strided" : "undefined");
 }
 
 Tensor compose(const StructurePtr& structure, const Tensor& values) {
   const Pattern& pattern = structure->pattern();
-  const bool is_recorded = Internal::state(values).tape != nullptr;
+  const bool is_recorded = Internal::state(values).builder != nullptr;
   if (values.type() == DataType::String && pattern.layout != Layout::Jagged)
     fail(ErrorCode::InvalidType, "strings have no zero, so they cannot be {}", pattern.layout);
   const Dims shape = shape_with(*structure, values.shape());
@@ -163,14 +163,14 @@ Tensor compose(const StructurePtr& structure, const Tensor& values) {
                               is_sparse(pattern.layout) ? shape.size() - pattern.rank() : 0};
   const StructurePtr placed = is_recorded ? structure : structure->to(values.device());
   return Internal::tensor({.view = {values.type(), shape},
-                           .composite = std::make_shared<const Composite>(
-                               Composite{pattern.layout, options, placed, values})});
+                           .structured = std::make_shared<const StructuredTensor>(
+                               StructuredTensor{pattern.layout, options, placed, values})});
 }
 
 bool is_symbolic(const Tensor& x) {
-  const Composite* composite = Internal::composite(x);
-  if (composite == nullptr) return Internal::state(x).tape != nullptr;
-  return composite->structure->is_symbolic() || is_symbolic(composite->values);
+  const StructuredTensor* structured = Internal::structured(x);
+  if (structured == nullptr) return Internal::state(x).builder != nullptr;
+  return structured->structure->is_symbolic() || is_symbolic(structured->values);
 }
 
 }  // namespace layouts

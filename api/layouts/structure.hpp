@@ -80,9 +80,9 @@ namespace layouts {
 void check_sparse_shape(const Dims& shape);
 
 /// Throws if x is undefined or Strided.
-const Composite& composite_of(const Tensor& x);
-inline const Structure& structure_of(const Tensor& x) { return *composite_of(x).structure; }
-inline const Tensor& values_of(const Tensor& x) { return composite_of(x).values; }
+const StructuredTensor& structured_of(const Tensor& x);
+inline const Structure& structure_of(const Tensor& x) { return *structured_of(x).structure; }
+inline const Tensor& values_of(const Tensor& x) { return structured_of(x).values; }
 inline const Pattern& pattern_of(const Tensor& x) { return structure_of(x).pattern(); }
 
 /// Throws if the values do not fit the structure.
@@ -90,7 +90,7 @@ Tensor compose(const StructurePtr& structure, const Tensor& values);
 
 /// x's structure over values that were computed from its own.
 inline Tensor composed_like(const Tensor& x, const Tensor& values) {
-  return compose(composite_of(x).structure, values);
+  return compose(structured_of(x).structure, values);
 }
 
 bool is_symbolic(const Tensor& x);

@@ -35,7 +35,7 @@ class Worker {
     std::copy(magnitudes.begin(), magnitudes.end(), x.begin());
     std::transform(magnitudes.begin(), magnitudes.end(), &x[count], std::negate());
 
-    Tensor output = compute(row_.descriptor, {input.to(device_)}).to(Device());
+    Tensor output = compute(row_.descriptor(), {input.to(device_)}).to(Device());
     if (row_.gives_bool) output = cast(output, DataType::Float);
 
     exact_.resize(x.size());

@@ -32,7 +32,7 @@ std::vector<Bits> moderate_specials(DataType part_type) {
 void add_row(CaseList& list, const ElementOpRow& row, DataType type) {
   const DataType part_type = real_type_of(type);
   const auto add_random = [&](std::string_view label, const Fill& fill) {
-    list.add(row.descriptor, label,
+    list.add(row.descriptor(), label,
              std::vector<Input>(row.arity(), {{type, {kComplexCount}}, fill}));
   };
   const bool divides =
@@ -51,10 +51,10 @@ void add_row(CaseList& list, const ElementOpRow& row, DataType type) {
       divides || row.arity() == 2 ? moderate_specials(part_type) : special_values(part_type);
   const std::int64_t count = std::ssize(values) * std::ssize(values);
   if (row.arity() == 1) {
-    list.add(row.descriptor, "specials", {{{type, {count}}, cycle(combinations(values))}});
+    list.add(row.descriptor(), "specials", {{{type, {count}}, cycle(combinations(values))}});
   } else {
     const TensorInfo info{type, {count * count}};
-    list.add(row.descriptor, "special_pairs",
+    list.add(row.descriptor(), "special_pairs",
              {{info, cycle(combinations(values, count))}, {info, cycle(combinations(values))}});
   }
 }

@@ -179,7 +179,7 @@ void add_dense_cases(CaseList& list) {
   const auto input = [](DataType type) { return Input{{type, {4096 + 48}}, any_magnitude()}; };
   for (const ElementOpRow& row : element_ops()) {
     if (!row.types.contains(DataType::Float)) continue;
-    list.add(row.descriptor, "dense", std::vector(row.arity(), input(DataType::Float)),
+    list.add(row.descriptor(), "dense", std::vector(row.arity(), input(DataType::Float)),
              Spacing::Dense);
   }
   for (const DataType type : kEachWidth) {
@@ -198,7 +198,7 @@ void add_elementwise_cases(CaseList& list) {
   for (const ElementOpRow& row : element_ops()) {
     for (const DataType type : row.types.members()) {
       if (kComplex.contains(type)) continue;
-      const VectorCases cases(list, row.descriptor, type, static_cast<int>(row.op));
+      const VectorCases cases(list, row.descriptor(), type, static_cast<int>(row.op));
       if (row.arity() == 1) {
         add_unary_cases(cases, row.op, type);
       } else {

@@ -52,7 +52,7 @@ class LayoutCases {
       const DataType type = row.types.contains(Float)   ? Float
                             : row.types.contains(Int32) ? Int32
                                                         : Bool;
-      add(row.descriptor, "values", std::vector(row.arity(), values(type)));
+      add(row.descriptor(), "values", std::vector(row.arity(), values(type)));
     }
     for (auto op = static_cast<int>(ActivationOp::LeakyRelu);
          op <= static_cast<int>(ActivationOp::Shrink); ++op)

@@ -72,27 +72,38 @@ bool is_pinned(ElementOp op, double a, double b, double result) {
          (result == std::trunc(result) && std::abs(result) <= 0x1p24);
 }
 
-template <class Real>
-Real float_reference(ElementOp op, Real a, Real b) {
+// The functions that real and complex numbers share.
+template <class Number>
+std::optional<Number> analytic_function(ElementOp op, Number a) {
   using enum ElementOp;
   switch (op) {
     case Exp: return std::exp(a);
     case Log: return std::log(a);
     case Sqrt: return std::sqrt(a);
-    case Recip: return 1 / a;
-    case Abs: return std::abs(a);
-    case Neg: return -a;
     case Sin: return std::sin(a);
     case Cos: return std::cos(a);
     case Tan: return std::tan(a);
     case Sinh: return std::sinh(a);
     case Cosh: return std::cosh(a);
+    case Tanh: return std::tanh(a);
     case Asin: return std::asin(a);
     case Acos: return std::acos(a);
     case Atan: return std::atan(a);
     case Asinh: return std::asinh(a);
     case Acosh: return std::acosh(a);
     case Atanh: return std::atanh(a);
+    default: return std::nullopt;
+  }
+}
+
+template <class Real>
+Real float_reference(ElementOp op, Real a, Real b) {
+  using enum ElementOp;
+  if (const std::optional<Real> result = analytic_function(op, a)) return *result;
+  switch (op) {
+    case Recip: return 1 / a;
+    case Abs: return std::abs(a);
+    case Neg: return -a;
     case Ceil: return std::ceil(a);
     case Floor: return std::floor(a);
     case Erf: return std::erf(a);
@@ -102,7 +113,6 @@ Real float_reference(ElementOp op, Real a, Real b) {
     case IsNaN: return std::isnan(a) ? 1 : 0;
     case Relu: return std::isnan(a) || a > 0 ? a : 0;
     case Sigmoid: return 1 / (1 + std::exp(-a));
-    case Tanh: return std::tanh(a);
     case Add: return a + b;
     case Subtract: return a - b;
     case Multiply: return a * b;
@@ -159,6 +169,10 @@ Expected evaluate_row(const ElementOpRow& row, const Array& a, const Array& b) {
 }
 
 double real_reference(ElementOp op, double a, double b) { return float_reference(op, a, b); }
+
+std::optional<PreciseComplex> analytic_reference(ElementOp op, PreciseComplex a) {
+  return analytic_function(op, a);
+}
 
 Precise precise_reference(ElementOp op, Precise a, Precise b) { return float_reference(op, a, b); }
 

@@ -57,6 +57,8 @@ double real_reference(ElementOp op, double a, double b = 0);
 
 /// The same in long double.
 Precise precise_reference(ElementOp op, Precise a, Precise b = 0);
+/// Nothing unless the operator is an elementary function.
+std::optional<PreciseComplex> analytic_reference(ElementOp op, PreciseComplex a);
 PreciseComplex complex_reference(ElementOp op, PreciseComplex a, PreciseComplex b = {});
 
 /// The same for an integer or a bool, before the result wraps to its type.

@@ -70,25 +70,11 @@ bool acts_on_each_part(const ElementOpRow& row) {
 
 PreciseComplex complex_reference(ElementOp op, PreciseComplex a, PreciseComplex b) {
   using enum ElementOp;
+  if (const std::optional<PreciseComplex> result = analytic_reference(op, a)) return *result;
   switch (op) {
-    case Exp: return std::exp(a);
-    case Log: return std::log(a);
-    case Sqrt: return std::sqrt(a);
     case Recip:
       return a == PreciseComplex() ? PreciseComplex(kPreciseNaN, kPreciseNaN) : divide(1, a);
     case Abs: return std::abs(a);
-    case Sin: return std::sin(a);
-    case Cos: return std::cos(a);
-    case Tan: return std::tan(a);
-    case Sinh: return std::sinh(a);
-    case Cosh: return std::cosh(a);
-    case Tanh: return std::tanh(a);
-    case Asin: return std::asin(a);
-    case Acos: return std::acos(a);
-    case Atan: return std::atan(a);
-    case Asinh: return std::asinh(a);
-    case Acosh: return std::acosh(a);
-    case Atanh: return std::atanh(a);
     case Sign: return sign(a);
     case Add: return a + b;
     case Multiply: return multiply(a, b);

@@ -28,6 +28,8 @@ struct FastMath {
   bool half_arithmetic = false;   ///< On float16 tensors.
   bool winograd = false;          ///< For a convolution with constant weights.
   bool watches_overflow = false;  ///< A GPU's kernels report to Bindings::overflows.
+
+  friend bool operator==(const FastMath&, const FastMath&) = default;
 };
 
 }  // namespace tercet

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/kernels/constant_facts.hpp"
 #include "core/kernels/expression.hpp"
 #include "core/kernels/fast_math.hpp"
 #include "core/operators/lowered_operators.hpp"
@@ -214,14 +215,16 @@ struct KernelSpec {
   /// stored in, and Input i is `inputs[i - 1]`, bound after the product's own.
   std::optional<FusedMap> store{};
 
-  /// For a product or a recurrence. Of each buffer that is bound, the host's copy if it is a
-  /// session's constant, and else null. A back end may read it while it prepares, but it may be
-  /// unaligned.
-  std::vector<BufferPtr> constants{};
+  /// For a product or a recurrence: of each buffer that is bound, whether it is a session's
+  /// constant.
+  std::vector<std::optional<ConstantFacts>> constants{};
 
   FastMath fast_math{};
 
   bool is_constant(std::size_t input) const { return input < constants.size() && constants[input]; }
+  ConstantFacts facts_about(std::size_t input) const {
+    return input < constants.size() ? constants[input].value_or(ConstantFacts()) : ConstantFacts();
+  }
 };
 
 }  // namespace tercet

@@ -151,7 +151,7 @@ ResizeStages stages_of(const Resampling& resampling, const KernelSpec& spec,
     stage.input = input;
     stage.output = spec.output;
     if (stage.writes_workspace) {
-      check_info({plan.computed_type, shape});
+      check_info(TensorInfo{plan.computed_type, shape});
       stage.output = View::dense({plan.computed_type, shape});
       stage.output.offset = used;
       used += (shape.product() + kAlignedElements - 1) / kAlignedElements * kAlignedElements;

@@ -123,10 +123,10 @@ Term activated(const Activation& op, Term x) {
   }
 }
 
-TensorInfo infer(const Activation& op, Infos inputs) {
+SymbolicInfo infer(const Activation& op, Infos inputs) {
   const TypeSet types = is_formula(op.op) ? kFloats : row_of(op.op).types;
   expect_input_count(inputs, 1);
-  expect_type("x", inputs[0], types);
+  expect_type("x", inputs[0].type, types);
   if (op.op == ActivationOp::Celu && op.alpha == 0) reject("alpha is 0; it must not be");
   return inputs[0];
 }

@@ -7,7 +7,7 @@
 namespace tercet::operators {
 namespace {
 
-std::int64_t blocks_for(std::int64_t channels, std::int64_t block) {
+Extent blocks_for(Extent channels, Extent block) {
   return channels == 0 ? 0 : (channels - 1) / block + 1;
 }
 
@@ -24,8 +24,8 @@ View with_lanes_of(const View& blocked, View view) {
   return view;
 }
 
-std::int64_t input_channels(const Convolution& options, const Dims& x, const Dims& weights) {
-  const std::int64_t lanes = x[1] * x.back();
+Extent input_channels(const Convolution& options, const Shape& x, const Shape& weights) {
+  const Extent lanes = x[1] * x.back();
   const bool is_in_range = options.groups >= 1 && weights[1] <= lanes / options.groups;
   if (!is_in_range || x.back() == 0 || blocks_for(weights[1] * options.groups, x.back()) != x[1]) {
     reject("x has {} blocks of {} channels, but the weights are for {} groups of {}", x[1],
@@ -56,21 +56,21 @@ Launches blocked_bias_alone(Views inputs, const View& output) {
 
 }  // namespace
 
-TensorInfo infer(const BlockedConvolution& op, Infos inputs) {
+SymbolicInfo infer(const BlockedConvolution& op, Infos inputs) {
   expect_input_count(inputs, 2, 4);
   const bool is_integer = inputs.size() == 4;
   if (!is_integer)
-    expect_type("x", inputs[0], {DataType::Float, DataType::Float16, DataType::BFloat16});
-  const Dims& x = inputs[0].shape;
-  const Dims& weights = inputs[1].shape;
+    expect_type("x", inputs[0].type, {DataType::Float, DataType::Float16, DataType::BFloat16});
+  const Shape& x = inputs[0].shape;
+  const Shape& weights = inputs[1].shape;
   if (x.size() < 4 || x.size() > 6 || weights.size() != x.size() - 1) {
     reject("x has shape {} and weights have shape {}; x must have rank 4 to 6, and they one less",
            x, weights);
   }
-  std::vector<TensorInfo> plain(inputs.begin(), inputs.end());
+  std::vector<SymbolicInfo> plain(inputs.begin(), inputs.end());
   plain[0].shape.erase(x.size() - 1);
   plain[0].shape[1] = input_channels(op.options, x, weights);
-  TensorInfo output =
+  SymbolicInfo output =
       is_integer ? infer(IntegerConvolution{op.options}, plain) : infer(op.options, plain);
   if (op.block != 4 && op.block != 8 && op.block != 16 &&
       (op.block != output.shape[1] || op.block == 0))

@@ -9,20 +9,20 @@ void expect_input_count(Infos inputs, std::size_t least, std::size_t most) {
   reject("the number of inputs is {}; it must be {} to {}", inputs.size(), least, most);
 }
 
-void expect_type(std::string_view name, const TensorInfo& input, TypeSet types) {
-  if (types.contains(input.type)) return;
-  if (kComplex.contains(input.type) && types == kOrdered) {
+void expect_type(std::string_view name, DataType type, TypeSet types) {
+  if (types.contains(type)) return;
+  if (kComplex.contains(type) && types == kOrdered) {
     fail(ErrorCode::InvalidType,
-         "{} has type {}, and complex numbers have no order; take abs() first", name, input.type);
+         "{} has type {}, and complex numbers have no order; take abs() first", name, type);
   }
-  fail(ErrorCode::InvalidType, "{} has type {}; it must be {}", name, input.type, to_string(types));
+  fail(ErrorCode::InvalidType, "{} has type {}; it must be {}", name, type, to_string(types));
 }
 
-void expect_same_type(std::string_view name, const TensorInfo& input, std::string_view model_name,
-                      const TensorInfo& model) {
-  if (input.type != model.type) {
-    fail(ErrorCode::InvalidType, "{} has type {}, but {} has type {}; cast one of them", name,
-         input.type, model_name, model.type);
+void expect_same_type(std::string_view name, DataType type, std::string_view model_name,
+                      DataType model) {
+  if (type != model) {
+    fail(ErrorCode::InvalidType, "{} has type {}, but {} has type {}; cast one of them", name, type,
+         model_name, model);
   }
 }
 

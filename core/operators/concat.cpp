@@ -3,12 +3,12 @@
 
 namespace tercet::operators {
 
-TensorInfo infer(const Concat& op, Infos inputs) {
+SymbolicInfo infer(const Concat& op, Infos inputs) {
   if (inputs.empty()) reject("there are no inputs; it needs one or more");
-  TensorInfo output = inputs[0];
+  SymbolicInfo output = inputs[0];
   const int axis = resolve_axis(op.axis, output.shape.size());
   for (std::size_t i = 1; i < inputs.size(); ++i) {
-    Dims others = inputs[i].shape;
+    Shape others = inputs[i].shape;
     if (others.size() == output.shape.size()) others[axis] = output.shape[axis];
     if (inputs[i].type != output.type || others != output.shape) {
       reject("input {} is {}, but input 0 is {}; they may differ only along axis {}", i, inputs[i],

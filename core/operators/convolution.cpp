@@ -36,8 +36,8 @@ SpatialAxis spatial_axis(const Convolution& op, int axis, int spatial_rank) {
 }
 
 void expect_matching_channels(const Convolution& op, Infos inputs) {
-  const Dims& x = inputs[0].shape;
-  const Dims& weights = inputs[1].shape;
+  const Shape& x = inputs[0].shape;
+  const Shape& weights = inputs[1].shape;
   if (op.groups < 1 || x[1] % op.groups != 0 || weights[0] % op.groups != 0) {
     reject("groups is {}; it must divide the {} input channels and the {} output channels",
            op.groups, x[1], weights[0]);
@@ -45,7 +45,7 @@ void expect_matching_channels(const Convolution& op, Infos inputs) {
   if (weights[1] != x[1] / op.groups) {
     reject("weights have shape {}, but x has {} channels per group", weights, x[1] / op.groups);
   }
-  if (inputs.size() > 2 && inputs[2].shape != Dims{weights[0]}) {
+  if (inputs.size() > 2 && inputs[2].shape != Shape{weights[0]}) {
     reject("bias has shape {}; it must be [{}]", inputs[2].shape, weights[0]);
   }
 }
@@ -60,13 +60,13 @@ Launch bias_alone(Views inputs, const View& output) {
 
 }  // namespace
 
-TensorInfo infer(const Convolution& op, Infos inputs) {
+SymbolicInfo infer(const Convolution& op, Infos inputs) {
   expect_input_count(inputs, 2, 3);
-  const TensorInfo& x = inputs[0];
-  const TensorInfo& weights = inputs[1];
-  expect_type("x", x, kFloats);
-  expect_same_type("weights", weights, "x", x);
-  if (inputs.size() > 2) expect_same_type("bias", inputs[2], "x", x);
+  const SymbolicInfo& x = inputs[0];
+  const SymbolicInfo& weights = inputs[1];
+  expect_type("x", x.type, kFloats);
+  expect_same_type("weights", weights.type, "x", x.type);
+  if (inputs.size() > 2) expect_same_type("bias", inputs[2].type, "x", x.type);
   const int spatial_rank = x.shape.size() - kSpatialStart;
   if (spatial_rank < 1 || spatial_rank > kMaxSpatialRank ||
       weights.shape.size() != x.shape.size()) {
@@ -75,11 +75,11 @@ TensorInfo infer(const Convolution& op, Infos inputs) {
   }
   expect_matching_channels(op, inputs);
 
-  Dims shape{x.shape[0], weights.shape[0]};
+  Shape shape{x.shape[0], weights.shape[0]};
   for (int axis = 0; axis < spatial_rank; ++axis) {
     const SpatialAxis along = spatial_axis(op, axis, spatial_rank);
-    const std::int64_t padded = x.shape[kSpatialStart + axis] + along.pad_begin + along.pad_end;
-    const std::int64_t taps = weights.shape[kSpatialStart + axis];
+    const Extent padded = x.shape[kSpatialStart + axis] + along.pad_begin + along.pad_end;
+    const Extent taps = weights.shape[kSpatialStart + axis];
     if (taps == 0 || padded == 0 || taps - 1 > (padded - 1) / along.dilation) {
       reject("on spatial axis {}, a kernel of {} at dilation {} does not fit the padded extent {}",
              axis, taps, along.dilation, padded);

@@ -11,20 +11,47 @@ bool is_one_of(const Operator& op) {
   return (std::holds_alternative<Ops>(op) || ...);
 }
 
-TensorInfo infer_checked(const Operator& op, std::span<const TensorInfo> inputs) {
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    in_context([&] { return fmt::format("input {}", i); }, [&] { check_info(inputs[i]); });
-  }
-  const TensorInfo output =
-      std::visit([&](const auto& each) { return operators::infer(each, inputs); }, op);
+SymbolicInfo infer_checked(const Operator& op, operators::Extents extents,
+                           operators::Infos inputs) {
+  const auto infer = [&]<class Op>(const Op& each) {
+    if constexpr (operators::ViewOperator<Op>) {
+      operators::expect_input_count(inputs, 1);
+      return operators::view_of(op, extents, SymbolicView::dense(inputs[0]))->info();
+    } else if constexpr (HasExtents<Op>) {
+      return operators::infer(each, extents, inputs);
+    } else {
+      return operators::infer(each, inputs);
+    }
+  };
+  const SymbolicInfo output = std::visit(infer, op);
   check_info(output);
   return output;
 }
 
 }  // namespace
 
+TensorInfo infer_unnamed(const Operator& op, std::span<const TensorInfo> inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    in_context([&] { return fmt::format("input {}", i); }, [&] { check_info(inputs[i]); });
+  }
+  if (is_view_operator(op) && inputs.size() == 1) {  // The commonest direct calls take a shortcut.
+    const TensorInfo output = operators::view_of(op, View::dense(inputs[0]))->info();
+    check_info(output);
+    return output;
+  }
+  std::vector<SymbolicInfo> fixed;
+  fixed.reserve(inputs.size());
+  for (const TensorInfo& input : inputs) fixed.push_back(symbolic(input));
+  return infer_checked(op, SymbolicOperator::extents_of(op), fixed).example();
+}
+
 TensorInfo infer_output(const Operator& op, std::span<const TensorInfo> inputs) {
-  return in_context([&] { return name_of(op); }, [&] { return infer_checked(op, inputs); });
+  return in_context([&] { return name_of(op); }, [&] { return infer_unnamed(op, inputs); });
+}
+
+SymbolicInfo infer_output(const SymbolicOperator& op, std::span<const SymbolicInfo> inputs) {
+  return in_context([&] { return name_of(op.example()); },
+                    [&] { return infer_checked(op.example(), op.extents(), inputs); });
 }
 
 TensorInfo check_output(const Operator& op, std::span<const TensorInfo> inputs,
@@ -41,12 +68,12 @@ bool is_view_operator(const Operator& op) {
 }
 
 std::optional<View> output_as_view(const Operator& op, const View& first_input) {
-  return std::visit(
-      [&]<class Op>(const Op& each) -> std::optional<View> {
-        if constexpr (operators::ViewOperator<Op>) return operators::view_of(each, first_input);
-        return std::nullopt;
-      },
-      op);
+  return operators::view_of(op, first_input);
+}
+
+std::optional<SymbolicView> output_as_view(const SymbolicOperator& op,
+                                           const SymbolicView& first_input) {
+  return operators::view_of(op.example(), op.extents(), first_input);
 }
 
 bool is_elementwise(const Operator& op) {

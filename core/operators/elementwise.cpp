@@ -6,6 +6,29 @@
 #include "core/operators/families.hpp"
 
 namespace tercet {
+namespace {
+
+// Select lines a condition of lower rank up with the outermost axis.
+template <class AnyView>
+AnyView outermost(AnyView condition, int rank) {
+  while (condition.rank() < rank) {
+    condition.shape.push_back(1);
+    condition.strides.push_back(0);
+  }
+  return condition;
+}
+
+}  // namespace
+
+View coalesce_map(std::vector<View>& inputs, const View& output) {
+  inputs.push_back(output);
+  if (coalesce(inputs, 0, output.rank()) == 0) {
+    for (View& view : inputs) view.shape = view.strides = {1};
+  }
+  const View coalesced = inputs.back();
+  inputs.pop_back();
+  return coalesced;
+}
 
 Launch map_launch(Expression expression, int result, std::span<const View> inputs,
                   const View& output) {
@@ -13,12 +36,7 @@ Launch map_launch(Expression expression, int result, std::span<const View> input
   std::vector<View> views;
   views.reserve(inputs.size() + 1);
   for (const View& input : inputs) views.push_back(broadcast_to(input, output.shape));
-  views.push_back(output);
-  if (coalesce(views, 0, output.rank()) == 0) {
-    for (View& view : views) view.shape = view.strides = {1};
-  }
-  const View coalesced_output = views.back();
-  views.pop_back();
+  const View coalesced_output = coalesce_map(views, output);
 
   std::vector<int> sources(inputs.size());
   std::iota(sources.begin(), sources.end(), 0);
@@ -26,13 +44,10 @@ Launch map_launch(Expression expression, int result, std::span<const View> input
           std::move(sources)};
 }
 
-View broadcast_operand(const Operator& op, View operand, const Dims& shape) {
-  // Select lines a condition of lower rank up with the outermost axis.
-  while (std::holds_alternative<Select>(op) && operand.rank() < shape.size()) {
-    operand.shape.push_back(1);
-    operand.strides.push_back(0);
-  }
-  return broadcast_to(operand, shape);
+SymbolicView broadcast_operand(const Operator& op, const SymbolicView& operand,
+                               const Shape& shape) {
+  return broadcast_to(
+      std::holds_alternative<Select>(op) ? outermost(operand, shape.size()) : operand, shape);
 }
 
 }  // namespace tercet
@@ -44,8 +59,8 @@ constexpr TypeSet kConditionTypes{DataType::Bool, DataType::Uint8};
 
 void expect_select_types(Infos inputs) {
   expect_input_count(inputs, 3);
-  expect_type("condition", inputs[0], kConditionTypes);
-  expect_same_type("y", inputs[2], "x", inputs[1]);
+  expect_type("condition", inputs[0].type, kConditionTypes);
+  expect_same_type("y", inputs[2].type, "x", inputs[1].type);
 }
 
 // The one kernel of select and where, which differ only in how the condition broadcasts.
@@ -81,10 +96,10 @@ Launch fill_launch(double value, const View& to) {
   return map_launch(std::move(expression), result, {}, to);
 }
 
-TensorInfo infer(const Unary& op, Infos inputs) {
+SymbolicInfo infer(const Unary& op, Infos inputs) {
   const ElementOpRow& row = row_of(op.op);
   expect_input_count(inputs, 1);
-  expect_type("x", inputs[0], row.types);
+  expect_type("x", inputs[0].type, row.types);
   return {row.result_type(inputs[0].type), inputs[0].shape};
 }
 
@@ -94,14 +109,14 @@ Launches lower(const Unary& op, Views inputs, const View& output) {
   return only(map_launch(std::move(expression), result, inputs, output));
 }
 
-TensorInfo infer(const Binary& op, Infos inputs) {
+SymbolicInfo infer(const Binary& op, Infos inputs) {
   const ElementOpRow& row = row_of(op.op);
   expect_input_count(inputs, 2);
-  const TensorInfo& a = inputs[0];
-  const TensorInfo& b = inputs[1];
-  expect_type("a", a, row.types);
-  expect_same_type("b", b, "a", a);
-  const std::optional<Dims> shape = broadcast_shapes(a.shape, b.shape);
+  const SymbolicInfo& a = inputs[0];
+  const SymbolicInfo& b = inputs[1];
+  expect_type("a", a.type, row.types);
+  expect_same_type("b", b.type, "a", a.type);
+  const std::optional<Shape> shape = broadcast_shapes(a.shape, b.shape);
   if (!shape) reject("a has shape {} and b has shape {}, which do not broadcast", a.shape, b.shape);
   return {row.result_type(a.type), *shape};
 }
@@ -114,7 +129,7 @@ Launches lower(const Binary& op, Views inputs, const View& output) {
   return only(map_launch(std::move(expression), result, inputs, output));
 }
 
-TensorInfo infer(const Cast& op, Infos inputs) {
+SymbolicInfo infer(const Cast& op, Infos inputs) {
   expect_input_count(inputs, 1);
   const DataType from = inputs[0].type;
   if ((from == DataType::String && kComplex.contains(op.to)) ||
@@ -128,7 +143,7 @@ Launches lower(const Cast& /*op*/, Views inputs, const View& output) {
   return only(copy_launch(inputs[0], 0, output));
 }
 
-TensorInfo infer(const Copy& /*op*/, Infos inputs) {
+SymbolicInfo infer(const Copy& /*op*/, Infos inputs) {
   expect_input_count(inputs, 1);
   return inputs[0];
 }
@@ -137,10 +152,10 @@ Launches lower(const Copy& /*op*/, Views inputs, const View& output) {
   return only(copy_launch(inputs[0], 0, output));
 }
 
-TensorInfo infer(const Select& /*op*/, Infos inputs) {
+SymbolicInfo infer(const Select& /*op*/, Infos inputs) {
   expect_select_types(inputs);
-  const Dims& condition = inputs[0].shape;
-  const Dims& shape = inputs[1].shape;
+  const Shape& condition = inputs[0].shape;
+  const Shape& shape = inputs[1].shape;
   if (inputs[2].shape != shape) {
     reject("y has shape {}, but x has shape {}; they must be equal, or use where", inputs[2].shape,
            shape);
@@ -148,7 +163,7 @@ TensorInfo infer(const Select& /*op*/, Infos inputs) {
   if (condition == shape) return inputs[1];
   if (shape.empty())
     reject("condition has shape {}, but x has shape []; they must be equal", condition);
-  if (condition != Dims{shape[0]}) {
+  if (condition != Shape{shape[0]}) {
     reject(
         "condition has shape {}, but x has shape {}; it must equal x's shape or have x's first "
         "extent, {}",
@@ -157,13 +172,13 @@ TensorInfo infer(const Select& /*op*/, Infos inputs) {
   return inputs[1];
 }
 
-Launches lower(const Select& op, Views inputs, const View& output) {
-  return lower_select(broadcast_operand(op, inputs[0], output.shape), inputs[1], inputs[2], output);
+Launches lower(const Select& /*op*/, Views inputs, const View& output) {
+  return lower_select(outermost(inputs[0], output.rank()), inputs[1], inputs[2], output);
 }
 
-TensorInfo infer(const Where& /*op*/, Infos inputs) {
+SymbolicInfo infer(const Where& /*op*/, Infos inputs) {
   expect_select_types(inputs);
-  std::optional<Dims> shape = broadcast_shapes(inputs[1].shape, inputs[2].shape);
+  std::optional<Shape> shape = broadcast_shapes(inputs[1].shape, inputs[2].shape);
   if (shape) shape = broadcast_shapes(inputs[0].shape, *shape);
   if (!shape) {
     reject("condition, x and y have shapes {}, {} and {}, which do not broadcast", inputs[0].shape,

@@ -13,30 +13,32 @@ namespace tercet::operators {
 
 inline constexpr int kSpatialStart = 2;  ///< The axis after the batch and the channels.
 
-using Infos = std::span<const TensorInfo>;
+using Infos = std::span<const SymbolicInfo>;
 using Views = std::span<const View>;
+/// Those of an operator that HasExtents, in place of its own numbers.
+using Extents = std::span<const Extent>;
 
 // checks.cpp
 void expect_input_count(Infos inputs, std::size_t least, std::size_t most);
 inline void expect_input_count(Infos inputs, std::size_t count) {
   expect_input_count(inputs, count, count);
 }
-void expect_type(std::string_view name, const TensorInfo& input, TypeSet types);
-void expect_same_type(std::string_view name, const TensorInfo& input, std::string_view model_name,
-                      const TensorInfo& model);
+void expect_type(std::string_view name, DataType type, TypeSet types);
+void expect_same_type(std::string_view name, DataType type, std::string_view model_name,
+                      DataType model);
 /// `axis` counted from the front.
 int resolve_axis(std::int64_t axis, int rank);
 /// Rejects an axis that is named twice.
 std::bitset<kMaxRank> resolve_axes(const Dims& axes, int rank);
 
 // elementwise.cpp
-TensorInfo infer(const Unary& op, Infos inputs);
-TensorInfo infer(const Activation& op, Infos inputs);
-TensorInfo infer(const Binary& op, Infos inputs);
-TensorInfo infer(const Cast& op, Infos inputs);
-TensorInfo infer(const Copy& op, Infos inputs);
-TensorInfo infer(const Select& op, Infos inputs);
-TensorInfo infer(const Where& op, Infos inputs);
+SymbolicInfo infer(const Unary& op, Infos inputs);
+SymbolicInfo infer(const Activation& op, Infos inputs);
+SymbolicInfo infer(const Binary& op, Infos inputs);
+SymbolicInfo infer(const Cast& op, Infos inputs);
+SymbolicInfo infer(const Copy& op, Infos inputs);
+SymbolicInfo infer(const Select& op, Infos inputs);
+SymbolicInfo infer(const Where& op, Infos inputs);
 Launches lower(const Unary& op, Views inputs, const View& output);
 Launches lower(const Activation& op, Views inputs, const View& output);
 Launches lower(const Binary& op, Views inputs, const View& output);
@@ -51,43 +53,43 @@ Launch fill_launch(double value, const View& to);
 Launches only(Launch launch);
 
 // reductions.cpp
-TensorInfo infer(const ArgMinMaxDescriptor& op, Infos inputs);
-TensorInfo infer(const Reduce& op, Infos inputs);
+SymbolicInfo infer(const ArgMinMaxDescriptor& op, Infos inputs);
+SymbolicInfo infer(const Reduce& op, Infos inputs);
 Launches lower(const ArgMinMaxDescriptor& op, Views inputs, const View& output);
 Launches lower(const Reduce& op, Views inputs, const View& output);
 
 // matmul.cpp
-TensorInfo infer(const MatMul& op, Infos inputs);
+SymbolicInfo infer(const MatMul& op, Infos inputs);
 Launches lower(const MatMul& op, Views inputs, const View& output);
 
 // convolution.cpp
-TensorInfo infer(const Convolution& op, Infos inputs);
+SymbolicInfo infer(const Convolution& op, Infos inputs);
 Launches lower(const Convolution& op, Views inputs, const View& output);
 
 // quantization.cpp
-TensorInfo infer(const Quantize& op, Infos inputs);
-TensorInfo infer(const Dequantize& op, Infos inputs);
+SymbolicInfo infer(const Quantize& op, Infos inputs);
+SymbolicInfo infer(const Dequantize& op, Infos inputs);
 Launches lower(const Quantize& op, Views inputs, const View& output);
 Launches lower(const Dequantize& op, Views inputs, const View& output);
 
 // normalize.cpp
-TensorInfo infer(const Normalize& op, Infos inputs);
+SymbolicInfo infer(const Normalize& op, Infos inputs);
 Launches lower(const Normalize& op, Views inputs, const View& output);
 
 // scan.cpp
-TensorInfo infer(const CumulativeSum& op, Infos inputs);
+SymbolicInfo infer(const CumulativeSum& op, Infos inputs);
 Launches lower(const CumulativeSum& op, Views inputs, const View& output);
 
 // top_k.cpp
-TensorInfo infer(const TopK& op, Infos inputs);
+SymbolicInfo infer(const TopK& op, Extents extents, Infos inputs);
 Launches lower(const TopK& op, Views inputs, const View& output);
 
 // indexing.cpp
-TensorInfo infer(const Gather& op, Infos inputs);
-TensorInfo infer(const GatherElements& op, Infos inputs);
-TensorInfo infer(const GatherNd& op, Infos inputs);
-TensorInfo infer(const ScatterElements& op, Infos inputs);
-TensorInfo infer(const ScatterNd& op, Infos inputs);
+SymbolicInfo infer(const Gather& op, Infos inputs);
+SymbolicInfo infer(const GatherElements& op, Infos inputs);
+SymbolicInfo infer(const GatherNd& op, Infos inputs);
+SymbolicInfo infer(const ScatterElements& op, Infos inputs);
+SymbolicInfo infer(const ScatterNd& op, Infos inputs);
 Launches lower(const Gather& op, Views inputs, const View& output);
 Launches lower(const GatherElements& op, Views inputs, const View& output);
 Launches lower(const GatherNd& op, Views inputs, const View& output);
@@ -95,65 +97,53 @@ Launches lower(const ScatterElements& op, Views inputs, const View& output);
 Launches lower(const ScatterNd& op, Views inputs, const View& output);
 
 // pad.cpp
-TensorInfo infer(const Pad& op, Infos inputs);
+SymbolicInfo infer(const Pad& op, Extents extents, Infos inputs);
 Launches lower(const Pad& op, Views inputs, const View& output);
 
 // pool.cpp
-TensorInfo infer(const Pool& op, Infos inputs);
+SymbolicInfo infer(const Pool& op, Infos inputs);
 Launches lower(const Pool& op, Views inputs, const View& output);
 
 // resize.cpp
-TensorInfo infer(const Resize& op, Infos inputs);
+SymbolicInfo infer(const Resize& op, Extents extents, Infos inputs);
 Launches lower(const Resize& op, Views inputs, const View& output);
 
 // suppress.cpp
-TensorInfo infer(const SuppressOverlaps& op, Infos inputs);
+SymbolicInfo infer(const SuppressOverlaps& op, Infos inputs);
 Launches lower(const SuppressOverlaps& op, Views inputs, const View& output);
 
 // recurrence.cpp
-TensorInfo infer(const Recurrence& op, Infos inputs);
+SymbolicInfo infer(const Recurrence& op, Infos inputs);
 Launches lower(const Recurrence& op, Views inputs, const View& output);
 
 // blocked_convolution.cpp
-TensorInfo infer(const BlockedConvolution& op, Infos inputs);
+SymbolicInfo infer(const BlockedConvolution& op, Infos inputs);
 Launches lower(const BlockedConvolution& op, Views inputs, const View& output);
 
 // integer_products.cpp
-TensorInfo infer(const IntegerMatMul& op, Infos inputs);
-TensorInfo infer(const IntegerConvolution& op, Infos inputs);
+SymbolicInfo infer(const IntegerMatMul& op, Infos inputs);
+SymbolicInfo infer(const IntegerConvolution& op, Infos inputs);
 Launches lower(const IntegerMatMul& op, Views inputs, const View& output);
 Launches lower(const IntegerConvolution& op, Views inputs, const View& output);
 
 // segments.cpp
-TensorInfo infer(const SegmentReduce& op, Infos inputs);
-TensorInfo infer(const SegmentMatMul& op, Infos inputs);
-TensorInfo infer(const SegmentIds& op, Infos inputs);
+SymbolicInfo infer(const SegmentReduce& op, Infos inputs);
+SymbolicInfo infer(const SegmentMatMul& op, Infos inputs);
+SymbolicInfo infer(const SegmentIds& op, Infos inputs);
 Launches lower(const SegmentReduce& op, Views inputs, const View& output);
 Launches lower(const SegmentMatMul& op, Views inputs, const View& output);
 Launches lower(const SegmentIds& op, Views inputs, const View& output);
 
 // concat.cpp
-TensorInfo infer(const Concat& op, Infos inputs);
+SymbolicInfo infer(const Concat& op, Infos inputs);
 Launches lower(const Concat& op, Views inputs, const View& output);
 
 // views.cpp. Only Reshape can fail to be a view, and only of an input that is not contiguous.
-std::optional<View> view_of(const Reshape& op, const View& x);
-std::optional<View> view_of(const Transpose& op, const View& x);
-std::optional<View> view_of(const Slice& op, const View& x);
-std::optional<View> view_of(const Expand& op, const View& x);
-std::optional<View> view_of(const Squeeze& op, const View& x);
-std::optional<View> view_of(const Unsqueeze& op, const View& x);
-
 template <class Op>
-concept ViewOperator = requires(const Op& op, const View& x) {
-  view_of(op, x);
-};
+concept ViewOperator = OneOf<Op, Reshape, Transpose, Slice, Expand, Squeeze, Unsqueeze>;
 
-template <ViewOperator Op>
-TensorInfo infer(const Op& op, Infos inputs) {
-  expect_input_count(inputs, 1);
-  return view_of(op, View::dense(inputs[0]))->info();
-}
+std::optional<View> view_of(const Operator& op, const View& x);
+std::optional<SymbolicView> view_of(const Operator& op, Extents extents, const SymbolicView& x);
 
 template <ViewOperator Op>
 Launches lower(const Op& op, Views inputs, const View& output) {

@@ -1,44 +1,51 @@
 // The gathers and scatters. A scatter writes where the gather of the same name would read.
 #include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
+#include "core/tensor/view_algebra.hpp"
 
 namespace tercet::operators {
 namespace {
 
 /// Where the elements that the indices pick lie in a table. All its views have the picks' shape.
+template <class AnyView>
 struct Picks {
-  View walk;
-  std::vector<View> indices{};
+  AnyView walk;
+  std::vector<AnyView> indices{};
   Dims axes{};  ///< Of the table, for each view of indices.
 };
 
 // `values` with those in [from, to) replaced by `middle`.
-Dims spliced(const Dims& values, int from, int to, const Dims& middle) {
-  Dims result = values.slice(0, from);
-  for (const std::int64_t value : middle) result.push_back(value);
-  for (const std::int64_t value : values.slice(to, values.size())) result.push_back(value);
+template <class AnyShape>
+AnyShape spliced(const AnyShape& values, int from, int to, const AnyShape& middle) {
+  AnyShape result = values.slice(0, from);
+  for (const auto value : middle) result.push_back(value);
+  for (const auto value : values.slice(to, values.size())) result.push_back(value);
   return result;
 }
 
 // Picks in which the axes of `positions` replace the table's axes [from, to). The first `shared`
 // axes of the table and of `positions` go together.
-Picks slices_at(const View& table, int from, int to, const View& positions, int shared) {
-  const Dims own = positions.shape.slice(shared, positions.rank());
-  const Dims shape = spliced(table.shape, from, to, own);
-  const Dims walk = spliced(table.strides, from, to, Dims::filled(own.size(), 0));
-  const Dims still = Dims::filled(shape.size(), 0);
-  const Dims steps = spliced(still, from - shared, from + own.size(), positions.strides);
+template <class AnyView>
+Picks<AnyView> slices_at(const AnyView& table, int from, int to, const AnyView& positions,
+                         int shared) {
+  const auto own = positions.shape.slice(shared, positions.rank());
+  const auto shape = spliced(table.shape, from, to, own);
+  const auto walk = spliced(table.strides, from, to, ShapeIn<AnyView>::filled(own.size(), 0));
+  const auto still = ShapeIn<AnyView>::filled(shape.size(), 0);
+  const auto steps = spliced(still, from - shared, from + own.size(), positions.strides);
   return {{table.type, shape, walk, table.offset},
-          {View{positions.type, shape, steps, positions.offset}},
+          {AnyView{positions.type, shape, steps, positions.offset}},
           {from}};
 }
 
-Picks picks_of(const Gather& op, const View& table, const View& indices) {
+template <class AnyView>
+Picks<AnyView> picks_of(const Gather& op, const AnyView& table, const AnyView& indices) {
   const int axis = resolve_axis(op.axis, table.rank());
   return slices_at(table, axis, axis + 1, indices, 0);
 }
 
-Picks picks_of(const GatherElements& op, const View& table, const View& indices) {
+template <class AnyView>
+Picks<AnyView> picks_of(const GatherElements& op, const AnyView& table, const AnyView& indices) {
   const int axis = resolve_axis(op.axis, table.rank());
   bool fits = indices.rank() == table.rank();
   for (int other = 0; fits && other < table.rank(); ++other) {
@@ -50,12 +57,13 @@ Picks picks_of(const GatherElements& op, const View& table, const View& indices)
         "only along axis {}",
         indices.shape, table.shape, axis);
   }
-  View walk{table.type, indices.shape, table.strides, table.offset};
+  AnyView walk{table.type, indices.shape, table.strides, table.offset};
   walk.strides[axis] = 0;
   return {walk, {indices}, {axis}};
 }
 
-Picks picks_of(const GatherNd& op, const View& table, const View& indices) {
+template <class AnyView>
+Picks<AnyView> picks_of(const GatherNd& op, const AnyView& table, const AnyView& indices) {
   const int batch = op.batch_axes;
   if (batch < 0 || batch >= indices.rank() || batch >= table.rank()) {
     reject("data and indices have ranks {} and {}, which must be above the {} batch axes",
@@ -65,17 +73,17 @@ Picks picks_of(const GatherNd& op, const View& table, const View& indices) {
     reject("indices has shape {}, but data has shape {}; their {} batch axes must be equal",
            indices.shape, table.shape, batch);
   }
-  const std::int64_t depth = indices.shape.back();
+  const std::int64_t depth = Extent(indices.shape.back()).pinned();
   if (depth < 1 || depth > table.rank() - batch) {
     reject("indices has shape {}, but data has shape {}; its last extent must be 1 to {}",
            indices.shape, table.shape, table.rank() - batch);
   }
   const int last = indices.rank() - 1;
-  const View first{indices.type, indices.shape.slice(0, last), indices.strides.slice(0, last),
-                   indices.offset};
-  Picks picks = slices_at(table, batch, batch + static_cast<int>(depth), first, batch);
+  const AnyView first{indices.type, indices.shape.slice(0, last), indices.strides.slice(0, last),
+                      indices.offset};
+  Picks<AnyView> picks = slices_at(table, batch, batch + static_cast<int>(depth), first, batch);
   for (int k = 1; k < depth; ++k) {
-    View next = picks.indices.back();
+    AnyView next = picks.indices.back();
     next.offset += indices.strides[last];
     picks.indices.push_back(next);
     picks.axes.push_back(batch + k);
@@ -85,9 +93,9 @@ Picks picks_of(const GatherNd& op, const View& table, const View& indices) {
 
 // The shape of what `op` picks from inputs 0 and 1.
 template <class Op>
-Dims picked_shape(const Op& op, Infos inputs) {
-  expect_type("indices", inputs[1], kIndexTypes);
-  const Picks picks = picks_of(op, View::dense(inputs[0]), View::dense(inputs[1]));
+Shape picked_shape(const Op& op, Infos inputs) {
+  expect_type("indices", inputs[1].type, kIndexTypes);
+  const auto picks = picks_of(op, SymbolicView::dense(inputs[0]), SymbolicView::dense(inputs[1]));
   check_info(picks.walk.info());
   for (const std::int64_t axis : picks.axes) {
     if (picks.walk.size() == 0 || inputs[0].shape[static_cast<int>(axis)] > 0) continue;
@@ -98,7 +106,7 @@ Dims picked_shape(const Op& op, Infos inputs) {
 }
 
 // Coalesces the picks together with `values`, which are what is gathered or scattered.
-Indexing normal_form(Picks& picks, View& values, const View& table) {
+Indexing normal_form(Picks<View>& picks, View& values, const View& table) {
   std::vector<View> views = picks.indices;
   views.push_back(picks.walk);
   views.push_back(values);
@@ -126,14 +134,14 @@ Launch indexed_launch(Primitive primitive, const View& first, int source, std::v
 }
 
 template <class Op>
-TensorInfo infer_gather(const Op& op, Infos inputs) {
+SymbolicInfo infer_gather(const Op& op, Infos inputs) {
   expect_input_count(inputs, 2);
   return {inputs[0].type, picked_shape(op, inputs)};
 }
 
 template <class Op>
 Launches lower_gather(const Op& op, Views inputs, View output) {
-  Picks picks = picks_of(op, inputs[0], inputs[1]);
+  Picks<View> picks = picks_of(op, inputs[0], inputs[1]);
   const Indexing data = normal_form(picks, output, inputs[0]);
   output.strides = View::dense(output.info()).strides;
   return only(
@@ -152,11 +160,11 @@ TypeSet types_for(ScatterOp op) {
 }
 
 template <class Op>
-TensorInfo infer_scatter(const Op& gather, ScatterOp op, Infos inputs) {
+SymbolicInfo infer_scatter(const Op& gather, ScatterOp op, Infos inputs) {
   expect_input_count(inputs, 3);
-  expect_type("data", inputs[0], types_for(op));
-  expect_same_type("updates", inputs[2], "data", inputs[0]);
-  const Dims shape = picked_shape(gather, inputs);
+  expect_type("data", inputs[0].type, types_for(op));
+  expect_same_type("updates", inputs[2].type, "data", inputs[0].type);
+  const Shape shape = picked_shape(gather, inputs);
   if (inputs[2].shape != shape) {
     reject("updates has shape {}, but for data {} and indices {} it must be {}", inputs[2].shape,
            inputs[0].shape, inputs[1].shape, shape);
@@ -170,7 +178,7 @@ Launches lower_scatter(const Op& gather, ScatterOp op, Views inputs, const View&
   View updates = inputs[2];
   if (updates.size() == 0) return launches;
   const View table{output.type, output.shape, View::dense(output.info()).strides, output.offset};
-  Picks picks = picks_of(gather, table, inputs[1]);
+  Picks<View> picks = picks_of(gather, table, inputs[1]);
   const Indexing places = normal_form(picks, updates, table);
   launches.push_back(
       indexed_launch(ScatterPrimitive{places, op}, updates, 2, std::move(picks.indices), table));
@@ -179,9 +187,9 @@ Launches lower_scatter(const Op& gather, ScatterOp op, Views inputs, const View&
 
 }  // namespace
 
-TensorInfo infer(const Gather& op, Infos inputs) { return infer_gather(op, inputs); }
-TensorInfo infer(const GatherElements& op, Infos inputs) { return infer_gather(op, inputs); }
-TensorInfo infer(const GatherNd& op, Infos inputs) { return infer_gather(op, inputs); }
+SymbolicInfo infer(const Gather& op, Infos inputs) { return infer_gather(op, inputs); }
+SymbolicInfo infer(const GatherElements& op, Infos inputs) { return infer_gather(op, inputs); }
+SymbolicInfo infer(const GatherNd& op, Infos inputs) { return infer_gather(op, inputs); }
 
 Launches lower(const Gather& op, Views inputs, const View& output) {
   return lower_gather(op, inputs, output);
@@ -193,10 +201,10 @@ Launches lower(const GatherNd& op, Views inputs, const View& output) {
   return lower_gather(op, inputs, output);
 }
 
-TensorInfo infer(const ScatterElements& op, Infos inputs) {
+SymbolicInfo infer(const ScatterElements& op, Infos inputs) {
   return infer_scatter(GatherElements{op.axis}, op.op, inputs);
 }
-TensorInfo infer(const ScatterNd& op, Infos inputs) {
+SymbolicInfo infer(const ScatterNd& op, Infos inputs) {
   return infer_scatter(GatherNd{}, op.op, inputs);
 }
 

@@ -7,35 +7,36 @@
 namespace tercet::operators {
 namespace {
 
-void expect_factor(std::string_view name, const TensorInfo& factor, const TensorInfo& zero_point) {
-  expect_type(name, factor, {DataType::Int8, DataType::Uint8});
-  expect_same_type(fmt::format("the zero point of {}", name), zero_point, name, factor);
+void expect_factor(std::string_view name, const SymbolicInfo& factor,
+                   const SymbolicInfo& zero_point) {
+  expect_type(name, factor.type, {DataType::Int8, DataType::Uint8});
+  expect_same_type(fmt::format("the zero point of {}", name), zero_point.type, name, factor.type);
 }
 
 template <class Op>
-TensorInfo sums_of(const Op& float_op, Infos inputs) {
-  const std::array factors{TensorInfo{DataType::Float, inputs[0].shape},
-                           TensorInfo{DataType::Float, inputs[1].shape}};
+SymbolicInfo sums_of(const Op& float_op, Infos inputs) {
+  const std::array factors{SymbolicInfo{DataType::Float, inputs[0].shape},
+                           SymbolicInfo{DataType::Float, inputs[1].shape}};
   return {DataType::Int32, infer(float_op, factors).shape};
 }
 
 // `axis` of the product's matrices, counted from the end, is the one that shares a zero point.
-void expect_broadcast(std::string_view name, const Dims& zero_point, Dims matrices, int axis) {
+void expect_broadcast(std::string_view name, const Shape& zero_point, Shape matrices, int axis) {
   matrices[matrices.size() + axis] = 1;
   if (broadcast_shapes(zero_point, matrices) == matrices) return;
   reject("the zero point of {} has shape {}; it must broadcast to {}", name, zero_point, matrices);
 }
 
-bool is_single(const Dims& shape) { return shape.empty() || shape == Dims{1}; }
+bool is_single(const Shape& shape) { return shape.empty() || shape == Shape{1}; }
 
 }  // namespace
 
-TensorInfo infer(const IntegerMatMul& /*op*/, Infos inputs) {
+SymbolicInfo infer(const IntegerMatMul& /*op*/, Infos inputs) {
   expect_input_count(inputs, 4);
   expect_factor("a", inputs[0], inputs[2]);
   expect_factor("b", inputs[1], inputs[3]);
-  const TensorInfo sums = sums_of(MatMul{}, inputs);
-  const Dims matrices = product_matrices(inputs[0].shape, inputs[1].shape);
+  const SymbolicInfo sums = sums_of(MatMul{}, inputs);
+  const Shape matrices = product_matrices(inputs[0].shape, inputs[1].shape);
   expect_broadcast("a", inputs[2].shape, matrices, -1);
   expect_broadcast("b", inputs[3].shape, matrices, -2);
   return sums;
@@ -45,15 +46,15 @@ Launches lower(const IntegerMatMul& /*op*/, Views inputs, const View& output) {
   return lower_matmul(IntegerMatMulPrimitive{}, inputs, output);
 }
 
-TensorInfo infer(const IntegerConvolution& op, Infos inputs) {
+SymbolicInfo infer(const IntegerConvolution& op, Infos inputs) {
   expect_input_count(inputs, 4);
   expect_factor("x", inputs[0], inputs[2]);
   expect_factor("weights", inputs[1], inputs[3]);
-  const TensorInfo sums = sums_of(op.options, inputs);
+  const SymbolicInfo sums = sums_of(op.options, inputs);
   if (!is_single(inputs[2].shape)) {
     reject("the zero point of x has shape {}; it must be one value", inputs[2].shape);
   }
-  if (!is_single(inputs[3].shape) && inputs[3].shape != Dims{sums.shape[1]}) {
+  if (!is_single(inputs[3].shape) && inputs[3].shape != Shape{sums.shape[1]}) {
     reject("the zero point of weights has shape {}; it must be one value, or [{}]", inputs[3].shape,
            sums.shape[1]);
   }

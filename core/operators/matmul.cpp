@@ -8,17 +8,27 @@
 namespace tercet::operators {
 namespace {
 
-// A vector is a row on the left and a column on the right.
-Dims as_left_matrix(const Dims& shape) { return shape.size() == 1 ? Dims{1, shape[0]} : shape; }
-Dims as_right_matrix(const Dims& shape) { return shape.size() == 1 ? Dims{shape[0], 1} : shape; }
+// A vector is a row on the left and a column on the right. These take Dims or a Shape.
+template <class AnyShape>
+AnyShape as_left_matrix(const AnyShape& shape) {
+  return shape.size() == 1 ? AnyShape{1, shape[0]} : shape;
+}
+template <class AnyShape>
+AnyShape as_right_matrix(const AnyShape& shape) {
+  return shape.size() == 1 ? AnyShape{shape[0], 1} : shape;
+}
 
-Dims batch_of(const Dims& matrices) { return matrices.slice(0, matrices.size() - 2); }
-std::int64_t rows_of(const Dims& matrices) { return matrices[matrices.size() - 2]; }
+auto batch_of(const auto& matrices) { return matrices.slice(0, matrices.size() - 2); }
+auto rows_of(const auto& matrices) { return matrices[matrices.size() - 2]; }
 
-Dims stack_of(Dims batch, std::int64_t rows, std::int64_t columns) {
+auto stack_of(auto batch, auto rows, auto columns) {
   batch.push_back(rows);
   batch.push_back(columns);
   return batch;
+}
+
+auto matrices_of(const auto& left, const auto& right) {
+  return stack_of(*broadcast_shapes(batch_of(left), batch_of(right)), rows_of(left), right.back());
 }
 
 // Many matrices times one shared matrix is one taller product, if their rows are evenly spaced.
@@ -45,21 +55,21 @@ void fold_batch_into_rows(std::vector<View>& views) {
 
 }  // namespace
 
-TensorInfo infer(const MatMul& /*op*/, Infos inputs) {
+SymbolicInfo infer(const MatMul& /*op*/, Infos inputs) {
   expect_input_count(inputs, 2);
-  const TensorInfo& a = inputs[0];
-  const TensorInfo& b = inputs[1];
-  expect_type("a", a, kReals);
-  expect_same_type("b", b, "a", a);
+  const SymbolicInfo& a = inputs[0];
+  const SymbolicInfo& b = inputs[1];
+  expect_type("a", a.type, kReals);
+  expect_same_type("b", b.type, "a", a.type);
   const auto reject_shapes = [&](std::string_view rule) {
     reject("a has shape {} and b has shape {}; {}", a.shape, b.shape, rule);
   };
   if (a.shape.empty() || b.shape.empty()) reject_shapes("each needs rank 1 or more");
 
-  const Dims left = as_left_matrix(a.shape);
-  const Dims right = as_right_matrix(b.shape);
+  const Shape left = as_left_matrix(a.shape);
+  const Shape right = as_right_matrix(b.shape);
   if (left.back() != rows_of(right)) reject_shapes("a must have as many columns as b has rows");
-  std::optional<Dims> shape = broadcast_shapes(batch_of(left), batch_of(right));
+  std::optional<Shape> shape = broadcast_shapes(batch_of(left), batch_of(right));
   if (!shape) reject_shapes("their leading axes do not broadcast");
   if (a.shape.size() > 1) shape->push_back(rows_of(left));
   if (b.shape.size() > 1) shape->push_back(right.back());
@@ -70,10 +80,8 @@ Launches lower(const MatMul& /*op*/, Views inputs, const View& output) {
   return lower_matmul(MatMulPrimitive{}, inputs, output);
 }
 
-Dims product_matrices(const Dims& a, const Dims& b) {
-  const Dims left = as_left_matrix(a);
-  const Dims right = as_right_matrix(b);
-  return stack_of(*broadcast_shapes(batch_of(left), batch_of(right)), rows_of(left), right.back());
+Shape product_matrices(const Shape& a, const Shape& b) {
+  return matrices_of(as_left_matrix(a), as_right_matrix(b));
 }
 
 Launches lower_matmul(const Primitive& primitive, Views inputs, const View& output) {
@@ -84,7 +92,7 @@ Launches lower_matmul(const Primitive& primitive, Views inputs, const View& outp
   const std::int64_t columns = right.shape.back();
   if (depth == 0) return only(fill_launch(0, output));
 
-  const Dims matrices = product_matrices(left.shape, right.shape);
+  const Dims matrices = matrices_of(left.shape, right.shape);
   const Dims batch = batch_of(matrices);
   std::vector views{broadcast_to(left, stack_of(batch, rows, depth)),
                     broadcast_to(right, stack_of(batch, depth, columns))};

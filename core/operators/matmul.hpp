@@ -6,7 +6,7 @@
 namespace tercet::operators {
 
 /// [batch..., M, N] for operands that infer() accepts. A vector is one row or one column.
-Dims product_matrices(const Dims& a, const Dims& b);
+Shape product_matrices(const Shape& a, const Shape& b);
 
 /// The inputs are a and b, and optionally a value per row and then a value per column.
 Launches lower_matmul(const Primitive& primitive, Views inputs, const View& output);

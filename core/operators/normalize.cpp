@@ -22,8 +22,8 @@ std::bitset<kMaxRank> normalized_axes(const Normalize& op, int rank) {
   return op.axes.empty() ? std::bitset<kMaxRank>().set() : resolve_axes(op.axes, rank);
 }
 
-void expect_parameter(std::string_view name, const TensorInfo& parameter, const TensorInfo& x) {
-  expect_same_type(name, parameter, "x", x);
+void expect_parameter(std::string_view name, const SymbolicInfo& parameter, const SymbolicInfo& x) {
+  expect_same_type(name, parameter.type, "x", x.type);
   if (broadcast_shapes(parameter.shape, x.shape) != x.shape) {
     reject("{} has shape {}; it must broadcast to x's shape, {}", name, parameter.shape, x.shape);
   }
@@ -31,10 +31,10 @@ void expect_parameter(std::string_view name, const TensorInfo& parameter, const 
 
 }  // namespace
 
-TensorInfo infer(const Normalize& op, Infos inputs) {
+SymbolicInfo infer(const Normalize& op, Infos inputs) {
   expect_input_count(inputs, 1, is_norm(op.op) ? 3 : 1);
-  const TensorInfo& x = inputs[0];
-  expect_type("x", x, kFloats);
+  const SymbolicInfo& x = inputs[0];
+  expect_type("x", x.type, kFloats);
   normalized_axes(op, x.shape.size());
   if (is_norm(op.op) && (!std::isfinite(op.epsilon) || op.epsilon < 0)) {
     reject("epsilon is {}; it must be finite and not negative", op.epsilon);

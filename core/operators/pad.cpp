@@ -177,7 +177,7 @@ void expect_value(const Pad& op, Infos inputs) {
     reject("there is no PadMode {}", static_cast<int>(op.mode));
   expect_input_count(inputs, 1, op.mode == PadMode::Constant ? 2 : 1);
   if (inputs.size() == 2) {
-    expect_same_type("value", inputs[1], "x", inputs[0]);
+    expect_same_type("value", inputs[1].type, "x", inputs[0].type);
     if (inputs[1].shape.product() != 1)
       reject("value has shape {}; it must have one element", inputs[1].shape);
   } else if (op.mode == PadMode::Constant && inputs[0].type == DataType::String) {
@@ -187,26 +187,29 @@ void expect_value(const Pad& op, Infos inputs) {
 
 }  // namespace
 
-TensorInfo infer(const Pad& op, Infos inputs) {
+SymbolicInfo infer(const Pad& op, Extents extents, Infos inputs) {
   expect_value(op, inputs);
-  const Dims& shape = inputs[0].shape;
+  const Shape& shape = inputs[0].shape;
   if (op.before.size() != shape.size() || op.after.size() != shape.size()) {
     reject("the amounts are {} and {}, but x has shape {}; each needs one per axis", op.before,
            op.after, shape);
   }
-  TensorInfo output = inputs[0];
+  SymbolicInfo output = inputs[0];
+  bool keeps_some = true;
   for (int axis = 0; axis < shape.size(); ++axis) {
-    for (const std::int64_t amount : {op.before[axis], op.after[axis]}) {
+    Extent kept = shape[axis];
+    for (const Extent amount : {extents[axis], extents[shape.size() + axis]}) {
       if (amount < -kMaxElements || amount > kMaxElements)
         reject("the amount {} is beyond the limit of {} elements", amount, kMaxElements);
       output.shape[axis] += amount;
+      kept += std::min<Extent>(amount, 0);
     }
     if (output.shape[axis] < 0)
       reject("the amounts {} and {} remove more than x's shape, {}", op.before, op.after, shape);
+    keeps_some &= kept > 0;
   }
   check_info(output);
-  if (op.mode != PadMode::Constant && output.shape.product() > 0 &&
-      cropped(View::dense(inputs[0]), op).size() == 0) {
+  if (op.mode != PadMode::Constant && output.shape.product() > 0 && !keeps_some) {
     reject("x has shape {}, of which the amounts {} and {} leave no element to pad with", shape,
            op.before, op.after);
   }

@@ -35,25 +35,35 @@ PoolAxis simplified(PoolAxis axis) {
   return axis;
 }
 
-PoolAxis spatial_axis(const Pool& op, const Dims& shape, int index) {
-  const int rank = shape.size() - kSpatialStart;
-  PoolAxis axis{.extent = shape[kSpatialStart + index],
-                .window = setting("window", op.window, index, rank, 1, kMaxSetting),
-                .stride = setting("strides", op.strides, index, rank, 1, kMaxSetting),
-                .dilation = setting("dilations", op.dilations, index, rank, 1, kMaxSetting),
-                .pad_begin = setting("pads_begin", op.pads_begin, index, rank, 0, kMaxPad),
-                .pad_end = setting("pads_end", op.pads_end, index, rank, 0, kMaxPad)};
-  if (axis.extent == 0) reject("x has shape {}; its spatial axes must not be empty", shape);
-  const std::int64_t padded = axis.pad_begin + axis.extent + axis.pad_end;
+// All but its extent and its outputs.
+PoolAxis settings_of(const Pool& op, int rank, int index) {
+  return {.window = setting("window", op.window, index, rank, 1, kMaxSetting),
+          .stride = setting("strides", op.strides, index, rank, 1, kMaxSetting),
+          .dilation = setting("dilations", op.dilations, index, rank, 1, kMaxSetting),
+          .pad_begin = setting("pads_begin", op.pads_begin, index, rank, 0, kMaxPad),
+          .pad_end = setting("pads_end", op.pads_end, index, rank, 0, kMaxPad)};
+}
+
+Extent outputs_along(const Pool& op, const Shape& shape, int index) {
+  const PoolAxis axis = settings_of(op, shape.size() - kSpatialStart, index);
+  const Extent extent = shape[kSpatialStart + index];
+  if (extent == 0) reject("x has shape {}; its spatial axes must not be empty", shape);
+  const Extent padded = axis.pad_begin + extent + axis.pad_end;
   // Exported models rely on ONNX's shape inference, which rounds a negative quotient up.
   const bool rounds_up = op.ceil_mode || padded < axis.span(1);
-  const std::int64_t travel = padded - axis.span(1) + (rounds_up ? axis.stride - 1 : 0);
+  const Extent travel = padded - axis.span(1) + (rounds_up ? axis.stride - 1 : 0);
   if (travel < 0) {
     reject("on spatial axis {}, a window of {} at dilation {} does not fit the padded extent {}",
            index, axis.window, axis.dilation, padded);
   }
-  axis.outputs = travel / axis.stride + 1;
-  if (op.ceil_mode && axis.position(axis.outputs - 1) >= axis.extent) --axis.outputs;
+  const Extent last = travel / axis.stride;
+  return op.ceil_mode && last * axis.stride - axis.pad_begin >= extent ? last : last + 1;
+}
+
+PoolAxis spatial_axis(const Pool& op, const Dims& shape, int index) {
+  PoolAxis axis = settings_of(op, shape.size() - kSpatialStart, index);
+  axis.extent = shape[kSpatialStart + index];
+  axis.outputs = outputs_along(op, shape, index).example();
   return simplified(axis);
 }
 
@@ -72,24 +82,25 @@ TypeSet types_of(PoolOp op) {
 
 }  // namespace
 
-TensorInfo infer(const Pool& op, Infos inputs) {
+SymbolicInfo infer(const Pool& op, Infos inputs) {
   expect_input_count(inputs, 1);
-  const TensorInfo& x = inputs[0];
-  expect_type("x", x, types_of(op.op));
+  const SymbolicInfo& x = inputs[0];
+  expect_type("x", x.type, types_of(op.op));
   const int spatial_rank = x.shape.size() - kSpatialStart;
   if (spatial_rank < 1) reject("x has shape {}; it must be [N, C, spatial...]", x.shape);
   if (op.window.empty()) reject("window is empty, but x has {} spatial axes", spatial_rank);
 
-  Dims shape = x.shape;
+  Shape shape = x.shape;
   for (int index = 0; index < spatial_rank; ++index) {
-    const PoolAxis axis = spatial_axis(op, x.shape, index);
-    if (index > kMaxPooledAxes || (index == kMaxPooledAxes && is_pooled(axis))) {
+    shape[kSpatialStart + index] = outputs_along(op, x.shape, index);
+    if (index < kMaxPooledAxes) continue;
+    x.shape[kSpatialStart + index].pinned();
+    if (index > kMaxPooledAxes || is_pooled(spatial_axis(op, x.shape.example(), index))) {
       fail(ErrorCode::Unsupported,
            "x has shape {} and window is {}; the limit is {} spatial axes, and a last one that is "
            "not pooled",
            x.shape, op.window, kMaxPooledAxes);
     }
-    shape[kSpatialStart + index] = axis.outputs;
   }
   return {op.op == PoolOp::ArgMax ? DataType::Int64 : x.type, shape};
 }

@@ -10,8 +10,8 @@ namespace {
 constexpr TypeSet kQuantizedTypes{DataType::Int8, DataType::Uint8, DataType::Int16,
                                   DataType::Uint16, DataType::Int32};
 
-Dims shape_of_result(Infos inputs) {
-  std::optional<Dims> shape = broadcast_shapes(inputs[1].shape, inputs[2].shape);
+Shape shape_of_result(Infos inputs) {
+  std::optional<Shape> shape = broadcast_shapes(inputs[1].shape, inputs[2].shape);
   if (shape) shape = broadcast_shapes(inputs[0].shape, *shape);
   if (!shape) {
     reject("x, scale and zero point have shapes {}, {} and {}, which do not broadcast",
@@ -45,11 +45,11 @@ int add_saturating_to_int32(Expression& expression, int quotient, int zero_point
 
 }  // namespace
 
-TensorInfo infer(const Quantize& /*op*/, Infos inputs) {
+SymbolicInfo infer(const Quantize& /*op*/, Infos inputs) {
   expect_input_count(inputs, 3);
-  expect_type("x", inputs[0], kFloats);
-  expect_same_type("scale", inputs[1], "x", inputs[0]);
-  expect_type("zero point", inputs[2], kQuantizedTypes);
+  expect_type("x", inputs[0].type, kFloats);
+  expect_same_type("scale", inputs[1].type, "x", inputs[0].type);
+  expect_type("zero point", inputs[2].type, kQuantizedTypes);
   return {inputs[2].type, shape_of_result(inputs)};
 }
 
@@ -72,11 +72,11 @@ Launches lower(const Quantize& /*op*/, Views inputs, const View& output) {
   return only(map_launch(std::move(expression), result, inputs, output));
 }
 
-TensorInfo infer(const Dequantize& /*op*/, Infos inputs) {
+SymbolicInfo infer(const Dequantize& /*op*/, Infos inputs) {
   expect_input_count(inputs, 3);
-  expect_type("x", inputs[0], kQuantizedTypes);
-  expect_type("scale", inputs[1], kFloats);
-  expect_same_type("zero point", inputs[2], "x", inputs[0]);
+  expect_type("x", inputs[0].type, kQuantizedTypes);
+  expect_type("scale", inputs[1].type, kFloats);
+  expect_same_type("zero point", inputs[2].type, "x", inputs[0].type);
   return {inputs[1].type, shape_of_result(inputs)};
 }
 

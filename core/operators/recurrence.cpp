@@ -9,24 +9,25 @@ constexpr int kFirstStatesInput = 2;
 
 }  // namespace
 
-TensorInfo infer(const Recurrence& op, Infos inputs) {
+SymbolicInfo infer(const Recurrence& op, Infos inputs) {
   const std::size_t required = kFirstStatesInput + (extra_rows(op) > 0 ? 2 : 1);
   expect_input_count(inputs, required, required + 1);
-  const TensorInfo& fed = inputs[kFedInput];
-  const TensorInfo& weights = inputs[kRecurrentWeightsInput];
-  expect_type("fed", fed, {DataType::Float, DataType::Double});
+  const SymbolicInfo& fed = inputs[kFedInput];
+  const SymbolicInfo& weights = inputs[kRecurrentWeightsInput];
+  expect_type("fed", fed.type, {DataType::Float, DataType::Double});
   if (fed.shape.size() != 3 || weights.shape.size() != 2)
     reject("fed has shape {} and weights {}; their ranks must be 3 and 2", fed.shape,
            weights.shape);
   if (op.has_peepholes && state_count(op.cell) == 1) reject("only an LSTM has peepholes");
 
-  const auto expect = [](std::string_view name, const TensorInfo& given, const TensorInfo& wanted) {
+  const auto expect = [](std::string_view name, const SymbolicInfo& given,
+                         const SymbolicInfo& wanted) {
     if (given != wanted) reject("{} is {}; it must be {}", name, given, wanted);
   };
-  const std::int64_t steps = fed.shape[0];
-  const std::int64_t rows = fed.shape[1];
-  const std::int64_t units = weights.shape[0];
-  const std::int64_t width = gate_count(op.cell) * units;
+  const Extent steps = fed.shape[0];
+  const Extent rows = fed.shape[1];
+  const Extent units = weights.shape[0];
+  const Extent width = gate_count(op.cell) * units;
   expect("fed", fed, {fed.type, {steps, rows, width}});
   expect("weights", weights, {fed.type, {units, width}});
   expect("first", inputs[kFirstStatesInput], {fed.type, {state_count(op.cell), rows, units}});

@@ -38,8 +38,8 @@ AxisSet reduced_axes(const ArgMinMaxDescriptor& op, int rank) {
   return AxisSet().set(resolve_axis(op.axis, rank));
 }
 
-Dims reduced_shape(const Dims& shape, AxisSet reduced, bool keepdims) {
-  Dims result;
+Shape reduced_shape(const Shape& shape, AxisSet reduced, bool keepdims) {
+  Shape result;
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (!reduced[axis] || keepdims) result.push_back(reduced[axis] ? 1 : shape[axis]);
   }
@@ -70,10 +70,10 @@ Launches lower_reduction(ReducePrimitive primitive, const View& x, AxisSet reduc
 
 }  // namespace
 
-TensorInfo infer(const Reduce& op, Infos inputs) {
+SymbolicInfo infer(const Reduce& op, Infos inputs) {
   expect_input_count(inputs, 1);
-  const TensorInfo& x = inputs[0];
-  expect_type("x", x, reduce_row(op.op).types);
+  const SymbolicInfo& x = inputs[0];
+  expect_type("x", x.type, reduce_row(op.op).types);
   return {x.type, reduced_shape(x.shape, reduced_axes(op, x.shape.size()), op.keepdims)};
 }
 
@@ -91,15 +91,15 @@ Launches lower(const Reduce& op, Views inputs, const View& output) {
   return lower_reduction({row.reduction}, x, reduced_axes(op, x.rank()), output);
 }
 
-TensorInfo infer(const ArgMinMaxDescriptor& op, Infos inputs) {
+SymbolicInfo infer(const ArgMinMaxDescriptor& op, Infos inputs) {
   expect_input_count(inputs, 1);
   if (op.function != ArgMinMaxFunction::Min && op.function != ArgMinMaxFunction::Max) {
     reject("ArgMinMaxFunction has no value {}", static_cast<int>(op.function));
   }
-  expect_type("x", inputs[0], kOrdered);
-  expect_type("the output", {op.output_type}, {DataType::Int32, DataType::Int64});
-  const Dims& shape = inputs[0].shape;
-  const std::int64_t length = shape[resolve_axis(op.axis, shape.size())];
+  expect_type("x", inputs[0].type, kOrdered);
+  expect_type("the output", op.output_type, {DataType::Int32, DataType::Int64});
+  const Shape& shape = inputs[0].shape;
+  const Extent length = shape[resolve_axis(op.axis, shape.size())];
   if (length == 0) reject("axis {} of shape {} is empty, so it has no extreme", op.axis, shape);
   if (op.output_type == DataType::Int32 && length - 1 > std::numeric_limits<std::int32_t>::max()) {
     reject("axis {} has {} elements, too many for int32 indices; ask for int64", op.axis, length);

@@ -52,6 +52,16 @@ double scaled_length(const Resize& op, int index, std::int64_t extent) {
   return length;
 }
 
+Extent scaled_extent(Extent extent, double scale) {
+  if (scale == std::trunc(scale) && scale <= kMaxResampledExtent)
+    return extent * static_cast<std::int64_t>(scale);
+  const Extent::Function truncated = [](std::int64_t x, double factor) {
+    return static_cast<std::int64_t>(
+        std::min<double>(factor * static_cast<double>(x), 2 * kMaxElements));
+  };
+  return extent.mapped(truncated, scale);
+}
+
 AxisScale scale_of(const Resize& op, const Dims& shape, int index) {
   AxisScale axis{.extent = shape[index], .length = scaled_length(op, index, shape[index])};
   axis.outputs = op.shape.empty() ? static_cast<std::int64_t>(axis.length) : op.shape[index];
@@ -76,14 +86,19 @@ AxisScale scale_of(const Resize& op, const Dims& shape, int index) {
 
 }  // namespace
 
-TensorInfo infer(const Resize& op, Infos inputs) {
+// The scales are checked against the example's extents here, and against each request's by lower().
+SymbolicInfo infer(const Resize& op, Extents extents, Infos inputs) {
   expect_input_count(inputs, 1);
-  const TensorInfo& x = inputs[0];
-  check_settings(op, x.shape);
+  const SymbolicInfo& x = inputs[0];
+  const Dims example = x.shape.example();
+  check_settings(op, example);
   constexpr TypeSet kInterpolated = kFloats | TypeSet{DataType::Int8, DataType::Uint8};
-  expect_type("x", x, op.interpolation == Interpolation::Nearest ? kFixedSize : kInterpolated);
-  Dims shape = x.shape;
-  for (int axis = 0; axis < shape.size(); ++axis) shape[axis] = scale_of(op, x.shape, axis).outputs;
+  expect_type("x", x.type, op.interpolation == Interpolation::Nearest ? kFixedSize : kInterpolated);
+  Shape shape = x.shape;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    scale_of(op, example, axis);
+    shape[axis] = extents.empty() ? scaled_extent(x.shape[axis], op.scales[axis]) : extents[axis];
+  }
   return {x.type, shape};
 }
 

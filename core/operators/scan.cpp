@@ -6,9 +6,9 @@
 
 namespace tercet::operators {
 
-TensorInfo infer(const CumulativeSum& op, Infos inputs) {
+SymbolicInfo infer(const CumulativeSum& op, Infos inputs) {
   expect_input_count(inputs, 1);
-  expect_type("x", inputs[0], kReals);
+  expect_type("x", inputs[0].type, kReals);
   resolve_axis(op.axis, inputs[0].shape.size());
   return inputs[0];
 }

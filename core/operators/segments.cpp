@@ -12,21 +12,21 @@ using enum DataType;
 
 constexpr TypeSet kWideReals{Float, Double, Int32, Uint32, Int64, Uint64};
 
-void expect_rank(std::string_view name, const TensorInfo& input, int rank) {
+void expect_rank(std::string_view name, const SymbolicInfo& input, int rank) {
   if (input.shape.size() != rank)
     reject("{} has shape {}; it must have rank {}", name, input.shape, rank);
 }
 
-std::int64_t segment_count(const TensorInfo& offsets) {
-  expect_type("offsets", offsets, kIndexTypes);
+Extent segment_count(const SymbolicInfo& offsets) {
+  expect_type("offsets", offsets.type, kIndexTypes);
   expect_rank("offsets", offsets, 1);
   if (offsets.shape[0] == 0) reject("offsets is empty; it needs one more than there are segments");
   return offsets.shape[0] - 1;
 }
 
-void expect_positions(const TensorInfo& positions, std::int64_t entries) {
-  expect_type("positions", positions, kIndexTypes);
-  if (positions.shape != Dims{entries})
+void expect_positions(const SymbolicInfo& positions, Extent entries) {
+  expect_type("positions", positions.type, kIndexTypes);
+  if (positions.shape != Shape{entries})
     reject("positions has shape {}, but there are {} entries", positions.shape, entries);
 }
 
@@ -49,13 +49,13 @@ Launches on_all_inputs(const Primitive& primitive, Views inputs, const View& out
 
 }  // namespace
 
-TensorInfo infer(const SegmentReduce& op, Infos inputs) {
+SymbolicInfo infer(const SegmentReduce& op, Infos inputs) {
   if (op.op < SegmentOp::Sum || op.op > SegmentOp::ArgMax)
     reject("SegmentOp has no value {}", static_cast<int>(op.op));
   if (op.length < 0) reject("length is {}; it must not be negative", op.length);
   expect_input_count(inputs, op.length > 0 ? 3 : 2);
-  const TensorInfo& values = inputs[0];
-  expect_type("values", values, op.op == SegmentOp::Sum ? kWideReals | kComplex : kWideReals);
+  const SymbolicInfo& values = inputs[0];
+  expect_type("values", values.type, op.op == SegmentOp::Sum ? kWideReals | kComplex : kWideReals);
   expect_rank("values", values, 2);
   if (op.length > 0) expect_positions(inputs[2], values.shape[0]);
   return {op.op >= SegmentOp::ArgMin ? Int64 : values.type,
@@ -67,12 +67,12 @@ Launches lower(const SegmentReduce& op, Views inputs, const View& output) {
   return on_all_inputs(SegmentReducePrimitive{op}, inputs, output);
 }
 
-TensorInfo infer(const SegmentMatMul& /*op*/, Infos inputs) {
+SymbolicInfo infer(const SegmentMatMul& /*op*/, Infos inputs) {
   expect_input_count(inputs, 4);
-  const TensorInfo& blocks = inputs[0];
-  const TensorInfo& b = inputs[3];
-  expect_type("blocks", blocks, kWideReals);
-  expect_same_type("b", b, "blocks", blocks);
+  const SymbolicInfo& blocks = inputs[0];
+  const SymbolicInfo& b = inputs[3];
+  expect_type("blocks", blocks.type, kWideReals);
+  expect_same_type("b", b.type, "blocks", blocks.type);
   expect_rank("blocks", blocks, 3);
   expect_rank("b", b, 3);
   expect_positions(inputs[2], blocks.shape[0]);
@@ -88,7 +88,7 @@ Launches lower(const SegmentMatMul& /*op*/, Views inputs, const View& output) {
   return on_all_inputs(SegmentMatMulPrimitive{}, inputs, output);
 }
 
-TensorInfo infer(const SegmentIds& /*op*/, Infos inputs) {
+SymbolicInfo infer(const SegmentIds& /*op*/, Infos inputs) {
   expect_input_count(inputs, 2);
   if (inputs[0].shape.empty()) reject("the entries have rank 0; they need an axis");
   segment_count(inputs[1]);

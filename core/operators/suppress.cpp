@@ -6,13 +6,13 @@
 
 namespace tercet::operators {
 
-TensorInfo infer(const SuppressOverlaps& op, Infos inputs) {
+SymbolicInfo infer(const SuppressOverlaps& op, Infos inputs) {
   expect_input_count(inputs, 3);
-  const TensorInfo& boxes = inputs[0];
-  const TensorInfo& candidates = inputs[1];
-  expect_type("boxes", boxes, {DataType::Float});
-  expect_type("candidates", candidates, kBool);
-  expect_same_type("threshold", inputs[2], "boxes", boxes);
+  const SymbolicInfo& boxes = inputs[0];
+  const SymbolicInfo& candidates = inputs[1];
+  expect_type("boxes", boxes.type, {DataType::Float});
+  expect_type("candidates", candidates.type, kBool);
+  expect_same_type("threshold", inputs[2].type, "boxes", boxes.type);
   const int rank = boxes.shape.size();
   if (rank < 2 || boxes.shape.back() != 4) {
     reject("boxes have shape {}; it must be [..., n, 4]", boxes.shape);

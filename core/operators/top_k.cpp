@@ -7,16 +7,17 @@
 
 namespace tercet::operators {
 
-TensorInfo infer(const TopK& op, Infos inputs) {
+SymbolicInfo infer(const TopK& op, Extents extents, Infos inputs) {
   expect_input_count(inputs, 1);
-  expect_type("x", inputs[0], kOrdered);
-  Dims shape = inputs[0].shape;
+  expect_type("x", inputs[0].type, kOrdered);
+  Shape shape = inputs[0].shape;
   const int axis = resolve_axis(op.axis, shape.size());
-  if (op.k < 0 || op.k > shape[axis]) {
+  const Extent k = extents[0];
+  if (k < 0 || k > shape[axis]) {
     reject("k is {}; it must be from 0 to {}, the extent of axis {} of shape {}", op.k, shape[axis],
            op.axis, shape);
   }
-  shape[axis] = op.k;
+  shape[axis] = k;
   return {DataType::Int64, shape};
 }
 

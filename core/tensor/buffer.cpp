@@ -7,7 +7,7 @@
 
 #include "core/base/fail.hpp"
 #include "core/base/fences.hpp"
-#include "core/graph/constant_budget.hpp"
+#include "core/ir/constant_budget.hpp"
 #include "core/tensor/large_blocks.hpp"
 #include "core/trace/recorder.hpp"
 

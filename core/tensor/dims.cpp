@@ -3,17 +3,15 @@
 #include <fmt/format.h>
 
 #include "core/base/fail.hpp"
+#include "core/tensor/view_algebra.hpp"
 
 namespace tercet {
-namespace {
 
 void check_rank(std::int64_t rank) {
   if (rank < 0) reject("rank {} is negative", rank);
   if (rank > kMaxRank)
     fail(ErrorCode::Unsupported, "rank {} is above the limit, {}", rank, kMaxRank);
 }
-
-}  // namespace
 
 Dims::Dims(std::span<const std::int64_t> values) {
   check_rank(std::ssize(values));

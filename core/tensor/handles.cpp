@@ -4,17 +4,24 @@
 #include <cstring>
 
 #include "core/base/fail.hpp"
+#include "core/extents/shape.hpp"
 
 namespace tercet {
 namespace {
 
 constexpr Dims kNoAxes;
 
+// Whoever takes a symbolic tensor's extents as plain numbers may build on them.
+const View& pinned_view(const TensorState& state) {
+  if (state.symbolic_shape) state.symbolic_shape->pinned();
+  return state.view;
+}
+
 }  // namespace
 
 const TensorState& Internal::state(const Tensor& tensor) {
   if (!tensor.defined()) reject("the tensor is undefined");
-  if (tensor.state_->composite) reject_layout(tensor.layout());
+  if (tensor.state_->structured) reject_layout(tensor.layout());
   return *tensor.state_;
 }
 
@@ -75,29 +82,30 @@ std::string to_string(const TensorInfo& info) {
 }
 
 TensorInfo Tensor::info() const {
-  const Composite* composite = Internal::composite(*this);
-  if (composite == nullptr) return {type(), shape()};
-  return {type(), shape(), composite->layout, composite->options};
+  const StructuredTensor* structured = Internal::structured(*this);
+  if (structured == nullptr) return {type(), shape()};
+  return {type(), shape(), structured->layout, structured->options};
 }
 
 Layout Tensor::layout() const {
-  const Composite* composite = Internal::composite(*this);
-  return composite == nullptr ? Layout::Strided : composite->layout;
+  const StructuredTensor* structured = Internal::structured(*this);
+  return structured == nullptr ? Layout::Strided : structured->layout;
 }
 
 std::int64_t Tensor::size() const {
   if (!defined()) return 0;
   if (layout() != Layout::Jagged) return shape().product();
-  const Tensor& values = state_->composite->values;
-  if (values.state_->tape) reject("inside Graph::capture a jagged tensor's size is not known");
+  const Tensor& values = state_->structured->values;
+  if (values.state_->builder) reject("inside Graph::capture a jagged tensor's size is not known");
   return values.size();
 }
 
 DataType Tensor::type() const { return defined() ? state_->view.type : DataType::Undefined; }
-const Dims& Tensor::shape() const { return defined() ? state_->view.shape : kNoAxes; }
-const Dims& Tensor::strides() const { return defined() ? state_->view.strides : kNoAxes; }
+int Tensor::rank() const { return defined() ? state_->view.rank() : 0; }
+const Dims& Tensor::shape() const { return defined() ? pinned_view(*state_).shape : kNoAxes; }
+const Dims& Tensor::strides() const { return defined() ? pinned_view(*state_).strides : kNoAxes; }
 bool Tensor::is_contiguous() const {
-  return defined() && !state_->composite && state_->view.is_contiguous();
+  return defined() && !state_->structured && state_->view.is_contiguous();
 }
 
 }  // namespace tercet

@@ -13,35 +13,40 @@
 
 namespace tercet {
 
+class Builder;
+class Shape;
 class Structure;
-class Tape;
 
 /// A tensor whose layout is not Strided. Only api/layouts/ looks into the structure: it lowers each
 /// operator onto strided arrays, so the scheduler and the back ends never meet one.
-struct Composite {
+struct StructuredTensor {
   Layout layout;
   LayoutOptions options;
   std::shared_ptr<const Structure> structure;
   Tensor values;
 };
 
-/// A real tensor has a back end and a buffer. A symbolic one is an entry of a tape instead. A
-/// composite has neither, and a view without strides.
+/// A real tensor has a back end and a buffer. A symbolic one is a value of a builder instead, and
+/// its view has the example's extents. A structured one has neither, and a view without strides.
 struct detail::TensorState {
   View view;
   BackendPtr backend{};
   BufferPtr buffer{};
-  std::shared_ptr<Tape> tape{};
-  int entry = -1;
-  std::shared_ptr<const Composite> composite{};
+  std::shared_ptr<Builder> builder{};
+  int value = -1;
+  std::shared_ptr<const Shape> symbolic_shape{};  ///< Null if all its extents are fixed.
+  std::shared_ptr<const StructuredTensor> structured{};
 };
 
 struct detail::Internal {
   /// Throws if the tensor is undefined, or not Strided.
   static const TensorState& state(const Tensor& tensor);
   /// Null if the tensor is undefined or Strided.
-  static const Composite* composite(const Tensor& tensor) {
-    return tensor.defined() ? tensor.state_->composite.get() : nullptr;
+  static const StructuredTensor* structured(const Tensor& tensor) {
+    return tensor.defined() ? tensor.state_->structured.get() : nullptr;
+  }
+  static const Shape* symbolic_shape(const Tensor& tensor) {
+    return tensor.defined() ? tensor.state_->symbolic_shape.get() : nullptr;
   }
   static Tensor tensor(TensorState state);
 

@@ -70,6 +70,9 @@ constexpr DataType real_type_of(DataType type) {
 
 [[noreturn]] void reject_type(DataType type);
 
+/// By ONNX's number. Throws Unsupported for a type that Tercet lacks.
+DataType data_type_from(std::int64_t number);
+
 /// Calls `visitor(std::type_identity<T>())` with the C++ type T that holds `type`, which is one
 /// of kVectorTypes.
 template <class Visitor>

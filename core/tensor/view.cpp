@@ -4,37 +4,19 @@
 
 #include "core/base/fail.hpp"
 #include "core/tensor/types.hpp"
+#include "core/tensor/view_algebra.hpp"
 
 namespace tercet {
 
 View View::dense(const TensorInfo& info) {
-  View view{info.type, info.shape, info.shape};
-  std::int64_t stride = 1;
-  for (int axis = view.rank() - 1; axis >= 0; --axis) {
-    view.strides[axis] = stride;
-    stride *= std::max<std::int64_t>(view.shape[axis], 1);
-  }
-  return view;
+  return view_algebra::dense<View>(info.type, info.shape);
 }
 
-bool View::is_contiguous() const {
-  if (size() == 0) return true;
-  std::int64_t expected = 1;
-  for (int axis = rank() - 1; axis >= 0; --axis) {
-    if (shape[axis] != 1 && strides[axis] != expected) return false;
-    expected *= shape[axis];
-  }
-  return true;
-}
+bool View::is_contiguous() const { return view_algebra::is_contiguous(*this); }
 
 Footprint footprint(const View& view) {
-  if (view.size() == 0) return {};
-  Footprint span{view.offset, view.offset + 1};
-  for (int axis = 0; axis < view.rank(); ++axis) {
-    const std::int64_t reach = (view.shape[axis] - 1) * view.strides[axis];
-    (reach < 0 ? span.begin : span.end) += reach;
-  }
-  return span;
+  const auto [begin, end] = view_algebra::footprint(view);
+  return {begin, end};
 }
 
 bool is_in_step(const View& read, const View& written) {
@@ -53,10 +35,9 @@ void check_info(const TensorInfo& info) {
   std::int64_t count = 1;
   for (const std::int64_t extent : info.shape) {
     if (extent < 0) reject("shape {} has a negative extent", info.shape);
-    if (extent > kMaxElements / count) {
+    if (__builtin_mul_overflow(count, std::max<std::int64_t>(extent, 1), &count) ||
+        count > kMaxElements)
       reject("shape {} is above the limit of {} elements", info.shape, kMaxElements);
-    }
-    count *= std::max<std::int64_t>(extent, 1);
   }
 }
 
@@ -84,86 +65,27 @@ std::size_t byte_size(const TensorInfo& info) {
 }
 
 std::optional<Dims> broadcast_shapes(const Dims& a, const Dims& b) {
-  const Dims& shorter = a.size() < b.size() ? a : b;
-  Dims result = a.size() < b.size() ? b : a;
-  const int skipped = result.size() - shorter.size();
-  for (int axis = 0; axis < shorter.size(); ++axis) {
-    std::int64_t& extent = result[skipped + axis];
-    if (extent == 1) extent = shorter[axis];
-    if (shorter[axis] != 1 && shorter[axis] != extent) return std::nullopt;
-  }
-  return result;
+  return view_algebra::broadcast_shapes(a, b);
 }
 
 View broadcast_to(const View& view, const Dims& shape) {
-  View result{view.type, shape, Dims::filled(shape.size(), 0), view.offset};
-  const int added = shape.size() - view.rank();
-  for (int axis = 0; axis < view.rank(); ++axis) {
-    if (view.shape[axis] != 1) result.strides[added + axis] = view.strides[axis];
-  }
-  return result;
+  return view_algebra::broadcast_to(view, shape);
 }
 
 View permuted(const View& view, const Dims& permutation) {
-  View result = view;
-  for (int axis = 0; axis < view.rank(); ++axis) {
-    const int source = static_cast<int>(permutation[axis]);
-    result.shape[axis] = view.shape[source];
-    result.strides[axis] = view.strides[source];
-  }
-  return result;
+  return view_algebra::permuted(view, permutation);
 }
 
 View sliced(const View& view, int axis, std::int64_t start, std::int64_t count, std::int64_t step) {
-  View result = view;
-  result.shape[axis] = count;
-  if (count > 0) result.offset += start * view.strides[axis];
-  if (count > 1) result.strides[axis] *= step;  // An unused step may be large enough to overflow.
-  return result;
+  return view_algebra::sliced(view, axis, start, count, step);
 }
 
 std::optional<View> reshaped(const View& view, const Dims& shape) {
-  View result = View::dense({view.type, shape});
-  result.offset = view.offset;
-  if (view.is_contiguous()) return result;
-
-  // Each evenly stepped run of the source must be cut into whole axes of the result.
-  View runs = view;
-  int run = coalesce({&runs, 1}, 0, runs.rank()) - 1;
-  std::int64_t taken = 1;
-  for (int axis = shape.size() - 1; axis >= 0; --axis) {
-    if (shape[axis] == 1) continue;
-    result.strides[axis] = runs.strides[run] * taken;
-    taken *= shape[axis];
-    if (taken > runs.shape[run]) return std::nullopt;
-    if (taken == runs.shape[run]) {
-      taken = 1;
-      --run;
-    }
-  }
-  return result;
+  return view_algebra::reshaped(view, shape);
 }
 
 int coalesce(std::span<View> views, int from, int to) {
-  const auto erase_axis = [&](int axis) {
-    for (View& view : views) {
-      view.shape.erase(axis);
-      view.strides.erase(axis);
-    }
-    --to;
-  };
-  for (int axis = to - 1; axis >= from; --axis) {
-    if (views[0].shape[axis] == 1) erase_axis(axis);
-  }
-  for (int outer = to - 2; outer >= from; --outer) {
-    const bool even = std::all_of(views.begin(), views.end(), [outer](const View& view) {
-      return view.strides[outer] == view.strides[outer + 1] * view.shape[outer + 1];
-    });
-    if (!even) continue;
-    for (View& view : views) view.shape[outer + 1] *= view.shape[outer];
-    erase_axis(outer);
-  }
-  return to - from;
+  return view_algebra::coalesce(views, from, to);
 }
 
 }  // namespace tercet

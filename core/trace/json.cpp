@@ -53,6 +53,7 @@ std::string_view name_of(Category category) {
     case Category::Piece: return "piece";
     case Category::Submit: return "submit";
     case Category::Compile: return "compile";
+    case Category::Plan: return "plan";
     case Category::Cache: return "cache";
     case Category::Transfer: return "transfer";
     case Category::Wait: return "wait";

@@ -29,6 +29,7 @@ enum class Category : std::uint8_t {
   Cache,     ///< Loading one that the cache on disk had.
   Transfer,  ///< Between the host and a GPU.
   Wait,      ///< For a GPU.
+  Plan,      ///< Compiling a stage of a graph, or making its plan for a new shape.
 };
 
 /// What an event stands for.

@@ -48,33 +48,7 @@ class TensorOrScalar {
   Value value_;
 };
 
-// Unary operators. NaN, infinities and the sign of zero follow C99 Annex F.
-Tensor unary(UnaryOp op, const Tensor& x);
-Tensor exp(const Tensor& x);
-Tensor log(const Tensor& x);
-Tensor sqrt(const Tensor& x);
-Tensor recip(const Tensor& x);
-Tensor abs(const Tensor& x);  ///< Real for a complex x.
-Tensor neg(const Tensor& x);
-Tensor sin(const Tensor& x);
-Tensor cos(const Tensor& x);
-Tensor tan(const Tensor& x);
-Tensor sinh(const Tensor& x);
-Tensor cosh(const Tensor& x);
-Tensor asin(const Tensor& x);
-Tensor acos(const Tensor& x);
-Tensor atan(const Tensor& x);
-Tensor asinh(const Tensor& x);
-Tensor acosh(const Tensor& x);
-Tensor atanh(const Tensor& x);
-Tensor ceil(const Tensor& x);
-Tensor floor(const Tensor& x);
-Tensor erf(const Tensor& x);
-Tensor logical_not(const Tensor& x);
-Tensor sign(const Tensor& x);   ///< -1, 0 or 1, and NaN for NaN.
-Tensor round(const Tensor& x);  ///< Ties go to the even neighbour.
-Tensor isinf(const Tensor& x);
-Tensor isnan(const Tensor& x);
+// unary.hpp has exp(), sqrt() and their kin.
 
 // layers.hpp has the other activations.
 Tensor relu(const Tensor& x);

@@ -10,38 +10,10 @@
 #include "tercet/detail/lowered_operators.hpp"
 #include "tercet/dims.hpp"
 #include "tercet/layer_operators.hpp"
+#include "tercet/unary.hpp"
 
 #pragma GCC visibility push(default)
 namespace tercet {
-
-/// Names and numbers are TensorRT's.
-enum class UnaryOp {
-  Exp = 0,
-  Log = 1,
-  Sqrt = 2,
-  Recip = 3,
-  Abs = 4,
-  Neg = 5,
-  Sin = 6,
-  Cos = 7,
-  Tan = 8,
-  Sinh = 9,
-  Cosh = 10,
-  Asin = 11,
-  Acos = 12,
-  Atan = 13,
-  Asinh = 14,
-  Acosh = 15,
-  Atanh = 16,
-  Ceil = 17,
-  Floor = 18,
-  Erf = 19,
-  Not = 20,
-  Sign = 21,
-  Round = 22,
-  IsInf = 23,
-  IsNaN = 24,
-};
 
 /// For Binary. Comparisons and logic give bool.
 enum class BinaryOp {

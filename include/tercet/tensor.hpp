@@ -70,7 +70,7 @@ class Tensor {
   DataType type() const;
   Layout layout() const;
   const Dims& shape() const;
-  int rank() const { return shape().size(); }
+  int rank() const;
   /// The number of elements, implicit zeros included.
   std::int64_t size() const;
   /// In elements. A stride is 0 on a broadcast axis and negative on a reversed one. Only a Strided

@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "neon/math/wide_map.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/math/float_functions.cpp"
 #include <hwy/foreach_target.h>
@@ -134,6 +136,34 @@ FloatFunction silu_function() { return HWY_DYNAMIC_DISPATCH(choose_silu_function
 
 FloatFunction float_function(ElementOp op) {
   return HWY_DYNAMIC_DISPATCH(choose_float_function)(op);
+}
+
+UnaryFunction wide_elementary_function(ElementOp op, DataType type) {
+  // The exponent is never positive, so a very negative x does not overflow on its way to about
+  // zero.
+  const auto sigmoid = [](double x) {
+    const double small = std::exp(-std::abs(x));
+    return (x < 0 ? small : 1) / (1 + small);
+  };
+  switch (op) {
+    case ElementOp::Exp: return on_wide_type(type, [](auto x) { return std::exp(x); });
+    case ElementOp::Log: return on_wide_type(type, [](auto x) { return std::log(x); });
+    case ElementOp::Sin: return on_wide_angles(type, [](auto x) { return std::sin(x); });
+    case ElementOp::Cos: return on_wide_angles(type, [](auto x) { return std::cos(x); });
+    case ElementOp::Tan: return on_wide_angles(type, [](auto x) { return std::tan(x); });
+    case ElementOp::Sinh: return on_wide_type(type, [](auto x) { return std::sinh(x); });
+    case ElementOp::Cosh: return on_wide_type(type, [](auto x) { return std::cosh(x); });
+    case ElementOp::Tanh: return on_wide_type(type, [](auto x) { return std::tanh(x); });
+    case ElementOp::Asin: return on_wide_type(type, [](auto x) { return std::asin(x); });
+    case ElementOp::Acos: return on_wide_type(type, [](auto x) { return std::acos(x); });
+    case ElementOp::Atan: return on_wide_type(type, [](auto x) { return std::atan(x); });
+    case ElementOp::Asinh: return on_wide_type(type, [](auto x) { return std::asinh(x); });
+    case ElementOp::Acosh: return on_wide_type(type, [](auto x) { return std::acosh(x); });
+    case ElementOp::Atanh: return on_wide_type(type, [](auto x) { return std::atanh(x); });
+    case ElementOp::Erf: return on_wide_type(type, [](double x) { return std::erf(x); });
+    case ElementOp::Sigmoid: return on_wide_type(type, sigmoid);
+    default: return nullptr;
+  }
 }
 
 }  // namespace tercet::neon

@@ -5,6 +5,9 @@
 #include <complex>
 #include <limits>
 
+#include "neon/math/float_functions.hpp"
+#include "neon/math/wide_map.hpp"
+
 namespace tercet::neon {
 namespace {
 
@@ -15,13 +18,6 @@ using Complex = std::complex<double>;
 using Limits = std::numeric_limits<double>;
 
 constexpr Complex kNaN(Limits::quiet_NaN(), Limits::quiet_NaN());
-
-// The exponent is never positive, so a very negative x does not overflow on its way to a result
-// near zero.
-double sigmoid(double x) {
-  const double small = std::exp(-std::abs(x));
-  return (x < 0 ? small : 1) / (1 + small);
-}
 
 double larger_part(Complex z) { return std::max(std::abs(z.real()), std::abs(z.imag())); }
 
@@ -68,51 +64,6 @@ Complex sign(Complex z) {
   return z / std::abs(z);
 }
 
-template <ElementOp kOp, class T>
-auto evaluate(T x) {
-  if constexpr (kOp == Exp) return std::exp(x);
-  if constexpr (kOp == Log) return std::log(x);
-  if constexpr (kOp == Sin) return std::sin(x);
-  if constexpr (kOp == Cos) return std::cos(x);
-  if constexpr (kOp == Tan) return std::tan(x);
-  if constexpr (kOp == Sinh) return std::sinh(x);
-  if constexpr (kOp == Cosh) return std::cosh(x);
-  if constexpr (kOp == Tanh) return std::tanh(x);
-  if constexpr (kOp == Asin) return std::asin(x);
-  if constexpr (kOp == Acos) return std::acos(x);
-  if constexpr (kOp == Atan) return std::atan(x);
-  if constexpr (kOp == Asinh) return std::asinh(x);
-  if constexpr (kOp == Acosh) return std::acosh(x);
-  if constexpr (kOp == Atanh) return std::atanh(x);
-  if constexpr (kOp == Erf) return std::erf(x);
-  if constexpr (kOp == Sigmoid) return sigmoid(x);
-  if constexpr (kOp == Sqrt) return std::sqrt(x);
-  if constexpr (kOp == Recip) return reciprocal(x);
-  if constexpr (kOp == Abs) return modulus(x);
-  if constexpr (kOp == Sign) return sign(x);
-}
-
-// glibc's float64 reduction of a huge angle loses digits right beside a multiple of pi / 2, where
-// the result is tiny or vast.
-template <ElementOp kOp, class T>
-auto evaluate_accurately(T x) {
-  const auto result = evaluate<kOp>(x);
-  if constexpr (std::same_as<T, double> && (kOp == Sin || kOp == Cos || kOp == Tan)) {
-    if (std::abs(x) > 0x1p26 && (std::abs(result) < 0x1p-30 || std::abs(result) > 0x1p30)) {
-      return static_cast<double>(evaluate<kOp, long double>(x));
-    }
-  }
-  return result;
-}
-
-template <ElementOp kOp, class T, class Result = T>
-void map_array(const void* from, void* to, std::size_t count) {
-  using Wide = std::conditional_t<detail::ComplexNumber<T>, Complex, double>;
-  const T* const x = static_cast<const T*>(from);
-  std::transform(x, x + count, static_cast<Result*>(to),
-                 [](Wide value) { return static_cast<Result>(evaluate_accurately<kOp>(value)); });
-}
-
 template <class T>
 void divide_arrays(const void* a, const void* b, void* to, std::size_t count) {
   const T* const dividends = static_cast<const T*>(a);
@@ -128,31 +79,14 @@ void power_arrays(const void* a, const void* b, void* to, std::size_t count) {
 }
 
 template <class T>
-UnaryFunction function_for(ElementOp op) {
-  if constexpr (detail::ComplexNumber<T>) {
-    if (op == Sqrt) return map_array<Sqrt, T>;
-    if (op == Recip) return map_array<Recip, T>;
-    if (op == Abs) return map_array<Abs, T, typename T::value_type>;
-    if (op == Sign) return map_array<Sign, T>;
-  } else {
-    if (op == Erf) return map_array<Erf, T>;
-    if (op == Sigmoid) return map_array<Sigmoid, T>;
-  }
+UnaryFunction complex_function(ElementOp op) {
   switch (op) {
-    case Exp: return map_array<Exp, T>;
-    case Log: return map_array<Log, T>;
-    case Sin: return map_array<Sin, T>;
-    case Cos: return map_array<Cos, T>;
-    case Tan: return map_array<Tan, T>;
-    case Sinh: return map_array<Sinh, T>;
-    case Cosh: return map_array<Cosh, T>;
-    case Tanh: return map_array<Tanh, T>;
-    case Asin: return map_array<Asin, T>;
-    case Acos: return map_array<Acos, T>;
-    case Atan: return map_array<Atan, T>;
-    case Asinh: return map_array<Asinh, T>;
-    case Acosh: return map_array<Acosh, T>;
-    case Atanh: return map_array<Atanh, T>;
+    case Sqrt: return map_in_double<T, T, decltype([](Complex z) { return std::sqrt(z); })>;
+    case Recip: return map_in_double<T, T, decltype([](Complex z) { return reciprocal(z); })>;
+    case Sign: return map_in_double<T, T, decltype([](Complex z) { return sign(z); })>;
+    case Abs:
+      return map_in_double<T, typename T::value_type,
+                           decltype([](Complex z) { return modulus(z); })>;
     default: return nullptr;
   }
 }
@@ -160,12 +94,9 @@ UnaryFunction function_for(ElementOp op) {
 }  // namespace
 
 UnaryFunction library_unary_function(ElementOp op, DataType type) {
-  switch (type) {
-    case DataType::Double: return function_for<double>(op);
-    case DataType::Complex64: return function_for<std::complex<float>>(op);
-    case DataType::Complex128: return function_for<Complex>(op);
-    default: return nullptr;
-  }
+  if (const UnaryFunction elementary = wide_elementary_function(op, type)) return elementary;
+  if (type == DataType::Complex64) return complex_function<std::complex<float>>(op);
+  return type == DataType::Complex128 ? complex_function<Complex>(op) : nullptr;
 }
 
 BinaryFunction library_binary_function(ElementOp op, DataType type) {

@@ -75,7 +75,7 @@ class DepthwiseDriver {
             .is_parallelisable = true};
   }
 
-  std::vector<Packing> packings(const KernelSpec& spec) const { return filters_.packings(spec); }
+  std::vector<Packing> packings() const { return filters_.packings(); }
 
   void run(const Bindings& bindings, Window window, std::byte* scratch) const {
     Output::Writer writer(output_, bindings, scratch);
@@ -219,8 +219,6 @@ bool suits_depthwise(const Layer& layer) {
   return !is_planar || g.outputs() >= find_depthwise_kernel(Arithmetic::Float)->lanes;
 }
 
-Routine prepare_depthwise(const Layer& layer) {
-  return routine_of(DepthwiseDriver(layer), layer.spec);
-}
+Routine prepare_depthwise(const Layer& layer) { return routine_of(DepthwiseDriver(layer)); }
 
 }  // namespace tercet::neon::product

@@ -48,9 +48,9 @@ std::int64_t Filters::bytes_for(std::int64_t channels) const {
   return (rows_ + 1) * rows_at(nullptr, channels).row_step;
 }
 
-std::vector<Packing> Filters::packings(const KernelSpec& spec) const {
+std::vector<Packing> Filters::packings() const {
   if (!is_prepacked_) return {};
-  const auto pack = [*this, constants = spec.constants] {
+  const auto pack = [*this](HostConstants constants) {
     const std::int64_t channels = geometry_.outputs();
     BufferPtr packed = allocate_host(bytes_for(channels));
     std::vector<std::byte> staging(geometry_.taps() * channels * size_of(weights_.type));

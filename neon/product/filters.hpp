@@ -16,7 +16,7 @@ class Filters {
           ScratchLayout& layout);
 
   /// Of the weights, if fetch() counts on one.
-  std::vector<Packing> packings(const KernelSpec& spec) const;
+  std::vector<Packing> packings() const;
 
   struct Terms {
     Source weights;

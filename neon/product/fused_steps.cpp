@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "core/kernels/product_type.hpp"
-#include "neon/product/constants.hpp"
 #include "neon/product/scratch_layout.hpp"
 
 namespace tercet::neon::product {
@@ -101,11 +100,9 @@ class StepMatcher {
     const std::int64_t most = abilities_.most_integer_bias;
     const int before = value_;
     if (most >= 0) steps_.integer_bias = take_operand(ElementOp::Add, Varies::ByColumn);
-    const auto is_small = [most](std::int32_t bias) {
-      return std::abs(std::int64_t{bias}) <= most;
-    };
-    if (!steps_.integer_bias || most > INT32_MAX ||
-        holds_for<std::int32_t>(*steps_.integer_bias, is_small))
+    if (!steps_.integer_bias ||
+        facts_about(*steps_.integer_bias, DataType::Int32).magnitude_bound <= most ||
+        most > INT32_MAX)
       return;
     steps_.integer_bias.reset();
     value_ = before;
@@ -154,20 +151,15 @@ class StepMatcher {
     return other.immediate;
   }
 
-  template <class T, class Predicate>
-  bool holds_for(const StepOperand& operand, const Predicate& holds) const {
-    if (operand.input)
-      return all_constants<T>(spec_, *operand.input,
-                              map_.inputs[*operand.input - spec_.inputs.size()], holds);
-    T number;
-    std::memcpy(&number, operand.numbers.data(), sizeof(number));
-    return holds(number);
+  ConstantFacts facts_about(StepOperand& operand, DataType type) const {
+    if (operand.input) return spec_.facts_about(*operand.input);
+    return facts_of(*borrow_host(operand.numbers.data(), size_of(type), nullptr), {type});
   }
 
   // The kernels' rounding does not expect NaN, which only integer sums with finite terms rule out.
-  bool can_round_to_bytes() const {
-    const auto is_finite = [this](const std::optional<StepOperand>& operand) {
-      return !operand || holds_for<float>(*operand, [](float x) { return std::isfinite(x); });
+  bool can_round_to_bytes() {
+    const auto is_finite = [this](std::optional<StepOperand>& operand) {
+      return !operand || facts_about(*operand, DataType::Float).is_finite;
     };
     return abilities_.finishing == Finishing::AllSteps && product_type(spec_) == DataType::Int32 &&
            !steps_.addend && is_finite(steps_.scale) && is_finite(steps_.shift);

@@ -70,9 +70,9 @@ class ProductDriver {
             .is_parallelisable = true};
   }
 
-  std::vector<Packing> packings(const KernelSpec& spec) const {
+  std::vector<Packing> packings() const {
     if (scheme_.method != Method::Prepacked) return {};
-    return {multiplier_.right().packing(spec)};
+    return {multiplier_.right().packing()};
   }
 
   void run(const Bindings& bindings, Window window, std::byte* scratch) const {
@@ -183,7 +183,7 @@ Arithmetic arithmetic_of(const KernelSpec& spec) {
 }
 
 Routine prepare_product(const Product& product, const KernelSpec& spec) {
-  return routine_of(ProductDriver(product, spec), spec);
+  return routine_of(ProductDriver(product, spec));
 }
 
 }  // namespace tercet::neon::product

@@ -119,8 +119,8 @@ RightFactor::RightFactor(Factor factor, std::int64_t batches, const Scheme& sche
 RightFactor::RightFactor(int input, const PanelLayout& packed, const Scheme& scheme)
     : factor_{nullptr, packed.type(), input}, scheme_(scheme), packed_(packed) {}
 
-Packing RightFactor::packing(const KernelSpec& spec) const {
-  const auto pack = [*this, constants = spec.constants] {
+Packing RightFactor::packing() const {
+  const auto pack = [*this](HostConstants constants) {
     BufferPtr buffer = packed_->allocate();
     std::vector<std::byte> staging(
         byte_packer_ ? byte_packer_->scratch_bytes(scheme_.panels.width()) : 0);

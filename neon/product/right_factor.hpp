@@ -96,7 +96,7 @@ class RightFactor {
   RightFactor(int input, const PanelLayout& packed, const Scheme& scheme);
 
   /// Only for Method::Prepacked.
-  Packing packing(const KernelSpec& spec) const;
+  Packing packing() const;
 
   /// A block of depth for a tile's columns, which is valid until the next.
   struct Slab {

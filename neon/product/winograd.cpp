@@ -100,13 +100,11 @@ class WinogradDriver {
             .is_parallelisable = true};
   }
 
-  std::vector<Packing> packings(const KernelSpec& /*spec*/) const {
-    return {weights_.packing(layer_)};
-  }
+  std::vector<Packing> packings() const { return {weights_.packing(layer_)}; }
 
   void run(const Bindings& bindings, Window window, std::byte* scratch) const {
     Output::Writer writer(output_, bindings, scratch);
-    Band band{bindings.inputs, scratch};
+    Band band{bindings.inputs, bindings.constants, scratch};
     for (std::int64_t item = window.begin, count = 0; item < window.end; item += count) {
       std::int64_t number = item;
       const std::int64_t part = take_digit(number, bands_.items_across);
@@ -138,6 +136,7 @@ class WinogradDriver {
   // One thread's work on a band.
   struct Band {
     Inputs inputs;
+    HostConstants constants;  // The filters as they were, for outliers.
     std::byte* scratch;
     StagedImage::Held held{};
     Tile outputs{};
@@ -275,7 +274,7 @@ class WinogradDriver {
                       block.padded_terms * size_};
     };
     const Destination sums{{band.scratch + sums_at_, chunk_columns_ * size_, size_}};
-    directly_.multiply(left, {layer_.spec.constants, 0, panels}, zeros(), sums, band.scratch);
+    directly_.multiply(left, {band.constants, 0, panels}, zeros(), sums, band.scratch);
     results.points = sums.rows.read_only();
     for_each_output([&](std::int64_t y, std::int64_t x) {
       results.lines = {y, 1};
@@ -313,7 +312,7 @@ class WinogradDriver {
 }  // namespace
 
 Routine prepare_winograd(const Layer& layer, std::size_t form) {
-  return routine_of(WinogradDriver(layer, form), layer.spec);
+  return routine_of(WinogradDriver(layer, form));
 }
 
 }  // namespace tercet::neon::product

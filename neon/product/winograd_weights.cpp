@@ -136,7 +136,7 @@ WinogradWeights::WinogradWeights(const WinogradForm& form, const Scheme& scheme)
     : form_(form), scheme_(scheme), layout_(scheme, form.points(), scheme.kernel->right, 1) {}
 
 Packing WinogradWeights::packing(const Layer& layer) const {
-  const auto pack = [*this, layer] {
+  const auto pack = [*this, layer](HostConstants constants) {
     const float most =
         layout_.type() == DataType::Float ? kLargestWinogradWeight : kLargestHalfWinogradWeight;
     BufferPtr packed = layout_.allocate();
@@ -146,12 +146,12 @@ Packing WinogradWeights::packing(const Layer& layer) const {
       const Range columns = scheme_.panels.columns_of({panel, 1});
       for (std::int64_t number = 0; number < scheme_.depth.count(); ++number) {
         const DepthBlock block = scheme_.depth.block(number);
-        is_usable &= transform.gather(layer.spec.constants, block, columns) <= most;
+        is_usable &= transform.gather(constants, block, columns) <= most;
         const Target first = layout_.panel(packed->host_data(), 0, block, columns);
         transform.write(first,
                         layout_.panel(packed->host_data(), 1, block, columns).data - first.data);
       }
-      if (panel % 4 == 3) layer.spec.constants[1]->set_aside();  // To lower the peak of memory.
+      if (panel % 4 == 3) constants[1]->set_aside();  // To lower the peak of memory.
     }
     *packed->host_data() = std::byte{is_usable};
     return packed;

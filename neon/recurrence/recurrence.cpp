@@ -77,11 +77,13 @@ struct OneStep {
   Phase phase;
 };
 
-Packing packing_of(const PlanPtr& plan, const BufferPtr& constant) {
-  return {kRecurrentWeightsInput, plan->weights.form(), [weights = plan->weights, constant] {
+Packing packing_of(const PlanPtr& plan) {
+  return {kRecurrentWeightsInput, plan->weights.form(),
+          [weights = plan->weights](HostConstants constants) {
             BufferPtr packed = allocate_host(weights.packed_bytes());
             for (std::int64_t block = 0; block < weights.blocks(); ++block)
-              weights.pack(constant->host_data(), block, packed->host_data());
+              weights.pack(constants[kRecurrentWeightsInput]->host_data(), block,
+                           packed->host_data());
             return packed;
           }};
 }
@@ -95,7 +97,7 @@ Routine prepare(const RecurrencePrimitive& recurrence, const KernelSpec& spec) {
   const RecurrenceShape& shape = plan->shape;
   Routine routine{{}, plan->workspace_bytes()};
   if (plan->has_constant_weights) {
-    routine.packings.push_back(packing_of(plan, spec.constants[kRecurrentWeightsInput]));
+    routine.packings.push_back(packing_of(plan));
   } else {
     routine.kernels.push_back(kernel_of(PackWeights{plan}));
   }

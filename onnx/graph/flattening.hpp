@@ -3,10 +3,10 @@
 
 #include <string>
 
-#include "core/graph/graph.hpp"
+#include "core/ir/graph.hpp"
 #include "onnx/graph/local_functions.hpp"
+#include "onnx/graph/node_reading.hpp"
 #include "onnx/graph/scope.hpp"
-#include "onnx/operators/registry.hpp"
 #include "onnx/weights/model_file.hpp"
 
 namespace tercet::onnx {
@@ -35,20 +35,20 @@ class Flattener {
   };
 
   void add_nodes(const GraphProto& proto, const Place& place);
-  void add_node(NodeProto proto, const Node& declared, const Place& place);
-  void add_operator(const NodeProto& proto, Node node, ImportedNode imported);
-  void add_call(const FunctionCall& call, const Node& node, const Place& place);
-  void add_if(const NodeProto& proto, Node node, const Place& place);
+  void add_node(NodeProto proto, const Operation& declared, const Place& place);
+  void add_operator(Operation node, ReadNode read);
+  void add_call(const FunctionCall& call, const Operation& node, const Place& place);
+  void add_if(const NodeProto& proto, Operation node, const Place& place);
   /// Throws Unsupported for one that is not known.
   void expect_loop_attributes(const NodeProto& proto, std::int64_t opset) const;
-  void add_loop(const NodeProto& proto, const Node& node, const Place& place);
-  void add_scan(const NodeProto& proto, const Node& node, const Place& place);
+  void add_loop(const NodeProto& proto, const Operation& node, const Place& place);
+  void add_scan(const NodeProto& proto, const Operation& node, const Place& place);
   /// Gives the loop its parameters, and has `add_body` give it its results.
-  void add_repeated(Loop loop, Node node, const Place& place,
+  void add_repeated(Loop loop, Operation node, const Place& place,
                     const std::function<void(Loop&, const Place&)>& add_body);
-  void add_unsupported(const NodeProto& proto, const Node& node, const Place& place);
+  void add_unsupported(const NodeProto& proto, const Operation& node, const Place& place);
   /// Returns the values of its outputs.
-  std::vector<int> add_subgraph(const AttributeProto& attribute, const Node& owner,
+  std::vector<int> add_subgraph(const AttributeProto& attribute, const Operation& owner,
                                 std::span<const int> inputs, Branch branch, const Place& outer);
   std::vector<int> new_values(std::size_t count);
 
@@ -57,6 +57,11 @@ class Flattener {
   ModelFile& file_;
   GraphState& graph_;
 };
+
+/// Of an operation that cannot run.
+inline Composite lacking(std::string name, std::string why) {
+  return {.name = std::move(name), .unsupported = std::move(why)};
+}
 
 /// Runs `action`. If that throws Unsupported, it returns the message; otherwise nothing.
 template <class Action>

@@ -1,66 +1,13 @@
 // ONNX's Loop and Scan, as the graph's loops.
 #include <algorithm>
 
+#include "composites/control_flow.hpp"
 #include "core/base/fail.hpp"
-#include "core/graph/tape.hpp"
 #include "onnx/graph/flattening.hpp"
-#include "onnx/operators/node_reader.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {
 namespace {
-
-// The order of Loop::operands().
-enum Operand : std::uint8_t { kTripLimit, kFirstCondition, kFirstCarried };
-
-bool is_always_true(const Tensor& condition) {
-  return !condition.defined() || (!Internal::state(condition).tape && condition.size() == 1 &&
-                                  as_type(condition, DataType::Bool).to_vector<bool>()[0]);
-}
-
-std::int64_t count_trips(const Loop& loop, const Inputs& operands, const Tensor& next_condition) {
-  if (!loop.scanned.empty()) {
-    const Tensor& whole = operands[kFirstCarried + loop.carried.size()];
-    return whole.shape()[axis_within(loop.scanned[0].axis, whole.rank())];
-  }
-  if (!operands[kTripLimit].defined() || !is_always_true(operands[kFirstCondition]) ||
-      !is_always_true(next_condition))
-    throw NeedsInputValues();
-  return std::max<std::int64_t>(read_integer(operands[kTripLimit], "the trip count"), 0);
-}
-
-// The lowerings of a loop's two nodes: see Node::Role.
-Lowering first_trip_of(const Loop& loop) {
-  return [loop](const Inputs& operands) {
-    Inputs parameters{reshape(scalar(0, DataType::Int64), loop.trip_shape)};
-    parameters.insert(parameters.end(), operands.begin() + kFirstCarried, operands.end());
-    for (std::size_t i = 0; i < loop.scanned.size(); ++i) {
-      Tensor& rows = parameters[1 + loop.carried.size() + i];
-      const int axis = axis_within(loop.scanned[i].axis, rows.rank());
-      rows = squeeze(slice(rows, axis, 0, 1), {axis});
-    }
-    return parameters;
-  };
-}
-
-Lowering outputs_after_trips_of(const Loop& loop) {
-  return [loop](const Inputs& inputs) {
-    const auto results = inputs.begin() + std::ssize(loop.operands());
-    Inputs outputs(results + 1, inputs.end());
-    for (std::size_t i = 0; i < loop.carried.size(); ++i) {
-      if (outputs[i].info() != inputs[kFirstCarried + i].info()) throw NeedsInputValues();
-    }
-    for (std::size_t i = 0; i < loop.stacked.size(); ++i) {
-      Tensor& rows = outputs[loop.carried.size() + i];
-      const int axis = axis_within(loop.stacked[i].axis, rows.rank() + 1);
-      rows = unsqueeze(rows, {axis});
-      Dims shape = rows.shape();
-      shape[axis] = count_trips(loop, inputs, results[0]);
-      rows = expand(rows, shape);
-    }
-    return outputs;
-  };
-}
 
 // A body's output as a row of a result that has none. An unknown extent is 0.
 TensorInfo declared_row(const ValueInfoProto& output) {
@@ -122,7 +69,7 @@ void set_results(Loop& loop, std::span<const int> results) {
   for (Loop::Rows& stacked : loop.stacked) stacked.row = *next++;
 }
 
-void read_axes(NodeReader& node, std::string_view axes, std::string_view directions,
+void read_axes(AttributeReader& node, std::string_view axes, std::string_view directions,
                std::vector<Loop::Rows>& all) {
   const auto list = [&](std::string_view name) {
     std::vector<std::int64_t> values =
@@ -142,33 +89,34 @@ void read_axes(NodeReader& node, std::string_view axes, std::string_view directi
 
 }  // namespace
 
-void Flattener::add_repeated(Loop loop, Node node, const Place& place,
+void Flattener::add_repeated(Loop loop, Operation node, const Place& place,
                              const std::function<void(Loop&, const Place&)>& add_body) {
   Place inside = place;
   inside.loop = static_cast<int>(graph_.loops.size());
   graph_.loops.emplace_back();
-  for (Loop::Carried& carried : loop.carried) carried.current = graph_.value_count++;
-  for (Loop::Rows& scanned : loop.scanned) scanned.row = graph_.value_count++;
-  node.inputs = loop.operands();
+  for (Loop::Carried& carried : loop.carried) carried.current = graph_.add_value();
+  for (Loop::Rows& scanned : loop.scanned) scanned.row = graph_.add_value();
+  node.operands = loop.operands();
 
-  Node& first = graph_.nodes.emplace_back(node);
-  first.role = Node::Role::Enters;
+  Operation& first = graph_.program.operations.emplace_back(node);
+  first.role = Operation::Role::Enters;
   first.enclosing_loop = inside.loop;
-  first.outputs = loop.parameters();
-  first.lower = first_trip_of(loop);
+  first.results = loop.parameters();
+  first.kind = composites::entering(node.composite()->name, loop);
   add_body(loop, inside);
 
-  node.role = Node::Role::Repeats;
+  node.role = Operation::Role::Repeats;
   node.enclosing_loop = place.loop;
   node.repeated_loop = inside.loop;
-  std::ranges::copy(loop.results(), std::back_inserter(node.inputs));
-  node.lower = outputs_after_trips_of(loop);
-  graph_.nodes.push_back(std::move(node));
+  std::ranges::copy(loop.results(), std::back_inserter(node.operands));
+  node.kind = composites::repeating(node.composite()->name, loop);
+  graph_.program.operations.push_back(std::move(node));
   graph_.loops[inside.loop] = std::move(loop);
 }
 
 void Flattener::expect_loop_attributes(const NodeProto& proto, std::int64_t opset) const {
-  NodeReader reader(proto, opset, file_);
+  const Attributes attributes = attributes_of(proto, file_);
+  AttributeReader reader(attributes, opset);
   reader.ignore("body");
   if (proto.op_type == "Scan") {
     for (const std::string_view name :
@@ -179,23 +127,24 @@ void Flattener::expect_loop_attributes(const NodeProto& proto, std::int64_t opse
   reader.expect_all_read();
 }
 
-void Flattener::add_loop(const NodeProto& proto, const Node& node, const Place& place) {
+void Flattener::add_loop(const NodeProto& proto, const Operation& node, const Place& place) {
   const AttributeProto& body = body_of(proto);
   const std::span operands =
-      std::span(node.inputs).subspan(std::min<std::size_t>(kFirstCarried, node.inputs.size()));
-  expect_signature(*body.graph, kFirstCarried + operands.size(),
-                   1 + std::max(operands.size(), node.outputs.size()));
+      std::span(node.operands)
+          .subspan(std::min<std::size_t>(Loop::kFirstCarried, node.operands.size()));
+  expect_signature(*body.graph, Loop::kFirstCarried + operands.size(),
+                   1 + std::max(operands.size(), node.results.size()));
   Loop described =
-      loop_over(operands, operands.size(), node.outputs, std::span(body.graph->outputs).subspan(1));
-  described.trip_limit = value_at(node.inputs, kTripLimit);
-  described.first_condition = value_at(node.inputs, kFirstCondition);
-  described.trip = graph_.value_count++;
+      loop_over(operands, operands.size(), node.results, std::span(body.graph->outputs).subspan(1));
+  described.trip_limit = value_at(node.operands, Loop::kTripLimit);
+  described.first_condition = value_at(node.operands, Loop::kFirstCondition);
+  described.trip = graph_.add_value();
   described.trip_shape = shape_of_scalar(body.graph->inputs[0]);
 
   // The condition holds whenever the body runs.
-  const int condition = graph_.value_count++;
-  graph_.constants.emplace_back(condition,
-                                Tensor::from({true}, shape_of_scalar(body.graph->inputs[1])));
+  const int condition = graph_.add_value();
+  graph_.program.values[condition].source =
+      Tensor::from({true}, shape_of_scalar(body.graph->inputs[1]));
   add_repeated(std::move(described), node, place, [&](Loop& loop, const Place& inside) {
     std::vector<int> parameters = loop.parameters();
     parameters.insert(parameters.begin() + 1, condition);
@@ -205,22 +154,24 @@ void Flattener::add_loop(const NodeProto& proto, const Node& node, const Place& 
   });
 }
 
-void Flattener::add_scan(const NodeProto& proto, const Node& node, const Place& place) {
+void Flattener::add_scan(const NodeProto& proto, const Operation& node, const Place& place) {
   const AttributeProto& body = body_of(proto);
   const bool has_batches = place.opset < 9;
   const std::span operands =
-      std::span(node.inputs).subspan(has_batches && !node.inputs.empty() ? 1 : 0);
-  NodeReader reader(proto, place.opset, file_);
+      std::span(node.operands).subspan(has_batches && !node.operands.empty() ? 1 : 0);
+  const Attributes attributes = attributes_of(proto, file_);
+  AttributeReader reader(attributes, place.opset);
   const std::int64_t scanned = required(reader.integer("num_scan_inputs"), "num_scan_inputs");
   if (scanned < 1 || scanned > std::ssize(operands))
     fail(ErrorCode::InvalidFile, "num_scan_inputs is {}, but it has {} inputs", scanned,
          operands.size());
   const std::size_t carried = operands.size() - scanned;
   const std::span<const ValueInfoProto> results = body.graph->outputs;
-  expect_signature(*body.graph, operands.size(), std::max(carried, node.outputs.size()));
+  expect_signature(*body.graph, operands.size(), std::max(carried, node.results.size()));
 
-  const auto add_one = [&](std::span<const int> inputs, const Node& owner, const Place& around) {
-    Loop described = loop_over(inputs, carried, owner.outputs, results);
+  const auto add_one = [&](std::span<const int> inputs, const Operation& owner,
+                           const Place& around) {
+    Loop described = loop_over(inputs, carried, owner.results, results);
     read_axes(reader, "scan_input_axes", has_batches ? "directions" : "scan_input_directions",
               described.scanned);
     read_axes(reader, "scan_output_axes", "scan_output_directions", described.stacked);
@@ -233,13 +184,13 @@ void Flattener::add_scan(const NodeProto& proto, const Node& node, const Place& 
   if (!has_batches) return add_one(operands, node, place);
 
   // Opset 8 has a batch axis in front of each tensor, which is one more loop.
-  add_repeated(loop_over(operands, 0, node.outputs, results), node, place,
+  add_repeated(loop_over(operands, 0, node.results, results), node, place,
                [&](Loop& batches, const Place& inside) {
-                 Node each = node;
-                 each.outputs = new_values(results.size());
+                 Operation each = node;
+                 each.results = new_values(results.size());
                  const std::vector<int> rows = batches.parameters();
                  add_one(std::span(rows).subspan(1), each, inside);
-                 set_results(batches, each.outputs);
+                 set_results(batches, each.results);
                });
 }
 

@@ -8,10 +8,10 @@
 namespace tercet::onnx {
 
 void sort_nodes(GraphState& graph) {
-  const int count = static_cast<int>(graph.nodes.size());
-  std::vector<int> producer(graph.value_count, -1);
+  const int count = graph.node_count();
+  std::vector<int> producer(graph.value_count(), -1);
   for (int node = 0; node < count; ++node) {
-    for (const int value : graph.nodes[node].outputs) {
+    for (const int value : graph.program.operations[node].results) {
       if (value != kNoValue) producer[value] = node;
     }
   }
@@ -19,7 +19,7 @@ void sort_nodes(GraphState& graph) {
   std::vector<int> waits(count);
   std::priority_queue<int, std::vector<int>, std::greater<>> ready;
   for (int node = 0; node < count; ++node) {
-    graph.nodes[node].for_each_read([&](int value) {
+    graph.program.operations[node].for_each_read([&](int value) {
       if (producer[value] < 0) return;
       readers[producer[value]].push_back(node);
       ++waits[node];
@@ -27,11 +27,11 @@ void sort_nodes(GraphState& graph) {
     if (waits[node] == 0) ready.push(node);
   }
 
-  std::vector<Node> sorted;
+  std::vector<Operation> sorted;
   for (sorted.reserve(count); !ready.empty();) {
     const int node = ready.top();
     ready.pop();
-    sorted.push_back(std::move(graph.nodes[node]));
+    sorted.push_back(std::move(graph.program.operations[node]));
     for (const int reader : readers[node]) {
       if (--waits[reader] == 0) ready.push(reader);
     }
@@ -41,7 +41,8 @@ void sort_nodes(GraphState& graph) {
     fail(ErrorCode::InvalidFile, "the graph has a cycle, on which {} depends",
          graph.describe(static_cast<int>(stuck - waits.begin())));
   }
-  graph.nodes = std::move(sorted);
+  graph.program.operations = std::move(sorted);
+  graph.link_results();
 }
 
 }  // namespace tercet::onnx

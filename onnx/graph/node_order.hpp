@@ -1,7 +1,7 @@
 // ONNX asks for nodes in running order, but graph editors do not all keep it.
 #pragma once
 
-#include "core/graph/graph.hpp"
+#include "core/ir/graph.hpp"
 
 namespace tercet::onnx {
 

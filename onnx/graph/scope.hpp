@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/base/fail.hpp"
-#include "core/graph/graph.hpp"
+#include "core/ir/graph.hpp"
 
 namespace tercet::onnx {
 
@@ -17,7 +17,7 @@ class Scope {
   /// Gives `name` a new value, or the one that was reserved for it.
   int define(std::string_view name) {
     const auto reserved = reserved_.find(name);
-    return bind(name, reserved != reserved_.end() ? reserved->second : graph_.value_count++);
+    return bind(name, reserved != reserved_.end() ? reserved->second : graph_.add_value());
   }
 
   /// `value` may be kNoValue, for an input that a function's caller left out.

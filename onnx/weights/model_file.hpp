@@ -11,7 +11,7 @@
 #include <unordered_map>
 
 #include "core/base/file_snapshot.hpp"
-#include "core/graph/constant_budget.hpp"
+#include "core/ir/constant_budget.hpp"
 #include "onnx/tensor_proto.hpp"
 
 namespace tercet::onnx {

@@ -75,9 +75,9 @@ void place_by_cost(Schedule& schedule, const std::vector<bool>& is_fixed, const 
   }
   for (const StoredValue& output : schedule.outputs) readers[output.storage].push_back(kCpu);
   for (std::size_t storage = 0; storage < readers.size(); ++storage) {
-    if (schedule.storages[storage].constant) continue;  // Weights are uploaded once.
-    add_transfers(cut, producers[storage], readers[storage], schedule.storages[storage].bytes,
-                  costs.gpu);
+    const Storage& source = schedule.storages[storage];
+    if (source.constant || source.per_shape >= 0) continue;  // These are uploaded once.
+    add_transfers(cut, producers[storage], readers[storage], source.bytes.example(), costs.gpu);
   }
 
   const std::vector<bool> on_gpu = cut.solve();
@@ -102,7 +102,9 @@ void place(Schedule& schedule, const PlacementPolicy& policy, const Backend& dev
   std::vector<bool> is_fixed;
   is_fixed.reserve(schedule.tasks.size());
   for (Task& task : schedule.tasks) is_fixed.push_back(place_by_rule(task, policy));
-  if (policy.costs) place_by_cost(schedule, is_fixed, *policy.costs);
+  if (!policy.costs) return;
+  place_by_cost(schedule, is_fixed, *policy.costs);
+  schedule.depends_on_sizes = true;
 }
 
 }  // namespace tercet

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "scheduler/fusion/schedule.hpp"
 #include "scheduler/placement/costs.hpp"
-#include "scheduler/planning/schedule.hpp"
 
 namespace tercet {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/fail.hpp"
+#include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/trips.hpp"
@@ -24,7 +25,7 @@ void expect_outputs(const GraphState& graph, const Plan& plan, std::span<const T
              plan.output_infos()[i]);
     }
     const TensorState& output = Internal::state(outputs[i]);
-    if (output.tape) reject("a Session cannot run inside Graph::capture");
+    if (output.builder) reject("a Session cannot run inside Graph::capture");
     const auto overlaps_it = [&](const Tensor& other) {
       return overlap(*Internal::state(other).buffer, Internal::state(other).view, *output.buffer,
                      output.view);
@@ -66,35 +67,35 @@ class Execution {
  private:
   void run_region(int loop) {
     for (Position position{loop, 0};;) {
-      const PlannedStagePtr planned = run_stage(position);
-      if (!planned) continue;
-      if (planned->stage.end == Stage::End::OfRegion) return;
-      position = planned->stage.next;
-      if (planned->stage.end != Stage::End::AtLoop) continue;
+      const PlanPtr plan = run_stage(position);
+      if (!plan) continue;
+      if (plan->stage().end == Stage::End::OfRegion) return;
+      position = plan->stage().next;
+      if (plan->stage().end != Stage::End::AtLoop) continue;
       const int node = regions_.of(loop).nodes[position.place++];
       in_context([&] { return graph_.describe(node); },
-                 [&] { run_loop(graph_.nodes[node].repeated_loop, position); });
+                 [&] { run_loop(graph_.node(node).repeated_loop, position); });
     }
   }
 
-  // Null if float16 overflowed, so that the stage must be planned and run again.
-  PlannedStagePtr run_stage(Position start) {
-    PlannedStagePtr planned = route_.planner.plan_for(start, values_);
-    const Stage& stage = planned->stage;
+  // Null if float16 overflowed, so that the stage must be compiled and run again.
+  PlanPtr run_stage(Position start) {
+    PlanPtr plan = route_.planner.plan_for(start, values_);
+    const Stage& stage = plan->stage();
     std::vector<Tensor>& inputs = frame_.stage_inputs;
     values_.gather(stage.inputs, inputs);
     if (stage.ends_graph() && request_.outputs) {
-      expect_outputs(graph_, planned->plan, request_.inputs, *request_.outputs);
-      return run_plan(*planned, inputs, *request_.outputs) ? planned : nullptr;
+      expect_outputs(graph_, *plan, request_.inputs, *request_.outputs);
+      return run_plan(*plan, inputs, *request_.outputs) ? plan : nullptr;
     }
-    std::vector<Tensor> outputs = allocate_outputs(*planned);
-    if (!run_plan(*planned, inputs, outputs)) return nullptr;
+    std::vector<Tensor> outputs = allocate_outputs(*plan);
+    if (!run_plan(*plan, inputs, outputs)) return nullptr;
     if (stage.ends_graph()) {
       outputs_ = std::move(outputs);
     } else {
-      hand_over(stage, inputs, std::move(outputs));
+      hand_over(*plan, inputs, std::move(outputs));
     }
-    return planned;
+    return plan;
   }
 
   // Placement by cost counts on inputs and outputs that are on the host.
@@ -111,11 +112,11 @@ class Execution {
     return is_fed_there ? device : settings_.targets.cpu;
   }
 
-  std::vector<Tensor> allocate_outputs(const PlannedStage& planned) const {
-    const BackendPtr& home = planned.stage.ends_graph() ? home_of_outputs() : home_between_stages();
+  std::vector<Tensor> allocate_outputs(const Plan& plan) const {
+    const BackendPtr& home = plan.stage().ends_graph() ? home_of_outputs() : home_between_stages();
     std::vector<Tensor> outputs;
-    outputs.reserve(planned.plan.output_infos().size());
-    for (const TensorInfo& info : planned.plan.output_infos()) {
+    outputs.reserve(plan.output_infos().size());
+    for (const TensorInfo& info : plan.output_infos()) {
       outputs.push_back(
           allocate_tensor(info, info.type == DataType::String ? settings_.targets.cpu : home));
     }
@@ -141,15 +142,14 @@ class Execution {
     };
   }
 
-  bool run_plan(const PlannedStage& planned, std::span<const Tensor> inputs,
-                std::span<const Tensor> outputs) {
+  bool run_plan(const Plan& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
     if (outputs.empty()) return true;
     const std::vector<Tensor> verified =
-        settings_.verifies()
-            ? run_verified(graph_, planned.verified, inputs, settings_.targets, settings_.placement)
-            : std::vector<Tensor>();
+        settings_.verifies() ? run_verified(graph_, plan.compiled()->verified, plan.extents(),
+                                            inputs, settings_.targets, settings_.placement)
+                             : std::vector<Tensor>();
     const std::optional<Overflow> overflow =
-        planned.plan.run(inputs, outputs, frame_, refusal_of_copies(planned.stage));
+        plan.run(inputs, outputs, frame_, refusal_of_copies(plan.stage()));
     frame_.unbind();
     if (overflow) {
       for (const int node : route_.planner.keep_wide(overflow->nodes))
@@ -157,14 +157,20 @@ class Execution {
       return false;
     }
     if (settings_.verifies())
-      expect_same_outputs(graph_, planned.stage.outputs, outputs, verified, settings_.targets);
+      expect_same_outputs(graph_, plan.stage().outputs, outputs, verified, settings_.targets);
     return true;
   }
 
-  void hand_over(const Stage& stage, std::span<const Tensor> inputs, std::vector<Tensor> outputs) {
+  void hand_over(const Plan& plan, std::span<const Tensor> inputs, std::vector<Tensor> outputs) {
+    const Stage& stage = plan.stage();
     for (const int value : stage.expired) values_.set(value, {});
     for (const auto& [value, constant] : stage.constants)
       values_.set(value, constant, constant.defined() && !is_weight(constant));
+    for (std::size_t i = 0; i < plan.handed_over().size(); ++i) {
+      const Program& program = stage.from_extents.program;
+      values_.set(stage.from_extents.values[i], plan.handed_over()[i],
+                  is_small(program.values[program.outputs[i]].info));
+    }
     for (const auto& [value, input] : stage.passed_on) values_.set(value, inputs[input]);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       // Each of the next stage's plans may be keyed by these, so they are fetched once for all.
@@ -172,15 +178,14 @@ class Execution {
         outputs[i] = transfer(outputs[i], settings_.targets.cpu);
       values_.set(stage.outputs[i], outputs[i]);
     }
-    if (!stage.host_values.empty()) {
+    if (const auto& [program, values] = stage.from_results; !values.empty()) {
       outputs.insert(outputs.begin(), inputs.begin(), inputs.end());
-      HostValues host(outputs, settings_.targets.cpu);
-      for (std::size_t i = 0; i < stage.host_values.size(); ++i)
-        values_.set(stage.host_values[i],
-                    host.read(stage.for_host.entries, stage.for_host.outputs[i]));
+      outputs = run_on_host(program, outputs, plan.extents(), graph_, settings_.targets.cpu);
+      for (std::size_t i = 0; i < values.size(); ++i) values_.set(values[i], outputs[i]);
     }
     for (const auto& [value, view] : stage.views)
-      values_.set(value, execute(view, {&values_[value], 1}, {}, settings_.targets.cpu));
+      values_.set(
+          value, execute(view.at(plan.extents()), {&values_[value], 1}, {}, settings_.targets.cpu));
   }
 
   void run_loop(int number, Position after) {

@@ -13,7 +13,7 @@ const BufferPtr& GrowingBuffer::with_room_for(std::size_t bytes, Backend& backen
 }
 
 void OverflowFlags::prepare(std::size_t count, Backend& gpu) {
-  const std::size_t bytes = count * kOverflowStride;
+  const std::size_t bytes = count * kGpuOffsetAlignment;
   if (std::exchange(is_clear_, false) && bytes <= copy_.size()) return;
   copy_.assign(bytes, {});
   gpu.upload(copy_, buffer_.with_room_for(bytes, gpu), 0);
@@ -21,17 +21,24 @@ void OverflowFlags::prepare(std::size_t count, Backend& gpu) {
 
 void OverflowFlags::bind(std::size_t flag, Bindings& bindings) const {
   bindings.overflows = buffer_.get();
-  bindings.overflow_offset = flag * kOverflowStride;
+  bindings.overflow_offset = flag * kGpuOffsetAlignment;
 }
 
 std::vector<std::size_t> OverflowFlags::take(Backend& gpu) {
   gpu.download(buffer_.get(), 0, copy_);
   std::vector<std::size_t> set;
-  for (std::size_t at = 0; at < copy_.size(); at += kOverflowStride) {
-    if (copy_[at] != std::byte{}) set.push_back(at / kOverflowStride);
+  for (std::size_t at = 0; at < copy_.size(); at += kGpuOffsetAlignment) {
+    if (copy_[at] != std::byte{}) set.push_back(at / kGpuOffsetAlignment);
   }
   is_clear_ = set.empty();
   return set;
+}
+
+const BufferPtr& Frame::slice(std::size_t number, const BufferPtr& arena, std::size_t offset,
+                              std::size_t bytes) {
+  while (slices.size() <= number) slices.push_back(std::make_shared<BufferSlice>());
+  static_cast<BufferSlice&>(*slices[number]).move_to(arena, offset, bytes);
+  return slices[number];
 }
 
 void Frame::unbind() {
@@ -46,6 +53,7 @@ void Frame::unbind() {
   bindings.workspace.reset();
   bindings.overflows.reset();
   bindings.overflow_offset = 0;
+  bindings.constants = {};
 }
 
 void FramePool::release_idle() {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "scheduler/planning/run_values.hpp"
+#include "scheduler/compiling/run_values.hpp"
 
 namespace tercet {
 
@@ -51,10 +51,15 @@ struct Frame {
   std::array<std::vector<Port>, 2> outputs;
   std::vector<BufferPtr> strings;
   Bindings bindings;
+  std::vector<BufferPtr> slices;  ///< One for each binding of a kernel.
   OverflowFlags overflows;
 
   RunValues values;
   std::vector<Tensor> stage_inputs;
+
+  /// Moves one of the slices there.
+  const BufferPtr& slice(std::size_t number, const BufferPtr& arena, std::size_t offset,
+                         std::size_t bytes);
 
   /// Lets go of a plan's tensors and of all strings.
   void unbind();

@@ -4,27 +4,13 @@
 
 #include "core/base/fail.hpp"
 #include "core/tensor/bad_index.hpp"
+#include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/ports.hpp"
-#include "scheduler/work.hpp"
 
 namespace tercet {
 namespace {
-
-std::string describe_task(const GraphState& graph, const std::vector<int>& nodes) {
-  if (nodes.empty()) return "copying an output";
-  const std::string first = graph.describe(nodes[0]);
-  return nodes.size() == 1 ? first : fmt::format("{}, fused with {} more", first, nodes.size() - 1);
-}
-
-// A rough count, of which the first figure was measured on MiniLM. A recurrence may have a kernel
-// or a dispatch for each step.
-std::size_t bytes_held_for(const PreparedOperator::Part& part) {
-  constexpr std::size_t kPerRoutine = 6000;
-  constexpr std::size_t kPerLaunch = 300;
-  return kPerRoutine + kPerLaunch * static_cast<std::size_t>(work_of(part.spec).launches);
-}
 
 // A bad index of an earlier run must not stay with the memory that this one writes anew.
 void forget_earlier_runs(std::span<const Tensor> outputs, const Frame& frame, Backend& device) {
@@ -35,90 +21,97 @@ void forget_earlier_runs(std::span<const Tensor> outputs, const Frame& frame, Ba
   for (const Port& port : frame.outputs[kGpu]) forget_all(port.staging.get());
   for (const Tensor& output : outputs) {
     const TensorState& state = Internal::state(output);
-    forget_bad_indices(*state.backend, *state.buffer, byte_size(output.info()));
+    forget_bad_indices(*state.backend, *state.buffer, state.view.size() * size_of(state.view.type));
   }
 }
 
 }  // namespace
 
-Plan::Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs, Targets targets,
-           DeviceWeights& weights)
-    : graph_(graph), input_views_(std::move(inputs)), targets_(std::move(targets)) {
-  for (const StoredValue& output : schedule.outputs) output_infos_.push_back(output.view.info());
-  memory_ = plan_memory(std::move(schedule));
-  for (int number = 0; number < std::ssize(memory_.slots); ++number) {
-    if (memory_.slots[number].kind == Slot::Kind::Input) fed_.push_back(number);
-  }
-  for (MemoryPlan::Step& step : std::exchange(memory_.steps, {})) {
-    if (auto* task = std::get_if<Task>(&step)) {
-      steps_.emplace_back(prepare(std::move(*task), weights));
-    } else {
-      steps_.emplace_back(std::get<MemoryPlan::Move>(step));
-    }
+Plan::Plan(CompiledStagePtr compiled, ExtentValues extents, const RunValues& values,
+           const PlanContext& context, const Plan* earlier)
+    : compiled_(std::move(compiled)),
+      memory_(compiled_->memory),
+      extents_(std::move(extents)),
+      targets_(context.targets) {
+  for (const Signature::Input& input : stage().signature.inputs)
+    input_views_.push_back(extents_(input.view));
+  for (const Signature::Known& known : stage().signature.known)
+    known_.push_back(values[known.value]);
+  for (const SymbolicInfo& info : compiled_->output_infos) output_infos_.push_back(extents_(info));
+  compute_per_shape(context.regions);
+  prepare_groups(context.weights, earlier);
+  for (const Side side : {kHost, kGpu}) {
+    arenas_[side] = memory_.arenas[side].layout_at(extents_);
+    bytes_ += arenas_[side].blocks.size() * sizeof(ArenaBlock);
   }
 }
 
-Plan::Compute Plan::prepare(Task task, DeviceWeights& weights) {
-  const Side side = memory_.slots[task.output].side;
-  PreparedOperator prepared =
-      in_context([&] { return describe_task(graph_, task.nodes); },
-                 [&] {
-                   return PreparedOperator(targets_.on(side), std::move(task.launches),
-                                           {&graph_, task.nodes, std::move(task.reason)});
-                 });
-  workspace_bytes_[side] = std::max(workspace_bytes_[side], prepared.workspace_bytes());
-  watches_gpu_ |= side == kGpu && task.watches_overflow;
-  std::vector<std::vector<int>> inputs;
-  for (const PreparedOperator::Part& part : prepared.parts()) {
-    inputs.push_back(slots_for(part, task, weights));
-    bytes_of_steps_ += bytes_held_for(part);
+void Plan::compute_per_shape(const Regions& regions) {
+  ConstantBudget budget;
+  budget.allow_for(regions.constant_bytes());
+  const auto run = [&](const Program& program) {
+    std::vector<Tensor> results = run_on_host(program, {}, extents_, regions.graph(), targets_.cpu);
+    for (const Tensor& result : results) bytes_ += Internal::state(result).buffer->size();
+    return results;
+  };
+  handed_over_ = run(stage().from_extents.program);
+  for (const Tensor& result : run(compiled_->per_shape))
+    per_shape_[kHost].push_back(Internal::state(result).buffer);
+  per_shape_[kGpu].resize(per_shape_[kHost].size());
+  for (const int number : memory_.per_shape_on_gpu) {
+    const BufferPtr& buffer = per_shape_[kHost][number];
+    per_shape_[kGpu][number] =
+        copy_across({*targets_.cpu, buffer}, buffer->size(), *targets_.device);
   }
-  return {std::move(prepared), std::move(inputs), task.output, task.watches_overflow};
 }
 
-std::vector<int> Plan::slots_for(const PreparedOperator::Part& part, const Task& task,
-                                 DeviceWeights& weights) {
-  const std::vector<Packing>& packings = part.routine.packings;
-  std::vector<int> slots;
-  for (int input = 0; input < std::ssize(part.sources); ++input) {
-    int& number = slots.emplace_back(task.inputs[part.sources[input]]);
-    const Slot slot = memory_.slots[number];
-    Backend& device = *targets_.on(slot.side);
-    const auto packing = std::find_if(packings.begin(), packings.end(),
-                                      [&](const Packing& each) { return each.input == input; });
-    if (packing != packings.end()) {
-      number = add_constant(
-          weights.packed(slot.constant, part.spec.inputs[input], *packing, *targets_.cpu, device),
-          slot.side);
-    } else if (slot.kind == Slot::Kind::Constant) {
-      number =
-          add_constant(slot.side == kGpu ? weights.copy_of(slot.constant, *targets_.cpu, device)
-                                         : aligned(slot.constant),
-                       slot.side);
-    }
+void Plan::prepare_groups(DeviceWeights& weights, const Plan* earlier) {
+  const auto is_unchanged = [&](Extent extent) {
+    return extents_(extent) == earlier->extents_(extent);
+  };
+  groups_.reserve(compiled_->groups.size());
+  for (int number = 0; number < std::ssize(compiled_->groups); ++number) {
+    const CompiledStage::TaskGroup& tasks = compiled_->groups[number];
+    const PreparedGroup* before = earlier != nullptr ? &earlier->groups_[number] : nullptr;
+    const PreparedGroup& group =
+        before != nullptr && std::ranges::all_of(tasks.extents, is_unchanged)
+            ? groups_.emplace_back(*before)
+            : groups_.emplace_back(*compiled_, number, extents_, targets_, weights, before);
+    workspace_bytes_[tasks.side] =
+        std::max(workspace_bytes_[tasks.side], group.prepared().workspace_bytes());
+    bytes_ += group.bytes();
   }
-  return slots;
 }
 
-int Plan::add_constant(BufferPtr buffer, Side side) {
-  memory_.slots.push_back(
-      {.kind = Slot::Kind::Constant, .side = side, .constant = std::move(buffer)});
-  return static_cast<int>(memory_.slots.size()) - 1;
+bool Plan::fits(const RunValues& values) const {
+  const auto has_view = [&](int value, const View& view) {
+    const Tensor& input = values[value];
+    return input.defined() && Internal::state(input).view.shape == view.shape &&
+           (Internal::state(input).view == view || planned_view(input, *targets_.device) == view);
+  };
+  const auto has_contents = [&](const Signature::Known& known, const Tensor& contents) {
+    return values.is_known(known.value) && same_contents(values[known.value], contents);
+  };
+  const Signature& signature = stage().signature;
+  return std::ranges::equal(stage().inputs, input_views_, has_view) &&
+         std::ranges::equal(signature.known, known_, has_contents) &&
+         std::ranges::none_of(signature.absent, [&](int value) { return values[value].defined(); });
 }
 
 std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
                                   Frame& frame, const CopyObserver& on_copy) const {
   bind(inputs, outputs, frame, on_copy);
   forget_earlier_runs(outputs, frame, *targets_.device);
-  if (watches_gpu_) frame.overflows.prepare(steps_.size(), *targets_.device);
+  const std::vector<CompiledStage::Step>& steps = compiled_->steps;
+  if (memory_.watches_gpu) frame.overflows.prepare(steps.size(), *targets_.device);
   std::optional<Overflow> on_host;
-  for (std::size_t step = 0; step < steps_.size() && !on_host; ++step) {
+  for (std::size_t step = 0; step < steps.size() && !on_host; ++step) {
     poll_interrupt_check();
-    if (watches_gpu_) frame.overflows.bind(step, frame.bindings);
-    if (const auto* compute = std::get_if<Compute>(&steps_[step])) {
+    if (memory_.watches_gpu) frame.overflows.bind(step, frame.bindings);
+    if (const auto* compute = std::get_if<Compute>(&steps[step])) {
       on_host = perform(*compute, frame);
     } else {
-      perform(std::get<MemoryPlan::Move>(steps_[step]), frame);
+      perform(std::get<MemoryPlan::Move>(steps[step]), frame);
     }
   }
   if (std::optional<Overflow> earlier = overflow_on_gpu(frame)) return earlier;
@@ -134,14 +127,14 @@ std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<cons
 void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
                 const CopyObserver& on_copy) const {
   for (const Side side : {kHost, kGpu}) {
-    frame.arenas[side].with_room_for(memory_.arena_bytes[side], *targets_.on(side));
+    frame.arenas[side].with_room_for(arenas_[side].bytes, *targets_.on(side));
     frame.workspaces[side].with_room_for(workspace_bytes_[side], *targets_.on(side));
     // Other plans have more ports, whose memory is kept.
     frame.inputs[side].resize(std::max(frame.inputs[side].size(), inputs.size()));
     frame.outputs[side].resize(std::max(frame.outputs[side].size(), outputs.size()));
   }
   frame.strings.resize(memory_.string_count);
-  for (const int fed : fed_) {
+  for (const int fed : memory_.inputs) {
     const Slot& slot = memory_.slots[fed];
     const int i = slot.number;
     const bool is_in_place =
@@ -155,52 +148,65 @@ void Plan::bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
   }
 }
 
-const BufferPtr& Plan::buffer_of(int slot, const Frame& frame) const {
+// A place in the arena is the frame's slice number `binding`, until that is asked for again.
+const BufferPtr& Plan::buffer_of(int slot, Frame& frame, std::size_t binding) const {
   const Slot& place = memory_.slots[slot];
   switch (place.kind) {
     case Slot::Kind::Input: return frame.inputs[place.side][place.number].bound;
     case Slot::Kind::Output: return frame.outputs[place.side][place.number].bound;
-    case Slot::Kind::Arena: return frame.arenas[place.side].get();
     case Slot::Kind::Strings: return frame.strings[place.number];
-    case Slot::Kind::Constant: break;
+    case Slot::Kind::PerShape: return per_shape_[place.side][place.number];
+    case Slot::Kind::Constant: return place.constant;
+    case Slot::Kind::Arena: break;
   }
-  return place.constant;
+  const ArenaBlock& block = arenas_[place.side].blocks[place.number];
+  return frame.slice(binding, frame.arenas[place.side].get(), block.offset, block.bytes);
 }
 
 std::optional<Overflow> Plan::perform(const Compute& compute, Frame& frame) const {
   const Slot& output = memory_.slots[compute.output];
-  if (output.kind == Slot::Kind::Strings) {
-    frame.strings[output.number] = allocate_strings(output.bytes / size_of(DataType::String));
-  }
+  if (output.kind == Slot::Kind::Strings)
+    frame.strings[output.number] =
+        allocate_strings(extents_(output.bytes) / size_of(DataType::String));
   Bindings& bindings = frame.bindings;
-  bindings.output = buffer_of(compute.output, frame);
+  bindings.output = buffer_of(compute.output, frame, 0);
   bindings.workspace = frame.workspaces[output.side].get();
   std::atomic<bool> has_overflowed = false;
   bindings.overflow = compute.watches_overflow ? &has_overflowed : nullptr;
-  for (std::size_t part = 0; part < compute.inputs.size(); ++part) {
-    bindings.inputs.clear();
-    for (const int slot : compute.inputs[part]) bindings.inputs.push_back(buffer_of(slot, frame));
-    in_context([&] { return describe_task(graph_, compute.nodes()); },
-               [&] { compute.prepared.run(compute.prepared.parts()[part], bindings); });
+  const PreparedGroup& group = groups_[compute.group];
+  const std::span<const PreparedOperator::Part> parts = group.prepared().parts();
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    const PreparedGroup::Constants& constants = group.constants_of(compute.member, part);
+    const std::vector<int>& sources = parts[part].sources;
+    bindings.inputs.resize(sources.size());
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      bindings.inputs[i] = constants.bound[i] ? constants.bound[i]
+                                              : buffer_of(compute.inputs[sources[i]], frame, i + 1);
+    bindings.constants = constants.on_host;
+    in_context([&] { return describe_task(compute.provenance); },
+               [&] { group.prepared().run(parts[part], bindings, &compute.provenance); });
   }
-  return has_overflowed ? std::optional(Overflow{compute.nodes()}) : std::nullopt;
+  return has_overflowed ? std::optional(Overflow{compute.provenance.nodes}) : std::nullopt;
 }
 
 std::optional<Overflow> Plan::overflow_on_gpu(Frame& frame) const {
-  if (!watches_gpu_) return std::nullopt;
+  if (!memory_.watches_gpu) return std::nullopt;
   for (const std::size_t step : frame.overflows.take(*targets_.device)) {
-    const auto& compute = std::get<Compute>(steps_[step]);
-    if (compute.watches_overflow) return Overflow{compute.nodes()};
+    const auto& compute = std::get<Compute>(compiled_->steps[step]);
+    if (compute.watches_overflow) return Overflow{compute.provenance.nodes};
   }
   return std::nullopt;
 }
 
 void Plan::perform(const MemoryPlan::Move& move, Frame& frame) const {
   const auto range_of = [&](int slot) {
-    const Slot& place = memory_.slots[slot];
-    return BufferRange{*targets_.on(place.side), buffer_of(slot, frame), place.offset};
+    const BufferPtr& buffer = buffer_of(slot, frame, 0);
+    const BufferSlice* slice = buffer->as_slice();
+    return BufferRange{*targets_.on(memory_.slots[slot].side), whole_of(buffer),
+                       slice != nullptr ? slice->offset() : 0};
   };
-  copy_bytes(range_of(move.from), range_of(move.to), memory_.slots[move.to].bytes);
+  const BufferRange from = range_of(move.from);
+  copy_bytes(from, range_of(move.to), extents_(memory_.slots[move.to].bytes));
 }
 
 }  // namespace tercet

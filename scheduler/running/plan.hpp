@@ -1,16 +1,15 @@
-// Prepared kernels and transfers, ready to run for one set of input shapes.
+// A compiled stage at one request's extents: prepared kernels, and a place for each value.
 #pragma once
 
 #include <array>
 #include <optional>
 #include <span>
-#include <variant>
 #include <vector>
 
-#include "scheduler/planning/memory.hpp"
-#include "scheduler/prepared_operator.hpp"
+#include "scheduler/compiling/compiled_stage.hpp"
 #include "scheduler/running/frame.hpp"
-#include "scheduler/running/weights.hpp"
+#include "scheduler/running/prepared_group.hpp"
+#include "scheduler/settings.hpp"
 
 namespace tercet {
 
@@ -19,30 +18,39 @@ struct Overflow {
   std::vector<int> nodes;
 };
 
-/// Where a session runs. For a CPU session both are the same.
-struct Targets {
-  BackendPtr device;
-  BackendPtr cpu;
-
-  const BackendPtr& on(Side side) const { return side == kHost ? cpu : device; }
-};
-
 /// Is told of each input or output that a run has to copy, since it is not where `device` needs it.
 using CopyObserver = std::function<void(bool is_output, int number, const Backend& device)>;
+
+/// What the plans of a session share. It must outlive them.
+struct PlanContext {
+  const Regions& regions;
+  const Targets& targets;
+  DeviceWeights& weights;
+};
 
 /// Immutable, so any number of threads may run it at once, each in its own frame.
 class Plan {
  public:
-  /// `graph` must outlive the plan.
-  Plan(const GraphState& graph, Schedule schedule, std::vector<View> inputs, Targets targets,
-       DeviceWeights& weights);
+  /// `extents` are those of the request that has these `values`. It takes over what has not changed
+  /// since `earlier`, if there is such a plan of the same stage. Throws Unsupported if a device
+  /// cannot run a task at these extents.
+  Plan(CompiledStagePtr compiled, ExtentValues extents, const RunValues& values,
+       const PlanContext& context, const Plan* earlier);
 
-  std::span<const TensorInfo> output_infos() const { return output_infos_; }
+  const CompiledStagePtr& compiled() const { return compiled_; }
+  const Stage& stage() const { return compiled_->stage; }
+  const ExtentValues& extents() const { return extents_; }
+
+  /// Whether the values have the shapes, strides and known contents that it was made for.
+  bool fits(const RunValues& values) const;
 
   std::span<const View> input_views() const { return input_views_; }
+  std::span<const TensorInfo> output_infos() const { return output_infos_; }
+  /// The values of Stage::from_extents.
+  std::span<const Tensor> handed_over() const { return handed_over_; }
 
-  /// About what its steps take of the host's memory.
-  std::size_t bytes_of_steps() const { return bytes_of_steps_; }
+  /// About what it takes of memory, beside its compiled stage.
+  std::size_t bytes() const { return bytes_; }
 
   /// The tensors have the layouts that were planned for, and may be on any device. It gives the
   /// first task in which float16 overflowed, and then the outputs are of no use.
@@ -51,38 +59,33 @@ class Plan {
                                             const CopyObserver& on_copy) const;
 
  private:
-  struct Compute {
-    PreparedOperator prepared;
-    std::vector<std::vector<int>> inputs;  // The slots that each part reads.
-    int output;
-    bool watches_overflow;
+  using Compute = CompiledStage::Compute;
 
-    const std::vector<int>& nodes() const { return prepared.provenance().nodes; }
-  };
-
-  Compute prepare(Task task, DeviceWeights& weights);
-  std::vector<int> slots_for(const PreparedOperator::Part& part, const Task& task,
-                             DeviceWeights& weights);
-  int add_constant(BufferPtr buffer, Side side);
+  void compute_per_shape(const Regions& regions);
+  void prepare_groups(DeviceWeights& weights, const Plan* earlier);
   void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
             const CopyObserver& on_copy) const;
-  const BufferPtr& buffer_of(int slot, const Frame& frame) const;
+  const BufferPtr& buffer_of(int slot, Frame& frame, std::size_t binding) const;
   std::optional<Overflow> perform(const Compute& compute, Frame& frame) const;
   std::optional<Overflow> overflow_on_gpu(Frame& frame) const;
   void perform(const MemoryPlan::Move& move, Frame& frame) const;
 
-  const GraphState& graph_;
+  CompiledStagePtr compiled_;
+  const MemoryPlan& memory_;
+  ExtentValues extents_;
+  const Targets& targets_;
   std::vector<View> input_views_;
-  Targets targets_;
+  std::vector<Tensor> known_;
   std::vector<TensorInfo> output_infos_;
-  // Its steps have become `steps_`. Its own constants stay on the host, and kernels read copies
-  // from slots that are added.
-  MemoryPlan memory_;
-  std::vector<int> fed_;  // The slots that hold inputs.
-  std::vector<std::variant<Compute, MemoryPlan::Move>> steps_;
+  std::vector<Tensor> handed_over_;
+  std::vector<PreparedGroup> groups_;
+  std::size_t bytes_ = 0;
+  // By Side.
+  std::array<std::vector<BufferPtr>, 2> per_shape_;
+  std::array<ArenaLayout, 2> arenas_;
   std::array<std::size_t, 2> workspace_bytes_{};
-  std::size_t bytes_of_steps_ = 0;
-  bool watches_gpu_ = false;
 };
+
+using PlanPtr = std::shared_ptr<const Plan>;
 
 }  // namespace tercet

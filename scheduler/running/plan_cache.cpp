@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "scheduler/direct.hpp"
-#include "scheduler/running/ports.hpp"
-
 namespace tercet {
 namespace {
 
@@ -17,57 +14,80 @@ std::size_t hash_of_shapes(const Plan& plan) {
   return hash;
 }
 
+// The compiled stages that are kept, and what another would add to their memory.
+class KeptStages {
+ public:
+  explicit KeptStages(const CompiledStage& first) : stages_{&first} {}
+
+  std::size_t size() const { return stages_.size(); }
+  bool contains(const CompiledStage& stage) const {
+    return std::ranges::count(stages_, &stage) > 0;
+  }
+  void add(const CompiledStage& stage) { stages_.push_back(&stage); }
+
+  std::size_t further_bytes(const CompiledStage& stage) {
+    for (; counted_ < stages_.size(); ++counted_) {
+      for (const BufferPtr& buffer : stages_[counted_]->derived) constants_.insert(buffer.get());
+    }
+    std::size_t bytes = stage.bytes();
+    for (const BufferPtr& buffer : stage.derived)
+      bytes += constants_.contains(buffer.get()) ? 0 : buffer->size();
+    return bytes;
+  }
+
+ private:
+  std::vector<const CompiledStage*> stages_;
+  std::size_t counted_ = 0;
+  std::unordered_set<const Buffer*> constants_;
+};
+
 }  // namespace
 
-bool PlanCache::suits(const PlannedStage& planned, const RunValues& values) const {
-  const auto fits = [&](int value, const View& view) {
-    const Tensor& input = values[value];
-    return input.defined() && planned_view(input, *targets_.device) == view;
-  };
-  const auto is_unchanged = [&](const std::pair<int, Tensor>& known) {
-    return values.is_known(known.first) && same_contents(values[known.first], known.second);
-  };
-  return std::ranges::equal(planned.stage.inputs, planned.plan.input_views(), fits) &&
-         std::ranges::all_of(planned.stage.known, is_unchanged) &&
-         std::ranges::none_of(planned.stage.absent,
-                              [&](int value) { return values[value].defined(); });
-}
-
-PlannedStagePtr PlanCache::find(Position start, const RunValues& values) {
-  std::unique_lock lock(mutex_);
+template <class Predicate>
+PlanPtr PlanCache::use_first(Position start, const Predicate& suits) {
+  const std::scoped_lock lock(mutex_);
   std::list<Kept>& kept = by_start_[start].kept;
-  const auto use = [&](const PlannedStagePtr& planned) {
-    const auto place = std::ranges::find(kept, planned, &Kept::planned);
-    if (place != kept.end() && place != kept.begin()) {
-      place->recurs = true;
-      kept.splice(kept.begin(), kept, place);
-    }
-    return planned;
-  };
-  std::vector<PlannedStagePtr> candidates;
-  for (const auto& [planned, recurs] : kept) {
-    if (!suits(*planned, values)) continue;
-    if (planned->unfolded.reads.empty()) return use(planned);
-    candidates.push_back(planned);
-  }
-  lock.unlock();  // Reading values may wait for a GPU.
-  for (const PlannedStagePtr& planned : candidates) {
-    const Program& program = planned->unfolded;
-    std::vector<Tensor> inputs;
-    values.gather(planned->stage.inputs, inputs);
-    if (!reads_hold(program.entries, program.reads, inputs, targets_.cpu)) continue;
-    lock.lock();
-    return use(planned);
-  }
-  return nullptr;
+  const auto place =
+      std::ranges::find_if(kept, [&](const Kept& each) { return suits(*each.plan); });
+  if (place == kept.end()) return nullptr;
+  place->recurs |= place != kept.begin();
+  kept.splice(kept.begin(), kept, place);
+  return place->plan;
 }
 
-void PlanCache::add(Position start, PlannedStagePtr planned) {
+PlanPtr PlanCache::find(Position start, const RunValues& values) {
+  return use_first(start, [&](const Plan& plan) {
+    return !plan.stage().reads.depend_on_data && plan.fits(values);
+  });
+}
+
+PlanPtr PlanCache::find(Position start, const CompiledStagePtr& compiled,
+                        const ExtentValues& extents) {
+  return use_first(start, [&](const Plan& plan) {
+    return plan.compiled() == compiled && plan.extents() == extents;
+  });
+}
+
+std::vector<PlanPtr> PlanCache::latest_of_each(Position start) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<PlanPtr> latest;
+  for (const Kept& each : by_start_[start].kept) {
+    if (std::ranges::count(latest, each.plan->compiled(), &Plan::compiled) == 0)
+      latest.push_back(each.plan);
+  }
+  std::ranges::sort(latest, std::greater(),
+                    [](const PlanPtr& plan) { return plan->compiled()->serial; });
+  return latest;
+}
+
+void PlanCache::add(Position start, PlanPtr plan) {
   const std::scoped_lock lock(mutex_);
   Plans& plans = by_start_[start];
   auto& [kept, recent_shapes, spent] = plans;
-  const std::size_t shapes = hash_of_shapes(planned->plan);
-  kept.push_front({std::move(planned), std::ranges::count(recent_shapes, shapes) > 0});
+  const std::size_t shapes = hash_of_shapes(*plan);
+  const bool has_forerunner = std::ranges::any_of(
+      kept, [&](const Kept& each) { return each.plan->compiled() == plan->compiled(); });
+  kept.push_front({std::move(plan), std::ranges::count(recent_shapes, shapes) > 0, has_forerunner});
   recent_shapes.push_back(shapes);
   if (recent_shapes.size() > 2 * kMostPlans) recent_shapes.pop_front();
   trim(plans);
@@ -79,29 +99,25 @@ void PlanCache::trim(Plans& plans) {
   left_.for_new_shapes += std::exchange(spent.for_new_shapes, 0);
   left_.for_recurring_shapes += std::exchange(spent.for_recurring_shapes, 0);
   if (kept.empty()) return;
-  if (kept.size() > kMostPlans) kept.pop_back();
 
-  std::unordered_set<const Buffer*> counted;
-  const auto count = [&](const PlannedStage& planned) {
-    for (const BufferPtr& buffer : planned.derived) counted.insert(buffer.get());
-  };
-  const auto further_bytes = [&](const PlannedStage& planned) {
-    std::size_t bytes = planned.plan.bytes_of_steps();
-    for (const BufferPtr& buffer : planned.derived)
-      bytes += counted.contains(buffer.get()) ? 0 : buffer->size();
-    return bytes;
-  };
-  count(*kept.front().planned);
+  KeptStages stages(*kept.front().plan->compiled());
+  std::size_t count = 1;
   for (auto next = std::next(kept.begin()); next != kept.end();) {
-    const auto part = next->recurs ? &Budget::for_recurring_shapes : &Budget::for_new_shapes;
-    const std::size_t bytes = further_bytes(*next->planned);
-    if (bytes > left_.*part) {
+    const CompiledStage& compiled = *next->plan->compiled();
+    const bool is_last = !stages.contains(compiled);
+    const auto part = next->recurs || (is_last && next->has_forerunner)
+                          ? &Budget::for_recurring_shapes
+                          : &Budget::for_new_shapes;
+    const std::size_t bytes = next->plan->bytes() + (is_last ? stages.further_bytes(compiled) : 0);
+    if (bytes > left_.*part || (is_last ? stages.size() : count) >= kMostPlans) {
       next = kept.erase(next);
       continue;
     }
     left_.*part -= bytes;
     spent.*part += bytes;
-    count(*next++->planned);
+    if (is_last) stages.add(compiled);
+    ++count;
+    ++next;
   }
 }
 

@@ -1,42 +1,12 @@
 #include "scheduler/running/planner.hpp"
 
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include "core/base/fail.hpp"
-#include "scheduler/planning/findings.hpp"
-#include "scheduler/planning/listing.hpp"
-#include "scheduler/planning/repeats.hpp"
-#include "scheduler/planning/store_fusion.hpp"
-#include "scheduler/rewriting/passes.hpp"
-#include "scheduler/rewriting/rewriter.hpp"
-#include "scheduler/running/ports.hpp"
+#include "core/trace/recorder.hpp"
 
 namespace tercet {
 namespace {
-
-bool gives_float16(const KernelSpec& spec) {
-  const auto has_halves = [](const Expression& expression) {
-    return std::ranges::count(expression.instructions(), DataType::Float16, &Instruction::type) > 0;
-  };
-  const auto* map = std::get_if<MapPrimitive>(&spec.primitive);
-  return spec.output.type == DataType::Float16 || (map != nullptr && has_halves(map->expression)) ||
-         (spec.load && has_halves(spec.load->expression)) ||
-         (spec.store && has_halves(spec.store->expression));
-}
-
-bool is_on_cpu_by_choice(const Task& task) { return task.side == kHost && !task.falls_back; }
-
-// The reads, and only the entries behind them, so that no other constant is held.
-Program what_reads_need(const Program& program) {
-  std::vector<int> entries(program.reads.size());
-  std::ranges::transform(program.reads, entries.begin(), &HostRead::entry);
-  Program needed = part_behind(program, entries);
-  for (std::size_t i = 0; i < entries.size(); ++i)
-    needed.reads.push_back({needed.outputs[i], program.reads[i].value});
-  return needed;
-}
 
 PlanCache::Budget budget_for(const Regions& regions) {
   constexpr std::size_t kMebibyte = std::size_t{1} << 20;
@@ -48,23 +18,72 @@ PlanCache::Budget budget_for(const Regions& regions) {
 
 Planner::Planner(const Regions& regions, RunSettings settings)
     : regions_(regions),
-      graph_(regions.graph()),
       settings_(std::move(settings)),
-      cache_(budget_for(regions), settings_.targets) {
-  for (int value = 0; value < graph_.value_count; ++value) {
-    if (const Tensor& constant = regions.constant(value); constant.defined())
-      graphs_constants_.insert(Internal::state(constant).buffer.get());
+      compiler_(regions, settings_),
+      cache_(budget_for(regions)) {}
+
+PlanPtr Planner::plan_for(Position start, const RunValues& values) {
+  if (PlanPtr plan = cache_.find(start, values)) return plan;
+  // Another thread may compile the stage while this one tries those that there are.
+  for (int newest_tried = -1;;) {
+    const std::vector<PlanPtr> candidates = cache_.latest_of_each(start);
+    for (const PlanPtr& earlier : candidates) {
+      if (earlier->compiled()->serial <= newest_tried) break;
+      if (PlanPtr plan = plan_like(*earlier, start, values)) return plan;
+    }
+    if (!candidates.empty())
+      newest_tried = std::max(newest_tried, candidates[0]->compiled()->serial);
+    if (PlanPtr plan = compile_and_plan(start, values, newest_tried)) return plan;
   }
 }
 
-PlannedStagePtr Planner::plan_for(Position start, const RunValues& values) {
-  if (auto planned = cache_.find(start, values)) return planned;
+std::optional<ExtentValues> Planner::extents_for(const CompiledStage& compiled,
+                                                 const RunValues& values) const {
+  return compiled.stage.extents_for(values, *compiled.symbols, *settings_.targets.device,
+                                    settings_.targets.cpu);
+}
+
+// A fused kernel may be refused at other extents, and an operator may reject them. Compiling for
+// this request then finds another way, or gives the error with its node.
+PlanPtr Planner::plan_like(const Plan& earlier, Position start, const RunValues& values) try {
+  const CompiledStagePtr& compiled = earlier.compiled();
+  std::optional<ExtentValues> extents = extents_for(*compiled, values);
+  if (!extents) return nullptr;
+  if (PlanPtr plan = cache_.find(start, compiled, *extents)) return plan;
   const std::scoped_lock making(making_);
-  if (auto planned = cache_.find(start, values)) return planned;  // Another thread has made it.
-  auto made = std::make_shared<const PlannedStage>(make_plan(start, values));
-  cache_.add(start, made);
+  if (compiled->serial < first_valid_serial_) return nullptr;
+  return add_plan(start, compiled, *std::move(extents), values, &earlier);
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::Unsupported && error.code() != ErrorCode::InvalidArgument) throw;
+  return nullptr;
+}
+
+// Null if there is a compiled stage that has not been tried.
+PlanPtr Planner::compile_and_plan(Position start, const RunValues& values, int newest_tried) {
+  const std::scoped_lock making(making_);
+  const std::vector<PlanPtr> kept = cache_.latest_of_each(start);
+  if (!kept.empty() && kept[0]->compiled()->serial > newest_tried) return nullptr;
+  const CompiledStagePtr compiled = [&] {
+    const trace::Span span(trace::Category::Plan, "compile stage",
+                           settings_.targets.device->info().name);
+    return compiler_.compile(start, values);
+  }();
+  std::optional<ExtentValues> extents = extents_for(*compiled, values);
+  if (!extents) reject("an input that decides a shape was changed while the session ran");
+  PlanPtr plan = add_plan(start, compiled, *std::move(extents), values, nullptr);
   weights_.prune();
-  return made;
+  return plan;
+}
+
+PlanPtr Planner::add_plan(Position start, const CompiledStagePtr& compiled, ExtentValues extents,
+                          const RunValues& values, const Plan* earlier) {
+  const trace::Span span(trace::Category::Plan, "plan shape",
+                         settings_.targets.device->info().name);
+  auto plan =
+      std::make_shared<const Plan>(compiled, std::move(extents), values,
+                                   PlanContext{regions_, settings_.targets, weights_}, earlier);
+  cache_.add(start, plan);
+  return plan;
 }
 
 void Planner::drop_plans() {
@@ -73,137 +92,13 @@ void Planner::drop_plans() {
   weights_.prune();
 }
 
-std::vector<NodeFinding> Planner::fallbacks() const {
-  const std::scoped_lock lock(fallbacks_mutex_);
-  return fallbacks_;
-}
-
 std::vector<int> Planner::keep_wide(const std::vector<int>& nodes) {
   const std::scoped_lock making(making_);
-  std::vector<int> added;
-  std::ranges::copy_if(nodes, std::back_inserter(added),
-                       [this](int node) { return wide_nodes_.insert(node).second; });
-  if (!added.empty()) cache_.clear();
+  std::vector<int> added = compiler_.keep_wide(nodes);
+  if (added.empty()) return added;
+  cache_.clear();
+  first_valid_serial_ = compiler_.compiled_count();
   return added;
-}
-
-void Planner::rewrite(Program& program, const Backend& device) {
-  const BackendPtr& cpu = settings_.targets.cpu;
-  use_integer_products(program);
-  keep_values_quantized(program);
-  if (graph_.is_model) widen_float16_totals(program);
-  if (settings_.precision == Precision::Float16) {
-    store_in_float16(program, {wide_nodes_, device.has_half_arithmetic()}, cpu);
-  } else if (graph_.is_model && device.is_host()) {
-    widen_float16_layers(program);
-  }
-  keep_channels_last(program);
-  derived_.fold(program, cpu);
-  merge_repeats(program, settings_.placement.pins);
-}
-
-Schedule Planner::schedule_on(const Backend& device, Program& program,
-                              std::span<const View> inputs) {
-  rewrite(program, device);
-  const PlacementPolicy& policy = settings_.placement;
-  // What is verified must have the bits of the operators run one by one.
-  const bool is_free = device.is_host() || !policy.is_verified;
-  const FastMath fast_math{is_free && settings_.precision == Precision::Float16,
-                           is_free && settings_.winograd,
-                           settings_.precision == Precision::Float16};
-  const FusionRules rules{device,      *settings_.targets.cpu, policy.costs.has_value(),
-                          policy.pins, policy.avoided,         fast_math,
-                          wide_nodes_};
-  Schedule schedule = make_schedule(program, rules, inputs);
-  fuse_stores(schedule, rules);
-  place(schedule, policy, device);
-  return schedule;
-}
-
-void Planner::watch_for_overflow(Schedule& schedule) const {
-  const auto is_wide = [this](int node) { return wide_nodes_.contains(node); };
-  for (Task& task : schedule.tasks) {
-    task.watches_overflow = !std::ranges::all_of(task.nodes, is_wide) &&
-                            std::ranges::any_of(task.launches, gives_float16, &Launch::spec);
-    if (std::ranges::any_of(task.nodes, is_wide))
-      task.reason += "; it overflowed float16, and is kept in float32";
-  }
-}
-
-// Where the costs leave the GPU idle, the CPU gets the layout and the arithmetic that suit it.
-Schedule Planner::best_schedule(Program& program, std::span<const View> inputs) {
-  const Backend& device = *settings_.targets.device;
-  const bool has_choice = settings_.placement.costs && !device.is_host() &&
-                          (has_call_of<Convolution, IntegerConvolution>(program) ||
-                           settings_.precision == Precision::Float16);
-  Program for_the_cpu = has_choice ? program : Program();
-  Schedule schedule = schedule_on(device, program, inputs);
-  if (has_choice && std::ranges::all_of(schedule.tasks, is_on_cpu_by_choice)) {
-    program = std::move(for_the_cpu);
-    schedule = schedule_on(*settings_.targets.cpu, program, inputs);
-    for (Task& task : schedule.tasks) task.reason = "the CPU alone is cheapest";
-  }
-  return schedule;
-}
-
-std::vector<BufferPtr> Planner::derived_constants(const Stage& stage,
-                                                  const Schedule& schedule) const {
-  std::vector<BufferPtr> buffers;
-  const auto add = [&](const BufferPtr& buffer) {
-    if (buffer && !graphs_constants_.contains(buffer.get())) buffers.push_back(buffer);
-  };
-  for (const Task& task : schedule.tasks) {
-    for (const int input : task.inputs) add(schedule.storages[input].constant);
-  }
-  for (const auto& [value, constant] : stage.constants) {
-    if (constant.defined()) add(Internal::state(constant).buffer);
-  }
-  std::ranges::sort(buffers);
-  buffers.erase(std::ranges::unique(buffers).begin(), buffers.end());
-  return buffers;
-}
-
-PlannedStage Planner::make_plan(Position start, const RunValues& values) {
-  auto [stage, program] = unfold_stage(regions_, start, values, settings_.targets.cpu);
-  const Backend& device = *settings_.targets.device;
-  std::vector<View> views;
-  views.reserve(stage.inputs.size());
-  for (const int value : stage.inputs) views.push_back(planned_view(values[value], device));
-
-  Program unfolded = what_reads_need(program);
-  Program verified = settings_.verifies() ? program : Program();
-  if (settings_.verifies()) rewrite(verified, device);
-  const std::string as_written = settings_.print_plan ? listing_of(graph_, stage, program) : "";
-  Schedule schedule = best_schedule(program, views);
-  if (settings_.print_plan) {
-    settings_.print_plan(fmt::format(
-        "{}\n  before the passes:\n{}  after them:\n{}  fused:\n{}", heading_of(regions_, stage),
-        as_written, listing_of(graph_, stage, program), listing_of(graph_, schedule, device)));
-  }
-  program = {};  // Its weights need not outlast their packed forms.
-  if (settings_.precision == Precision::Float16) watch_for_overflow(schedule);
-  note_fallbacks(fallbacks_of(graph_, schedule));
-  std::vector<BufferPtr> derived = derived_constants(stage, schedule);
-  return {std::move(stage),
-          Plan(graph_, std::move(schedule), std::move(views), settings_.targets, weights_),
-          std::move(unfolded), std::move(verified), std::move(derived)};
-}
-
-void Planner::note_fallbacks(std::vector<NodeFinding> findings) {
-  if (findings.empty()) return;
-  const std::scoped_lock lock(fallbacks_mutex_);
-  const auto key_of = [](const NodeFinding& each) {
-    return std::array{each.node, each.op, each.reason};
-  };
-  std::set<std::array<std::string, 3>> known;
-  for (const NodeFinding& finding : fallbacks_) known.insert(key_of(finding));
-  for (NodeFinding& finding : findings) {
-    if (settings_.strict) {
-      fail(ErrorCode::Unsupported, "node {} ({}) cannot run on {}, and strict forbids the CPU: {}",
-           quote(finding.node), finding.op, settings_.targets.device->info().name, finding.reason);
-    }
-    if (known.insert(key_of(finding)).second) fallbacks_.push_back(std::move(finding));
-  }
 }
 
 }  // namespace tercet

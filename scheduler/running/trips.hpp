@@ -4,8 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "scheduler/planning/unfolding.hpp"
-#include "scheduler/running/plan.hpp"
+#include "scheduler/compiling/regions.hpp"
+#include "scheduler/compiling/run_values.hpp"
+#include "scheduler/settings.hpp"
 
 namespace tercet {
 

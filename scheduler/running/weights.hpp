@@ -17,9 +17,9 @@ class DeviceWeights {
   /// The copy of the host buffer `constant` on a GPU.
   BufferPtr copy_of(const BufferPtr& constant, Backend& cpu, Backend& gpu);
 
-  /// `view` of the host buffer `constant`, packed, on `device`.
-  BufferPtr packed(const BufferPtr& constant, const View& view, const Packing& packing,
-                   Backend& cpu, Backend& device);
+  /// `view` of the packing's input, packed, on `device`.
+  BufferPtr packed(HostConstants constants, const View& view, const Packing& packing, Backend& cpu,
+                   Backend& device);
 
   /// Releases the copies of constants that no graph or plan holds any more.
   void prune();

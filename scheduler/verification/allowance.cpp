@@ -121,7 +121,7 @@ class Bounds {
 
   Allowance of_table(const Operator& op) const {
     for (const ElementOpRow& row : element_ops()) {
-      if (row.descriptor != op || row.ulps.gpu == 0) continue;
+      if (row.descriptor() != op || row.ulps.gpu == 0) continue;
       return {result_.type() == DataType::Float ? row.ulps.gpu + std::max(row.ulps.cpu, 1) : 2};
     }
     return {};

@@ -1,8 +1,9 @@
 #include "scheduler/verification/verify.hpp"
 
 #include "core/base/fail.hpp"
+#include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
-#include "scheduler/planning/grouping.hpp"
+#include "scheduler/fusion/grouping.hpp"
 #include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/ports.hpp"
 #include "scheduler/verification/agreement.hpp"
@@ -29,10 +30,9 @@ bool runs_on(const Backend& gpu, const AvoidedKernels& avoided, const Operator& 
       .ok();
 }
 
-Tensor checked_call(const TapeEntry::Call& call, std::span<const Tensor> operands,
+Tensor checked_call(int node, const Operator& op, std::span<const Tensor> operands,
                     const TensorInfo& info, const Targets& targets, const PlacementPolicy& policy) {
-  const Operator& op = call.op;
-  const auto pin = policy.pins.find(call.node);
+  const auto pin = policy.pins.find(node);
   if ((pin != policy.pins.end() && pin->second == kHost) ||
       !runs_on(*targets.device, policy.avoided, op, operands, info))
     return execute(op, operands, {}, targets.cpu);
@@ -59,30 +59,37 @@ Tensor as_planned(const Tensor& input, const Targets& targets) {
 }  // namespace
 
 std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
-                                 std::span<const Tensor> inputs, const Targets& targets,
-                                 const PlacementPolicy& policy) {
-  const std::vector<Fate> fates = decide_fates(program);
-  std::vector<Tensor> values(fates.size());
-  for (std::size_t entry = 0; entry < values.size(); ++entry) {
-    if (fates[entry] == Fate::Dead) continue;
-    const TapeEntry& recorded = program.entries[entry];
-    if (const auto* input = std::get_if<TapeEntry::Input>(&recorded.source)) {
-      values[entry] = as_planned(inputs[input->number], targets);
-    } else if (const auto* call = program.call_at(entry)) {
+                                 const ExtentValues& extents, std::span<const Tensor> inputs,
+                                 const Targets& targets, const PlacementPolicy& policy) {
+  const std::vector<Materialization> materializations = decide_materialization(program);
+  const std::vector<Dependence> dependences = dependences_in(program);
+  std::vector<Tensor> values(materializations.size());
+  for (std::size_t value = 0; value < values.size(); ++value) {
+    if (materializations[value] == Materialization::Dead) continue;
+    const Value& recorded = program.values[value];
+    if (const auto* input = std::get_if<Value::Input>(&recorded.source)) {
+      values[value] = as_planned(inputs[input->number], targets);
+    } else if (const auto* call = program.writer_of(value)) {
       poll_interrupt_check();
       std::vector<Tensor> operands;
       operands.reserve(call->operands.size());
       for (const int operand : call->operands) operands.push_back(values[operand]);
-      values[entry] =
+      const Operator op = call->symbolic_op().at(extents);
+      values[value] =
           in_context([&] { return graph.describe(call->node); },
-                     [&] { return checked_call(*call, operands, recorded.info, targets, policy); });
+                     [&] {
+                       return dependences[value] == Dependence::Data
+                                  ? checked_call(call->node, op, operands, extents(recorded.info),
+                                                 targets, policy)
+                                  : execute(op, operands, {}, targets.cpu);
+                     });
     } else {
-      values[entry] = std::get<Tensor>(recorded.source);
+      values[value] = source_on_host(recorded, extents, targets.cpu);
     }
   }
   std::vector<Tensor> outputs;
   outputs.reserve(program.outputs.size());
-  for (const int entry : program.outputs) outputs.push_back(values[entry]);
+  for (const int value : program.outputs) outputs.push_back(values[value]);
   return outputs;
 }
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "scheduler/placement/placement.hpp"
-#include "scheduler/running/plan.hpp"
+#include "core/ir/graph.hpp"
+#include "scheduler/settings.hpp"
 
 namespace tercet {
 
@@ -14,8 +14,8 @@ namespace tercet {
 /// which they disagree. What the policy keeps off the GPU runs on the CPU alone, as it does in the
 /// plan. Returns the outputs, on the CPU.
 std::vector<Tensor> run_verified(const GraphState& graph, const Program& program,
-                                 std::span<const Tensor> inputs, const Targets& targets,
-                                 const PlacementPolicy& policy);
+                                 const ExtentValues& extents, std::span<const Tensor> inputs,
+                                 const Targets& targets, const PlacementPolicy& policy);
 
 /// Throws ResultsDiffer unless the fused plan gave what run_verified() did for these `values`.
 void expect_same_outputs(const GraphState& graph, std::span<const int> values,

@@ -44,11 +44,12 @@ IndexChecks::Checks& IndexChecks::checks_of(const BufferPtr& buffer) {
 
 void IndexChecks::pass_on(const Bindings& bindings) {
   if (dependents_.empty()) return;
+  const BufferPtr& output = whole_of(bindings.output);
   for (const BufferPtr& input : bindings.inputs) {
-    Checks* inherited = input && input != bindings.output ? find(*input) : nullptr;
+    Checks* inherited = input && whole_of(input) != output ? find(*whole_of(input)) : nullptr;
     if (inherited == nullptr) continue;
     shorten(*inherited, kMostOpenChecks);
-    if (!inherited->empty()) add(*inherited, checks_of(bindings.output));
+    if (!inherited->empty()) add(*inherited, checks_of(output));
   }
 }
 

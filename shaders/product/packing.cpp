@@ -100,10 +100,10 @@ void Panels::pack(const std::byte* factor, std::byte* panels) const {
   }
 }
 
-Packing Panels::packing(const KernelSpec& spec) const {
-  const auto packed = [*this, constant = spec.constants[1]] {
+Packing Panels::packing() const {
+  const auto packed = [*this](HostConstants constants) {
     BufferPtr buffer = allocate_host(bytes());
-    pack(constant->host_data(), buffer->host_data());
+    pack(constants[1]->host_data(), buffer->host_data());
     return buffer;
   };
   return {1,

@@ -33,7 +33,7 @@ class Panels {
   std::size_t bytes() const { return byte_size(operand(1).view.info()); }
   /// `factor` is the start of the right's buffer.
   void pack(const std::byte* factor, std::byte* panels) const;
-  Packing packing(const KernelSpec& spec) const;
+  Packing packing() const;
   /// The pass that packs them on the GPU, at the start of the workspace, without sums.
   Pass pass(Shader shader, const KernelSpec& spec, const GpuLimits& limits) const;
 

@@ -101,8 +101,7 @@ class Planner {
 
   PassPlan plan() && {
     PassPlan plan{.passes = {}, .tile = {std::max(variant_.tile.rows, 4), variant_.tile.columns}};
-    if (panels_ && variant_.right == RightForm::Packed)
-      plan.packings.push_back(panels_->packing(spec_));
+    if (panels_ && variant_.right == RightForm::Packed) plan.packings.push_back(panels_->packing());
     if (panels_ && variant_.right == RightForm::Staged) {
       plan.passes.push_back(panels_->pass(packing_shader(problem_, variant_), spec_, limits_));
       first_partial_ = panels_->bytes();

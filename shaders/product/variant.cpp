@@ -168,12 +168,8 @@ TileShape tile_for(const Problem& problem, const Variant& variant, const GpuLimi
 }
 
 bool is_all_zeros(const KernelSpec& spec, const Array& zero_points) {
-  if (!spec.is_constant(zero_points.slot)) return false;
-  const Footprint all = footprint(spec.inputs[zero_points.slot]);
-  const std::byte* const bytes = spec.constants[zero_points.slot]->host_data();
-  const std::byte zero{static_cast<std::uint8_t>(flip_of(zero_points.batches.type))};
-  return std::all_of(bytes + all.begin, bytes + all.end,
-                     [&](std::byte own) { return own == zero; });
+  return spec.facts_about(zero_points.slot).uniform_byte ==
+         static_cast<std::uint8_t>(flip_of(zero_points.batches.type));
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ KernelSpec points_spec(const KernelSpec& spec, const Tiles& tiles) {
   KernelSpec matmul{MatMulPrimitive{},
                     {tiles.inputs, winograd_weights_view(tiles.inputs.type, shape)},
                     tiles.outputs};
-  matmul.constants = {nullptr, spec.constants[1]};
+  matmul.constants = {std::nullopt, ConstantFacts()};
   matmul.fast_math = spec.fast_math;
   return matmul;
 }
@@ -186,12 +186,12 @@ PassPlan plan_winograd(const KernelSpec& spec, const Problem& problem, const Var
   plan.passes.push_back(output.passes[0]);
   plan.workspace_bytes = tiles.bytes();
   // The filters' own panels, for outliers, come first.
-  const auto pack = [own, weights_at, problem, constant = spec.constants[1],
-                     transformed = Panels(points, variant.word_terms)] {
+  const auto pack = [own, weights_at, problem,
+                     transformed = Panels(points, variant.word_terms)](HostConstants constants) {
     BufferPtr buffer = allocate_host(weights_at + transformed.bytes());
     std::memset(buffer->host_data(), 0, weights_at);
-    own.pack(constant->host_data(), buffer->host_data());
-    transformed.pack(winograd_weights(problem, constant->host_data()).data(),
+    own.pack(constants[1]->host_data(), buffer->host_data());
+    transformed.pack(winograd_weights(problem, constants[1]->host_data()).data(),
                      buffer->host_data() + weights_at);
     return buffer;
   };

@@ -74,7 +74,7 @@ TEST_P(Routes, EachElementwiseOperatorGivesTheSameBitsThreeWays) {
       model.input(node.inputs.emplace_back(i + 1, 'x'), inputs.back().info());
     }
     const auto call = [&](const std::vector<Tensor>& operands) {
-      return std::vector{compute(row.descriptor, operands)};
+      return std::vector{compute(row.descriptor(), operands)};
     };
     for (const Graph& graph :
          {Graph::capture_list(call, examples), model.node(node).output("y").load()}) {

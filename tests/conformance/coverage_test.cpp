@@ -33,7 +33,7 @@ std::set<std::string> uncovered(const std::vector<Case>& cases) {
   std::set<std::string> wanted;
   for (const DataType type : kAllTypes.members()) {
     for (const ElementOpRow& row : element_ops()) {
-      if (row.types.contains(type)) wanted.insert(signature(row.descriptor, type));
+      if (row.types.contains(type)) wanted.insert(signature(row.descriptor(), type));
     }
     for (const Operator& op : operators_by_value()) {
       const std::vector<TensorInfo> inputs(std::holds_alternative<Binary>(op) ? 2 : 1, {type, {3}});

@@ -37,7 +37,7 @@ TEST(HalfFloats, RoundOnceToNearestEven) {
 TEST(OperatorTable, RowsAreInTheOrderOfTheirOperators) {
   for (const ElementOpRow& row : element_ops()) {
     EXPECT_EQ(&row_of(row.op), &row) << row.name;
-    EXPECT_EQ(name_of(row.descriptor), row.name);
+    EXPECT_EQ(name_of(row.descriptor()), row.name);
   }
 }
 

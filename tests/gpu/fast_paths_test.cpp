@@ -40,8 +40,8 @@ KernelSpec layer_spec(DataType type, const Layer& layer) {
     spec.primitive = IntegerConvolutionPrimitive{options};
     spec.inputs.insert(spec.inputs.begin() + 2, dense(type, {1}));
   }
-  spec.constants.assign(spec.inputs.size(), allocate_host(0));
-  spec.constants[0] = nullptr;
+  spec.constants.assign(spec.inputs.size(), ConstantFacts());
+  spec.constants[0].reset();
   spec.fast_math.half_arithmetic = true;
   return spec;
 }
@@ -165,7 +165,7 @@ TEST_P(GpuFastPaths, ALongSumOfPackedBytesTakesItsColumnSumsOnce) {
                   {dense(Uint8, {2, 3, 17000}), dense(Int8, {2, 17000, 20}),
                    dense(Uint8, {2, 3, 1}), dense(Int8, {2, 1, 20})},
                   dense(Int32, {2, 3, 20})};
-  spec.constants = {nullptr, allocate_host(0)};
+  spec.constants = {std::nullopt, ConstantFacts()};
   EXPECT_TRUE(agrees_with_neon(gpu(), spec));
 }
 
@@ -179,7 +179,7 @@ TEST_P(GpuFastPaths, ARightFactorThatManyRowsMeetIsPackedByAPassOfItsOwn) {
 
 TEST_P(GpuFastPaths, TeamsShareTheDepthOfAFewRows) {
   const auto check = [&](KernelSpec spec, bool is_packed) {
-    if (is_packed) spec.constants = {nullptr, allocate_host(0)};
+    if (is_packed) spec.constants = {std::nullopt, ConstantFacts()};
     spec.fast_math.half_arithmetic = true;
     EXPECT_THAT(gpu().prepare(spec).kernels[0]->traits().name, HasSubstr("team"));
     EXPECT_TRUE(agrees_with_neon(gpu(), spec, exact_values(spec.inputs[0].type)));

@@ -95,14 +95,16 @@ Backend& open_backend(const std::string& api, Wrapper wrap) {
   return *backend;
 }
 
-// A spec marks an input as constant with any buffer, and this gives it the input's bytes.
-KernelSpec with_constants(KernelSpec spec, const std::vector<Bytes>& inputs) {
+// The host's copies of the inputs that the spec marks as constant, whose facts it is given.
+std::vector<BufferPtr> describe_constants(KernelSpec& spec, const std::vector<Bytes>& inputs) {
+  std::vector<BufferPtr> constants(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!spec.is_constant(i)) continue;
-    spec.constants[i] = allocate_host(inputs[i].size());
-    std::ranges::copy(inputs[i], spec.constants[i]->host_data());
+    constants[i] = allocate_host(inputs[i].size());
+    std::ranges::copy(inputs[i], constants[i]->host_data());
+    if (i < spec.inputs.size()) spec.constants[i] = facts_of(*constants[i], spec.inputs[i]);
   }
-  return spec;
+  return constants;
 }
 
 bool is_nan(DataType type, std::uint64_t bits) {
@@ -225,7 +227,7 @@ void run(Backend& backend, const KernelSpec& spec, const Bindings& bindings) {
   Bindings all = bindings;
   all.workspace = backend.allocate(routine.workspace_bytes);
   for (const Packing& packing : routine.packings) {
-    const BufferPtr packed = packing.pack();
+    const BufferPtr packed = packing.pack(bindings.constants);
     all.inputs[packing.input] = backend.allocate(packed->size());
     backend.upload({packed->host_data(), packed->size()}, all.inputs[packing.input], 0);
   }
@@ -245,7 +247,10 @@ Bytes output_on(Backend& backend, const KernelSpec& spec, const std::vector<Byte
   Bindings bindings;
   for (const Bytes& input : inputs) bindings.inputs.push_back(upload(input));
   bindings.output = in_place ? bindings.inputs[0] : upload(output);
-  run(backend, with_constants(spec, inputs), bindings);
+  KernelSpec described = spec;
+  const std::vector<BufferPtr> constants = describe_constants(described, inputs);
+  bindings.constants = constants;
+  run(backend, described, bindings);
   backend.download(bindings.output, 0, output);
   return output;
 }

@@ -60,9 +60,9 @@ class Chain {
     } else if (random_.one_in(5)) {
       apply(Where{}, {find(DataType::Bool), last, find(type)});
     } else if (const ElementOpRow& row = random_row(type); row.arity() == 2) {
-      apply(row.descriptor, {find(type), last});
+      apply(row.descriptor(), {find(type), last});
     } else {
-      apply(row.descriptor, {last});
+      apply(row.descriptor(), {last});
     }
   }
 
@@ -159,7 +159,7 @@ TEST_P(CpuMap, EveryOperatorIsRightAroundEveryVectorLength) {
       for (const std::int64_t count : {1, 15, 16, 33, 64, 1027}) {
         std::vector<Array> operands(row.arity());
         for (Array& operand : operands) operand = random.values({type, {count}});
-        run_alone(row.descriptor, operands, random);
+        run_alone(row.descriptor(), operands, random);
       }
     }
   }

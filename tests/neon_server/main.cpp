@@ -27,7 +27,9 @@ void run_routine(Backend& cpu, const KernelSpec& spec, const Bindings& given, in
 
   const Routine routine = cpu.prepare(spec);
   Bindings bindings{given.inputs, given.output, cpu.allocate(routine.workspace_bytes)};
-  for (const Packing& packing : routine.packings) bindings.inputs[packing.input] = packing.pack();
+  bindings.constants = given.inputs;
+  for (const Packing& packing : routine.packings)
+    bindings.inputs[packing.input] = packing.pack(given.inputs);
   for (const auto& kernel : routine.kernels) run_kernel(*kernel, bindings, threads);
 
   // Only the output goes back, so a stray write to an input must be noticed here.

@@ -4,7 +4,16 @@ import numpy as np
 from onnx_graphs import X, body, model_of, node
 from program import tercet
 
-LISTING = r"""a stage of the graph, up to its end
+LISTING = r"""the graph:
+    %1 = input "x" : float32[2, 3]
+    %2 = Transpose(%1, perm=[1, 0])  # "turn"
+    %0 = constant 0.5 : float32[]
+    %3 = Mul(%2, %0)  # "first"
+    %4 = Mul(%2, %0)  # "again"
+    %5 = Add(%3, %4)  # "odd \"name\"\n"
+    return [%5]
+
+a stage of the graph, up to its end
   before the passes:
     %0 = input "x" : float32[2, 3]
     %1 = transpose(%0, permutation=[1, 0]) : float32[3, 2]  # "turn"
@@ -50,8 +59,9 @@ def test_it_follows_the_options_of_a_session(tmp_path):
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "rows"
     text = printed(tmp_path, model, "--device", "vulkan", "--precision", "fp16", "--shape", "7x3")
     before, _, after = text.partition("after them:")
-    assert "float32[7, 300]" in before
-    assert "float16[7, 300] on vulkan:0" in after
+    assert "where 2 <= s0" in before
+    assert "float32[s0, 300]" in before
+    assert "float16[s0, 300] on vulkan:0" in after
 
 
 def test_a_body_is_shown_once_for_all_its_trips(tmp_path):

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "planning.hpp"
-#include "scheduler/rewriting/derived_weights.hpp"
-#include "scheduler/rewriting/passes.hpp"
+#include "scheduler/passes/derived_weights.hpp"
+#include "scheduler/passes/passes.hpp"
 #include "support/every_device.hpp"
 #include "support/neon_device.hpp"
 #include "support/tensors.hpp"
@@ -42,7 +42,8 @@ std::string kind_of(const KernelSpec& spec) {
 class IntegerRewriting : public DeviceTest {
  protected:
   // The kernels of a session, having checked that it gives the bits of the direct calls on NEON.
-  // All inputs but the first become constants on the tape, as an ONNX model's quantised weights do.
+  // All inputs but the first become constants of the program, as an ONNX model's quantised weights
+  // do.
   static std::vector<std::string> kernels_for(const Graph::ListFunction& function,
                                               const Tensors& inputs) {
     const std::vector<TensorInfo> infos = infos_of(inputs);
@@ -51,9 +52,9 @@ class IntegerRewriting : public DeviceTest {
     EXPECT_TRUE(same_bits(planned.to(Device()), on_neon(function, inputs).at(0)));
 
     Program program = program_of(graph, inputs);
-    for (TapeEntry& entry : program.entries) {
-      const auto* input = std::get_if<TapeEntry::Input>(&entry.source);
-      if (input != nullptr && input->number > 0) entry.source = Tensor(inputs[input->number]);
+    for (Value& value : program.values) {
+      const auto* input = std::get_if<Value::Input>(&value.source);
+      if (input != nullptr && input->number > 0) value.source = Tensor(inputs[input->number]);
     }
     use_integer_products(program);
     keep_values_quantized(program);

@@ -1,4 +1,4 @@
-#include "scheduler/planning/memory.hpp"
+#include "scheduler/memory/memory_plan.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "planning.hpp"
-#include "scheduler/planning/arena.hpp"
+#include "scheduler/memory/arena.hpp"
 #include "support/every_device.hpp"
 #include "support/tensors.hpp"
 
@@ -75,7 +75,7 @@ TEST(MemoryPlan, AMapOverwritesAnInputOnlyIfItReadsItInStep) {
       const Tensor second = exp(is_transposed ? transpose(first) : first);
       return Tensors{concat({second, second}, 0)};
     };
-    return plan_memory(schedule_of(chain, {noise({16, 32}, 1)})).arena_bytes[kHost];
+    return plan_memory(schedule_of(chain, {noise({16, 32}, 1)})).arenas[kHost].layout_at({}).bytes;
   };
   EXPECT_EQ(arena_for(false), sizeof(float) * 32 * 32);
   EXPECT_EQ(arena_for(true), 2 * sizeof(float) * 32 * 32);
@@ -88,7 +88,7 @@ TEST(MemoryPlan, FusingALongSumOfBranchesDoesNotKeepThemAllAlive) {
       result = result + matmul(x[0], noise({32, 32}, branch));
     return Tensors{result};
   };
-  EXPECT_LE(plan_memory(schedule_of(total, {noise({32, 32}, 1)})).arena_bytes[kHost],
+  EXPECT_LE(plan_memory(schedule_of(total, {noise({32, 32}, 1)})).arenas[kHost].layout_at({}).bytes,
             3 * sizeof(float) * 32 * 32);
 }
 

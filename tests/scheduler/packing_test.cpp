@@ -20,12 +20,13 @@ Tensor product_with_constant(const Tensor& a, const Tensor& b) {
   const Tensor result = Tensor::empty(matmul(a.to({}), b).info(), a.device());
   const std::vector views{Internal::state(a).view, Internal::state(b).view};
   KernelSpec spec = lower_operator(MatMul{}, views, Internal::state(result).view)[0].spec;
-  spec.constants = {nullptr, Internal::state(b).buffer};
+  spec.constants = {std::nullopt, ConstantFacts()};
+  const std::vector<BufferPtr> constants{nullptr, Internal::state(b).buffer};
   Backend& backend = *Internal::state(a).backend;
   const Routine routine = backend.prepare(spec);
 
   BufferPtr right = Internal::state(b).buffer;
-  for (const Packing& packing : routine.packings) right = packing.pack();
+  for (const Packing& packing : routine.packings) right = packing.pack(constants);
   const Bindings bindings{{Internal::state(a).buffer, backend.allocate(right->size())},
                           Internal::state(result).buffer,
                           backend.allocate(routine.workspace_bytes)};
@@ -74,9 +75,9 @@ class CountingCpu final : public Backend {
   Routine prepare(const KernelSpec& spec) override {
     Routine routine = cpu_->prepare(spec);
     for (Packing& packing : routine.packings) {
-      packing.pack = [this, pack = packing.pack] {
+      packing.pack = [this, pack = packing.pack](HostConstants constants) {
         ++packed;
-        return pack();
+        return pack(constants);
       };
     }
     return routine;

@@ -58,7 +58,8 @@ double seconds_for(const Schedule& schedule, const std::vector<Side>& sides, con
   }
   for (const int storage : moved) {
     total += made_on[storage] == kGpu ? costs.gpu.per_download : costs.gpu.per_upload;
-    total += static_cast<double>(schedule.storages[storage].bytes) * costs.gpu.per_transferred_byte;
+    total += static_cast<double>(schedule.storages[storage].bytes.example()) *
+             costs.gpu.per_transferred_byte;
   }
   return total;
 }

@@ -20,12 +20,12 @@ TEST(PlanCache, KeysPlansByShapesAndByTheValuesThatTheHostRead) {
   const Tensor shape = Tensor::from<std::int64_t>({2, 3}, {2});
   const std::vector inputs{counting({6}), shape};
   const auto first = planner.plan_for(inputs);
-  EXPECT_EQ(first->plan.output_infos()[0].shape, (Dims{2, 3}));
+  EXPECT_EQ(first->output_infos()[0].shape, (Dims{2, 3}));
 
   shape.data<std::int64_t>()[0] = -2;
   EXPECT_EQ(planner.plan_for(inputs), first);
   std::swap(shape.data<std::int64_t>()[0], shape.data<std::int64_t>()[1]);
-  EXPECT_EQ(planner.plan_for(inputs)->plan.output_infos()[0].shape, (Dims{3, 2}));
+  EXPECT_EQ(planner.plan_for(inputs)->output_infos()[0].shape, (Dims{3, 2}));
 }
 
 TEST(PlanCache, DropsTheLeastRecentlyUsedPlan) {
@@ -35,9 +35,9 @@ TEST(PlanCache, DropsTheLeastRecentlyUsedPlan) {
   const auto plan_for = [&](std::size_t size) {
     return std::weak_ptr(planner.plan_for({counting({static_cast<std::int64_t>(size)})}));
   };
-  const auto used_again = plan_for(0);
-  const auto forgotten = plan_for(1);
-  plan_for(0);
+  const auto used_again = plan_for(100);
+  const auto forgotten = plan_for(101);
+  plan_for(100);
   for (std::size_t size = 2; size <= PlanCache::kMostPlans; ++size) plan_for(size);
   EXPECT_FALSE(used_again.expired());
   EXPECT_TRUE(forgotten.expired());
@@ -54,7 +54,7 @@ TEST(PlanCache, KeepsPlansThatHoldALargeMaskOnlyIfTheirShapesComeBack) {
                           .load();
   FirstStagePlanner planner(graph);
   const auto kept_after_a_round = [&] {
-    std::vector<std::weak_ptr<const PlannedStage>> plans;
+    std::vector<std::weak_ptr<const Plan>> plans;
     for (std::int64_t length = 2000; length < 2007; ++length)
       plans.push_back(planner.plan_for({Tensor::empty({DataType::Float, {length, length}})}));
     EXPECT_FALSE(plans.back().expired());

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "scheduler/planning/repeats.hpp"
-#include "scheduler/planning/store_fusion.hpp"
+#include "core/ir/builder.hpp"
+#include "scheduler/compiling/decomposition.hpp"
+#include "scheduler/fusion/store_fusion.hpp"
+#include "scheduler/passes/repeats.hpp"
 #include "scheduler/running/planner.hpp"
 #include "tercet/tercet.hpp"
 
@@ -19,18 +21,26 @@ inline RunValues values_from(const GraphState& graph, const std::vector<Tensor>&
   return values;
 }
 
-/// Of a graph that is one stage. Its inputs have the graph's numbers.
-inline Program program_of(const Graph& graph, const std::vector<Tensor>& inputs) {
+/// Of a graph that is one stage, whose symbols go to `symbols`. Its inputs have the graph's
+/// numbers.
+inline Program program_of(const Graph& graph, const std::vector<Tensor>& inputs,
+                          SymbolTable& symbols) {
   const GraphState& state = Internal::state(graph);
-  auto [stage, program] = unfold_stage(Regions(fold_constants(state, cpu_backend())), {},
-                                       values_from(state, inputs), cpu_backend());
-  for (TapeEntry& entry : program.entries) {
-    auto* input = std::get_if<TapeEntry::Input>(&entry.source);
-    if (input == nullptr) continue;
-    const auto found = std::ranges::find(state.input_values, stage.inputs[input->number]);
-    input->number = static_cast<int>(found - state.input_values.begin());
+  InputHistory history;
+  auto [stage, program] =
+      decompose_stage(Regions(fold_constants(state, cpu_backend())), {}, values_from(state, inputs),
+                      history, symbols, {cpu_backend(), cpu_backend()});
+  for (Value& value : program.values) {
+    if (auto* input = std::get_if<Value::Input>(&value.source))
+      *input = std::get<Value::Input>(state.program.values[stage.inputs[input->number]].source);
   }
   return std::move(program);
+}
+
+/// For a graph of fixed shapes.
+inline Program program_of(const Graph& graph, const std::vector<Tensor>& inputs) {
+  SymbolTable none;
+  return program_of(graph, inputs, none);
 }
 
 /// Makes and keeps the plans of a graph's first stage.
@@ -39,7 +49,7 @@ class FirstStagePlanner {
   explicit FirstStagePlanner(const Graph& graph, const BackendPtr& cpu = cpu_backend())
       : regions_(fold_constants(Internal::state(graph), cpu)), planner_(regions_, {{cpu, cpu}}) {}
 
-  PlannedStagePtr plan_for(const std::vector<Tensor>& inputs) {
+  PlanPtr plan_for(const std::vector<Tensor>& inputs) {
     return planner_.plan_for({}, values_from(regions_.graph(), inputs));
   }
 

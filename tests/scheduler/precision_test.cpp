@@ -4,8 +4,8 @@
 #include <set>
 
 #include "planning.hpp"
-#include "scheduler/rewriting/derived_weights.hpp"
-#include "scheduler/rewriting/passes.hpp"
+#include "scheduler/passes/derived_weights.hpp"
+#include "scheduler/passes/passes.hpp"
 #include "support/every_device.hpp"
 #include "support/neon_device.hpp"
 #include "support/tensors.hpp"
@@ -29,7 +29,7 @@ std::vector<DataType> stored_types(const Function& function, const Tensor& x) {
   fuse_stores(schedule, rules);
   std::vector<DataType> types;
   types.reserve(schedule.tasks.size());
-  for (const Task& task : schedule.tasks) types.push_back(task.output_info.type);
+  for (const Task& task : schedule.tasks) types.push_back(task.computation.result.type);
   return types;
 }
 
@@ -103,11 +103,12 @@ TEST(DerivedWeights, AreSharedByPlansOfAnyShape) {
       Graph::capture([](const Tensor& x) { return dense(x, 1); }, {{{kFull, {2, 32}}, "x", {0}}});
   DerivedWeights derived;
   const auto narrow_weights_for = [&](std::int64_t rows) {
-    Program program = program_of(graph, {noise({rows, 32}, 0)});
+    SymbolTable symbols;
+    Program program = program_of(graph, {noise({rows, 32}, 0)}, symbols);
     store_in_float16(program, {.wide_nodes = {}}, cpu_backend());
     derived.fold(program, cpu_backend());
-    for (const TapeEntry& entry : program.entries) {
-      const auto* constant = std::get_if<Tensor>(&entry.source);
+    for (const Value& value : program.values) {
+      const auto* constant = std::get_if<Tensor>(&value.source);
       if (constant != nullptr && constant->type() == kHalf)
         return Internal::state(*constant).buffer;
     }
@@ -120,16 +121,15 @@ TEST(DerivedWeights, AreSharedByPlansOfAnyShape) {
 }
 
 TEST(DerivedWeights, AValueWithManyReadersIsComputedOnce) {
-  const auto tape = std::make_shared<Tape>(nullptr);
-  const Tensor table = exp(tape->add_constant(noise({8, 300}, 1)));
-  Tensor total = tape->add_input(0, {kFull, {300}});
+  const auto builder = std::make_shared<Builder>();
+  const Tensor table = exp(builder->add_constant(noise({8, 300}, 1)));
+  Tensor total = builder->add_input(0, {kFull, {300}});
   for (int row = 0; row < 8; ++row) total = total + reshape(slice(table, 0, row, row + 1), {300});
-  const int output = tape->entry_of(total);
-  Program program{tape->close(), {output}};
+  Program program = builder->finish({&total, 1});
   DerivedWeights().fold(program, cpu_backend());
   std::set<BufferPtr> buffers;
-  for (const TapeEntry& entry : program.entries) {
-    if (const auto* constant = std::get_if<Tensor>(&entry.source))
+  for (const Value& value : program.values) {
+    if (const auto* constant = std::get_if<Tensor>(&value.source))
       buffers.insert(Internal::state(*constant).buffer);
   }
   EXPECT_EQ(buffers.size(), 2) << "the weight, and its exponential";

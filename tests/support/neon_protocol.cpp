@@ -112,11 +112,7 @@ void NeonChannel::send(const KernelSpec& spec) {
   send(spec.inputs);
   send(spec.output);
   send(spec.fast_math);
-  send(spec.constants.size());
-  for (const BufferPtr& constant : spec.constants) {
-    send(constant ? constant->size() : 0);
-    if (constant) write(constant->host_data(), constant->size());
-  }
+  send(spec.constants);
   for (const std::optional<FusedMap>* fused : {&spec.load, &spec.store}) {
     send(fused->has_value());
     if (!fused->has_value()) continue;
@@ -129,13 +125,7 @@ void NeonChannel::send(const KernelSpec& spec) {
 KernelSpec NeonChannel::receive_spec() {
   KernelSpec spec{receive_primitive(), receive_list<View>(), receive<View>()};
   spec.fast_math = receive<FastMath>();
-  spec.constants.resize(receive<std::size_t>());
-  for (BufferPtr& constant : spec.constants) {
-    const auto bytes = receive<std::size_t>();
-    if (bytes == 0) continue;
-    constant = allocate_host(bytes);
-    read(constant->host_data(), bytes);
-  }
+  spec.constants = receive_list<std::optional<ConstantFacts>>();
   for (std::optional<FusedMap>* fused : {&spec.load, &spec.store}) {
     if (receive<bool>())
       *fused =

@@ -1,0 +1,2 @@
+tercet_add_module(tercet_composites)
+target_link_libraries(tercet_composites PUBLIC tercet_core PRIVATE tercet_api)

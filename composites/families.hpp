@@ -1,0 +1,32 @@
+// Each file of this folder lists the operators that it defines.
+#pragma once
+
+#include <vector>
+
+#include "composites/operands.hpp"
+
+namespace tercet::composites {
+
+using Definitions = std::vector<Definition>;
+
+Definitions elementwise_operators();
+Definitions reduction_operators();
+Definitions shape_operators();
+Definitions linear_operators();
+Definitions activation_operators();
+Definitions quantization_operators();
+Definitions normalization_operators();
+Definitions ordering_operators();
+Definitions indexing_operators();
+Definitions layout_operators();
+Definitions pooling_operators();
+Definitions resampling_operators();
+Definitions detection_operators();
+Definitions integer_product_operators();
+Definitions recurrent_operators();
+Definitions attention_operators();
+Definitions algebra_operators();
+/// Of the domain com.microsoft.
+Definitions microsoft_operators();
+
+}  // namespace tercet::composites

@@ -1,0 +1,209 @@
+#include "scheduler/compiling/decomposition.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "core/base/fail.hpp"
+#include "scheduler/compiling/hand_over.hpp"
+#include "scheduler/compiling/host_reader.hpp"
+
+namespace tercet {
+namespace {
+
+// One call of decompose_stage().
+class StageDecomposer {
+ public:
+  StageDecomposer(const Regions& regions, Position start, const RunValues& example,
+                  InputHistory& history, SymbolTable& symbols, const Targets& targets)
+      : regions_(regions),
+        graph_(regions.graph()),
+        example_(example),
+        cpu_(targets.cpu),
+        stage_{.next = start},
+        signature_(graph_, *targets.device, history, symbols),
+        reader_(graph_, symbols, cpu_),
+        builder_(std::make_shared<Builder>(
+            Builder::Host{std::bind_front(&HostReader::read, &reader_),
+                          std::bind_front(&HostReader::read_extents, &reader_), cpu_})) {
+    budget_.allow_for(regions.constant_bytes());
+    if (start == Position()) builder_->reserve(regions.of(kNoLoop).nodes.size());
+  }
+
+  DecomposedStage decompose() && {
+    const Builder::Current current(*builder_);
+    const std::vector<int>& nodes = regions_.of(stage_.next.loop).nodes;
+    while (stage_.next.place < std::ssize(nodes) && stage_.end == Stage::End::OfRegion)
+      visit(nodes[stage_.next.place]);
+    Program program = stage_.ends_graph() ? give_outputs() : give_to_later_stages(nodes);
+    stage_.signature = signature_.signature();
+    stage_.reads = reader_.reads_of(program);
+    return {std::move(stage_), std::move(program)};
+  }
+
+ private:
+  // Moves on past the node, or ends the stage before it.
+  void visit(int number) {
+    const Operation& node = graph_.node(number);
+    if (node.role == Operation::Role::Repeats && is_taken(node.branch)) {
+      stage_.end = Stage::End::AtLoop;
+      return;
+    }
+    try {
+      if (is_taken(node.branch)) decompose_floating_nodes(node.operands);
+      decompose_node(node);
+    } catch (const ReadMustWait& read) {
+      waiting_read_ = read.value;
+      stage_.end = Stage::End::AtRead;
+      return;
+    }
+    ++stage_.next.place;
+    std::ranges::remove_copy(node.results, std::back_inserter(defined_), kNoValue);
+    for (const int value : node.operands) {
+      if (is_of_the_run(value) && !regions_.is_needed_from(stage_.next, value))
+        tensors_.erase(value);
+    }
+  }
+
+  bool is_of_the_run(int value) const {
+    return value != kNoValue && !regions_.constant(value).defined() &&
+           regions_.floating_node(value) == kNoOperation;
+  }
+
+  bool is_taken(const Branch& branch) {
+    if (branch.decision == kNoValue) return true;
+    Tensor& decision = tensor_of(branch.decision);
+    if (!decision.defined()) return false;
+    if (Internal::state(decision).builder)
+      decision = builder_->read(Internal::state(decision).value);
+    return (*Internal::state(decision).buffer->host_data() != std::byte{0}) == branch.side;
+  }
+
+  // The results of a node whose branch is not taken are undefined.
+  void decompose_node(const Operation& node) {
+    std::vector<Tensor> results(node.results.size());
+    if (is_taken(node.branch)) {
+      const Inputs operands = operands_of(node);
+      builder_->enter_node(node.node);
+      reader_.begin_node(builder_->program());
+      results = in_context([&] { return graph_.describe(node.node); },
+                           [&] { return apply_node(node, operands, cpu_); });
+    }
+    for (std::size_t i = 0; i < node.results.size(); ++i) {
+      if (node.results[i] != kNoValue) tensors_[node.results[i]] = results[i];
+    }
+  }
+
+  Inputs operands_of(const Operation& node) {
+    Inputs operands(node.operands.size());
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (node.operands[i] == kNoValue) continue;
+      Tensor& operand = tensor_of(node.operands[i]);
+      if (is_to_be_recorded(node, node.operands[i], operand))
+        operand = builder_->add_constant(operand);
+      operands[i] = operand;
+    }
+    return operands;
+  }
+
+  // Those behind the values. Returns the values that they give.
+  std::vector<int> decompose_floating_nodes(std::vector<int> wanted) {
+    std::erase_if(wanted, [&](int value) {
+      return value == kNoValue || regions_.floating_node(value) == kNoOperation;
+    });
+    std::set<int> missing;  // In the graph's order, which puts writers first.
+    for (std::vector<int> pending = wanted; !pending.empty();) {
+      const int value = pending.back();
+      pending.pop_back();
+      if (value == kNoValue || tensors_.contains(value)) continue;
+      const int node = regions_.floating_node(value);
+      if (node != kNoOperation && missing.insert(node).second)
+        std::ranges::copy(graph_.node(node).operands, std::back_inserter(pending));
+    }
+    for (const int node : missing) decompose_node(graph_.node(node));
+    return wanted;
+  }
+
+  Tensor& tensor_of(int value) {
+    const auto [place, is_new] = tensors_.try_emplace(value, regions_.constant(value));
+    if (is_new && !place->second.defined()) place->second = take_from_the_run(value);
+    return place->second;
+  }
+
+  Tensor take_from_the_run(int value) {
+    const Tensor& given = example_[value];
+    if (!given.defined()) {
+      signature_.add_absent(value);
+      return {};
+    }
+    if (example_.is_known(value)) {
+      const std::vector<Extent>& elements = signature_.add_known(value, given).elements;
+      return elements.empty() ? given : builder_->add_extents({given.info(), elements});
+    }
+    stage_.inputs.push_back(value);
+    reader_.add_input(given);
+    return builder_->add_input(static_cast<int>(stage_.inputs.size()) - 1,
+                               signature_.add_input(value, given).view.info());
+  }
+
+  Program give_outputs() {
+    stage_.outputs = graph_.program.outputs;
+    decompose_floating_nodes(stage_.outputs);
+    std::vector<Tensor> outputs;
+    outputs.reserve(stage_.outputs.size());
+    for (const int value : stage_.outputs) outputs.push_back(tensor_of(value));
+    return builder_->finish(outputs);
+  }
+
+  // A loop takes its operands and its body's results from the run, so those cannot float.
+  std::vector<int> values_for_later(const std::vector<int>& nodes) {
+    std::vector<int> values;
+    if (stage_.end == Stage::End::AtLoop) {
+      const int loop = graph_.node(nodes[stage_.next.place]).repeated_loop;
+      values = decompose_floating_nodes(graph_.loops[loop].operands());
+    } else if (stage_.end == Stage::End::OfRegion) {
+      values = decompose_floating_nodes(graph_.loops[stage_.next.loop].results());
+    }
+    std::ranges::copy_if(defined_, std::back_inserter(values),
+                         [&](int value) { return regions_.is_needed_from(stage_.next, value); });
+    // A loop may take one value twice, whose views must be applied only once.
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    return values;
+  }
+
+  Program give_to_later_stages(const std::vector<int>& nodes) {
+    std::vector<std::pair<int, Tensor>> values;
+    for (const int value : values_for_later(nodes)) values.emplace_back(value, tensors_.at(value));
+    Program program = builder_->finish();
+    hand_over(values, waiting_read_, graph_, stage_, program);
+    std::ranges::copy_if(stage_.inputs, std::back_inserter(stage_.expired),
+                         [&](int value) { return !regions_.is_needed_from(stage_.next, value); });
+    return program;
+  }
+
+  const Regions& regions_;
+  const GraphState& graph_;
+  const RunValues& example_;
+  const BackendPtr& cpu_;
+  Stage stage_;
+  ConstantBudget budget_;
+  SignatureBuilder signature_;
+  HostReader reader_;
+  std::shared_ptr<Builder> builder_;
+  std::unordered_map<int, Tensor> tensors_;  // By the graph's values.
+  std::vector<int> defined_;                 // By the region's own nodes.
+  std::optional<int> waiting_read_;
+};
+
+}  // namespace
+
+DecomposedStage decompose_stage(const Regions& regions, Position start, const RunValues& example,
+                                InputHistory& history, SymbolTable& symbols,
+                                const Targets& targets) {
+  return StageDecomposer(regions, start, example, history, symbols, targets).decompose();
+}
+
+}  // namespace tercet

@@ -1,0 +1,30 @@
+#include "scheduler/compiling/run_values.hpp"
+
+#include "core/tensor/handles.hpp"
+
+namespace tercet {
+
+void RunValues::start(const GraphState& graph, std::span<const Tensor> inputs) {
+  values_.resize(graph.value_count());
+  for (std::size_t i = 0; i < inputs.size(); ++i) set(graph.input_values[i], inputs[i]);
+}
+
+void RunValues::release() { values_.clear(); }
+
+void RunValues::set(int value, Tensor tensor, bool is_known) {
+  if (tensor.defined()) {
+    // A weight may lie unaligned in its file.
+    const TensorState& state = Internal::state(tensor);
+    if (BufferPtr copy = state.buffer->aligned_copy(false))
+      tensor = Internal::tensor({state.view, state.backend, std::move(copy)});
+  }
+  values_[value] = {std::move(tensor), is_known};
+}
+
+void RunValues::gather(std::span<const int> values, std::vector<Tensor>& tensors) const {
+  tensors.clear();
+  tensors.reserve(values.size());
+  for (const int value : values) tensors.push_back(values_[value].tensor);
+}
+
+}  // namespace tercet

@@ -1,0 +1,11 @@
+// Fusing a map into the store of the matmul or convolution before it.
+#pragma once
+
+#include "scheduler/fusion/schedule.hpp"
+
+namespace tercet {
+
+/// Where a map alone reads a product, element for element.
+void fuse_stores(Schedule& schedule, const FusionRules& rules);
+
+}  // namespace tercet

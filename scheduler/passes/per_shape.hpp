@@ -1,0 +1,14 @@
+// What a program derives from its extents alone, such as a causal mask or the embeddings of
+// positions. The host computes that once for each plan, so a shape that comes again pays nothing
+// for it.
+#pragma once
+
+#include "core/ir/program.hpp"
+
+namespace tercet {
+
+/// Makes the values of that kind which kernels read PerShape, and returns the program that gives
+/// them. With `watches_overflow`, narrowing one to float16 stays a kernel's work.
+Program split_off_per_shape(Program& program, bool watches_overflow);
+
+}  // namespace tercet

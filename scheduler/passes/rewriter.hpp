@@ -1,0 +1,65 @@
+// Making a new program from an old one, call by call.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/ir/builder.hpp"
+
+namespace tercet {
+
+/// Values are numbered as in the old program, and tensors belong to the new one. Whatever no
+/// output needs is dropped later, so a rule may record a value just in case.
+class Rewriter {
+ public:
+  /// Gives the new value of a call, of the same type and shape. Undefined keeps the call.
+  using Rule = std::function<Tensor(int value, const Operation& call)>;
+
+  /// `source` must outlive the rewriter.
+  explicit Rewriter(const Program& source);
+
+  /// Asks `rule` about each call in turn. What it records is labelled with that call's node.
+  Program apply(const Rule& rule);
+
+  /// The new value of an earlier value. For a constant it is the real tensor.
+  const Tensor& operator[](int value) const { return values_[value]; }
+  std::vector<Tensor> operands_of(const Operation& call) const;
+
+  /// Whether a value derives from constants and extents alone. If so, it costs nothing at run time.
+  bool is_constant(int value) const { return is_constant_[value]; }
+
+  /// A real CPU tensor among the operands becomes a constant.
+  Tensor record(SymbolicOperator op, const std::vector<Tensor>& operands);
+
+  /// `x` itself if it is known to have that shape.
+  Tensor reshape(const Tensor& x, const Shape& shape);
+
+ private:
+  const Program& source_;
+  std::shared_ptr<Builder> builder_;
+  std::vector<Tensor> values_;
+  std::vector<bool> is_constant_;
+};
+
+/// For each value, whether it derives from constants and extents alone.
+std::vector<bool> constant_values(const Program& program);
+
+/// Whether any of the program's calls is of one of these operators, and is `wanted`. A pass asks
+/// this first, since rewriting copies the whole program.
+template <class... Ops, class Predicate>
+bool has_operation_of(const Program& program, const Predicate& wanted) {
+  for (std::size_t value = 0; value < program.values.size(); ++value) {
+    const Operation* call = program.writer_of(value);
+    if (call != nullptr && (std::holds_alternative<Ops>(call->op()) || ...) && wanted(*call))
+      return true;
+  }
+  return false;
+}
+
+template <class... Ops>
+bool has_operation_of(const Program& program) {
+  return has_operation_of<Ops...>(program, [](const Operation& /*call*/) { return true; });
+}
+
+}  // namespace tercet

@@ -1,0 +1,129 @@
+"""Each of ONNX's node cases at other extents: a stage that was compiled for one shape gives the bits,
+or the refusal, of one that is compiled for the other alone, and is not compiled again."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import assert_same_bits
+
+import onnx
+import tercet
+from onnx import numpy_helper
+
+CASES = Path(onnx.__file__).parent / "backend/test/data/node"
+UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split()
+
+# These have cases that are compiled for each size of an axis.
+PINNED = {
+    "attention": "a head's size",
+    "convtranspose": "the weights' shape",
+    "einsum": "a diagonal",
+    "instancenorm": "the channels",
+    "resize": "any axis, under keep_aspect_ratio_policy",
+    "rotary": "a head's size",
+}
+# The last three lie in one class of sizes.
+NEW_EXTENTS = (1, 2, 7, 66, 72, 96)
+
+
+def cases_by_operator():
+    cases = defaultdict(list)
+    for folder in sorted(CASES.iterdir()):
+        if folder.name not in UNSUPPORTED:
+            cases[folder.name.split("_")[1]].append(folder)
+    return cases
+
+
+def inputs_of(folder, model):
+    files = (folder / f"test_data_set_0/input_{i}.pb" for i in range(len(model.graph.input)))
+    arrays = (numpy_helper.to_array(onnx.load_tensor(file)) for file in files)
+    return dict(zip((each.name for each in model.graph.input), arrays, strict=True))
+
+
+def is_setting(array):
+    """Such as a shape or a list of axes, whose length is part of the case."""
+    return array.ndim <= 1 and array.size <= 8 and array.dtype == np.int64
+
+
+def resized(inputs, old, new):
+    """Every axis of one extent gets another, and repeats its elements."""
+
+    def one(array):
+        for axis in np.flatnonzero(np.equal(array.shape, old)):
+            array = np.take(array, np.arange(new) % old, axis)
+        return array
+
+    return {name: array if is_setting(array) else one(array) for name, array in inputs.items()}
+
+
+def with_dynamic_axes(model, inputs):
+    dynamic = onnx.ModelProto.FromString(model.SerializeToString())
+    for each in dynamic.graph.input:
+        if not is_setting(inputs[each.name]):
+            for axis in each.type.tensor_type.shape.dim:
+                axis.dim_param = "any"
+    return tercet.InferenceSession(dynamic.SerializeToString(), "cpu", 1)
+
+
+def run_without_symbols(model, inputs):
+    """The shapes are declared, and the settings are weights."""
+    fixed = onnx.ModelProto.FromString(model.SerializeToString())
+    for each in fixed.graph.input:
+        array = inputs[each.name]
+        for axis, extent in zip(each.type.tensor_type.shape.dim, array.shape, strict=False):
+            axis.dim_value = extent
+        if is_setting(array):
+            fixed.graph.initializer.append(numpy_helper.from_array(array, each.name))
+    data = {name: array for name, array in inputs.items() if not is_setting(array)}
+    return tercet.InferenceSession(fixed.SerializeToString(), "cpu", 1).run(None, data)
+
+
+def or_none(run, *arguments):
+    try:
+        return run(*arguments)
+    except tercet.Error:
+        return None
+
+
+def compilations_in(action, folder):
+    tercet.start_trace()
+    result = action()
+    tercet.stop_trace()
+    tercet.save_trace(folder / "trace.json")
+    events = json.loads((folder / "trace.json").read_text())["traceEvents"]
+    return sum(event["name"] == "compile stage" for event in events), result
+
+
+def compiles_for_each_size(folder, scratch):
+    """Checks the results on the way."""
+    model = onnx.load(folder / "model.onnx")
+    inputs = inputs_of(folder, model)
+    session = with_dynamic_axes(model, inputs)
+    session.run(None, inputs)
+    extents = {n for array in inputs.values() if not is_setting(array) for n in array.shape}
+    pinned = []
+    for old in sorted(extents - {0}):
+        for new in NEW_EXTENTS:
+            request = resized(inputs, old, new)
+            if max(array.size for array in request.values()) > 1 << 18:
+                continue
+            count, got = compilations_in(lambda: or_none(session.run, None, request), scratch)  # noqa: B023
+            wanted = or_none(run_without_symbols, model, request)
+            assert (got is None) == (wanted is None), (folder.name, old, new)
+            for ours, fixed in zip(got or [], wanted or [], strict=True):
+                assert_same_bits(ours, fixed)
+            if new == NEW_EXTENTS[-1] and got is not None and count > 0:
+                pinned.append(old)
+    return pinned
+
+
+@pytest.mark.parametrize(
+    ("operator", "folders"), cases_by_operator().items(), ids=cases_by_operator()
+)
+def test_one_compilation_serves_other_extents(tmp_path, operator, folders):
+    pinned = {folder.name: compiles_for_each_size(folder, tmp_path) for folder in folders}
+    pinned = {name: extents for name, extents in pinned.items() if extents}
+    assert bool(pinned) == (operator in PINNED), pinned
