@@ -28,13 +28,4 @@ std::unique_ptr<DeviceKernel> kernel_of(Worker worker) {
   return std::make_unique<WorkerKernel<Worker>>(std::move(worker));
 }
 
-/// For a `Worker` that also has packings().
-template <class Worker>
-Routine routine_of(Worker worker) {
-  Routine routine;
-  routine.packings = worker.packings();
-  routine.kernels.push_back(kernel_of(std::move(worker)));
-  return routine;
-}
-
 }  // namespace tercet::neon

@@ -43,7 +43,7 @@ void bind_graphs(nb::module_& m) {
       .def("__repr__", [](const ValueInfo& info) {
         return nb::str("<ValueInfo {!r}: {}>").format(info.name, to_string(info));
       });
-  nb::class_<Graph>(m, "Graph", "A computation that a Session plans and runs.")
+  nb::class_<Graph>(m, "Graph", "A computation that a Session compiles and runs.")
       .def_static(
           "capture", capture, "function"_a, "examples"_a, nb::kw_only(), "names"_a = nb::tuple(),
           "dynamic_axes"_a = nb::tuple(),
@@ -156,7 +156,7 @@ void bind_session(nb::module_& m) {
       "say, by name, what is known of the inputs.");
 
   nb::class_<Session>(m, "Session",
-                      "Plans a graph for each set of shapes, and runs it. Threads may share one.")
+                      "Compiles a graph once, and runs it on any shapes. Threads may share one.")
       .def(
           "__init__", make_session, "graph"_a, "device"_a = "auto", "threads"_a = nb::none(),
           nb::kw_only(), "strict"_a = false, "verify"_a = false, "limits"_a = "",

@@ -4,13 +4,14 @@ import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tercet
 from harness.memory import peak_bytes, reset_peak
 from harness.places import BUILD
 from harness.results import OURS, Row, Table, Wanted, row_of
@@ -71,17 +72,16 @@ def recurrent_model(op: str) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def timed(session: Any, feeds: Feeds) -> float:
-    began = time.perf_counter()
+def timed(session: Any, feeds: Feeds, clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
     session.run(None, feeds)
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def measure(stream: Stream) -> Row:
     """Each round has new sessions. Their first request, which packs the weights, is not timed."""
     first, *requests = stream.requests()
     costs: dict[str, list[float]] = {OURS: [], RUNTIME: []}
-    repeated = []
     for _ in range(ROUNDS):
         sessions = {library: open_session(library, stream.model, 1) for library in costs}
         ours, theirs = (session.run(None, first)[0] for session in sessions.values())
@@ -91,15 +91,32 @@ def measure(stream: Stream) -> Row:
             np.testing.assert_array_less(
                 np.linalg.norm(ours - theirs), 1e-4 * np.linalg.norm(theirs)
             )
-        times = [
-            [timed(sessions[library], feeds) for library in (RUNTIME, RUNTIME, OURS, OURS)]
-            for feeds in requests
-        ]
-        peers, _, new, again = np.mean(times, 0)
+        times = [[timed(sessions[each], feeds) for each in (RUNTIME, OURS)] for feeds in requests]
+        peers, new = np.mean(times, 0)
         costs[RUNTIME].append(peers)
         costs[OURS].append(new)
-        repeated.append(new / again - 1)
-    return row_of(stream.label, costs, 1e3, f"a new shape adds {np.median(repeated):.0%}")
+    return row_of(stream.label, costs, 1e3)
+
+
+def measure_new_shapes(stream: Stream, device: str) -> Row:
+    """The calling thread's time, which leaves out the threads of a software driver."""
+    first, *requests = stream.requests()
+    rounds = []
+    for _ in range(1 + (3 * ROUNDS if device == "cpu" else 3)):
+        session = tercet.InferenceSession(stream.model, device, 1, strict=True)
+        session.run(None, first)
+        rounds.append(
+            [[timed(session, feeds, time.thread_time) for _ in range(2)] for feeds in requests]
+        )
+    del rounds[0]  # It has compiled the shaders.
+    new, again = np.median(rounds, 0).T
+    means = np.mean(rounds, 1)
+    over = again[new > 1.1 * again]
+    remark = f"adds {np.median(new - again) * 1e3:.2f} ms"
+    if (over > 1e-3).any():
+        remark += f", over 10% on runs of up to {over.max() * 1e3:.1f} ms"
+    costs = {OURS: means[:, 0].tolist(), "the same again": means[:, 1].tolist()}
+    return row_of(stream.label, costs, 1e3, remark)
 
 
 def growth(library: str, stream: Stream, lengths: Sequence[int]) -> int:
@@ -134,8 +151,8 @@ def measure_call(label: str) -> Row:
 def tables(wanted: Wanted) -> Iterator[Table]:
     layers = {op: recurrent_model(op) for op in GATES}
     text = [
-        Stream(f"{name}, {batch} x 4 to 64", model, partial(sentences, batch), range(4, 65, step))
-        for (name, model), (batch, step) in product(ENCODERS.items(), [(1, 1), (8, 4)])
+        Stream(f"{name}, {batch} x 4 to 64", model, partial(sentences, batch), range(4, 65))
+        for (name, model), batch in product(ENCODERS.items(), [1, 8])
     ]
     speech = [
         Stream(f"{op}, 100 to 2,000", model, frames, range(100, 2001, 50))
@@ -152,6 +169,16 @@ def tables(wanted: Wanted) -> Iterator[Table]:
     ):
         rows = [way(each) for each in streams if wanted(f"{title}: {each.label}")]
         yield Table(title, unit, rows, least=least, versions=[RUNTIME_VERSION])
+    title = "A new shape beside the same shape again"
+    rows = [
+        measure_new_shapes(replace(each, label=label, lengths=each.lengths[::step]), device)
+        for device, step in (("cpu", 1), ("opencl", 7), ("vulkan", 7))
+        for each in (text[0], text[2], speech[0])
+        if wanted(f"{title}: {(label := f'{device}, {each.label}')}")
+    ]
+    are_cheap = all("over" not in row.remark for row in rows)
+    further = [("at most 10% on any run over 1 ms", "see the table", are_cheap)] if rows else []
+    yield Table(title, "ms", rows, least=1 / 1.1, further_targets=further)
     title, label = "A run from Python", "Neg of one element"
     rows = [measure_call(label)] if wanted(f"{title}: {label}") else []
     further = [("under 1.5 µs", f"{row.ours:.2f} µs", row.ours < 1.5) for row in rows]

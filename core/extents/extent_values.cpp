@@ -6,7 +6,7 @@ std::optional<std::int64_t> ExtentValues::value_of(const Formula& formula) const
   if (const auto* quotient = std::get_if<Formula::Quotient>(&formula.kind)) {
     const std::int64_t dividend = (*this)(quotient->dividend);
     const std::int64_t divisor = (*this)(quotient->divisor);
-    if (divisor == 0 || dividend == INT64_MIN) return std::nullopt;
+    if (divisor == 0 || (dividend == INT64_MIN && divisor == -1)) return std::nullopt;
     return dividend / divisor;
   }
   if (const auto* mapped = std::get_if<Formula::Mapped>(&formula.kind))

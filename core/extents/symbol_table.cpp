@@ -65,6 +65,7 @@ Guard& SymbolTable::guard_of(Extent extent) {
 Extent SymbolTable::add_variable(decltype(Formula::kind) kind, std::int64_t example) {
   expect_open();
   formulas_.push_back({this, size(), kind, Polynomial::variable(size()), example});
+  examples_.push_back(example);
   by_polynomial_.emplace(formulas_.back().polynomial, &formulas_.back());
   return {example, &formulas_.back()};
 }
@@ -74,6 +75,7 @@ Extent SymbolTable::extent_of(Polynomial polynomial, std::int64_t example) {
   Formula*& formula = by_polynomial_[polynomial];
   if (formula == nullptr) {
     formulas_.push_back({this, size(), Formula::Sum{}, std::move(polynomial), example});
+    examples_.push_back(example);
     formula = &formulas_.back();
   }
   return {example, formula};
@@ -102,22 +104,26 @@ Extent SymbolTable::combine_anew(char operation, Extent a, Extent b) {
   std::optional<Polynomial> result =
       operation == '*' ? polynomial_of(a).times(polynomial_of(b))
                        : polynomial_of(a).plus(polynomial_of(b), {{}, operation == '+' ? 1 : -1});
-  if (overflows || !result) return of_fixed(operation, a.pinned(), b.pinned());
+  if (overflows || !result || !result->at(examples_))
+    return of_fixed(operation, a.pinned(), b.pinned());
   return extent_of(*std::move(result), example);
 }
 
 Extent SymbolTable::divide(Extent dividend, Extent divisor) {
   const std::int64_t example = dividend.example() / divisor.example();
   if (!divisor.is_fixed()) guard_of(divisor).exclude(0);
-  if (std::optional<Polynomial> exact = polynomial_of(dividend).over(polynomial_of(divisor)))
+  const auto exact_quotient_of = [&](Extent multiple) {
+    std::optional<Polynomial> exact = polynomial_of(multiple).over(polynomial_of(divisor));
+    return exact && exact->at(examples_) ? exact : std::nullopt;
+  };
+  if (std::optional<Polynomial> exact = exact_quotient_of(dividend))
     return extent_of(*std::move(exact), example);
 
   // (2x + 1) / 2 is x, so a stride of 2 undoes an upsampling.
   const std::int64_t offset = polynomial_of(dividend).constant_part();
   if (divisor.is_fixed() && divisor > 0 && offset != 0 && dividend >= 0) {
     const Extent rest = (offset % divisor + divisor) % divisor;
-    if (std::optional<Polynomial> exact =
-            polynomial_of(dividend - rest).over(polynomial_of(divisor)))
+    if (std::optional<Polynomial> exact = exact_quotient_of(dividend - rest))
       return extent_of(*std::move(exact), example);
   }
   return add_variable(Formula::Quotient{dividend, divisor}, example);

@@ -87,6 +87,7 @@ class SymbolTable {
   Extent divide(Extent dividend, Extent divisor);
 
   std::deque<Formula> formulas_;
+  std::vector<std::int64_t> examples_;  // Of the formulas.
   int symbol_count_ = 0;
   bool is_open_ = true;
   // So that a formula exists once, and a model's equal layers have the same extents.

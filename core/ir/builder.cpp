@@ -35,7 +35,7 @@ Tensor Builder::add_extents(ExtentTensor extents) {
 
 Tensor Builder::add(Value value) {
   if (program_.values.size() >= kMaxValues)
-    fail(ErrorCode::Unsupported, "the graph unfolds to more than the limit of {} operators",
+    fail(ErrorCode::Unsupported, "the graph decomposes into more than the limit of {} operators",
          kMaxValues);
   // An axis of 0 or 1 changes what broadcasts and what is launched, so each is a class of its own.
   Shape& shape = value.info.shape;
@@ -122,8 +122,9 @@ std::vector<Extent> Builder::read_extents(int value) {
   expect_open();
   if (const auto* list = std::get_if<Value::ExtentList>(&program_.values[value].source))
     return list->elements;
-  program_.values[value].info.shape.pinned();
-  return host_.read_extents ? host_.read_extents(program_, value) : integers_in(read(value));
+  const bool is_short = program_.values[value].info.shape.pinned().product() <= kMostElementsOnHost;
+  return host_.read_extents && is_short ? host_.read_extents(program_, value)
+                                        : integers_in(read(value));
 }
 
 int Builder::value_of(const Tensor& tensor) {

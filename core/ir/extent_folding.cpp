@@ -67,6 +67,8 @@ std::optional<Extent> fold_element(const Operator& op, std::span<const Extent> x
 
 std::optional<Elements> fold_map(const Operator& op, std::span<const ExtentTensor> operands,
                                  const Dims& shape) {
+  // The guards of a long vector, such as a mask of positions, would pin the extent between them.
+  if (shape.product() > 2 * kMaxRank) return std::nullopt;
   std::vector<Elements> columns;
   for (const ExtentTensor& operand : operands)
     columns.push_back(broadcast_elements(operand, shape));

@@ -1,4 +1,4 @@
-// Graphs: computations that a Session plans and runs.
+// Graphs: computations that a Session compiles and runs.
 #pragma once
 
 #include <cstddef>

@@ -127,7 +127,7 @@ class Event {
   std::shared_ptr<State> state_;
 };
 
-/// Plans a graph once for each set of input shapes, and runs it. Safe to use from several threads.
+/// Compiles a graph once, and runs it on inputs of any shape. Safe to use from several threads.
 /// After fork(), a child may use it too, but finds its GPU failed.
 class Session {
  public:
@@ -147,7 +147,7 @@ class Session {
   /// If the GPU fails or runs out of memory, the request runs again on the CPU: see warnings().
   std::vector<Tensor> run(const std::vector<Tensor>& inputs) const;
   /// The same, with the inputs given by name. They may include any of the graph's
-  /// overridable_weights(). Each such set of names is planned apart, and packs the other weights
+  /// overridable_weights(). Each such set of names is compiled apart, and packs the other weights
   /// anew.
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs) const;
 

@@ -97,6 +97,8 @@ void call(const Step& step, const std::array<const std::byte*, 3>& x, void* to, 
     (*table)(x[0], to, count);
   } else if (const auto* sum = std::get_if<ByteSum>(&step.action)) {
     (*sum)(x[0], x[1], to, count);
+  } else if (const auto* quantizer = std::get_if<DynamicQuantizer>(&step.action)) {
+    (*quantizer)(x, to, count);
   } else if (const auto* unary = std::get_if<UnaryFunction>(&step.action)) {
     (*unary)(x[0], to, count);
   } else if (const auto* select = std::get_if<SelectFunction>(&step.action)) {

@@ -31,10 +31,14 @@ std::vector<Dims> groups_of(const Dims& shape, const Dims& grid) {
 
 }  // namespace
 
-void require_worth_fusing(std::int64_t tile_size, std::int64_t total_size) {
+bool is_worth_fusing(std::int64_t tile_size, std::int64_t total_size) {
   constexpr std::int64_t kSmallTile = 1024;
   constexpr std::int64_t kManyTiles = 64;
-  if (tile_size <= kSmallTile && total_size > kManyTiles * tile_size) {
+  return tile_size > kSmallTile || total_size <= kManyTiles * tile_size;
+}
+
+void require_worth_fusing(std::int64_t tile_size, std::int64_t total_size) {
+  if (!is_worth_fusing(tile_size, total_size)) {
     fail(ErrorCode::Unsupported, "cpu: a map is faster apart than on tiles of {} elements",
          tile_size);
   }

@@ -9,8 +9,10 @@
 
 namespace tercet::neon {
 
-/// Throws ErrorCode::Unsupported if a kernel's tiles are so many and so small that starting a map
-/// on each costs more than a pass of its own would.
+/// False if a kernel's tiles are so many and so small that starting a map on each costs more than a
+/// pass of its own would.
+bool is_worth_fusing(std::int64_t tile_size, std::int64_t total_size);
+/// Throws ErrorCode::Unsupported unless it is.
 void require_worth_fusing(std::int64_t tile_size, std::int64_t total_size);
 
 class GridMap {

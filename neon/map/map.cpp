@@ -1,6 +1,8 @@
 // The map kernel, whose work items are the output's elements.
+#include "neon/map/map.hpp"
+
 #include <algorithm>
-#include <memory>
+#include <optional>
 
 #include "neon/families.hpp"
 #include "neon/map/evaluator.hpp"
@@ -26,17 +28,23 @@ std::int64_t grain_of(const MapPlan& plan, const Dims& shape) {
 
 class MapKernel final : public DeviceKernel {
  public:
-  MapKernel(std::string name, MapPlan plan, const View& output)
+  // With `in_place_of`, the output takes the place of that binding, which is then Input 0.
+  MapKernel(std::string name, MapPlan plan, const View& output,
+            std::optional<std::size_t> in_place_of = {})
       : DeviceKernel({.name = std::move(name),
                       .items = output.size(),
                       .grain = grain_of(plan, output.shape),
                       .scratch_bytes = plan.scratch_bytes(),
                       .is_parallelisable = true}),
         plan_(std::move(plan)),
-        output_(output) {}
+        output_(output),
+        in_place_of_(in_place_of) {}
 
   void run(const Bindings& bindings, Window window, std::span<std::byte> scratch) const override {
-    Evaluator evaluator(plan_, bindings.inputs, window.size(), scratch.data());
+    Evaluator evaluator(plan_, std::span(bindings.inputs).subspan(in_place_of_.value_or(0)),
+                        window.size(), scratch.data());
+    if (in_place_of_)
+      evaluator.rebind(0, bindings.output->host_data() + output_.offset * plan_.result_size(), 0);
     while (window.size() > 0) {
       const Box box = leading_box(output_.shape, window);
       const std::int64_t first = output_.offset + offset_of(box.start, output_.strides);
@@ -50,19 +58,32 @@ class MapKernel final : public DeviceKernel {
  private:
   MapPlan plan_;
   View output_;
+  std::optional<std::size_t> in_place_of_;
 };
+
+std::string kernel_name(const Expression& expression, DataType type) {
+  return expression.name().append("_").append(to_string(type));
+}
 
 }  // namespace
 
 Routine prepare(const MapPrimitive& map, const KernelSpec& spec) {
-  std::string name = map.expression.name();
-  name += '_';
-  name += to_string(spec.output.type);
+  std::string name = kernel_name(map.expression, spec.output.type);
   if (has_strings(map.expression)) return prepare_string_map(std::move(name), map.expression, spec);
   Routine routine;
   routine.kernels.push_back(std::make_unique<MapKernel>(
       std::move(name), MapPlan(map.expression, spec, /*takes_runs=*/true), spec.output));
   return routine;
+}
+
+std::unique_ptr<DeviceKernel> map_over_output(const FusedMap& map, const KernelSpec& spec) {
+  KernelSpec own{{}, map.inputs, View::dense({spec.output.type, map.shape})};
+  own.inputs.insert(own.inputs.begin(), own.output);
+  own.output.offset = spec.output.offset;
+  own.fast_math = spec.fast_math;
+  return std::make_unique<MapKernel>(kernel_name(map.expression, spec.output.type),
+                                     MapPlan(map.expression, own, /*takes_runs=*/false), own.output,
+                                     spec.inputs.size() - 1);
 }
 
 }  // namespace tercet::neon

@@ -95,7 +95,9 @@ class StepBuilder {
       : expression_(expression),
         spec_(spec),
         instructions_(expression.instructions()),
-        steps_(instructions_.size(), kNoStep) {}
+        steps_(instructions_.size(), kNoStep) {
+    program_.steps.reserve(instructions_.size() + 1);
+  }
 
   MapProgram build() {
     const int last = static_cast<int>(instructions_.size()) - 1;
@@ -152,6 +154,10 @@ class StepBuilder {
       return Shortcut{{ByteTable(tables.function_of(index)), kTableCost}, {*key}};
     if (const std::optional<ByteSum> sum = ByteSum::ending_at(expression_, index))
       return Shortcut{{*sum, kElementaryCost}, {sum->operands[0], sum->operands[1]}};
+    if (const auto quantizer = DynamicQuantizer::ending_at(expression_, spec_, index)) {
+      return Shortcut{{*quantizer, kTableCost},
+                      {quantizer->operands.begin(), quantizer->operands.end()}};
+    }
     const Instruction& product = instructions_[index];
     if (product.op != ElementOp::Multiply || product.type != DataType::Float) return std::nullopt;
     for (const int side : {0, 1}) {

@@ -11,6 +11,7 @@
 #include "neon/convert.hpp"
 #include "neon/map/byte_sum.hpp"
 #include "neon/map/byte_table.hpp"
+#include "neon/map/dynamic_quantizer.hpp"
 #include "neon/map/exact_functions.hpp"
 #include "neon/map/register_chain.hpp"
 #include "neon/math/float_functions.hpp"
@@ -42,7 +43,7 @@ struct Step {
   static constexpr int kNoSlot = -1;
 
   std::variant<UnaryFunction, BinaryFunction, SelectFunction, FloatFunction, HalfFloatFunction,
-               RegisterChain, ByteTable, ByteSum, Source>
+               RegisterChain, ByteTable, ByteSum, DynamicQuantizer, Source>
       action;
   int operand_count = 0;
   std::array<int, 3> operands{};  ///< Earlier steps.

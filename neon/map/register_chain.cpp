@@ -244,7 +244,7 @@ bool RegisterChain::try_to_cast(DataType type) {
   const float divisor = take(ElementOp::Round) ? 1 : take(ElementOp::DivideRounded).value_or(0);
   const float high = take(ElementOp::Minimum).value_or(INFINITY);
   const float low = take(ElementOp::Maximum).value_or(-INFINITY);
-  if (divisor < 0x1p-60F || divisor > 0x1p60F || std::abs(zero_point) > 255 ||
+  if (!Rounding::takes(divisor) || std::abs(zero_point) > 255 ||
       zero_point != std::trunc(zero_point))
     return false;
   const float lowest = (type == DataType::Int8 ? -128.0F : 0) - zero_point;

@@ -21,6 +21,8 @@ class RegisterChain {
 
   /// round(x / divisor), held within [low, high], plus the zero point. NaN gives 0.
   struct Rounding {
+    static bool takes(float divisor) { return divisor >= 0x1p-60F && divisor <= 0x1p60F; }
+
     float divisor = 1;
     float low = 0;  ///< An integer, like the next two.
     float high = 0;

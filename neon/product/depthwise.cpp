@@ -9,7 +9,6 @@
 #include "neon/product/filters.hpp"
 #include "neon/product/product.hpp"
 #include "neon/product/staged_image.hpp"
-#include "neon/worker_kernel.hpp"
 
 namespace tercet::neon::product {
 namespace {
@@ -74,6 +73,8 @@ class DepthwiseDriver {
             .scratch_bytes = layout_.bytes(),
             .is_parallelisable = true};
   }
+
+  const Output& output() const { return output_; }
 
   std::vector<Packing> packings() const { return filters_.packings(); }
 
@@ -219,6 +220,8 @@ bool suits_depthwise(const Layer& layer) {
   return !is_planar || g.outputs() >= find_depthwise_kernel(Arithmetic::Float)->lanes;
 }
 
-Routine prepare_depthwise(const Layer& layer) { return routine_of(DepthwiseDriver(layer)); }
+Routine prepare_depthwise(const Layer& layer) {
+  return routine_of(DepthwiseDriver(layer), layer.spec);
+}
 
 }  // namespace tercet::neon::product

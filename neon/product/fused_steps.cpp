@@ -20,12 +20,6 @@ bool is_number(DataType type, std::uint64_t bits) {
   return type == DataType::Float ? !std::isnan(float_of(bits)) : (bits & 0x7FFF) <= 0x7C00;
 }
 
-FusedMap identity_map(DataType type, std::int64_t size) {
-  FusedMap map{{}, {size}, {}};
-  map.expression.input(0, type);
-  return map;
-}
-
 // Follows the product's value through the map, for as long as each step is the next that an
 // Epilogue has and nothing else reads the value.
 class StepMatcher {
@@ -224,8 +218,15 @@ class StepMatcher {
 
 }  // namespace
 
+FusedMap identity_map(DataType type, std::int64_t size) {
+  FusedMap map{{}, {size}, {}};
+  map.expression.input(0, type);
+  return map;
+}
+
 FusedSteps share_out_steps(const KernelSpec& spec, const Dims& shape, const Abilities& abilities) {
-  const FusedMap map = spec.store.value_or(identity_map(product_type(spec), spec.output.size()));
+  if (spec.store) return StepMatcher(spec, *spec.store, shape, abilities).match();
+  const FusedMap map = identity_map(product_type(spec), spec.output.size());
   return StepMatcher(spec, map, shape, abilities).match();
 }
 

@@ -40,6 +40,9 @@ struct FusedSteps {
   FusedMap rest{};
 };
 
+/// Gives its Input 0 as it is.
+FusedMap identity_map(DataType type, std::int64_t size);
+
 /// `shape` is the output's, as [images, rows, columns].
 FusedSteps share_out_steps(const KernelSpec& spec, const Dims& shape, const Abilities& abilities);
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/kernels/product_type.hpp"
+#include "neon/map/map.hpp"
 
 namespace tercet::neon::product {
 namespace {
@@ -52,10 +55,20 @@ Output::Output(const KernelSpec& spec, const OutputShape& shape, const TileExten
     stored_strides_ = {2 * size, shape.block, extents.pixels * pitch, pitch, 1};
     stored_at_ = layout.reserve(size * stored_size_);
   }
+  const std::int64_t tile_size = extents.rows() * extents.columns;
+  if (spec.store && stored_size_ != bytes_of(view_.type)) {
+    require_worth_fusing(tile_size, view_.size());
+  } else if (spec.store && !changes_nothing(steps_.rest) &&
+             !is_worth_fusing(tile_size, view_.size())) {
+    later_map_ = std::exchange(steps_.rest, identity_map(steps_.type, view_.size()));
+  }
   if (is_in_place_ && changes_nothing(steps_.rest)) return;
-  if (spec.store) require_worth_fusing(extents.rows() * extents.columns, view_.size());
   map_.emplace(steps_.rest, grid_, stored_strides_, spec.fast_math);
   map_at_ = layout.reserve(static_cast<std::int64_t>(map_->plan().scratch_bytes()));
+}
+
+std::unique_ptr<DeviceKernel> Output::later_kernel(const KernelSpec& spec) const {
+  return later_map_ ? map_over_output(*later_map_, spec) : nullptr;
 }
 
 std::string Output::kernel_name(std::string_view family, std::string_view instruction) const {

@@ -9,6 +9,7 @@
 #include "neon/product/fused_steps.hpp"
 #include "neon/product/scratch_layout.hpp"
 #include "neon/product/tile.hpp"
+#include "neon/worker_kernel.hpp"
 
 namespace tercet::neon::product {
 
@@ -23,7 +24,8 @@ struct OutputShape {
 };
 
 /// Where it can, a kernel writes straight to the output, and what is left of the map then works in
-/// place. Otherwise the tile goes through scratch memory.
+/// place. Otherwise the tile goes through scratch memory. If the tiles are many and small, that map
+/// is a later kernel over the whole output.
 class Output {
  public:
   /// The kernel writes at least `lanes` columns. Throws ErrorCode::Unsupported if the spec's map
@@ -33,6 +35,9 @@ class Output {
 
   /// "matmul_float32", or with a map and an instruction "integer_matmul_sdot_cast_int32".
   std::string kernel_name(std::string_view family, std::string_view instruction) const;
+
+  /// Null if the tiles leave nothing to do.
+  std::unique_ptr<DeviceKernel> later_kernel(const KernelSpec& spec) const;
 
   /// One thread's use of an Output.
   class Writer {
@@ -76,7 +81,19 @@ class Output {
   std::int64_t stored_at_ = 0;
   std::optional<GridMap> map_;
   std::int64_t map_at_ = 0;
+  std::optional<FusedMap> later_map_;
   Copier copier_;
 };
+
+/// `Driver` is a WorkerKernel's worker that also has packings() and output().
+template <class Driver>
+Routine routine_of(Driver driver, const KernelSpec& spec) {
+  std::unique_ptr<DeviceKernel> later = driver.output().later_kernel(spec);
+  Routine routine;
+  routine.packings = driver.packings();
+  routine.kernels.push_back(kernel_of(std::move(driver)));
+  if (later) routine.kernels.push_back(std::move(later));
+  return routine;
+}
 
 }  // namespace tercet::neon::product

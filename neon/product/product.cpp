@@ -9,7 +9,6 @@
 #include "neon/product/tiling.hpp"
 #include "neon/product/zero_points.hpp"
 #include "neon/strided_copy.hpp"
-#include "neon/worker_kernel.hpp"
 
 namespace tercet::neon::product {
 namespace {
@@ -69,6 +68,8 @@ class ProductDriver {
             .scratch_bytes = layout_.bytes(),
             .is_parallelisable = true};
   }
+
+  const Output& output() const { return output_; }
 
   std::vector<Packing> packings() const {
     if (scheme_.method != Method::Prepacked) return {};
@@ -183,7 +184,7 @@ Arithmetic arithmetic_of(const KernelSpec& spec) {
 }
 
 Routine prepare_product(const Product& product, const KernelSpec& spec) {
-  return routine_of(ProductDriver(product, spec));
+  return routine_of(ProductDriver(product, spec), spec);
 }
 
 }  // namespace tercet::neon::product

@@ -6,7 +6,6 @@
 #include "neon/product/product.hpp"
 #include "neon/product/winograd_input.hpp"
 #include "neon/product/winograd_weights.hpp"
-#include "neon/worker_kernel.hpp"
 
 namespace tercet::neon::product {
 namespace {
@@ -99,6 +98,8 @@ class WinogradDriver {
             .scratch_bytes = layout_.bytes(),
             .is_parallelisable = true};
   }
+
+  const Output& output() const { return output_; }
 
   std::vector<Packing> packings() const { return {weights_.packing(layer_)}; }
 
@@ -312,7 +313,7 @@ class WinogradDriver {
 }  // namespace
 
 Routine prepare_winograd(const Layer& layer, std::size_t form) {
-  return routine_of(WinogradDriver(layer, form));
+  return routine_of(WinogradDriver(layer, form), layer.spec);
 }
 
 }  // namespace tercet::neon::product

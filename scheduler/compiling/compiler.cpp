@@ -44,6 +44,8 @@ CompiledStagePtr Compiler::compile(Position start, const RunValues& example) {
       CompiledStage{std::make_unique<SymbolTable>(), compiled_count_++});
   auto [stage, program] =
       decompose_stage(regions_, start, example, histories_[start], *compiled->symbols, targets);
+  settle_pinned_extents(program, targets.cpu);
+  settle_pinned_extents(stage.from_extents.program, targets.cpu);
   derived_.fold(stage.from_extents.program, targets.cpu);
   stage.from_extents.program =
       part_behind(stage.from_extents.program, stage.from_extents.program.outputs);
@@ -82,6 +84,7 @@ void Compiler::rewrite(Program& program, const Backend& device) {
   const BackendPtr& cpu = settings_.targets.cpu;
   // A pinned node must stay a kernel of its own.
   if (graph_.is_model && settings_.placement.pins.empty()) find_norms(program);
+  slice_at_positions(program);
   use_integer_products(program);
   keep_values_quantized(program);
   if (graph_.is_model) widen_float16_totals(program);

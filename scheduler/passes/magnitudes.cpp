@@ -4,7 +4,6 @@
 
 #include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
-#include "scheduler/passes/rewriter.hpp"
 
 namespace tercet {
 namespace {
@@ -28,7 +27,7 @@ Magnitude of_constant(const Tensor& values, const BackendPtr& cpu) {
 class Estimator {
  public:
   Estimator(const Program& program, const NarrowingRules& rules, const BackendPtr& cpu)
-      : program_(program), rules_(rules), cpu_(cpu), is_constant_(constant_values(program)) {}
+      : program_(program), rules_(rules), cpu_(cpu), dependences_(dependences_in(program)) {}
 
   std::vector<Magnitude> estimate() && {
     for (int value = 0; value < std::ssize(program_.values); ++value) known_.push_back(of(value));
@@ -38,13 +37,20 @@ class Estimator {
  private:
   Magnitude of(int value) {
     if (program_.values[value].info.type != DataType::Float) return Ordinary;
-    // What follows from extents is judged by the example. A kernel narrows it, and watches for
-    // overflow.
-    if (is_constant_[value]) return of_constant(constants_.value_of(program_, value), cpu_);
+    if (is_fixed(value)) return in_example(value);
     const Operation* call = program_.writer_of(value);
     if (call == nullptr) return Ordinary;
     if (rules_.wide_nodes.contains(call->node)) return Large;
-    return std::visit([&](const auto& op) { return of(op, call->operands); }, call->op());
+    const Magnitude estimate =
+        std::visit([&](const auto& op) { return of(op, call->operands); }, call->op());
+    // Other requests have other extents, so the example can only count against narrowing.
+    return estimate == Ordinary && is_constant(value) ? in_example(value) : estimate;
+  }
+
+  bool is_fixed(int value) const { return dependences_[value] == Dependence::Nothing; }
+  bool is_constant(int value) const { return dependences_[value] != Dependence::Data; }
+  Magnitude in_example(int value) {
+    return of_constant(constants_.value_of(program_, value), cpu_);
   }
 
   // Their results are taken to be of the size of their operands.
@@ -57,7 +63,7 @@ class Estimator {
 
   // A folded batch norm makes some weights large, but not the layer's results.
   Magnitude of(const Convolution& /*op*/, std::span<const int> operands) const {
-    return widest(is_constant_[operands[1]] ? operands.first(1) : operands);
+    return widest(is_constant(operands[1]) ? operands.first(1) : operands);
   }
 
   Magnitude of(const Unary& op, std::span<const int> operands) const {
@@ -90,7 +96,7 @@ class Estimator {
     if (op.op == BinaryOp::Multiply && known_[a] == Inverse) return times_inverse(b);
     if (op.op == BinaryOp::Multiply && known_[b] == Inverse) return times_inverse(a);
     if (op.op != BinaryOp::Divide) return widest(operands);
-    if (is_constant_[b]) return known_[b] == Tiny ? Large : widest(operands);
+    if (is_fixed(b)) return known_[b] == Tiny ? Large : widest(operands);
     return known_[b] == Large ? times_inverse(a) : Large;
   }
 
@@ -125,13 +131,13 @@ class Estimator {
   }
 
   Magnitude times_inverse(int factor) const {
-    return is_constant_[factor] || known_[factor] == Inverse ? Inverse : Ordinary;
+    return is_constant(factor) || known_[factor] == Inverse ? Inverse : Ordinary;
   }
 
   const Program& program_;
   const NarrowingRules& rules_;
   const BackendPtr& cpu_;
-  std::vector<bool> is_constant_;
+  std::vector<Dependence> dependences_;
   HostValues constants_{{}, cpu_};
   std::vector<Magnitude> known_;
 };

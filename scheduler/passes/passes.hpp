@@ -11,6 +11,9 @@ namespace tercet {
 /// Normalize.
 void find_norms(Program& program);
 
+/// A Gather at positions that follow from extents, and count up by one, becomes a Slice.
+void slice_at_positions(Program& program);
+
 /// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
 void use_integer_products(Program& program);
 

@@ -4,6 +4,7 @@
 
 #include "core/operators/definition.hpp"
 #include "core/tensor/types.hpp"
+#include "scheduler/compiling/host_values.hpp"
 
 namespace tercet {
 namespace {
@@ -20,12 +21,32 @@ bool is_outer_comparison(const Program& program, const Operation& operation) {
          std::ranges::all_of(operation.operands, is_smaller);
 }
 
+// A part of a quantised table is cheap to fuse, and a quarter of the size.
+bool is_dequantizing(const Operation& operation) {
+  return std::holds_alternative<Dequantize>(operation.op());
+}
+
 bool is_narrowing(const Program& program, const Operation& operation) {
   return operation.op() == Operator(Cast{DataType::Float16}) &&
          program.values[operation.operands[0]].info.type == DataType::Float;
 }
 
 }  // namespace
+
+void settle_pinned_extents(Program& program, const BackendPtr& cpu) {
+  const auto is_pinned = [](Extent extent) { return extent.simplified().is_fixed(); };
+  for (Operation& operation : program.operations) {
+    if (!operation.symbolic_op().is_fixed())
+      operation.kind = SymbolicOperator(operation.op(), operation.symbolic_op().extents());
+  }
+  for (Value& value : program.values) {
+    const auto* list = std::get_if<Value::ExtentList>(&value.source);
+    const bool is_iota = std::holds_alternative<Value::Iota>(value.source);
+    if (list != nullptr ? std::ranges::all_of(list->elements, is_pinned)
+                        : is_iota && is_pinned(value.info.shape[0]))
+      value.source = source_on_host(value, {}, cpu);
+  }
+}
 
 Program split_off_per_shape(Program& program, bool watches_overflow) {
   const std::vector<Dependence> dependences = dependences_in(program);
@@ -35,9 +56,10 @@ Program split_off_per_shape(Program& program, bool watches_overflow) {
   for (int value = static_cast<int>(dependences.size()) - 1; value >= 0; --value) {
     if (!is_read[value]) continue;
     const Operation* writer = program.writer_of(value);
-    const bool stays = writer != nullptr &&
-                       (is_view_operator(writer->op()) || is_outer_comparison(program, *writer) ||
-                        (watches_overflow && is_narrowing(program, *writer)));
+    const bool stays =
+        writer != nullptr &&
+        (is_view_operator(writer->op()) || is_outer_comparison(program, *writer) ||
+         is_dequantizing(*writer) || (watches_overflow && is_narrowing(program, *writer)));
     if (dependences[value] == Dependence::Extents && !stays) {
       chosen.push_back(value);
     } else if (writer != nullptr) {

@@ -7,6 +7,10 @@
 
 namespace tercet {
 
+/// Makes constants of what follows from extents that a later operation has pinned, as a product
+/// with a weight pins its depth.
+void settle_pinned_extents(Program& program, const BackendPtr& cpu);
+
 /// Makes the values of that kind which kernels read PerShape, and returns the program that gives
 /// them. With `watches_overflow`, narrowing one to float16 stays a kernel's work.
 Program split_off_per_shape(Program& program, bool watches_overflow);

@@ -168,8 +168,12 @@ class Execution {
       values_.set(value, constant, constant.defined() && !is_weight(constant));
     for (std::size_t i = 0; i < plan.handed_over().size(); ++i) {
       const Program& program = stage.from_extents.program;
-      values_.set(stage.from_extents.values[i], plan.handed_over()[i],
-                  is_small(program.values[program.outputs[i]].info));
+      const Tensor& value = plan.handed_over()[i];
+      // No GPU has float64, so its arithmetic must stay on the host, at a compile for each length.
+      const bool is_for_host = value.type() == DataType::Double && !is_weight(value) &&
+                               !settings_.targets.device->is_host();
+      values_.set(stage.from_extents.values[i], value,
+                  is_for_host || is_small(program.values[program.outputs[i]].info));
     }
     for (const auto& [value, input] : stage.passed_on) values_.set(value, inputs[input]);
     for (std::size_t i = 0; i < outputs.size(); ++i) {

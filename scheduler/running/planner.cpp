@@ -37,25 +37,31 @@ PlanPtr Planner::plan_for(Position start, const RunValues& values) {
   }
 }
 
+// An operator that the host computes may reject them. Compiling gives that error with its node.
 std::optional<ExtentValues> Planner::extents_for(const CompiledStage& compiled,
-                                                 const RunValues& values) const {
+                                                 const RunValues& values) const try {
   return compiled.stage.extents_for(values, *compiled.symbols, *settings_.targets.device,
                                     settings_.targets.cpu);
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::Unsupported && error.code() != ErrorCode::InvalidArgument) throw;
+  return std::nullopt;
 }
 
-// A fused kernel may be refused at other extents, and an operator may reject them. Compiling for
-// this request then finds another way, or gives the error with its node.
-PlanPtr Planner::plan_like(const Plan& earlier, Position start, const RunValues& values) try {
+// A fused kernel may be refused at other extents. Compiling for this request then finds another
+// way.
+PlanPtr Planner::plan_like(const Plan& earlier, Position start, const RunValues& values) {
   const CompiledStagePtr& compiled = earlier.compiled();
   std::optional<ExtentValues> extents = extents_for(*compiled, values);
   if (!extents) return nullptr;
   if (PlanPtr plan = cache_.find(start, compiled, *extents)) return plan;
   const std::scoped_lock making(making_);
   if (compiled->serial < first_valid_serial_) return nullptr;
-  return add_plan(start, compiled, *std::move(extents), values, &earlier);
-} catch (const Error& error) {
-  if (error.code() != ErrorCode::Unsupported && error.code() != ErrorCode::InvalidArgument) throw;
-  return nullptr;
+  try {
+    return add_plan(start, compiled, *std::move(extents), values, &earlier);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::Unsupported) throw;
+    return nullptr;
+  }
 }
 
 // Null if there is a compiled stage that has not been tried.

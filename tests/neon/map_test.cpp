@@ -249,6 +249,32 @@ TEST_P(CpuMap, ChainWithConstantsEqualsItsOperatorsRunOneByOne) {
   }
 }
 
+TEST_P(CpuMap, QuantizingByAScaleOfTheRunEqualsItsOperatorsRunOneByOne) {
+  for (int seed = 0; seed < testing::seeds_to_try(200) && !HasFailure(); ++seed) {
+    Random random(seed);
+    const TensorInfo info{DataType::Float, {1 + random.below(700)}};
+    const auto type = random.pick<DataType>({DataType::Int8, DataType::Uint8});
+    const auto uniform = [&](const Array& one) {
+      return Operand({one.type(), info.shape, {0}}, one.gather({info.shape, {0}}), random);
+    };
+    const std::vector inputs{Operand(View::dense(info), random.values(info), random),
+                             uniform(random.values({info.type, {1}})),
+                             uniform(random.values({type, {1}}))};
+    const Binary divide{BinaryOp::DivideRounded};
+    const Binary add{BinaryOp::Add};
+    const Array quotient = run_alone(divide, {inputs[0].read(), inputs[1].read()}, random);
+    const Array offset = run_alone(Cast{info.type}, {inputs[2].read()}, random);
+    const Array wanted =
+        run_alone(Cast{type}, {run_alone(add, {quotient, offset}, random)}, random);
+
+    Expression all;
+    const int divided = append(all, divide, {all.input(0, info.type), all.input(1, info.type)});
+    all.finish(
+        all.cast(append(all, add, {divided, all.cast(all.input(2, type), info.type)}), type));
+    EXPECT_TRUE(run_whole(MapPrimitive{all}, inputs, {type, info.shape}, random) == wanted) << seed;
+  }
+}
+
 TEST_P(CpuMap, GathersRowByRowForAnOutputWithGaps) {
   Random random(5);
   const TensorInfo info{DataType::Float, {6, 128}};

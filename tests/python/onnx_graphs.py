@@ -37,6 +37,13 @@ def model_of(nodes, outputs="y", inputs=None, opset=17, **more):
     return make_model(nodes, inputs or {"x": X}, outputs.split(), opset=opset, **more)
 
 
+def any_extents(model):
+    for each in model.graph.input:
+        for extent in each.type.tensor_type.shape.dim:
+            extent.Clear()
+    return model
+
+
 def add_runs(cases, name, model, runs):
     """One session goes through all of `runs`, which are pairs of inputs and outputs."""
     cases.add(name, model, *runs[0])

@@ -101,16 +101,23 @@ class RandomGraph:
     def __init__(self, seed, steps=14):
         self.random = np.random.default_rng(seed)
         self.nodes, self.weights, self.values = [], {}, {}
-        shape = [self.pick([1, 2]), self.pick([3, 8, 16, 20, 32]), *self.random.integers(4, 12, 2)]
-        self.inputs = {"x": self.noise(*shape), "y": self.noise(*shape[self.pick(range(3)) :])}
-        self.values.update(self.inputs)
-        self.exact = set(self.inputs)
-        self.floats = ["y", "x"]
+        self.start()
         while len(self.floats) < steps:
             self.grow()
         read = {name for node in self.nodes for name in node.input}
         outputs = [name for name in self.floats[2:] if name not in read]
         self.model = make_model(self.nodes, self.inputs, outputs, opset=OPSET, weights=self.weights)
+
+    def start(self):
+        shape = [self.pick([1, 2]), self.pick([3, 8, 16, 20, 32]), *self.random.integers(4, 12, 2)]
+        self.inputs = {"x": self.noise(*shape), "y": self.noise(*shape[self.pick(range(3)) :])}
+        self.values.update(self.inputs)
+        self.exact = set(self.inputs)
+        self.floats = ["y", "x"]
+
+    def requests_so_far(self):
+        """The values in each request that the graph must serve."""
+        return [self.values]
 
     def pick(self, choices):
         return choices[self.random.integers(len(choices))]
@@ -120,25 +127,28 @@ class RandomGraph:
 
     def weight(self, array):
         name = f"w{len(self.weights)}"
-        self.weights[name] = self.values[name] = np.asarray(array)
+        self.weights[name] = np.asarray(array)
+        for values in self.requests_so_far():
+            values[name] = self.weights[name]
         self.exact.add(name)
         return name
 
-    def add(self, op, *operands, outputs=1, **attributes):
+    def add(self, op, *operands, outputs=1, captures=(), **attributes):
         """An operand is a name or an array. Returns the last output's name."""
         names = [each if isinstance(each, str) else self.weight(each) for each in operands]
         results = [f"v{len(self.nodes)}_{i}" for i in range(outputs)]
         node = helper.make_node(op, names, results, f"n{len(self.nodes)}", **attributes)
-        feeds = {name: self.values[name] for name in names if name}
-        arrays = by_runtime(make_model([node], feeds, results, opset=OPSET), feeds)
+        for values in self.requests_so_far():
+            feeds = {name: values[name] for name in [*names, *captures] if name}
+            arrays = by_runtime(make_model([node], feeds, results, opset=OPSET), feeds)
+            values.update(zip(results, arrays, strict=True))
         self.nodes.append(node)
-        self.values.update(zip(results, arrays, strict=True))
+        self.exact.difference_update(results)
         if op in EXACT and self.exact.issuperset(feeds):
             self.exact.update(results)
         return results[-1]
 
-    def grow(self):
-        x = self.floats[-1] if self.random.random() < 0.7 else self.pick(self.floats)
+    def steps_for(self, x):
         value = self.values[x]
         steps = [self.curve, self.curve, self.arithmetic, self.arithmetic, self.guarded]
         if value.ndim >= 1:
@@ -147,10 +157,15 @@ class RandomGraph:
             steps += [self.convolution] * 4 + [self.image] * 2
         if x in self.exact and value.ndim >= 1:
             steps += [self.stepped] * 3
-        result = self.pick(steps)(x, value.shape)
-        if self.values[result].size > MOST_ELEMENTS:
+        return steps
+
+    def grow(self):
+        x = self.floats[-1] if self.random.random() < 0.7 else self.pick(self.floats)
+        result = self.pick(self.steps_for(x))(x, self.values[x].shape)
+        if max(values[result].size for values in self.requests_so_far()) > MOST_ELEMENTS:
             result = self.add("ReduceMean", result, integers(np.argmax(self.values[result].shape)))
-        if (largest := np.abs(self.values[result]).max()) > LARGEST_VALUE:
+        largest = max(np.abs(values[result]).max(initial=0) for values in self.requests_so_far())
+        if largest > LARGEST_VALUE:
             result = self.add("Mul", result, np.float32(2 / largest))
         self.floats.append(result)
 

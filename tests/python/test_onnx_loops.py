@@ -3,20 +3,24 @@
 import numpy as np
 import pytest
 import tercet
-from onnx_graphs import X, add_runs, assert_refused, body, choose, command_on, graph, model_of, node
+from onnx_graphs import (
+    X,
+    add_runs,
+    any_extents,
+    assert_refused,
+    body,
+    choose,
+    command_on,
+    graph,
+    model_of,
+    node,
+)
 from onnx_models import Cases
 from program import DEVICES, peak_bytes
 
 from onnx import TensorProto, helper
 
 YES = np.array(True)
-
-
-def any_extents(model):
-    for each in model.graph.input:
-        for extent in each.type.tensor_type.shape.dim:
-            extent.Clear()
-    return model
 
 
 def add_counted(cases):

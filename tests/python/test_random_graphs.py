@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+import tercet as module
+from changing_graphs import ChangingGraph
+from onnx_graphs import add_runs
 from onnx_models import Cases, by_runtime
 from program import IS_FULL_RUN, assert_same_bits, read_outputs, tercet
 from random_graphs import RandomGraph
@@ -59,3 +62,24 @@ def test_verification_allows_what_a_sound_gpu_gives(tmp_path):
         graph = RandomGraph(seed)
         cases.add(f"seed {seed}", graph.model, graph.inputs)
     cases.expect_to_pass("vulkan", "--verify", "--rtol", "1e-4", "--atol", "1e-4")
+
+
+@pytest.mark.parametrize("seed", range(60 * SCALE))
+def test_changing_shapes_and_loops_give_the_bits_of_fixed_ones_and_the_peer_agrees(seed):
+    graph = ChangingGraph(seed)
+    session = module.InferenceSession(graph.dynamic_model.SerializeToString(), "cpu")
+    for request, peers in graph.runs():
+        fixed = module.InferenceSession(graph.fixed_model(request).SerializeToString(), "cpu")
+        outputs = session.run(None, request), fixed.run(None, request), peers
+        for got, alone, peer in zip(*outputs, strict=True):
+            assert_same_bits(got, alone)
+            np.testing.assert_allclose(got, peer, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("device", GPU_SEEDS)
+def test_a_gpu_agrees_with_neon_over_changing_shapes_and_loops(tmp_path, device):
+    cases = Cases(tmp_path)
+    for seed in GPU_SEEDS[device][::2]:
+        graph = ChangingGraph(seed)
+        add_runs(cases, f"seed {seed}", graph.dynamic_model, graph.runs())
+    cases.expect_to_pass(device, "--limits", "mali-g52", "--rtol", "1e-4", "--atol", "1e-4")

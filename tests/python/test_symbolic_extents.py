@@ -1,16 +1,17 @@
 """Each of ONNX's node cases at other extents: a stage that was compiled for one shape gives the bits,
 or the refusal, of one that is compiled for the other alone, and is not compiled again."""
 
-import json
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tercet
 from program import assert_same_bits
+from traces import events_named
 
 import onnx
-import tercet
 from onnx import numpy_helper
 
 CASES = Path(onnx.__file__).parent / "backend/test/data/node"
@@ -88,15 +89,6 @@ def or_none(run, *arguments):
         return None
 
 
-def compilations_in(action, folder):
-    tercet.start_trace()
-    result = action()
-    tercet.stop_trace()
-    tercet.save_trace(folder / "trace.json")
-    events = json.loads((folder / "trace.json").read_text())["traceEvents"]
-    return sum(event["name"] == "compile stage" for event in events), result
-
-
 def compiles_for_each_size(folder, scratch):
     """Checks the results on the way."""
     model = onnx.load(folder / "model.onnx")
@@ -110,12 +102,13 @@ def compiles_for_each_size(folder, scratch):
             request = resized(inputs, old, new)
             if max(array.size for array in request.values()) > 1 << 18:
                 continue
-            count, got = compilations_in(lambda: or_none(session.run, None, request), scratch)  # noqa: B023
+            run = partial(or_none, session.run, None, request)
+            compilations, got = events_named("compile stage", run, scratch)
             wanted = or_none(run_without_symbols, model, request)
             assert (got is None) == (wanted is None), (folder.name, old, new)
             for ours, fixed in zip(got or [], wanted or [], strict=True):
                 assert_same_bits(ours, fixed)
-            if new == NEW_EXTENTS[-1] and got is not None and count > 0:
+            if new == NEW_EXTENTS[-1] and got is not None and compilations:
                 pinned.append(old)
     return pinned
 

@@ -1,11 +1,11 @@
 #include "scheduler/memory/memory_plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <new>
 #include <random>
-#include <utility>
 
 #include "planning.hpp"
 #include "scheduler/memory/arena.hpp"
@@ -42,6 +42,13 @@ std::size_t largest_live_set(const std::vector<ArenaBlock>& blocks) {
   return *std::max_element(live.begin(), live.end());
 }
 
+bool overlaps_an_earlier_block(const ArenaBlock& a, const std::vector<ArenaBlock>& blocks) {
+  return std::any_of(blocks.data(), &a, [&](const ArenaBlock& b) {
+    return b.last_step >= a.first_step && a.offset < b.offset + b.bytes &&
+           b.offset < a.offset + a.bytes;
+  });
+}
+
 TEST(Arena, KeepsLiveBlocksApartWithinAFifthOfTheLargestLiveSet) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 300; ++trial) {
@@ -55,10 +62,33 @@ TEST(Arena, KeepsLiveBlocksApartWithinAFifthOfTheLargestLiveSet) {
     ASSERT_LE(total * 5, largest_live_set(blocks) * 6) << trial;
     for (const ArenaBlock& a : blocks) {
       ASSERT_LE(a.offset + a.bytes, total);
-      ASSERT_TRUE(std::none_of(std::as_const(blocks).data(), &a, [&](const ArenaBlock& b) {
-        return b.last_step >= a.first_step && a.offset < b.offset + b.bytes &&
-               b.offset < a.offset + a.bytes;
-      })) << trial;
+      ASSERT_FALSE(overlaps_an_earlier_block(a, blocks)) << trial;
+    }
+  }
+}
+
+TEST(Arena, KeepsLiveBlocksApartAtOtherExtents) {
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 50; ++trial) {
+    SymbolTable symbols;
+    const Extent length = symbols.add_symbol(2 + trial);
+    std::vector<ArenaBlock> lifetimes;
+    std::vector<Extent> sizes;
+    for (int step = 0; step < 40; ++step) {
+      lifetimes.push_back({0, step, step + static_cast<int>(1 + random() % 6)});
+      sizes.push_back(std::array{Extent(5000), length * 384, length * length * 12}[random() % 3]);
+    }
+    const Arena arena(lifetimes, sizes, kHostAlignment);
+    for (const std::int64_t other : {2, 33, 700}) {
+      ExtentValues extents(symbols);
+      extents.set(length, other);
+      ASSERT_TRUE(extents.evaluate_first(symbols.size()));
+      const ArenaLayout layout = arena.layout_at(extents);
+      for (const ArenaBlock& a : layout.blocks) {
+        ASSERT_GE(a.bytes, extents(sizes[a.first_step]));
+        ASSERT_LE(a.offset + a.bytes, layout.bytes);
+        ASSERT_FALSE(overlaps_an_earlier_block(a, layout.blocks)) << trial;
+      }
     }
   }
 }
