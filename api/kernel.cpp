@@ -27,7 +27,7 @@ Status never_throwing(const Check& check) noexcept {
 }  // namespace
 
 struct Kernel::State {
-  struct Pass {
+  struct Step {
     const DeviceKernel& kernel() const { return *part->routine.kernels[index]; }
 
     const PreparedOperator::Part* part;
@@ -40,24 +40,24 @@ struct Kernel::State {
     for (const PreparedOperator::Part& part : bound.prepared.parts()) {
       const Bindings bindings = bound.prepared.bind(part, bound.inputs, output);
       for (std::size_t i = 0; i < part.routine.kernels.size(); ++i) {
-        passes.push_back({&part, i, bindings});
+        steps.push_back({&part, i, bindings});
       }
     }
-    if (passes.size() == 1) {
-      traits = passes[0].kernel().traits();
+    if (steps.size() == 1) {
+      traits = steps[0].kernel().traits();
       return;
     }
-    // An empty output needs no pass. Several passes make one item, since each waits for the last.
+    // An empty output needs no step. Several steps make one item, since each waits for the last.
     traits.name = name_of(op);
-    traits.items = passes.empty() ? 0 : 1;
-    traits.is_parallelisable = passes.empty() && bound.prepared.backend().is_host();
-    for (const Pass& pass : passes) {
-      traits.scratch_bytes = std::max(traits.scratch_bytes, pass.kernel().traits().scratch_bytes);
+    traits.items = steps.empty() ? 0 : 1;
+    traits.is_parallelisable = steps.empty() && bound.prepared.backend().is_host();
+    for (const Step& step : steps) {
+      traits.scratch_bytes = std::max(traits.scratch_bytes, step.kernel().traits().scratch_bytes);
     }
   }
 
   BoundOperator bound;
-  std::vector<Pass> passes;
+  std::vector<Step> steps;
   KernelTraits traits;
 };
 
@@ -102,10 +102,10 @@ void Kernel::run(Window window, std::span<std::byte> scratch) const {
   const std::span aligned(static_cast<std::byte*>(start), traits.scratch_bytes);
   const double share = static_cast<double>(window.size()) / static_cast<double>(traits.items);
   state_->bound.forget_old_output();
-  for (const State::Pass& pass : state_->passes) {
-    const trace::Span span = state_->bound.prepared.traced(*pass.part, pass.index, share);
-    const DeviceKernel& kernel = pass.kernel();
-    kernel.run(pass.bindings, traits.is_parallelisable ? window : kernel.window(), aligned);
+  for (const State::Step& step : state_->steps) {
+    const trace::Span span = state_->bound.prepared.traced(*step.part, step.index, share);
+    const DeviceKernel& kernel = step.kernel();
+    kernel.run(step.bindings, traits.is_parallelisable ? window : kernel.window(), aligned);
   }
   state_->bound.prepared.backend().flush();
 }

@@ -62,22 +62,24 @@ Guard& SymbolTable::guard_of(Extent extent) {
   return formulas_[extent.formula()->number].guard;
 }
 
+Formula& SymbolTable::append(decltype(Formula::kind) kind, Polynomial polynomial,
+                             std::int64_t example) {
+  formulas_.push_back({this, size(), kind, std::move(polynomial), example});
+  examples_.push_back(example);
+  return formulas_.back();
+}
+
 Extent SymbolTable::add_variable(decltype(Formula::kind) kind, std::int64_t example) {
   expect_open();
-  formulas_.push_back({this, size(), kind, Polynomial::variable(size()), example});
-  examples_.push_back(example);
-  by_polynomial_.emplace(formulas_.back().polynomial, &formulas_.back());
-  return {example, &formulas_.back()};
+  Formula& formula = append(kind, Polynomial::variable(size()), example);
+  by_polynomial_.emplace(formula.polynomial, &formula);
+  return {example, &formula};
 }
 
 Extent SymbolTable::extent_of(Polynomial polynomial, std::int64_t example) {
   if (polynomial.is_constant()) return example;
   Formula*& formula = by_polynomial_[polynomial];
-  if (formula == nullptr) {
-    formulas_.push_back({this, size(), Formula::Sum{}, std::move(polynomial), example});
-    examples_.push_back(example);
-    formula = &formulas_.back();
-  }
+  if (formula == nullptr) formula = &append(Formula::Sum{}, std::move(polynomial), example);
   return {example, formula};
 }
 

@@ -81,13 +81,14 @@ class SymbolTable {
   using Operand = std::pair<const Formula*, std::int64_t>;
 
   void expect_open() const;
+  Formula& append(decltype(Formula::kind) kind, Polynomial polynomial, std::int64_t example);
   Extent add_variable(decltype(Formula::kind) kind, std::int64_t example);
   Extent extent_of(Polynomial polynomial, std::int64_t example);
   Extent combine_anew(char operation, Extent a, Extent b);
   Extent divide(Extent dividend, Extent divisor);
 
   std::deque<Formula> formulas_;
-  std::vector<std::int64_t> examples_;  // Of the formulas.
+  std::vector<std::int64_t> examples_;  // Of the formulas, as Polynomial::at() takes them.
   int symbol_count_ = 0;
   bool is_open_ = true;
   // So that a formula exists once, and a model's equal layers have the same extents.

@@ -67,7 +67,7 @@ std::optional<Extent> fold_element(const Operator& op, std::span<const Extent> x
 
 std::optional<Elements> fold_map(const Operator& op, std::span<const ExtentTensor> operands,
                                  const Dims& shape) {
-  // The guards of a long vector, such as a mask of positions, would pin the extent between them.
+  // A mask such as [0, 1, ... 199] < s0 would leave a guard for each element, and so pin s0.
   if (shape.product() > 2 * kMaxRank) return std::nullopt;
   std::vector<Elements> columns;
   for (const ExtentTensor& operand : operands)

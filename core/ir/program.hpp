@@ -28,7 +28,7 @@ struct Value {
   struct Input {
     int number;
   };
-  /// Integers of which some are symbolic, such as a tensor's shape. See ExtentTensor.
+  /// Integers, or floats' bits, of which some are symbolic, such as a shape. See ExtentTensor.
   struct ExtentList {
     std::vector<Extent> elements;
   };

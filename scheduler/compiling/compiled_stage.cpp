@@ -9,10 +9,10 @@ void CompiledStage::group_tasks(const GraphState& graph) {
   // Keeps the time linear where many tasks differ only in what the hash leaves out.
   constexpr std::size_t kMostCandidates = 16;
   std::unordered_map<std::size_t, std::vector<int>> by_hash;
-  for (MemoryPlan::Step& step : std::exchange(memory.steps, {})) {
+  for (BufferAssignment::Step& step : std::exchange(memory.steps, {})) {
     auto* task = std::get_if<Task>(&step);
     if (task == nullptr) {
-      steps.emplace_back(std::get<MemoryPlan::Move>(step));
+      steps.emplace_back(std::get<BufferAssignment::Move>(step));
       continue;
     }
     std::vector<int>& candidates = by_hash[task->computation.hash()];

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "scheduler/compiling/stage.hpp"
-#include "scheduler/memory/memory_plan.hpp"
+#include "scheduler/memory/buffer_assignment.hpp"
 #include "scheduler/prepared_operator.hpp"
 
 namespace tercet {
@@ -30,7 +30,7 @@ struct CompiledStage {
     Provenance provenance;
     bool watches_overflow;
   };
-  using Step = std::variant<Compute, MemoryPlan::Move>;
+  using Step = std::variant<Compute, BufferAssignment::Move>;
 
   std::unique_ptr<SymbolTable> symbols;
   int serial = 0;  ///< Among those of its session.
@@ -38,7 +38,7 @@ struct CompiledStage {
   Program per_shape{};  ///< It gives the PerShape values.
   Program verified{};   ///< Only in a session that verifies: its operators, before fusion.
 
-  MemoryPlan memory{};  ///< Its tasks have become the steps.
+  BufferAssignment memory{};  ///< Its tasks have become the steps.
   std::vector<TaskGroup> groups{};
   std::vector<Step> steps{};
   std::vector<SymbolicInfo> output_infos{};

@@ -69,7 +69,7 @@ CompiledStagePtr Compiler::compile(Position start, const RunValues& example) {
   compiled->derived = derived_constants(*compiled, schedule);
   for (const StoredValue& output : schedule.outputs)
     compiled->output_infos.push_back(output.view.info());
-  compiled->memory = plan_memory(std::move(schedule));
+  compiled->memory = assign_buffers(std::move(schedule));
   compiled->group_tasks(graph_);
   compiled->symbols->close();
   if (settings_.print_stage) {
@@ -84,8 +84,8 @@ void Compiler::rewrite(Program& program, const Backend& device) {
   const BackendPtr& cpu = settings_.targets.cpu;
   // A pinned node must stay a kernel of its own.
   if (graph_.is_model && settings_.placement.pins.empty()) find_norms(program);
-  slice_at_positions(program);
   use_integer_products(program);
+  slice_at_positions(program);
   keep_values_quantized(program);
   if (graph_.is_model) widen_float16_totals(program);
   if (settings_.precision == Precision::Float16) {

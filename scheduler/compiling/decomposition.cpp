@@ -38,7 +38,6 @@ class StageDecomposer {
     while (stage_.next.place < std::ssize(nodes) && stage_.end == Stage::End::OfRegion)
       visit(nodes[stage_.next.place]);
     Program program = stage_.ends_graph() ? give_outputs() : give_to_later_stages(nodes);
-    stage_.signature = signature_.signature();
     stage_.reads = reader_.reads_of(program);
     return {std::move(stage_), std::move(program)};
   }
@@ -142,10 +141,9 @@ class StageDecomposer {
       const std::vector<Extent>& elements = signature_.add_known(value, given).elements;
       return elements.empty() ? given : builder_->add_extents({given.info(), elements});
     }
-    stage_.inputs.push_back(value);
     reader_.add_input(given);
-    return builder_->add_input(static_cast<int>(stage_.inputs.size()) - 1,
-                               signature_.add_input(value, given).view.info());
+    const auto number = static_cast<int>(signature_.signature().inputs.size());
+    return builder_->add_input(number, signature_.add_input(value, given).view.info());
   }
 
   Program give_outputs() {
@@ -154,6 +152,7 @@ class StageDecomposer {
     std::vector<Tensor> outputs;
     outputs.reserve(stage_.outputs.size());
     for (const int value : stage_.outputs) outputs.push_back(tensor_of(value));
+    stage_.signature = signature_.signature();
     return builder_->finish(outputs);
   }
 
@@ -177,10 +176,12 @@ class StageDecomposer {
   Program give_to_later_stages(const std::vector<int>& nodes) {
     std::vector<std::pair<int, Tensor>> values;
     for (const int value : values_for_later(nodes)) values.emplace_back(value, tensors_.at(value));
+    stage_.signature = signature_.signature();
     Program program = builder_->finish();
     hand_over(values, waiting_read_, graph_, stage_, program);
-    std::ranges::copy_if(stage_.inputs, std::back_inserter(stage_.expired),
-                         [&](int value) { return !regions_.is_needed_from(stage_.next, value); });
+    for (const Signature::Input& input : stage_.signature.inputs) {
+      if (!regions_.is_needed_from(stage_.next, input.value)) stage_.expired.push_back(input.value);
+    }
     return program;
   }
 

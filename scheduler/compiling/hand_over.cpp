@@ -61,7 +61,7 @@ void leave_to_host(const std::set<int>& arithmetic, std::vector<int> results, St
         continue;
       const auto place = std::ranges::find(program.outputs, operand) - program.outputs.begin();
       whole.values[operand].source =
-          Value::Input{static_cast<int>(std::ssize(stage.inputs) + place)};
+          Value::Input{static_cast<int>(std::ssize(stage.signature.inputs) + place)};
       if (place < std::ssize(program.outputs)) continue;
       program.outputs.push_back(operand);
       stage.outputs.push_back(stage.from_results.values[0]);

@@ -54,7 +54,9 @@ std::string heading_of(const Regions& regions, const Stage& stage, const SymbolT
 }
 
 std::string listing_of(const GraphState& graph, const Stage& stage, const Program& program) {
-  return text_of(part_behind(program, program.outputs), graph, stage.inputs);
+  std::vector<int> inputs(stage.signature.inputs.size());
+  std::ranges::transform(stage.signature.inputs, inputs.begin(), &Signature::Input::value);
+  return text_of(part_behind(program, program.outputs), graph, inputs);
 }
 
 std::string listing_after_passes(const GraphState& graph, const Stage& stage,

@@ -21,10 +21,4 @@ void RunValues::set(int value, Tensor tensor, bool is_known) {
   values_[value] = {std::move(tensor), is_known};
 }
 
-void RunValues::gather(std::span<const int> values, std::vector<Tensor>& tensors) const {
-  tensors.clear();
-  tensors.reserve(values.size());
-  for (const int value : values) tensors.push_back(values_[value].tensor);
-}
-
 }  // namespace tercet

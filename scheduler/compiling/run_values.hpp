@@ -23,8 +23,6 @@ class RunValues {
   /// An undefined tensor makes it absent.
   void set(int value, Tensor tensor, bool is_known = false);
 
-  void gather(std::span<const int> values, std::vector<Tensor>& tensors) const;
-
  private:
   struct Value {
     Tensor tensor;

@@ -60,6 +60,11 @@ bool Signature::match(const RunValues& values, const Backend& device, ExtentValu
          agrees;
 }
 
+void Signature::gather_inputs(const RunValues& values, std::vector<Tensor>& tensors) const {
+  tensors.clear();
+  for (const Input& input : inputs) tensors.push_back(values[input.value]);
+}
+
 const InputHistory::Variation& InputHistory::note(int value, const View& view,
                                                   const Tensor& contents) {
   Seen& seen = seen_.try_emplace(value, Seen{view, contents}).first->second;

@@ -31,6 +31,8 @@ struct Signature {
 
   /// Whether the values have that form. If so, it gives the symbols their numbers.
   bool match(const RunValues& values, const Backend& device, ExtentValues& extents) const;
+  /// Replaces `tensors`, whose memory is used again.
+  void gather_inputs(const RunValues& values, std::vector<Tensor>& tensors) const;
 };
 
 /// What has varied between the requests for which one stage was compiled. A number becomes a symbol

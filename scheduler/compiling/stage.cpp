@@ -10,7 +10,7 @@ std::optional<ExtentValues> Stage::extents_for(const RunValues& values, const Sy
   ExtentValues extents(symbols);
   if (!signature.match(values, device, extents)) return std::nullopt;
   std::vector<Tensor> given;
-  if (reads.depend_on_data) values.gather(inputs, given);
+  if (reads.depend_on_data) signature.gather_inputs(values, given);
   HostValues host(given, cpu, &extents);
   for (std::size_t i = 0; i < reads.reads.size(); ++i) {
     const HostReads::Read& read = reads.reads[i];

@@ -36,8 +36,7 @@ struct Stage {
   HostReads reads{};
 
   // These are values of the graph.
-  std::vector<int> inputs{};   ///< Of its program, like the outputs.
-  std::vector<int> outputs{};  ///< At the end of the graph, they are the graph's own.
+  std::vector<int> outputs{};  ///< Of its program. At the end of the graph, the graph's own.
   std::vector<int> expired{};  ///< Inputs that nothing needs after it.
 
   // What later stages get without any kernel.

@@ -97,7 +97,7 @@ class LayoutTracker {
   Program rewrite() {
     return rewriter_.apply([this](int value, const Operation& call) {
       const SymbolicInfo& result = info_at(value);
-      if (rewriter_.is_constant(value) || result.shape.product() == 0 ||
+      if (rewriter_.is_precomputed(value) || result.shape.product() == 0 ||
           result.type == DataType::String)
         return Tensor();
       if (is_view_operator(call.op())) return view(value, call);
@@ -130,7 +130,7 @@ class LayoutTracker {
     while (shape.size() < order.size()) shape.insert(0, 1);
     const Tensor turned =
         rewriter_.record(Transpose{order}, {rewriter_.reshape(rewriter_[value], shape)});
-    return rewriter_.is_constant(value) ? rewriter_.record(Copy{}, {turned}) : turned;
+    return rewriter_.is_precomputed(value) ? rewriter_.record(Copy{}, {turned}) : turned;
   }
 
   // `stored` has the elements of a value of `info`, in `order`. Returns that value.
@@ -175,7 +175,7 @@ class LayoutTracker {
 
   Tensor compute(const Convolution& op, int value, const Operation& call) {
     const SymbolicInfo& result = info_at(value);
-    if (result.type == DataType::Double || !rewriter_.is_constant(call.operands[1]) ||
+    if (result.type == DataType::Double || !rewriter_.is_precomputed(call.operands[1]) ||
         shape_at(call.operands[0]).product() == 0 || result.shape[1] > INT32_MAX ||
         !pays(op, value, call))
       return {};

@@ -33,10 +33,11 @@ void widen_float16_layers(Program& program) {
   const auto is_wide = [&](int value) { return wide[value].defined(); };
   program = rewriter.apply([&](int value, const Operation& call) {
     const bool is_layer =
-        std::holds_alternative<Convolution>(call.op()) && rewriter.is_constant(call.operands[1]);
+        std::holds_alternative<Convolution>(call.op()) && rewriter.is_precomputed(call.operands[1]);
     const bool follows =
         may_follow_in_float32(call.op()) && std::ranges::any_of(call.operands, is_wide);
-    if (!is_half(value) || rewriter.is_constant(value) || !(is_layer || follows)) return Tensor();
+    if (!is_half(value) || rewriter.is_precomputed(value) || !(is_layer || follows))
+      return Tensor();
     std::vector<Tensor> operands = rewriter.operands_of(call);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const int operand = call.operands[i];

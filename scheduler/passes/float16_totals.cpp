@@ -45,18 +45,18 @@ struct Use {
   bool is_in_ratio = false;  ///< At its own scale, it is under a root or in a quotient of data.
 };
 
-std::vector<Use> uses_in(const Program& program, const std::vector<bool>& is_constant) {
-  std::vector<Use> uses(is_constant.size());
+std::vector<Use> uses_in(const Program& program, const std::vector<bool>& is_precomputed) {
+  std::vector<Use> uses(is_precomputed.size());
   for (std::size_t value = uses.size(); value-- > 0;) {
     const Operation* call = program.writer_of(value);
     if (call == nullptr || multiplies_matrices(call->op())) continue;
     const Operator& op = call->op();
-    const bool ends_with_data = !call->operands.empty() && !is_constant[call->operands.back()];
+    const bool ends_with_data = !call->operands.empty() && !is_precomputed[call->operands.back()];
     const bool changes_scale = is_one_of<Unary>(op, UnaryOp::Exp) ||
                                is_one_of<Binary>(op, BinaryOp::Power) ||
                                std::holds_alternative<Normalize>(op) ||
                                (is_one_of<Binary>(op, BinaryOp::Multiply) && ends_with_data &&
-                                !is_constant[call->operands[0]]);
+                                !is_precomputed[call->operands[0]]);
     const bool is_in_ratio = is_one_of<Unary>(op, UnaryOp::Sqrt, UnaryOp::Recip, UnaryOp::Log) ||
                              (is_one_of<Binary>(op, BinaryOp::Divide) && ends_with_data) ||
                              (uses[value].is_in_ratio && !changes_scale);
@@ -75,8 +75,8 @@ class GrowthTracker {
  public:
   explicit GrowthTracker(const Program& program)
       : program_(program),
-        is_constant_(constant_values(program)),
-        uses_(uses_in(program, is_constant_)) {}
+        is_precomputed_(precomputed_values(program)),
+        uses_(uses_in(program, is_precomputed_)) {}
 
   std::vector<Growth> track() && {
     for (int value = 0; value < std::ssize(uses_); ++value) known_.push_back(of(value));
@@ -85,7 +85,7 @@ class GrowthTracker {
 
  private:
   Growth of(int value) const {
-    if (is_constant_[value] || !kFloats.contains(program_.values[value].info.type))
+    if (is_precomputed_[value] || !kFloats.contains(program_.values[value].info.type))
       return {Need::Nothing, 0};
     const Operation* call = program_.writer_of(value);
     if (call == nullptr) return {};
@@ -187,7 +187,7 @@ class GrowthTracker {
   }
 
   const Program& program_;
-  std::vector<bool> is_constant_;
+  std::vector<bool> is_precomputed_;
   std::vector<Use> uses_;
   std::vector<Growth> known_;
 };

@@ -82,7 +82,7 @@ class Narrowing {
 
   Program apply() {
     return rewriter_.apply([&](int value, const Operation& call) {
-      if (!fits(value) || is_delicate_[value] || rewriter_.is_constant(value)) return Tensor();
+      if (!fits(value) || is_delicate_[value] || rewriter_.is_precomputed(value)) return Tensor();
       if (runs_on_halves(call)) {
         halves_[value] = rewriter_.record(call.symbolic_op(), narrowed_operands(call));
       } else if (is_elementwise(call.op()) && materializations_[value] == Materialization::Stored &&
@@ -106,7 +106,7 @@ class Narrowing {
   bool runs_on_halves(const Operation& call) const {
     const std::vector<int>& operands = call.operands;
     const auto is_ready = [&](int each) {
-      return halves_[each].defined() || rewriter_.is_constant(each);
+      return halves_[each].defined() || rewriter_.is_precomputed(each);
     };
     const bool is_cheap = has_half_arithmetic_ && is_cheap_in_half(call.op()) &&
                           std::ranges::all_of(operands, is_ready);
@@ -116,7 +116,7 @@ class Narrowing {
                     [&](int each) { return is_float(each) && !fits(each); }))
       return false;
     if (is_product(call.op())) return true;
-    if (std::holds_alternative<Gather>(call.op()) && rewriter_.is_constant(operands[0]))
+    if (std::holds_alternative<Gather>(call.op()) && rewriter_.is_precomputed(operands[0]))
       return true;
     return std::any_of(operands.begin(), operands.end(),
                        [&](int each) { return halves_[each].defined(); });

@@ -69,7 +69,7 @@ class IntegerRules {
  private:
   // An embedding table stays in 8 bits.
   Tensor lookup(const Operation& call) {
-    if (!rewriter_.is_constant(call.operands[0])) return {};
+    if (!rewriter_.is_precomputed(call.operands[0])) return {};
     const std::optional<Factor> table = factor_at(call.operands[0]);
     if (!table || !table->is_per_tensor()) return {};
     const Tensor rows =

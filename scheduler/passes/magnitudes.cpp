@@ -37,18 +37,18 @@ class Estimator {
  private:
   Magnitude of(int value) {
     if (program_.values[value].info.type != DataType::Float) return Ordinary;
-    if (is_fixed(value)) return in_example(value);
+    if (is_constant(value)) return in_example(value);
     const Operation* call = program_.writer_of(value);
-    if (call == nullptr) return Ordinary;
+    if (call == nullptr) return is_precomputed(value) ? in_example(value) : Ordinary;
     if (rules_.wide_nodes.contains(call->node)) return Large;
     const Magnitude estimate =
         std::visit([&](const auto& op) { return of(op, call->operands); }, call->op());
     // Other requests have other extents, so the example can only count against narrowing.
-    return estimate == Ordinary && is_constant(value) ? in_example(value) : estimate;
+    return estimate == Ordinary && is_precomputed(value) ? in_example(value) : estimate;
   }
 
-  bool is_fixed(int value) const { return dependences_[value] == Dependence::Nothing; }
-  bool is_constant(int value) const { return dependences_[value] != Dependence::Data; }
+  bool is_constant(int value) const { return dependences_[value] == Dependence::Nothing; }
+  bool is_precomputed(int value) const { return dependences_[value] != Dependence::Data; }
   Magnitude in_example(int value) {
     return of_constant(constants_.value_of(program_, value), cpu_);
   }
@@ -63,16 +63,12 @@ class Estimator {
 
   // A folded batch norm makes some weights large, but not the layer's results.
   Magnitude of(const Convolution& /*op*/, std::span<const int> operands) const {
-    return widest(is_constant(operands[1]) ? operands.first(1) : operands);
+    return widest(is_precomputed(operands[1]) ? operands.first(1) : operands);
   }
 
   Magnitude of(const Unary& op, std::span<const int> operands) const {
     switch (op.op) {
       using enum UnaryOp;
-      case Exp:
-      case Sinh:
-      case Cosh:
-      case Tan: return Large;
       case Recip: return known_[operands[0]] == Large ? Inverse : Large;
       case Sqrt:
       case Abs:
@@ -80,7 +76,18 @@ class Estimator {
       case Ceil:
       case Floor:
       case Round: return widest(operands);
-      default: return Ordinary;
+      case Log:
+      case Sin:
+      case Cos:
+      case Asin:
+      case Acos:
+      case Atan:
+      case Asinh:
+      case Acosh:
+      case Atanh:
+      case Erf:
+      case Sign: return Ordinary;
+      default: return Large;  // The exponentials, and whatever is not known to be safe.
     }
   }
 
@@ -93,11 +100,11 @@ class Estimator {
     const int b = operands[1];
     if (op.op == BinaryOp::Power || (op.op == BinaryOp::Multiply && a == b)) return Large;
     if (op.op == BinaryOp::Multiply && (known_[a] == Tiny || known_[b] == Tiny)) return Large;
-    if (op.op == BinaryOp::Multiply && known_[a] == Inverse) return times_inverse(b);
-    if (op.op == BinaryOp::Multiply && known_[b] == Inverse) return times_inverse(a);
+    if (op.op == BinaryOp::Multiply && known_[a] == Inverse) return times_inverse(b, a);
+    if (op.op == BinaryOp::Multiply && known_[b] == Inverse) return times_inverse(a, b);
     if (op.op != BinaryOp::Divide) return widest(operands);
-    if (is_fixed(b)) return known_[b] == Tiny ? Large : widest(operands);
-    return known_[b] == Large ? times_inverse(a) : Large;
+    if (is_constant(b)) return known_[b] == Tiny ? Large : widest(operands);
+    return known_[b] == Large ? times_inverse(a, b) : Large;
   }
 
   Magnitude of(const Cast& /*op*/, std::span<const int> operands) const {
@@ -130,8 +137,10 @@ class Estimator {
     return result;
   }
 
-  Magnitude times_inverse(int factor) const {
-    return is_constant(factor) || known_[factor] == Inverse ? Inverse : Ordinary;
+  // A measure of the data normalises the factor. A length need not.
+  Magnitude times_inverse(int factor, int measure) const {
+    if (is_precomputed(measure)) return Large;
+    return is_precomputed(factor) || known_[factor] == Inverse ? Inverse : Ordinary;
   }
 
   const Program& program_;

@@ -20,7 +20,7 @@ struct Norm {
 class NormFinder {
  public:
   explicit NormFinder(const Program& program)
-      : program_(program), is_constant_(constant_values(program)) {}
+      : program_(program), is_precomputed_(precomputed_values(program)) {}
 
   // The longest formula that ends with the value.
   std::optional<Norm> norm_at(int value, std::size_t most_operands = 3) const {
@@ -42,10 +42,10 @@ class NormFinder {
   // A norm that has `count` operands so far, and a constant.
   std::optional<Norm> with_parameter(int value, BinaryOp op, std::size_t count) const {
     const std::span<const int> operands = operands_of(value, Binary{op});
-    if (operands.empty() || is_constant_[operands[0]] == is_constant_[operands[1]])
+    if (operands.empty() || is_precomputed_[operands[0]] == is_precomputed_[operands[1]])
       return std::nullopt;
-    const int parameter = operands[is_constant_[operands[0]] ? 0 : 1];
-    const int data = operands[is_constant_[operands[0]] ? 1 : 0];
+    const int parameter = operands[is_precomputed_[operands[0]] ? 0 : 1];
+    const int data = operands[is_precomputed_[operands[0]] ? 1 : 0];
     std::optional<Norm> norm = norm_at(data, count);
     if (!norm || norm->operands.size() != count ||
         !is_same(program_.values[value].info.shape, program_.values[data].info.shape))
@@ -78,7 +78,7 @@ class NormFinder {
     const std::span<const int> sum = operands_of(root, Unary{UnaryOp::Sqrt});
     const std::span<const int> terms =
         sum.empty() ? sum : operands_of(sum[0], Binary{BinaryOp::Add});
-    if (terms.empty() || is_constant_[y]) return std::nullopt;
+    if (terms.empty() || is_precomputed_[y]) return std::nullopt;
     const std::optional<float> epsilon = number_at(terms[1], terms[0]);
     if (!is_mean_of_last_axis(terms[0]) || !epsilon || !std::isfinite(*epsilon) || *epsilon < 0)
       return std::nullopt;
@@ -113,7 +113,7 @@ class NormFinder {
   int rank_of(int value) const { return program_.values[value].info.shape.size(); }
 
   const Program& program_;
-  std::vector<bool> is_constant_;
+  std::vector<bool> is_precomputed_;
 };
 
 }  // namespace

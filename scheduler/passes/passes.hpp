@@ -11,11 +11,11 @@ namespace tercet {
 /// Normalize.
 void find_norms(Program& program);
 
-/// A Gather at positions that follow from extents, and count up by one, becomes a Slice.
-void slice_at_positions(Program& program);
-
 /// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
 void use_integer_products(Program& program);
+
+/// A Gather at positions that follow from extents, and count up by one, becomes a Slice.
+void slice_at_positions(Program& program);
 
 /// Max pools, concatenations and the like work on the 8-bit values themselves, and an integer
 /// product's scale takes in that of its result.

@@ -21,7 +21,7 @@ bool is_outer_comparison(const Program& program, const Operation& operation) {
          std::ranges::all_of(operation.operands, is_smaller);
 }
 
-// A part of a quantised table is cheap to fuse, and a quarter of the size.
+// That is cheap to fuse into its reader, and its operand is a quarter of the size.
 bool is_dequantizing(const Operation& operation) {
   return std::holds_alternative<Dequantize>(operation.op());
 }

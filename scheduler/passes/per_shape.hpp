@@ -11,8 +11,9 @@ namespace tercet {
 /// with a weight pins its depth.
 void settle_pinned_extents(Program& program, const BackendPtr& cpu);
 
-/// Makes the values of that kind which kernels read PerShape, and returns the program that gives
-/// them. With `watches_overflow`, narrowing one to float16 stays a kernel's work.
+/// Makes PerShape the values that kernels read and that depend on extents alone, and returns the
+/// program that gives them. With `watches_overflow`, narrowing one to float16 stays a kernel's
+/// work.
 Program split_off_per_shape(Program& program, bool watches_overflow);
 
 }  // namespace tercet

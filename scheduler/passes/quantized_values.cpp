@@ -126,7 +126,7 @@ class QuantizeMover {
   Tensor divided(int value, const Tensor& step, int steps_left) {
     const Operation* call = program_.writer_of(value);
     if (call == nullptr || readers_[value] > 1 || steps_left == 0) return {};
-    const auto varies = [this](int operand) { return !rewriter_.is_constant(operand); };
+    const auto varies = [this](int operand) { return !rewriter_.is_precomputed(operand); };
     if (std::ranges::count_if(call->operands, varies) != 1) return {};
     const int data = *std::ranges::find_if(call->operands, varies);
     const bool scales_sums =
@@ -171,9 +171,9 @@ class QuantizeMover {
 
 void keep_values_quantized(Program& program) {
   // A dynamically quantised model has none such.
-  const std::vector<bool> is_constant = constant_values(program);
+  const std::vector<bool> is_precomputed = precomputed_values(program);
   const auto has_fixed_step = [&](const Operation& call) {
-    return is_constant[call.operands[kStep]];
+    return is_precomputed[call.operands[kStep]];
   };
   if (has_operation_of<Dequantize>(program) && has_operation_of<Quantize>(program, has_fixed_step))
     program = QuantizeMover(program).apply();

@@ -8,7 +8,7 @@ Rewriter::Rewriter(const Program& source)
     : source_(source),
       builder_(std::make_shared<Builder>()),
       values_(source.values.size()),
-      is_constant_(constant_values(source)) {
+      is_precomputed_(precomputed_values(source)) {
   builder_->reserve(source.operations.size() * 3 / 2);
 }
 
@@ -46,11 +46,11 @@ Tensor Rewriter::reshape(const Tensor& x, const Shape& shape) {
   return is_same(shape_of(x), shape) ? x : record(reshape_to(shape), {x});
 }
 
-std::vector<bool> constant_values(const Program& program) {
-  std::vector<bool> is_constant;
+std::vector<bool> precomputed_values(const Program& program) {
+  std::vector<bool> is_precomputed;
   for (const Dependence dependence : dependences_in(program))
-    is_constant.push_back(dependence != Dependence::Data);
-  return is_constant;
+    is_precomputed.push_back(dependence != Dependence::Data);
+  return is_precomputed;
 }
 
 }  // namespace tercet

@@ -1,4 +1,4 @@
-// Making a new program from an old one, call by call.
+// Making a new program from an old one, operation by operation.
 #pragma once
 
 #include <functional>
@@ -13,21 +13,23 @@ namespace tercet {
 /// output needs is dropped later, so a rule may record a value just in case.
 class Rewriter {
  public:
-  /// Gives the new value of a call, of the same type and shape. Undefined keeps the call.
+  /// Gives the new value of an operation, of the same type and shape. Undefined keeps the
+  /// operation.
   using Rule = std::function<Tensor(int value, const Operation& call)>;
 
   /// `source` must outlive the rewriter.
   explicit Rewriter(const Program& source);
 
-  /// Asks `rule` about each call in turn. What it records is labelled with that call's node.
+  /// Asks `rule` about each operation in turn. What it records is labelled with that operation's
+  /// node.
   Program apply(const Rule& rule);
 
   /// The new value of an earlier value. For a constant it is the real tensor.
   const Tensor& operator[](int value) const { return values_[value]; }
   std::vector<Tensor> operands_of(const Operation& call) const;
 
-  /// Whether a value derives from constants and extents alone. If so, it costs nothing at run time.
-  bool is_constant(int value) const { return is_constant_[value]; }
+  /// Whether a value derives from constants and extents alone. If so, no run computes it.
+  bool is_precomputed(int value) const { return is_precomputed_[value]; }
 
   /// A real CPU tensor among the operands becomes a constant.
   Tensor record(SymbolicOperator op, const std::vector<Tensor>& operands);
@@ -39,14 +41,14 @@ class Rewriter {
   const Program& source_;
   std::shared_ptr<Builder> builder_;
   std::vector<Tensor> values_;
-  std::vector<bool> is_constant_;
+  std::vector<bool> is_precomputed_;
 };
 
 /// For each value, whether it derives from constants and extents alone.
-std::vector<bool> constant_values(const Program& program);
+std::vector<bool> precomputed_values(const Program& program);
 
-/// Whether any of the program's calls is of one of these operators, and is `wanted`. A pass asks
-/// this first, since rewriting copies the whole program.
+/// Whether any of the program's operations is of one of these operators, and is `wanted`. A pass
+/// asks this first, since rewriting copies the whole program.
 template <class... Ops, class Predicate>
 bool has_operation_of(const Program& program, const Predicate& wanted) {
   for (std::size_t value = 0; value < program.values.size(); ++value) {

@@ -83,7 +83,7 @@ class Execution {
     PlanPtr plan = route_.planner.plan_for(start, values_);
     const Stage& stage = plan->stage();
     std::vector<Tensor>& inputs = frame_.stage_inputs;
-    values_.gather(stage.inputs, inputs);
+    stage.signature.gather_inputs(values_, inputs);
     if (stage.ends_graph() && request_.outputs) {
       expect_outputs(graph_, *plan, request_.inputs, *request_.outputs);
       return run_plan(*plan, inputs, *request_.outputs) ? plan : nullptr;
@@ -134,7 +134,7 @@ class Execution {
       // A loop may have given it another number, or be reading one of its rows.
       const TensorState& copied = Internal::state(frame_.stage_inputs[number]);
       for (std::size_t i = 0; i < request_.inputs.size(); ++i) {
-        if (stage.inputs[number] == graph_.input_values[i] ||
+        if (stage.signature.inputs[number].value == graph_.input_values[i] ||
             (copied.buffer == Internal::state(request_.inputs[i]).buffer &&
              !share_memory(*copied.backend, device)))
           refuse_copy(false, graph_.inputs[i], device);

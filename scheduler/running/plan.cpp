@@ -93,7 +93,7 @@ bool Plan::fits(const RunValues& values) const {
     return values.is_known(known.value) && same_contents(values[known.value], contents);
   };
   const Signature& signature = stage().signature;
-  return std::ranges::equal(stage().inputs, input_views_, has_view) &&
+  return std::ranges::equal(signature.inputs, input_views_, has_view, &Signature::Input::value) &&
          std::ranges::equal(signature.known, known_, has_contents) &&
          std::ranges::none_of(signature.absent, [&](int value) { return values[value].defined(); });
 }
@@ -111,7 +111,7 @@ std::optional<Overflow> Plan::run(std::span<const Tensor> inputs, std::span<cons
     if (const auto* compute = std::get_if<Compute>(&steps[step])) {
       on_host = perform(*compute, frame);
     } else {
-      perform(std::get<MemoryPlan::Move>(steps[step]), frame);
+      perform(std::get<BufferAssignment::Move>(steps[step]), frame);
     }
   }
   if (std::optional<Overflow> earlier = overflow_on_gpu(frame)) return earlier;
@@ -198,7 +198,7 @@ std::optional<Overflow> Plan::overflow_on_gpu(Frame& frame) const {
   return std::nullopt;
 }
 
-void Plan::perform(const MemoryPlan::Move& move, Frame& frame) const {
+void Plan::perform(const BufferAssignment::Move& move, Frame& frame) const {
   const auto range_of = [&](int slot) {
     const BufferPtr& buffer = buffer_of(slot, frame, 0);
     const BufferSlice* slice = buffer->as_slice();

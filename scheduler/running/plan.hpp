@@ -68,10 +68,10 @@ class Plan {
   const BufferPtr& buffer_of(int slot, Frame& frame, std::size_t binding) const;
   std::optional<Overflow> perform(const Compute& compute, Frame& frame) const;
   std::optional<Overflow> overflow_on_gpu(Frame& frame) const;
-  void perform(const MemoryPlan::Move& move, Frame& frame) const;
+  void perform(const BufferAssignment::Move& move, Frame& frame) const;
 
   CompiledStagePtr compiled_;
-  const MemoryPlan& memory_;
+  const BufferAssignment& memory_;
   ExtentValues extents_;
   const Targets& targets_;
   std::vector<View> input_views_;

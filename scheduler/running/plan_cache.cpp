@@ -104,18 +104,19 @@ void PlanCache::trim(Plans& plans) {
   std::size_t count = 1;
   for (auto next = std::next(kept.begin()); next != kept.end();) {
     const CompiledStage& compiled = *next->plan->compiled();
-    const bool is_last = !stages.contains(compiled);
-    const auto part = next->recurs || (is_last && next->has_forerunner)
+    const bool is_new_stage = !stages.contains(compiled);
+    const auto part = next->recurs || (is_new_stage && next->has_forerunner)
                           ? &Budget::for_recurring_shapes
                           : &Budget::for_new_shapes;
-    const std::size_t bytes = next->plan->bytes() + (is_last ? stages.further_bytes(compiled) : 0);
-    if (bytes > left_.*part || (is_last ? stages.size() : count) >= kMostPlans) {
+    const std::size_t bytes =
+        next->plan->bytes() + (is_new_stage ? stages.further_bytes(compiled) : 0);
+    if (bytes > left_.*part || (is_new_stage ? stages.size() : count) >= kMostPlans) {
       next = kept.erase(next);
       continue;
     }
     left_.*part -= bytes;
     spent.*part += bytes;
-    if (is_last) stages.add(compiled);
+    if (is_new_stage) stages.add(compiled);
     ++count;
     ++next;
   }

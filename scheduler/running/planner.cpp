@@ -37,7 +37,8 @@ PlanPtr Planner::plan_for(Position start, const RunValues& values) {
   }
 }
 
-// An operator that the host computes may reject them. Compiling gives that error with its node.
+// An operator that the host computes may reject this request's extents. Compiling gives that error
+// with its node.
 std::optional<ExtentValues> Planner::extents_for(const CompiledStage& compiled,
                                                  const RunValues& values) const try {
   return compiled.stage.extents_for(values, *compiled.symbols, *settings_.targets.device,

@@ -15,7 +15,6 @@ using Part = PreparedOperator::Part;
 std::size_t bytes_held_for(const Part& part) {
   constexpr std::size_t kPerRoutine = 6000;
   constexpr std::size_t kPerLaunch = 300;
-  if (!std::holds_alternative<RecurrencePrimitive>(part.spec.primitive)) return kPerRoutine;
   return kPerRoutine + kPerLaunch * static_cast<std::size_t>(work_of(part.spec).launches);
 }
 

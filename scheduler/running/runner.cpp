@@ -32,10 +32,18 @@ std::vector<Tensor> Runner::serve_on(Route& route, const Request& request) {
     return execute_request(regions_, route, request, sink);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::OutOfMemory) throw;
+    release_memory();
+  } catch (const std::bad_alloc&) {
+    release_memory();
   }
-  route.frames.release_idle();
-  route.planner.drop_plans();
   return execute_request(regions_, route, request, sink);
+}
+
+void Runner::release_memory() {
+  for (Route* route : {&on_device_, &on_cpu_}) {
+    route->frames.release_idle();
+    route->planner.drop_plans();
+  }
 }
 
 std::vector<Tensor> Runner::serve(const Request& request) {

@@ -30,6 +30,7 @@ class Runner {
   std::vector<Tensor> serve(const Request& request);
   std::vector<Tensor> serve_on(Route& route, const Request& request);
   void add_warning(std::string warning);
+  void release_memory();
   void warn(const Error& error);
 
   Regions regions_;

@@ -89,7 +89,10 @@ class Bounds {
 
   // One bound for all the formulas. Some cancel, or magnify x's rounding, until they level off.
   Allowance operator()(const Activation& op) const {
-    if (op.op <= ActivationOp::Tanh) return of_table(op);
+    const auto is_its_row = [&](const ElementOpRow& row) {
+      return row.descriptor() == Operator(op);
+    };
+    if (std::ranges::any_of(element_ops(), is_its_row)) return of_table(op);
     const Tensor x = magnitudes_of(inputs_[0]);
     const Tensor y = magnitudes_of(result_);
     Allowance allowance{1};

@@ -48,6 +48,11 @@ def test_the_cpp_compiles():
     subprocess.run(["c++", *options, *folders, "-xc++", "-"], input=source, text=True, check=True)
 
 
+def test_the_worked_example_is_the_librarys_own_code():
+    (example,) = blocks(ROOT / "docs/adding-an-operator.md", r"c\+\+")
+    assert example in (ROOT / "composites/shapes.cpp").read_text()
+
+
 @pages_with("python")
 def test_the_python_runs(page, readers_folder):
     exec("\n".join(blocks(page, "python")), {})  # noqa: S102

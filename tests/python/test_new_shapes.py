@@ -165,6 +165,19 @@ def test_float16_does_not_narrow_what_a_longer_request_makes_large_or_tiny(weigh
     np.testing.assert_allclose(session.run(None, {"x": last})[0], wanted, rtol=1e-6)
 
 
+@pytest.mark.parametrize("scaling", ["v = Div(x, f)", "r = Reciprocal(f) v = Mul(x, r)"])
+def test_float16_does_not_narrow_a_quotient_by_a_length(scaling):
+    model = model_from(
+        f"""(float[n, 1, k] x) => (float[n, 1, 1] y) {{
+            shape = Shape<end = 1>(x) f = Cast<to = 1>(shape) {scaling} y = MatMul(v, w) }}""",
+        w=np.ones((1, 1), "f4"),
+    )
+    session = session_of(model, precision="fp16")
+    session.run(None, rows(4, 1, 1))
+    request = rows(100_000, 1, 1)
+    np.testing.assert_allclose(session.run(None, request)[0], request["x"] / 100_000, rtol=1e-6)
+
+
 def test_float64_positions_stay_on_the_host_across_stages():
     model = model_from(
         f"""(float[n] x) => (double[m] y) {{

@@ -1,4 +1,4 @@
-#include "scheduler/memory/memory_plan.hpp"
+#include "scheduler/memory/buffer_assignment.hpp"
 
 #include <algorithm>
 #include <array>
@@ -98,28 +98,32 @@ TEST(Arena, TakesThousandsOfBlocksThatAreAllAlive) {
   EXPECT_EQ(pack_arena(blocks), blocks.size() * kHostAlignment);
 }
 
-TEST(MemoryPlan, AMapOverwritesAnInputOnlyIfItReadsItInStep) {
+TEST(BufferAssignment, AMapOverwritesAnInputOnlyIfItReadsItInStep) {
   const auto arena_for = [](bool is_transposed) {
     const auto chain = [=](const Tensors& x) {
       const Tensor first = concat({x[0], x[0]}, 0);
       const Tensor second = exp(is_transposed ? transpose(first) : first);
       return Tensors{concat({second, second}, 0)};
     };
-    return plan_memory(schedule_of(chain, {noise({16, 32}, 1)})).arenas[kHost].layout_at({}).bytes;
+    return assign_buffers(schedule_of(chain, {noise({16, 32}, 1)}))
+        .arenas[kHost]
+        .layout_at({})
+        .bytes;
   };
   EXPECT_EQ(arena_for(false), sizeof(float) * 32 * 32);
   EXPECT_EQ(arena_for(true), 2 * sizeof(float) * 32 * 32);
 }
 
-TEST(MemoryPlan, FusingALongSumOfBranchesDoesNotKeepThemAllAlive) {
+TEST(BufferAssignment, FusingALongSumOfBranchesDoesNotKeepThemAllAlive) {
   const auto total = [](const Tensors& x) {
     Tensor result = x[0];
     for (int branch = 0; branch < 30; ++branch)
       result = result + matmul(x[0], noise({32, 32}, branch));
     return Tensors{result};
   };
-  EXPECT_LE(plan_memory(schedule_of(total, {noise({32, 32}, 1)})).arenas[kHost].layout_at({}).bytes,
-            3 * sizeof(float) * 32 * 32);
+  EXPECT_LE(
+      assign_buffers(schedule_of(total, {noise({32, 32}, 1)})).arenas[kHost].layout_at({}).bytes,
+      3 * sizeof(float) * 32 * 32);
 }
 
 TEST_P(Memory, ARepeatedRunIntoBoundOutputsAllocatesAndCompilesNothing) {

@@ -32,7 +32,8 @@ inline Program program_of(const Graph& graph, const std::vector<Tensor>& inputs,
                       history, symbols, {cpu_backend(), cpu_backend()});
   for (Value& value : program.values) {
     if (auto* input = std::get_if<Value::Input>(&value.source))
-      *input = std::get<Value::Input>(state.program.values[stage.inputs[input->number]].source);
+      *input = std::get<Value::Input>(
+          state.program.values[stage.signature.inputs[input->number].value].source);
   }
   return std::move(program);
 }

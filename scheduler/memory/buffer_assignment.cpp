@@ -1,4 +1,4 @@
-#include "scheduler/memory/memory_plan.hpp"
+#include "scheduler/memory/buffer_assignment.hpp"
 
 namespace tercet {
 namespace {
@@ -17,26 +17,26 @@ bool may_overwrite(const Task& task, int slot) {
   return true;
 }
 
-class MemoryPlanner {
+class BufferAssigner {
  public:
-  explicit MemoryPlanner(Schedule schedule)
+  explicit BufferAssigner(Schedule schedule)
       : schedule_(std::move(schedule)),
 
         slots_of_(schedule_.storages.size(), {kNone, kNone}),
         output_number_(slots_of_.size(), kNone) {}
 
-  MemoryPlan plan() {
-    plan_.outputs.resize(schedule_.outputs.size());
+  BufferAssignment assign() {
+    assignment_.outputs.resize(schedule_.outputs.size());
     for (int i = 0; i < std::ssize(schedule_.outputs); ++i)
       output_number_[schedule_.outputs[i].storage] = i;
     for (Task& task : schedule_.tasks) add_step(std::move(task));
     pack(kHost);
     pack(kGpu);
-    return std::move(plan_);
+    return std::move(assignment_);
   }
 
  private:
-  int next_step() const { return static_cast<int>(plan_.steps.size()); }
+  int next_step() const { return static_cast<int>(assignment_.steps.size()); }
 
   void add_step(Task task) {
     const Side side = task.side;
@@ -45,26 +45,27 @@ class MemoryPlanner {
 
     const int number = output_number_[task.output];
     if (number != kNone) {
-      task.output = plan_.outputs[number] =
+      task.output = assignment_.outputs[number] =
           add_slot(task.output, {Slot::Kind::Output, side, 0, number});
     } else if (task.computation.result.type == DataType::String) {
-      task.output = add_slot(task.output, {Slot::Kind::Strings, side, 0, plan_.string_count++});
+      task.output =
+          add_slot(task.output, {Slot::Kind::Strings, side, 0, assignment_.string_count++});
     } else {
       task.output = add_slot(task.output, {Slot::Kind::Arena, side});
     }
-    plan_.watches_gpu |= side == kGpu && task.watches_overflow;
+    assignment_.watches_gpu |= side == kGpu && task.watches_overflow;
     task.launches = {};
-    plan_.steps.emplace_back(std::move(task));
+    assignment_.steps.emplace_back(std::move(task));
   }
 
   int slot_on(Side side, int storage) {
     if (const int slot = slots_of_[storage][side]; slot != kNone) return slot;
     const Storage& source = schedule_.storages[storage];
     if (source.input >= 0)
-      return plan_.inputs.emplace_back(
+      return assignment_.inputs.emplace_back(
           add_slot(storage, {Slot::Kind::Input, side, 0, source.input}));
     if (source.per_shape >= 0) {
-      if (side == kGpu) plan_.per_shape_on_gpu.push_back(source.per_shape);
+      if (side == kGpu) assignment_.per_shape_on_gpu.push_back(source.per_shape);
       return add_slot(storage, {Slot::Kind::PerShape, side, 0, source.per_shape});
     }
     if (source.constant)
@@ -73,27 +74,27 @@ class MemoryPlanner {
     const int from = slots_of_[storage][side == kHost ? kGpu : kHost];
     const int to = add_slot(storage, {Slot::Kind::Arena, side});
     lives_[from].last_step = next_step();
-    plan_.steps.emplace_back(MemoryPlan::Move{from, to});
+    assignment_.steps.emplace_back(BufferAssignment::Move{from, to});
     return to;
   }
 
   int add_slot(int storage, Slot slot) {
     slot.bytes = schedule_.storages[storage].bytes;
-    slots_of_[storage][slot.side] = static_cast<int>(plan_.slots.size());
+    slots_of_[storage][slot.side] = static_cast<int>(assignment_.slots.size());
     lives_.push_back({0, next_step(), next_step()});
-    plan_.slots.push_back(std::move(slot));
-    return static_cast<int>(plan_.slots.size()) - 1;
+    assignment_.slots.push_back(std::move(slot));
+    return static_cast<int>(assignment_.slots.size()) - 1;
   }
 
   // The input whose room the slot can take over, if any.
   int overwritten_by(int slot) const {
     const int step = lives_[slot].first_step;
-    const auto* task = std::get_if<Task>(&plan_.steps[step]);
+    const auto* task = std::get_if<Task>(&assignment_.steps[step]);
     if (task == nullptr) return kNone;
     for (const int input : task->inputs) {
       const bool is_spare =
-          plan_.slots[input].kind == Slot::Kind::Arena && lives_[input].last_step == step;
-      if (is_spare && is_same(plan_.slots[input].bytes, plan_.slots[slot].bytes) &&
+          assignment_.slots[input].kind == Slot::Kind::Arena && lives_[input].last_step == step;
+      if (is_spare && is_same(assignment_.slots[input].bytes, assignment_.slots[slot].bytes) &&
           may_overwrite(*task, input))
         return input;
     }
@@ -103,11 +104,11 @@ class MemoryPlanner {
   void pack(Side side) {
     std::vector<ArenaBlock> blocks;
     std::vector<Extent> sizes;
-    for (int number = 0; number < std::ssize(plan_.slots); ++number) {
-      Slot& slot = plan_.slots[number];
+    for (int number = 0; number < std::ssize(assignment_.slots); ++number) {
+      Slot& slot = assignment_.slots[number];
       if (slot.kind != Slot::Kind::Arena || slot.side != side) continue;
       if (const int input = overwritten_by(number); input != kNone) {
-        slot.number = plan_.slots[input].number;
+        slot.number = assignment_.slots[input].number;
         blocks[slot.number].last_step = lives_[number].last_step;
       } else {
         slot.number = static_cast<int>(blocks.size());
@@ -115,19 +116,21 @@ class MemoryPlanner {
         sizes.push_back(slot.bytes);
       }
     }
-    plan_.arenas[side] = Arena(std::move(blocks), std::move(sizes),
-                               side == kGpu ? kGpuOffsetAlignment : kHostAlignment);
+    assignment_.arenas[side] = Arena(std::move(blocks), std::move(sizes),
+                                     side == kGpu ? kGpuOffsetAlignment : kHostAlignment);
   }
 
   Schedule schedule_;
   std::vector<std::array<int, 2>> slots_of_;  // Of each storage.
   std::vector<int> output_number_;            // Of each storage.
   std::vector<ArenaBlock> lives_;             // Of each slot.
-  MemoryPlan plan_;
+  BufferAssignment assignment_;
 };
 
 }  // namespace
 
-MemoryPlan plan_memory(Schedule schedule) { return MemoryPlanner(std::move(schedule)).plan(); }
+BufferAssignment assign_buffers(Schedule schedule) {
+  return BufferAssigner(std::move(schedule)).assign();
+}
 
 }  // namespace tercet

@@ -29,7 +29,7 @@ struct Slot {
   BufferPtr constant{};
 };
 
-struct MemoryPlan {
+struct BufferAssignment {
   struct Move {
     int from;
     int to;
@@ -49,6 +49,6 @@ struct MemoryPlan {
 
 /// A value takes room in the arena from its task to its last reader. A map overwrites an input that
 /// it is the last to read, if it reads each element just where it writes.
-MemoryPlan plan_memory(Schedule schedule);
+BufferAssignment assign_buffers(Schedule schedule);
 
 }  // namespace tercet
