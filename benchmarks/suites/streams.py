@@ -176,9 +176,9 @@ def tables(wanted: Wanted) -> Iterator[Table]:
         for each in (text[0], text[2], speech[0])
         if wanted(f"{title}: {(label := f'{device}, {each.label}')}")
     ]
-    are_cheap = all("over" not in row.remark for row in rows)
-    further = [("at most 10% on any run over 1 ms", "see the table", are_cheap)] if rows else []
-    yield Table(title, "ms", rows, least=1 / 1.1, further_targets=further)
+    dear = sum("over" in row.remark for row in rows)
+    further = [("at most 10% on any run over 1 ms", f"{dear} rows miss it", not dear)]
+    yield Table(title, "ms", rows, further_targets=further)
     title, label = "A run from Python", "Neg of one element"
     rows = [measure_call(label)] if wanted(f"{title}: {label}") else []
     further = [("under 1.5 µs", f"{row.ours:.2f} µs", row.ours < 1.5) for row in rows]

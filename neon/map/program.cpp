@@ -7,6 +7,7 @@
 
 #include "core/base/fail.hpp"
 #include "neon/cpu_features.hpp"
+#include "neon/map/gates.hpp"
 #include "neon/map/half_functions.hpp"
 #include "neon/map/tabulation.hpp"
 #include "neon/math/binary_functions.hpp"
@@ -158,13 +159,8 @@ class StepBuilder {
       return Shortcut{{*quantizer, kTableCost},
                       {quantizer->operands.begin(), quantizer->operands.end()}};
     }
-    const Instruction& product = instructions_[index];
-    if (product.op != ElementOp::Multiply || product.type != DataType::Float) return std::nullopt;
-    for (const int side : {0, 1}) {
-      const Instruction& gate = instructions_[product.operands[side]];
-      if (gate.op == ElementOp::Sigmoid && gate.operands[0] == product.operands[1 - side])
-        return Shortcut{{silu_function(), kElementaryCost}, {gate.operands[0]}};
-    }
+    if (const std::optional<Gate> gate = gate_ending_at(expression_, index))
+      return Shortcut{{gate->function, kElementaryCost}, {gate->operand}};
     return std::nullopt;
   }
 

@@ -6,6 +6,8 @@
 #define TERCET_NEON_MATH_ERF_INL_HPP
 #endif
 
+#include <numbers>
+
 #include "neon/math/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,6 +31,13 @@ struct Erf : NeverRare {
     const Floats square_root = fourth_root * fourth_root;
     const Floats far = NegMulAdd(square_root, square_root, splat(1));
     return CopySignToAbs(IfThenElse(magnitude < splat(1), near, far), x);
+  }
+};
+
+/// With the roundings of the five operators that PyTorch exports for it.
+struct ExportedGelu : NeverRare {
+  static HWY_INLINE Floats common(Floats x) {
+    return x * (Erf::common(x / splat(std::numbers::sqrt2_v<float>)) + splat(1)) * splat(0.5F);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numbers>
 #include <type_traits>
 #include <utility>
 
@@ -122,6 +123,7 @@ FloatFunction choose_float_function(ElementOp op) {
 }
 
 FloatFunction choose_silu_function() { return math::map_array<math::Silu, 4>; }
+FloatFunction choose_exported_gelu_function() { return math::map_array<math::ExportedGelu, 2>; }
 
 }  // namespace tercet::neon::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -131,8 +133,12 @@ namespace tercet::neon {
 
 HWY_EXPORT(choose_float_function);
 HWY_EXPORT(choose_silu_function);
+HWY_EXPORT(choose_exported_gelu_function);
 
 FloatFunction silu_function() { return HWY_DYNAMIC_DISPATCH(choose_silu_function)(); }
+FloatFunction exported_gelu_function() {
+  return HWY_DYNAMIC_DISPATCH(choose_exported_gelu_function)();
+}
 
 FloatFunction float_function(ElementOp op) {
   return HWY_DYNAMIC_DISPATCH(choose_float_function)(op);

@@ -20,5 +20,7 @@ UnaryFunction wide_elementary_function(ElementOp op, DataType type);
 
 /// x sigmoid(x).
 FloatFunction silu_function();
+/// x (erf(x / sqrt 2) + 1) / 2.
+FloatFunction exported_gelu_function();
 
 }  // namespace tercet::neon

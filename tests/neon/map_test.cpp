@@ -1,5 +1,7 @@
+#include <bit>
 #include <cmath>
 #include <cstring>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -129,14 +131,16 @@ class Chain {
   std::vector<Value> values_;
 };
 
-// Which of two NaN operands a complex product passes on is up to the compiler.
-Array with_one_complex_nan(const Array& x) {
-  if (!kComplex.contains(x.type())) return x;
-  Array parts = x.parts();
-  for (std::int64_t i = 0; i < parts.size(); ++i) {
-    if (std::isnan(parts.real(i))) parts.set(i, conformance::from_real(parts.type(), NAN));
+// Which of two NaN operands a product passes on is up to the compiler.
+Array with_one_nan(Array x) {
+  for (std::int64_t i = 0; i < x.size(); ++i) {
+    if (std::isnan(x.real(i))) x.set(i, conformance::from_real(x.type(), NAN));
   }
-  return parts;
+  return x;
+}
+
+Array with_one_complex_nan(const Array& x) {
+  return kComplex.contains(x.type()) ? with_one_nan(x.parts()) : x;
 }
 
 void expect_chain_equals_its_steps(int seed, int operators, std::int64_t max_elements) {
@@ -272,6 +276,39 @@ TEST_P(CpuMap, QuantizingByAScaleOfTheRunEqualsItsOperatorsRunOneByOne) {
     all.finish(
         all.cast(append(all, add, {divided, all.cast(all.input(2, type), info.type)}), type));
     EXPECT_TRUE(run_whole(MapPrimitive{all}, inputs, {type, info.shape}, random) == wanted) << seed;
+  }
+}
+
+// The first divisor makes it a GELU, which has a function of its own.
+TEST_P(CpuMap, GeluWrittenOutEqualsItsOperatorsRunOneByOne) {
+  using enum BinaryOp;
+  Random random(6);
+  const TensorInfo info{DataType::Float, {5003}};
+  const Operand x(View::dense(info), random.values(info), random);
+  for (const float divisor : {std::numbers::sqrt2_v<float>, 1.414F}) {
+    Expression all;
+    const int input = all.input(0, info.type);
+    int value = input;
+    Array wanted = x.read();
+    const auto apply = [&](BinaryOp op, int operand, const Array& values) {
+      value = append(all, Binary{op}, {value, operand});
+      wanted = run_alone(Binary{op}, {wanted, values}, random);
+    };
+    const auto apply_number = [&](BinaryOp op, float number) {
+      Array one({info.type, {1}});
+      one.set(0, std::bit_cast<std::uint32_t>(number));
+      apply(op, all.constant(info.type, one.bits(0)), one.gather({info.shape, {0}}));
+    };
+    apply_number(Divide, divisor);
+    value = all.unary(ElementOp::Erf, value);
+    wanted = run_alone(Unary{UnaryOp::Erf}, {wanted}, random);
+    apply_number(Add, 1);
+    apply(Multiply, input, x.read());
+    apply_number(Multiply, 0.5F);
+    all.finish(value);
+    EXPECT_TRUE(with_one_nan(run_whole(MapPrimitive{all}, {x}, info, random)) ==
+                with_one_nan(wanted))
+        << divisor;
   }
 }
 

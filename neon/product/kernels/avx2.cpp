@@ -16,6 +16,7 @@ struct Avx2 {
   using Doubles = double __attribute__((vector_size(32)));
   using Words = std::uint32_t __attribute__((vector_size(32)));
   static constexpr int kPanelVectors = 2;
+  static constexpr std::int64_t kBlockBytes = 16 << 10;
 
   static TERCET_INLINE Floats multiply_add(Floats sums, Floats a, Floats b) {
     return _mm256_fmadd_ps(a, b, sums);

@@ -12,6 +12,8 @@ struct Avx512 {
   using Words = std::uint32_t __attribute__((vector_size(64)));
   using Integers = std::int32_t __attribute__((vector_size(64)));
   static constexpr int kPanelVectors = 4;
+  /// The second-level cache keeps up with this tile, and deep blocks read weights in long runs.
+  static constexpr std::int64_t kBlockBytes = 96 << 10;
 
   static TERCET_INLINE Floats multiply_add(Floats sums, Floats a, Floats b) {
     return _mm512_fmadd_ps(a, b, sums);

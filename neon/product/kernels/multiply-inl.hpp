@@ -1,7 +1,7 @@
 // A Multiplication, on any Unit. For this a Unit also has:
 //
 //   kUnitBytes, kPanelVectors, strip_rows(vectors) and kFinishing;
-//   kBlockBytes, the most of a panel that stays in the first-level cache beside a strip's rows;
+//   kBlockBytes, the most of a panel that the strips can read again at full speed;
 //   Terms, which hold a unit of depth for kLanes columns of the right;
 //   and kUnitsPerLoad. If that is 1, broadcast_unit() loads a unit of a row of the left, for
 //   multiply_add_in_order(sums, terms, unit), which the compiler leaves where it is. Otherwise

@@ -10,7 +10,7 @@ template <class Isa>
 struct X86Tile {
   static constexpr int kUnitsPerLoad = 1;
   static constexpr int kPanelVectors = Isa::kPanelVectors;
-  static constexpr std::int64_t kBlockBytes = kPanelVectors * (8 << 10);
+  static constexpr std::int64_t kBlockBytes = Isa::kBlockBytes;
   /// Eight chains keep the multipliers busy, and there are no registers for more addresses.
   static constexpr int strip_rows(int vectors) { return vectors == 1 ? 8 : 6; }
 
