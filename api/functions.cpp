@@ -29,6 +29,7 @@ Tensor compute(const Operator& op, const std::vector<Tensor>& inputs) {
 
 void compute_into(const Operator& op, const std::vector<Tensor>& inputs, const Tensor& output) {
   if (!output.defined()) reject("{}: the output is undefined; use compute()", name_of(op));
+  if (output.is_read_only()) reject("{}: the output is read-only", name_of(op));
   if (layouts::any_has_layout(inputs)) {
     const Tensor result = compute(op, inputs);
     return in_context([&] { return name_of(op); }, [&] { layouts::copy_into(result, output); });

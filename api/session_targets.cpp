@@ -101,7 +101,8 @@ RunSettings settings_for(const GraphState& graph, BackendPtr device,
                        .strict = options.strict,
                        .zero_copy = options.zero_copy,
                        .precision = options.precision,
-                       .winograd = options.winograd};
+                       .winograd = options.winograd,
+                       .seed = options.seed};
   settings.placement.avoided = AvoidedKernels(options.avoid);
   settings.placement.is_verified = options.verify;
   Targets& targets = settings.targets;

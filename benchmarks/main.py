@@ -11,8 +11,10 @@ from harness.places import RESULTS
 
 SUITES = [
     "arm_models",
+    "arm_language",
     "models",
     "streams",
+    "language",
     "start_up",
     "operators",
     "products",

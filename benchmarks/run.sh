@@ -26,6 +26,11 @@ if [[ ! -d build/benchmarks/models/detector_qdq/test_data_set_0 ]]; then
   build/exporters/bin/python scripts/models/vision.py build/benchmarks/models
 fi
 
+export_language_models
+if [[ ! -d build/llama ]] && command -v micromamba >/dev/null; then
+  micromamba create --yes --quiet --prefix "$PWD/build/llama" --channel conda-forge 'llama.cpp=*=cpu*'
+fi
+
 step "Measuring"
 program=benchmarks/main.py
 if [[ ${1:-} == mali ]]; then program=benchmarks/mali_report.py && shift; fi

@@ -26,7 +26,14 @@ Definitions integer_product_operators();
 Definitions recurrent_operators();
 Definitions attention_operators();
 Definitions algebra_operators();
-/// Of the domain com.microsoft.
-Definitions microsoft_operators();
+Definitions signal_operators();
+Definitions random_operators();
+
+// Of the domain com.microsoft.
+Definitions quantizer_operators();
+Definitions fused_operators();
+Definitions multi_head_operators();
+Definitions group_query_operators();
+Definitions block_quantized_operators();
 
 }  // namespace tercet::composites

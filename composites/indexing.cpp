@@ -99,6 +99,29 @@ Decomposition define_one_hot(AttributeReader& node) {
   });
 }
 
+Decomposition define_reverse_sequence(AttributeReader& node) {
+  const std::int64_t time_axis = node.integer("time_axis").value_or(0);
+  const std::int64_t batch_axis = node.integer("batch_axis").value_or(1);
+  if ((time_axis != 0 && time_axis != 1) || batch_axis != 1 - time_axis)
+    fail(ErrorCode::InvalidFile, "time_axis is {} and batch_axis {}; one must be 0 and the other 1",
+         time_axis, batch_axis);
+  return one_output([time = as_axis(time_axis)](const Inputs& inputs) {
+    const Shape shape = shape_of(inputs[0]);
+    if (shape.size() < 2 || shape_of(inputs[1]) != Shape{shape[1 - time]})
+      reject("the input has shape {} and sequence_lens {}; there must be a length for each batch",
+             shape, inputs[1].shape());
+    const auto along = [&](const Tensor& values, int axis) {
+      Shape lone = Shape::filled(shape.size(), 1);
+      lone[axis] = shape[axis];
+      return reshape(values, lone);
+    };
+    const Tensor steps = along(iota(shape[time], inputs[1].type()), time);
+    const Tensor lengths = along(inputs[1], 1 - time);
+    return gather_elements(
+        inputs[0], expand(where(less(steps, lengths), lengths - 1 - steps, steps), shape), time);
+  });
+}
+
 DecompositionSteps define_nonzero(AttributeReader& /*node*/) {
   const auto find = [](const Inputs& inputs) {
     const auto [numbers, count] = find_nonzero(inputs[0]);
@@ -153,6 +176,7 @@ Definitions indexing_operators() {
       {"ScatterElements", 11, {3, 3}, define_scatter_elements},
       {"ScatterND", 11, {3, 3}, define_scatter_nd},
       {"OneHot", 9, {3, 3}, define_one_hot},
+      {"ReverseSequence", 10, {2, 2}, define_reverse_sequence},
       {"NonZero", 9, {1, 1}, define_nonzero},
   };
 }

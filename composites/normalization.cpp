@@ -263,6 +263,7 @@ Definitions normalization_operators() {
       // ONNX Runtime had this operator in the default domain before ONNX did, at opset 17.
       {"LayerNormalization", 1, {2, 3}, define_layer_norm},
       {"RMSNormalization", 23, {2, 2}, define_rms_norm},
+      {"SimplifiedLayerNormalization", 1, {2, 2}, define_rms_norm},  // ONNX Runtime's name for it.
       {"GroupNormalization", 18, {3, 3}, define_group_norm},
       {"InstanceNormalization", 1, {3, 3}, define_instance_norm},
       {"BatchNormalization", 1, {5, 5}, define_batch_norm},

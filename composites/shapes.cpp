@@ -203,13 +203,23 @@ Decomposition define_slice(AttributeReader& node) {
   });
 }
 
+// A session knows a cache by its Concat, even while that is empty.
+bool starts_a_cache(const Inputs& inputs, int axis) {
+  if (inputs.size() != 2 || inputs[0].rank() < 3 || inputs[0].rank() != inputs[1].rank())
+    return false;
+  SymbolicInfo past = info_of(inputs[1]);
+  past.shape[axis_within(axis, inputs[1].rank())] = 0;
+  return past == info_of(inputs[0]);
+}
+
 Decomposition define_concat(AttributeReader& node) {
   const int axis = as_axis(required(node.integer("axis"), "axis"));
   return one_output([axis](const Inputs& inputs) {
     // PyTorch lets an empty part have any shape, and exports it so.
     Inputs parts = inputs;
     std::erase_if(parts, [](const Tensor& part) { return count_of(part) == 0; });
-    if (parts.empty()) return concat(inputs, axis);
+    if (parts.empty() || (parts.size() == 1 && starts_a_cache(inputs, axis)))
+      return concat(inputs, axis);
     if (parts.size() > 1) return concat(parts, axis);
     axis_within(axis, parts[0].rank());
     return parts[0];

@@ -56,6 +56,8 @@ const std::vector<Case>& all_cases() {
     add_resize_cases(list);
     add_suppress_cases(list);
     add_recurrence_cases(list);
+    add_attention_cases(list);
+    add_block_quantized_cases(list);
     add_blocked_convolution_cases(list);
     add_integer_product_cases(list);
     add_segment_cases(list);

@@ -24,5 +24,5 @@ else()
   set_source_files_properties(product/kernels/neon_dot_product.cpp PROPERTIES
     COMPILE_OPTIONS -march=armv8.2-a+dotprod)
   set_source_files_properties(product/kernels/neon_i8mm.cpp PROPERTIES
-    COMPILE_OPTIONS -march=armv8.2-a+i8mm)
+    COMPILE_OPTIONS -march=armv8.2-a+dotprod+i8mm)
 endif()

@@ -21,6 +21,8 @@ Routine prepare(const PoolPrimitive& pool, const KernelSpec& spec);
 Routine prepare(const ResizePrimitive& resize, const KernelSpec& spec);
 Routine prepare(const SuppressPrimitive& suppress, const KernelSpec& spec);
 Routine prepare(const RecurrencePrimitive& recurrence, const KernelSpec& spec);
+Routine prepare(const AttentionPrimitive& attention, const KernelSpec& spec);
+Routine prepare(const BlockQuantizedMatMulPrimitive& matmul, const KernelSpec& spec);
 Routine prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec);
 Routine prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec);
 Routine prepare(const SegmentIdsPrimitive& ids, const KernelSpec& spec);

@@ -97,6 +97,7 @@ Graph import_model(ModelFile&& file) {
   add_inputs(model.graph, scope, *graph);
   flattener.add_nodes(model.graph, scope);
   add_outputs(model.graph, scope, *graph);
+  flattener.finish();
   sort_nodes(*graph);
   return Internal::graph(std::move(graph));
 }

@@ -97,6 +97,13 @@ TensorProto parse_tensor(std::string_view bytes) {
   return proto;
 }
 
+TensorProto TensorProto::as_bytes() const {
+  TensorProto bytes = *this;
+  bytes.type = static_cast<std::int64_t>(DataType::Uint8);
+  bytes.dims = {(bytes.info().shape.product() + 1) / 2};
+  return bytes;
+}
+
 TensorInfo TensorProto::info() const {
   const TensorInfo info{data_type_from(type), Dims(dims)};
   check_info(info);

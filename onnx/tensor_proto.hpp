@@ -20,6 +20,9 @@ struct ExternalData {
   std::string_view length;
 };
 
+inline constexpr std::int64_t kUint4Type = 21;
+inline constexpr std::int64_t kInt4Type = 22;
+
 struct TensorProto {
   std::string_view name;
   std::vector<std::int64_t> dims;
@@ -32,6 +35,9 @@ struct TensorProto {
   bool is_external = false;
   ExternalData external;
 
+  bool has_four_bit_integers() const { return type == kUint4Type || type == kInt4Type; }
+  /// Of such a tensor: the uint8 vector that has two of its elements in each.
+  TensorProto as_bytes() const;
   /// Throws if the type or the shape is beyond Tercet.
   TensorInfo info() const;
   Tensor copy_of_values() const;

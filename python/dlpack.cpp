@@ -55,10 +55,11 @@ nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options) {
   const bool is_as_it_is =
       tensor.layout() == Layout::Strided && tensor.device().info().kind == DeviceKind::Cpu;
   // PyTorch has no negative strides, and some of its releases abort on them.
-  const bool must_copy =
-      !is_as_it_is || std::ranges::any_of(tensor.strides(), [](auto s) { return s < 0; });
+  const bool must_copy = !is_as_it_is || tensor.is_read_only() ||
+                         std::ranges::any_of(tensor.strides(), [](auto s) { return s < 0; });
   if (must_copy && wants_copy.is(Py_False))
-    throw nb::buffer_error("only a strided CPU tensor that is not reversed can be shared");
+    throw nb::buffer_error(
+        "only a strided CPU tensor that is neither reversed nor read-only can be shared");
   const Tensor lent = must_copy || wants_copy.is(Py_True) ? copy(strided_on_cpu(tensor)) : tensor;
   return nb::ndarray<nb::array_api>(lend_memory_of(lent))
       .cast(nb::rv_policy::reference)

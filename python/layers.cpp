@@ -44,6 +44,23 @@ void bind_norms(nb::module_& m) {
       "Normalises x [N, C, ...] with given statistics.");
 }
 
+void bind_attention(nb::module_& m) {
+  using T = const Tensor&;
+  def(
+      m, "attention",
+      +[](T queries, T keys, T values, T mask, std::optional<float> scale, float softcap,
+          bool is_causal, std::int64_t window) {
+        return attention(queries, keys, values, mask, {scale, softcap, is_causal, window});
+      },
+      "queries"_a, "keys"_a, "values"_a, "mask"_a = nb::none(), nb::kw_only(),
+      "scale"_a = nb::none(), "softcap"_a = 0.0, "is_causal"_a = false, "window"_a = 0,
+      "softmax(scale * queries @ transposed keys + mask) @ values, for queries [B, H, S, D] and "
+      "keys [B, G, L, D]. Causal queries are those of the last S keys.");
+  def(m, "rotary_embedding", rotary_embedding, "x"_a, "cosines"_a, "sines"_a,
+      "is_interleaved"_a = false,
+      "Turns pairs along x's last axis: its two halves, or if interleaved its neighbours.");
+}
+
 // `before` are the arguments that precede the lists of a sliding window, and `after` those after.
 template <class Function, class... Before>
 auto def_sliding(nb::module_& m, const char* name, Function function, const Before&... before) {
@@ -143,6 +160,7 @@ void bind_quantization(nb::module_& m) {
 void bind_layers(nb::module_& module) {
   bind_activations(module);
   bind_norms(module);
+  bind_attention(module);
   bind_windows(module);
   bind_resize(module);
   bind_quantization(module);

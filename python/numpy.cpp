@@ -9,6 +9,8 @@
 namespace tercet::python {
 namespace {
 
+constexpr const char* kTensorCapsule = "tercet.Tensor";
+
 struct NumpyType {
   DataType type;
   char kind;  // With the size, this also finds a type's other names, such as longlong for int64.
@@ -58,16 +60,34 @@ nb::object view_as(const Tensor& tensor, DataType type) {
   Dims strides = tensor.strides();
   for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(type));
   const int number = std::ranges::find(kNumpyTypes, type, &NumpyType::type)->number;
-  nb::object array = nb::steal(
-      PyArray_New(&PyArray_Type, tensor.rank(), tensor.shape().begin(), number, strides.begin(),
-                  data == nullptr ? &nothing : data, 0, NPY_ARRAY_WRITEABLE, nullptr));
+  nb::object array =
+      nb::steal(PyArray_New(&PyArray_Type, tensor.rank(), tensor.shape().begin(), number,
+                            strides.begin(), data == nullptr ? &nothing : data, 0,
+                            tensor.is_read_only() ? 0 : NPY_ARRAY_WRITEABLE, nullptr));
   if (!array.is_valid()) throw nb::python_error();
-  nb::capsule owner(new Tensor(tensor),
+  nb::capsule owner(new Tensor(tensor), kTensorCapsule,
                     [](void* held) noexcept { delete static_cast<Tensor*>(held); });
   if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr()) !=
       0)
     throw nb::python_error();
   return array;
+}
+
+// The tensor that view_as() made the array of, unless that has been changed since. A session knows
+// its caches by their tensors.
+Tensor tensor_behind(PyArrayObject* array, DataType type) {
+  PyObject* const base = PyArray_BASE(array);
+  if (base == nullptr || PyCapsule_IsValid(base, kTensorCapsule) == 0) return {};
+  const auto& tensor = *static_cast<const Tensor*>(PyCapsule_GetPointer(base, kTensorCapsule));
+  const auto is_same_stride = [&](std::int64_t elements, std::int64_t bytes) {
+    return elements * PyArray_ITEMSIZE(array) == bytes;
+  };
+  const bool is_same =
+      tensor.type() == type && tensor.address() == PyArray_DATA(array) &&
+      std::ranges::equal(tensor.shape(), std::span(PyArray_DIMS(array), PyArray_NDIM(array))) &&
+      std::ranges::equal(tensor.strides(), std::span(PyArray_STRIDES(array), PyArray_NDIM(array)),
+                         is_same_stride);
+  return is_same ? tensor : Tensor();
 }
 
 nb::object array_of_strings(const Tensor& tensor) {
@@ -88,6 +108,7 @@ Tensor share_numpy_array(nb::handle object, bool must_be_writable) {
   auto* const array = reinterpret_cast<PyArrayObject*>(object.ptr());
   const DataType type = type_of(array);
   if (type == DataType::Undefined || (must_be_writable && !PyArray_ISWRITEABLE(array))) return {};
+  if (Tensor own = tensor_behind(array, type); own.defined()) return own;
   // NumPy's own flag calls every empty array aligned.
   const auto address = reinterpret_cast<std::uintptr_t>(PyArray_DATA(array));
   if (address % PyDataType_ALIGNMENT(PyArray_DESCR(array)) != 0) return {};

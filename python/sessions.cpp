@@ -90,14 +90,15 @@ Precision precision_named(const PrecisionName& precision) {
 void make_session(Session* self, const Graph& graph, const DeviceName& device,
                   std::optional<int> threads, bool strict, bool verify, const std::string& limits,
                   const PrecisionName& precision, const std::map<std::string, std::string>& pins,
-                  const std::vector<std::string>& avoid, bool winograd) {
+                  const std::vector<std::string>& avoid, bool winograd, std::uint64_t seed) {
   SessionOptions options{.strict = strict,
                          .threads = threads.value_or(0),
                          .limits = limits,
                          .verify = verify,
                          .precision = precision_named(precision),
                          .avoid = avoid,
-                         .winograd = winograd};
+                         .winograd = winograd,
+                         .seed = seed};
   for (const auto& [node, place] : pins) options.pins.push_back({node, place});
   const std::optional<Device> opened =
       nb::try_cast(device.object(), options.device) ? std::nullopt : std::optional(device.get());
@@ -161,10 +162,10 @@ void bind_session(nb::module_& m) {
           "__init__", make_session, "graph"_a, "device"_a = "auto", "threads"_a = nb::none(),
           nb::kw_only(), "strict"_a = false, "verify"_a = false, "limits"_a = "",
           "precision"_a = Precision::AsWritten, "pins"_a = nb::dict(), "avoid"_a = nb::tuple(),
-          "winograd"_a = true,
+          "winograd"_a = true, "seed"_a = 0,
           "`strict` forbids falling back to the CPU, and `verify` checks the GPU's results against "
           "it. `pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU. "
-          "`winograd` allows that convolution on the CPU.")
+          "`winograd` allows that convolution on the CPU. `seed` is for ONNX's random operators.")
       .def("run", run_by_name, "inputs"_a,
            "The outputs, in the graph's order. Other threads run meanwhile.")
       .def("run", run_in_order, "inputs"_a,

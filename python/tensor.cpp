@@ -71,6 +71,8 @@ void bind_properties(TensorClass& tensor) {
       .def_prop_ro("strides", &Tensor::strides, "In elements.")
       .def_prop_ro("is_contiguous", &Tensor::is_contiguous,
                    "Whether it is row-major, with no gaps.")
+      .def_prop_ro("is_read_only", &Tensor::is_read_only,
+                   "Whether it is a cache that shares its rows with other results.")
       .def_prop_ro("device", &Tensor::device, "Where its memory is.")
       .def_prop_ro("layout", &Tensor::layout, "How its elements are stored.")
       .def("values", &Tensor::values, "The stored values of a layout other than Strided.")

@@ -204,7 +204,10 @@ Tensor execute(const Operator& op, std::span<const Tensor> inputs, const Tensor&
   const TensorInfo result = check_output(op, infos_of(inputs), output.info());
   const TensorState& first = real_state(op, inputs[0]);
   if (const auto view = output_as_view(op, first.view); view && !output.defined()) {
-    return Internal::tensor({*view, first.backend, first.buffer});
+    return Internal::tensor({.view = *view,
+                             .backend = first.backend,
+                             .buffer = first.buffer,
+                             .is_read_only = first.is_read_only});
   }
   const BackendPtr& home = home_of(op, inputs, output);
   return home->is_host() ? run_and_remember(home, op, inputs, output, result)
@@ -251,7 +254,11 @@ BufferPtr copy_across(const BufferRange& from, std::size_t bytes, Backend& to) {
 Tensor transfer(const Tensor& tensor, const BackendPtr& to) {
   const TensorState& given = Internal::state(tensor);
   if (given.backend == to) return tensor;
-  if (share_memory(*given.backend, *to)) return Internal::tensor({given.view, to, given.buffer});
+  if (share_memory(*given.backend, *to))
+    return Internal::tensor({.view = given.view,
+                             .backend = to,
+                             .buffer = given.buffer,
+                             .is_read_only = given.is_read_only});
   if (tensor.type() == DataType::String) return tensor;
 
   const Tensor packed = tensor.is_contiguous() ? tensor : packed_copy(tensor);

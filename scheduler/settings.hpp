@@ -25,11 +25,13 @@ struct RunSettings {
   bool zero_copy = false;
   Precision precision = Precision::AsWritten;
   bool winograd = true;
+  std::uint64_t seed = 0;
   std::vector<std::string> warnings{};  ///< From choosing the device.
   /// If set, it is given each stage that is compiled, as text.
   std::function<void(const std::string&)> print_stage{};
 
   bool verifies() const { return placement.is_verified && !targets.device->is_host(); }
+  bool shares_caches() const { return !verifies() && !zero_copy; }
 };
 
 }  // namespace tercet

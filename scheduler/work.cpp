@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/kernels/attention_shape.hpp"
 #include "core/kernels/recurrent_step.hpp"
 
 namespace tercet {
@@ -39,7 +40,8 @@ class OwnWork {
     return work;
   }
 
-  Work operator()(const OneOf<MatMulPrimitive, IntegerMatMulPrimitive> auto& /*matmul*/) const {
+  Work operator()(const OneOf<MatMulPrimitive, IntegerMatMulPrimitive,
+                              BlockQuantizedMatMulPrimitive> auto& /*matmul*/) const {
     return with_flops_each(2 * static_cast<double>(spec_.inputs[0].shape.back()));
   }
 
@@ -67,6 +69,16 @@ class OwnWork {
     if (rows.op == NormalizeOp::Softmax || rows.op == NormalizeOp::LogSoftmax)
       work.elementary_functions = static_cast<double>(spec_.output.size());
     return work;
+  }
+
+  // As if every query saw every key.
+  Work operator()(const AttentionPrimitive& /*attention*/) const {
+    const AttentionShape shape(spec_);
+    const double scores = static_cast<double>(shape.batches * shape.key_heads * shape.rows()) *
+                          static_cast<double>(shape.keys);
+    return {.bytes = bytes(),
+            .flops = 2 * scores * static_cast<double>(shape.depth + shape.width),
+            .elementary_functions = scores};
   }
 
   Work operator()(const RecurrencePrimitive& recurrence) const {

@@ -92,6 +92,13 @@ install_python_packages() {
   cp "$requirements" "$folder/requirements.txt"
 }
 
+language_venv=build/language-exporters
+export_language_models() {
+  install_python_packages $language_venv scripts/language/requirements.txt
+  step "Fetching and exporting the speech and language models"
+  $language_venv/bin/python scripts/language/export.py build/language
+}
+
 # unpack ARCHITECTURE FOLDER download|install PACKAGE... unpacks packages, and with `install` all that
 # they depend on. They are not installed, because some remove the host's compilers. They come from
 # FOLDER/sources.list, if there is one.

@@ -42,6 +42,10 @@ PassPlan prepare(const SuppressPrimitive& suppress, const KernelSpec& spec,
                  const GpuLimits& limits);
 PassPlan prepare(const RecurrencePrimitive& recurrence, const KernelSpec& spec,
                  const GpuLimits& limits);
+PassPlan prepare(const AttentionPrimitive& attention, const KernelSpec& spec,
+                 const GpuLimits& limits);
+PassPlan prepare(const BlockQuantizedMatMulPrimitive& matmul, const KernelSpec& spec,
+                 const GpuLimits& limits);
 PassPlan prepare(const SegmentReducePrimitive& reduce, const KernelSpec& spec,
                  const GpuLimits& limits);
 PassPlan prepare(const SegmentMatMulPrimitive& matmul, const KernelSpec& spec,

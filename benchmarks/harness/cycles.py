@@ -6,6 +6,7 @@ import subprocess
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.emulator import Block, Core, Profile, instruction_count
 
@@ -121,3 +122,12 @@ def listing_of(hot: Sequence[HotBlock], total: float) -> str:
         for head, block in zip(heads[:10], hot[:10], strict=True)
     ]
     return "\n\n".join(["\n".join(heads), *bodies]) + "\n"
+
+
+def listed_cycles(profile: Profile, core: Core, listing: Path) -> float:
+    """As modelled_cycles, and writes where they go."""
+    hot = hot_blocks(profile, core)
+    total = total_cycles(profile, hot)
+    listing.parent.mkdir(parents=True, exist_ok=True)
+    listing.write_text(listing_of(hot, total))
+    return total

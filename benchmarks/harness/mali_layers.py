@@ -20,12 +20,14 @@ def save(
     nodes: Sequence[onnx.NodeProto],
     outputs: Sequence[str],
     constants: Sequence[onnx.TensorProto],
+    opset: int = 17,
 ) -> tuple[Path, Path]:
     element = helper.np_dtype_to_tensor_dtype(x.dtype)
     inputs = [helper.make_tensor_value_info("x", element, x.shape)]
     results = [onnx.ValueInfoProto(name=name) for name in outputs]
     graph = helper.make_graph(nodes, "layer", inputs, results, constants)
-    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
+    opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+    model = helper.make_model(graph, ir_version=9, opset_imports=opsets)
     onnx.save(model, folder / "layer.onnx")
     np.save(folder / "x.npy", x)
     return folder / "layer.onnx", folder / "x.npy"
@@ -43,6 +45,25 @@ def write_dense_maps(folder: Path, dtype: str) -> tuple[Path, Path]:
         DENSE_MAPS,
         [numpy_helper.from_array(np.resize(np.arange(7, dtype=dtype), x.shape), "w")],
     )
+
+
+def write_decoder_layer(folder: Path, tokens: int) -> tuple[Path, Path]:
+    """A product of 4 bits, and masked attention over a cache; and its input."""
+    random = np.random.default_rng(0)
+    arrays = {
+        "codes": random.integers(0, 256, (576, 18, 16), np.uint8),
+        "scales": random.random((576, 18), np.float32),
+        "cache": random.random((1, 500, 192), np.float32),
+        "mask": random.random((tokens, 500)) < 0.9,
+    }
+    product: dict[str, Any] = {"K": 576, "N": 576, "block_size": 32, "domain": "com.microsoft"}
+    heads: dict[str, Any] = {"q_num_heads": 9, "kv_num_heads": 3, "is_causal": 1}
+    nodes = [
+        helper.make_node("MatMulNBits", ["x", "codes", "scales"], ["q"], **product),
+        helper.make_node("Attention", ["q", "cache", "cache", "mask"], ["y"], **heads),
+    ]
+    constants = [numpy_helper.from_array(array, name) for name, array in arrays.items()]
+    return save(folder, np.ones((1, tokens, 576), np.float32), nodes, ["y"], constants, opset=23)
 
 
 @dataclass(frozen=True)

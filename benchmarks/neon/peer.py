@@ -108,7 +108,8 @@ RUNTIMES = {
 
 
 def main(runtime: str, model: str, precision: str, folder: str, timed_runs: str) -> None:
-    inputs = [np.load(file) for file in sorted(Path(folder).glob("input_*.npy"))]
+    count = len(list(Path(folder).glob("input_*.npy")))
+    inputs = [np.load(Path(folder) / f"input_{i}.npy") for i in range(count)]
     run = RUNTIMES[runtime](Path(model), precision == "float16", inputs)
     run()
     os.getppid()

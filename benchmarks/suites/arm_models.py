@@ -78,11 +78,9 @@ class Trial:
         (profile,), _ = record([*command, 0], self.core)
         if not self.core.model:
             return instruction_count(profile) / 1e6
-        hot = cycles.hot_blocks(profile, self.core)
-        total = cycles.total_cycles(profile, hot)
-        LISTINGS.mkdir(parents=True, exist_ok=True)
-        (LISTINGS / f"{self.name(runtime)}.txt").write_text(cycles.listing_of(hot, total))
-        return total / 1e6
+        return (
+            cycles.listed_cycles(profile, self.core, LISTINGS / f"{self.name(runtime)}.txt") / 1e6
+        )
 
     def error_of(self, scratch: Path) -> float:
         """Of the worst output."""

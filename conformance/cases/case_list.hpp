@@ -45,6 +45,8 @@ void add_pool_cases(CaseList& list);
 void add_resize_cases(CaseList& list);
 void add_suppress_cases(CaseList& list);
 void add_recurrence_cases(CaseList& list);
+void add_attention_cases(CaseList& list);
+void add_block_quantized_cases(CaseList& list);
 void add_blocked_convolution_cases(CaseList& list);
 void add_integer_product_cases(CaseList& list);
 void add_segment_cases(CaseList& list);

@@ -17,7 +17,8 @@ bool has_session_kernels(const Case& each) {
       std::holds_alternative<IntegerMatMul>(op) || std::holds_alternative<IntegerConvolution>(op);
   const bool fuses = std::holds_alternative<MatMul>(op) ||
                      std::holds_alternative<Convolution>(op) ||
-                     std::holds_alternative<Recurrence>(op) || reduces(op);
+                     std::holds_alternative<Recurrence>(op) ||
+                     std::holds_alternative<BlockQuantizedMatMul>(op) || reduces(op);
   const bool is_of_models = each.type() == DataType::Float || each.type() == DataType::Float16;
   const auto is_modest = [](const Input& input) {
     return input.info.shape.product() > 0 && input.info.shape.product() <= 1 << 14;

@@ -76,6 +76,12 @@ Expected evaluate(const SuppressOverlaps& op, const Inputs& inputs);
 // recurrence.cpp
 Expected evaluate(const Recurrence& op, const Inputs& inputs);
 
+// attention.cpp
+Expected evaluate(const Attention& op, const Inputs& inputs);
+
+// block_quantized.cpp
+Expected evaluate(const BlockQuantizedMatMul& op, const Inputs& inputs);
+
 // blocked_convolution.cpp
 Expected evaluate(const BlockedConvolution& op, const Inputs& inputs);
 

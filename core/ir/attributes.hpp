@@ -42,6 +42,8 @@ class AttributeReader {
   /// Those that the node lists, with any that it leaves out.
   int output_count() const { return static_cast<int>(results_.size()); }
   bool names_output(int index) const { return results_[index] >= 0; }
+  /// The number of that value, which no other node of the graph has.
+  int first_result() const { return results_.empty() ? -1 : results_[0]; }
 
   std::optional<std::int64_t> integer(std::string_view name);
   std::optional<float> real(std::string_view name);

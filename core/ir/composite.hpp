@@ -61,6 +61,8 @@ struct Definition {
   std::function<DecompositionSteps(AttributeReader&)> steps;
   /// Its operators on its first operand are recorded even if that is constant, for passes to match.
   bool is_never_folded = false;
+  /// It takes GraphState::random_state, after the operands that its node lists.
+  bool is_random = false;
 };
 
 struct Composite {

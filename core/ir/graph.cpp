@@ -58,6 +58,7 @@ std::string GraphState::describe_value(int value) const {
   const auto output = std::ranges::find(program.outputs, value);
   if (output != program.outputs.end())
     return "output " + quote(outputs[output - program.outputs.begin()].name);
+  if (value == random_state) return "the random state";
   const Operation* writer = program.writer_of(value);
   return writer != nullptr ? "the result of " + describe(writer->node) : "a constant";
 }

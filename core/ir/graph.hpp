@@ -79,6 +79,8 @@ struct detail::GraphState {
   /// captured graph gives just what its direct calls would.
   bool is_model = false;
   std::shared_ptr<const GraphBoundary> boundary{};
+  /// If any node is random: a uint32[2] that no node gives, and that differs in each run and trip.
+  int random_state = kNoValue;
 
   const Operation& node(int number) const { return program.operations[number]; }
   int node_count() const { return static_cast<int>(program.operations.size()); }

@@ -181,12 +181,27 @@ struct RecurrencePrimitive {
   Recurrence options;
 };
 
-using Primitive = std::variant<MapPrimitive, ReducePrimitive, MatMulPrimitive, ConvolutionPrimitive,
-                               BlockedConvolutionPrimitive, IntegerMatMulPrimitive,
-                               IntegerConvolutionPrimitive, NormalizePrimitive, ScanPrimitive,
-                               TopKPrimitive, GatherPrimitive, ScatterPrimitive, PoolPrimitive,
-                               ResizePrimitive, SuppressPrimitive, SegmentReducePrimitive,
-                               SegmentMatMulPrimitive, SegmentIdsPrimitive, RecurrencePrimitive>;
+/// The inputs of Attention, with any strides, and the mask and the spans broadcast. The output is
+/// contiguous. See core/kernels/attention_shape.hpp.
+struct AttentionPrimitive {
+  static constexpr std::string_view kName = "attention";
+  Attention options;
+};
+
+/// The inputs of BlockQuantizedMatMul with any strides, and a contiguous output. See
+/// core/kernels/quantized_weights.hpp.
+struct BlockQuantizedMatMulPrimitive {
+  static constexpr std::string_view kName = "block_quantized_matmul";
+  BlockQuantizedMatMul options;
+};
+
+using Primitive =
+    std::variant<MapPrimitive, ReducePrimitive, MatMulPrimitive, ConvolutionPrimitive,
+                 BlockedConvolutionPrimitive, IntegerMatMulPrimitive, IntegerConvolutionPrimitive,
+                 NormalizePrimitive, ScanPrimitive, TopKPrimitive, GatherPrimitive,
+                 ScatterPrimitive, PoolPrimitive, ResizePrimitive, SuppressPrimitive,
+                 SegmentReducePrimitive, SegmentMatMulPrimitive, SegmentIdsPrimitive,
+                 RecurrencePrimitive, AttentionPrimitive, BlockQuantizedMatMulPrimitive>;
 
 bool is_matmul(const Primitive& primitive);
 /// Whether it is a matmul or a convolution of any kind.
@@ -210,12 +225,13 @@ struct KernelSpec {
   /// for the order of its axes. The buffers that are bound are the map's inputs.
   std::optional<FusedMap> load{};
 
-  /// For a product only. The map has as many elements as the output, in the same row-major order,
-  /// and the output has its result's type. Its Input 0 is the product, in the type that it would be
-  /// stored in, and Input i is `inputs[i - 1]`, bound after the product's own.
+  /// For a product, or with a float32 result for a block-quantised one. The map has as many
+  /// elements as the output, in the same row-major order, and the output has its result's type. Its
+  /// Input 0 is the product, in the type that it would be stored in, and Input i is `inputs[i -
+  /// 1]`, bound after the product's own.
   std::optional<FusedMap> store{};
 
-  /// For a product or a recurrence: of each buffer that is bound, whether it is a session's
+  /// For a family that packs weights: of each buffer that is bound, whether it is a session's
   /// constant.
   std::vector<std::optional<ConstantFacts>> constants{};
 

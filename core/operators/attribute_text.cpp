@@ -89,6 +89,15 @@ class AttributeWriter {
     add_unless("length", op.length);
     add_unless("select_last_index", op.select_last_index);
   }
+  void operator()(const Attention& op) {
+    add("scale", op.scale);
+    add_unless("softcap", op.softcap);
+  }
+  void operator()(const BlockQuantizedMatMul& op) {
+    add("bits", op.bits);
+    add_unless("may_round_blocks", op.rounding == RowRounding::AllowedByBlock);
+    add_unless("quantizes_rows", op.rounding == RowRounding::Dynamic);
+  }
   void operator()(const Recurrence& op) {
     add("cell", op.cell);
     if (op.clip) add("clip", *op.clip);

@@ -116,6 +116,14 @@ Launches lower(const SuppressOverlaps& op, Views inputs, const View& output);
 SymbolicInfo infer(const Recurrence& op, Infos inputs);
 Launches lower(const Recurrence& op, Views inputs, const View& output);
 
+// attention.cpp
+SymbolicInfo infer(const Attention& op, Infos inputs);
+Launches lower(const Attention& op, Views inputs, const View& output);
+
+// block_quantized.cpp
+SymbolicInfo infer(const BlockQuantizedMatMul& op, Infos inputs);
+Launches lower(const BlockQuantizedMatMul& op, Views inputs, const View& output);
+
 // blocked_convolution.cpp
 SymbolicInfo infer(const BlockedConvolution& op, Infos inputs);
 Launches lower(const BlockedConvolution& op, Views inputs, const View& output);

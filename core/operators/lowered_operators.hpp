@@ -6,15 +6,19 @@
 
 namespace tercet {
 
+using detail::Attention;
 using detail::BlockedConvolution;
+using detail::BlockQuantizedMatMul;
 using detail::Cell;
 using detail::GateFunction;
 using detail::Recurrence;
+using detail::RowRounding;
 using detail::SegmentIds;
 using detail::SegmentMatMul;
 using detail::SegmentOp;
 using detail::SegmentReduce;
 using detail::SuppressOverlaps;
+using detail::UndefinedRows;
 
 /// An operator whose result's elements are each one of its operands', unchanged.
 template <class Op>

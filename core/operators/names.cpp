@@ -39,6 +39,10 @@ struct Namer {
   std::string_view operator()(const BlockedConvolution&) const { return "blocked_convolution"; }
   std::string_view operator()(const Resize&) const { return "resize"; }
   std::string_view operator()(const Recurrence&) const { return "recurrence"; }
+  std::string_view operator()(const Attention&) const { return "attention"; }
+  std::string_view operator()(const BlockQuantizedMatMul&) const {
+    return "block_quantized_matmul";
+  }
   std::string_view operator()(const SuppressOverlaps&) const { return "suppress_overlaps"; }
   std::string_view operator()(const Quantize&) const { return "quantize"; }
   std::string_view operator()(const Dequantize&) const { return "dequantize"; }

@@ -104,6 +104,8 @@ DataType Tensor::type() const { return defined() ? state_->view.type : DataType:
 int Tensor::rank() const { return defined() ? state_->view.rank() : 0; }
 const Dims& Tensor::shape() const { return defined() ? pinned_view(*state_).shape : kNoAxes; }
 const Dims& Tensor::strides() const { return defined() ? pinned_view(*state_).strides : kNoAxes; }
+bool Tensor::is_read_only() const { return defined() && state_->is_read_only; }
+
 bool Tensor::is_contiguous() const {
   return defined() && !state_->structured && state_->view.is_contiguous();
 }

@@ -14,6 +14,7 @@
 namespace tercet {
 
 class Builder;
+struct Lineage;
 class Shape;
 class Structure;
 
@@ -36,6 +37,8 @@ struct detail::TensorState {
   int value = -1;
   std::shared_ptr<const Shape> symbolic_shape{};  ///< Null if all its extents are fixed.
   std::shared_ptr<const StructuredTensor> structured{};
+  std::shared_ptr<const Lineage> lineage{};  ///< Of a session's output that is a cache.
+  bool is_read_only = false;
 };
 
 struct detail::Internal {

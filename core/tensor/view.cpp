@@ -76,6 +76,38 @@ View permuted(const View& view, const Dims& permutation) {
   return view_algebra::permuted(view, permutation);
 }
 
+Dims axis_to_front(int axis, int rank) {
+  Dims order{axis};
+  for (int other = 0; other < rank; ++other) {
+    if (other != axis) order.push_back(other);
+  }
+  return order;
+}
+
+Dims front_to_axis(int axis, int rank) {
+  Dims order;
+  for (int each = 0; each < rank; ++each)
+    order.push_back(each == axis ? 0 : each + (each < axis ? 1 : 0));
+  return order;
+}
+
+std::optional<int> outer_axis_of(const View& view) {
+  if (view.is_contiguous()) return 0;
+  for (int axis = 1; axis < view.rank(); ++axis) {
+    if (view.strides[axis] * view.shape[axis] == view.size() &&
+        permuted(view, axis_to_front(axis, view.rank())).is_contiguous())
+      return axis;
+  }
+  return std::nullopt;
+}
+
+View dense_with_outer_axis(const TensorInfo& info, int axis) {
+  const View dense = View::dense(info);
+  if (axis == 0) return dense;
+  return permuted(View::dense(permuted(dense, axis_to_front(axis, dense.rank())).info()),
+                  front_to_axis(axis, dense.rank()));
+}
+
 View sliced(const View& view, int axis, std::int64_t start, std::int64_t count, std::int64_t step) {
   return view_algebra::sliced(view, axis, start, count, step);
 }

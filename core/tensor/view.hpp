@@ -63,6 +63,15 @@ View broadcast_to(const View& view, const Dims& shape);
 
 View permuted(const View& view, const Dims& permutation);
 
+/// The permutation that brings `axis` to the front, and the one that takes it back.
+Dims axis_to_front(int axis, int rank);
+Dims front_to_axis(int axis, int rank);
+
+/// The first axis with which in front the view is contiguous, if there is one.
+std::optional<int> outer_axis_of(const View& view);
+/// A view that has that outer axis, at the start of the buffer.
+View dense_with_outer_axis(const TensorInfo& info, int axis);
+
 /// The `count` indices start, start + step, ... along `axis`.
 View sliced(const View& view, int axis, std::int64_t start, std::int64_t count,
             std::int64_t step = 1);

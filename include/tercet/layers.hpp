@@ -2,6 +2,8 @@
 // point with a default may be left undefined.
 #pragma once
 
+#include <optional>
+
 #include "tercet/functions.hpp"
 
 #pragma GCC visibility push(default)
@@ -50,6 +52,26 @@ Tensor transposed_convolution(const Tensor& x, const Tensor& weights, const Tens
 /// Pool and Resize give the shapes.
 Tensor pool(const Tensor& x, const Pool& options);
 Tensor resize(const Tensor& x, const Resize& options);
+
+struct AttentionOptions {
+  std::optional<float> scale{};  ///< Of the scores. The default is 1 / sqrt(D).
+  float softcap = 0;             ///< If positive, a score x becomes softcap * tanh(x / softcap).
+  /// The queries are those of the last S keys, and none sees a later key than its own.
+  bool is_causal = false;
+  std::int64_t window = 0;  ///< If positive, a causal query sees only so many, its own included.
+};
+
+/// softmax(scale * queries * transposed keys + mask) * values, in memory that grows linearly with
+/// the lengths. The queries are [B, H, S, D], the keys [B, G, L, D] and the values [B, G, L, E],
+/// where G divides H. The result is [B, H, S, E]. A mask broadcasts to [B, H, S, L]; one of bools
+/// hides the keys where it is false. A query that sees no key gives zeros.
+Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
+                 const Tensor& mask = {}, const AttentionOptions& options = {});
+
+/// Turns pairs along x's last axis by angles whose cosines and sines broadcast to [..., P]. A pair
+/// is elements i and P + i, or if interleaved 2i and 2i + 1. Those from 2P on stay as they are.
+Tensor rotary_embedding(const Tensor& x, const Tensor& cosines, const Tensor& sines,
+                        bool is_interleaved = false);
 
 // Quantised arithmetic.
 Tensor quantize(const Tensor& x, const Tensor& scale, const Tensor& zero_point);

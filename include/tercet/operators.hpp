@@ -249,7 +249,7 @@ using Operator =
                  Pad, Normalize, Pool, Resize, Quantize, Dequantize, IntegerMatMul,
                  IntegerConvolution, detail::BlockedConvolution, detail::SuppressOverlaps,
                  detail::SegmentReduce, detail::SegmentMatMul, detail::SegmentIds,
-                 detail::Recurrence>;
+                 detail::Recurrence, detail::Attention, detail::BlockQuantizedMatMul>;
 
 /// The name of the operator's function: "exp", "select", "argmax".
 std::string_view name_of(const Operator& op);

@@ -57,6 +57,8 @@ struct SessionOptions {
   bool tune = false;          ///< See DeviceOptions.
   /// Allows Winograd's convolution where that is faster. It has an error bound of its own.
   bool winograd = true;
+  /// With a run's number, it decides what ONNX's random operators give, on every device alike.
+  std::uint64_t seed = 0;
 };
 
 /// An input of Session::run.

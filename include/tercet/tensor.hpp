@@ -77,6 +77,8 @@ class Tensor {
   /// tensor has any.
   const Dims& strides() const;
   bool is_contiguous() const;
+  /// Whether it is a cache that shares its rows with other results of a session, or a view of one.
+  bool is_read_only() const;
   /// Where its memory is.
   Device device() const;
 

@@ -34,12 +34,11 @@ HWY_INLINE Floats power_of_two(Words n) {
   return from_bits(hn::ShiftLeft<kFractionBits>(n + splat_word(kExponentBias)));
 }
 
+constexpr Constants<5> kExpm1 = {0x1.fffffep-2F, 0x1.5554bep-3F, 0x1.55575ep-5F, 0x1.121eb8p-7F,
+                                 0x1.6b4bbap-10F};
+
 /// e^r - 1 for a reduced r.
-HWY_INLINE Floats expm1(Floats r) {
-  static constexpr Constants<5> kExpm1 = {0x1.fffffep-2F, 0x1.5554bep-3F, 0x1.55575ep-5F,
-                                          0x1.121eb8p-7F, 0x1.6b4bbap-10F};
-  return MulAdd(r * r, polynomial(r, kExpm1), r);
-}
+HWY_INLINE Floats expm1(Floats r) { return MulAdd(r * r, polynomial(r, kExpm1), r); }
 
 /// e^x 2^kOffset for any x but NaN. Scales in two steps, so that the second rounds to a subnormal,
 /// zero or infinity where the result does.

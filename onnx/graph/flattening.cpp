@@ -44,6 +44,8 @@ void Flattener::add_weights(const GraphProto& proto, Scope& scope) {
     if (!is_new && first->second == weight.message) continue;
     const int value = scope.define(weight.name);
     const auto add = [&] {
+      if (!weight.is_sparse && four_bit_weights_.try_to_add(weight.message, value, file_, graph_))
+        return;
       graph_.program.values[value].source = file_.tensor(weight.message, weight.is_sparse);
     };
     std::string lack = in_context([&] { return "tensor " + quote(weight.name); },
@@ -114,6 +116,10 @@ void Flattener::add_node(NodeProto proto, const Operation& declared, const Place
 }
 
 void Flattener::add_operator(Operation node, ReadNode read) {
+  if (read.composite.definition->is_random) {
+    if (graph_.random_state == kNoValue) graph_.random_state = graph_.add_value();
+    node.operands.push_back(graph_.random_state);
+  }
   for (const DecompositionSteps::Count& count : read.steps.counts) {
     Operation& first = graph_.program.operations.emplace_back(node);
     first.role = Operation::Role::Counts;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/ir/graph.hpp"
+#include "onnx/graph/four_bit_weights.hpp"
 #include "onnx/graph/local_functions.hpp"
 #include "onnx/graph/node_reading.hpp"
 #include "onnx/graph/scope.hpp"
@@ -21,6 +22,8 @@ class Flattener {
   void add_weights(const GraphProto& proto, Scope& scope);
   /// Of the main graph, whose weights and inputs `scope` holds.
   void add_nodes(const GraphProto& proto, Scope& scope) { add_nodes(proto, {scope, opset_}); }
+  /// Once the graph has its outputs too.
+  void finish() { four_bit_weights_.settle_readers(graph_); }
 
  private:
   // Where a node lies.
@@ -53,6 +56,7 @@ class Flattener {
   std::vector<int> new_values(std::size_t count);
 
   LocalFunctions functions_;
+  FourBitWeights four_bit_weights_;
   std::int64_t opset_;
   ModelFile& file_;
   GraphState& graph_;

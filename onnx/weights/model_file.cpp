@@ -49,13 +49,19 @@ ModelFile::~ModelFile() {
 Tensor ModelFile::tensor(std::string_view message, bool is_sparse) {
   Tensor& known = tensors_[message.data()];
   if (known.defined()) return known;
-  known = is_sparse ? decode_sparse_tensor(message, [&](auto part) { return decode(part); })
-                    : decode(message);
+  known = is_sparse ? decode_sparse_tensor(
+                          message, [&](auto part) { return decode(parse_tensor(part), part); })
+                    : decode(parse_tensor(message), message);
   return known;
 }
 
-Tensor ModelFile::decode(std::string_view message) {
-  const TensorProto proto = parse_tensor(message);
+Tensor ModelFile::packed_tensor(std::string_view message) {
+  Tensor& known = tensors_[message.data()];
+  if (!known.defined()) known = decode(parse_tensor(message).as_bytes(), message);
+  return known;
+}
+
+Tensor ModelFile::decode(const TensorProto& proto, std::string_view message) {
   const TensorInfo info = proto.info();
   if (proto.is_external) {
     return in_context([&] { return "external data " + quote(proto.external.location); },

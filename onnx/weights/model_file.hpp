@@ -30,10 +30,13 @@ class ModelFile {
   /// written to.
   Tensor tensor(std::string_view message, bool is_sparse);
 
+  /// The bytes of a tensor of int4 or uint4.
+  Tensor packed_tensor(std::string_view message);
+
  private:
   using ExternalRange = std::tuple<std::filesystem::path, std::size_t, std::size_t>;
 
-  Tensor decode(std::string_view message);
+  Tensor decode(const TensorProto& proto, std::string_view message);
   Tensor decode_external(const TensorProto& proto);
   BufferPtr copy_of(const InputFile& file, std::size_t offset, std::size_t bytes);
   std::shared_ptr<FileSnapshot> snapshot_if_large(const InputFile& file, std::size_t offset,

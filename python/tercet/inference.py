@@ -50,6 +50,7 @@ class InferenceSession:
         pins: Mapping[str, str] | None = None,
         avoid: Sequence[str] = (),
         winograd: bool = True,
+        seed: int = 0,
         providers: None = None,
     ) -> None:
         if providers is not None or not isinstance(device, Device | str):
@@ -67,6 +68,7 @@ class InferenceSession:
             pins=dict(pins or {}),
             avoid=avoid,
             winograd=winograd,
+            seed=seed,
         )
         """Takes and gives Tensors, and lists the nodes that fell back to the CPU."""
         self._warned: set[bytes] = set()

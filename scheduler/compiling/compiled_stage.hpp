@@ -7,6 +7,7 @@
 
 #include "scheduler/compiling/stage.hpp"
 #include "scheduler/memory/buffer_assignment.hpp"
+#include "scheduler/passes/appends.hpp"
 #include "scheduler/prepared_operator.hpp"
 
 namespace tercet {
@@ -41,7 +42,8 @@ struct CompiledStage {
   BufferAssignment memory{};  ///< Its tasks have become the steps.
   std::vector<TaskGroup> groups{};
   std::vector<Step> steps{};
-  std::vector<SymbolicInfo> output_infos{};
+  std::vector<SymbolicInfo> output_infos{};  ///< As the graph has them.
+  std::vector<Append> appends{};
 
   /// The constants that were made for it, such as narrowed weights. Other stages may have the same.
   std::vector<BufferPtr> derived{};

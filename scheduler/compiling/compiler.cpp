@@ -54,6 +54,10 @@ CompiledStagePtr Compiler::compile(Position start, const RunValues& example) {
     rewrite(compiled->verified, *targets.device);
   }
   const std::string as_written = settings_.print_stage ? listing_of(graph_, stage, program) : "";
+  for (const int output : program.outputs)
+    compiled->output_infos.push_back(program.values[output].info);
+  if (stage.ends_graph() && settings_.shares_caches())
+    compiled->appends = arrange_appends(program, stage.signature, graph_);
   auto [rewritten, per_shape, schedule] = best_schedule(std::move(program), stage.signature);
   if (schedule.depends_on_sizes) compiled->symbols->guard_size_classes();
   if (settings_.precision == Precision::Float16) watch_for_overflow(schedule);
@@ -67,8 +71,6 @@ CompiledStagePtr Compiler::compile(Position start, const RunValues& example) {
   compiled->stage = std::move(stage);
   compiled->per_shape = std::move(per_shape);
   compiled->derived = derived_constants(*compiled, schedule);
-  for (const StoredValue& output : schedule.outputs)
-    compiled->output_infos.push_back(output.view.info());
   compiled->memory = assign_buffers(std::move(schedule));
   compiled->group_tasks(graph_);
   compiled->symbols->close();
@@ -83,8 +85,15 @@ CompiledStagePtr Compiler::compile(Position start, const RunValues& example) {
 void Compiler::rewrite(Program& program, const Backend& device) {
   const BackendPtr& cpu = settings_.targets.cpu;
   // A pinned node must stay a kernel of its own.
-  if (graph_.is_model && settings_.placement.pins.empty()) find_norms(program);
+  const bool finds_formulas = graph_.is_model && settings_.placement.pins.empty();
+  if (finds_formulas) find_norms(program);
   use_integer_products(program);
+  if (finds_formulas) {
+    keep_weights_quantized(program, cpu);
+    if (!device.is_host()) join_dynamic_products(program);
+    find_attention(program, cpu);
+    simplify_rotations(program, cpu);
+  }
   slice_at_positions(program);
   keep_values_quantized(program);
   if (graph_.is_model) widen_float16_totals(program);
@@ -96,6 +105,7 @@ void Compiler::rewrite(Program& program, const Backend& device) {
   keep_channels_last(program);
   derived_.fold(program, cpu);
   merge_repeats(program, settings_.placement.pins);
+  if (finds_formulas && !device.is_host() && join_projections(program)) derived_.fold(program, cpu);
 }
 
 Compiler::Scheduled Compiler::schedule_on(const Backend& device, Program program,
@@ -114,6 +124,7 @@ Compiler::Scheduled Compiler::schedule_on(const Backend& device, Program program
   std::ranges::transform(signature.inputs, inputs.begin(), &Signature::Input::view);
   Schedule schedule = make_schedule(program, rules, inputs);
   fuse_stores(schedule, rules);
+  fuse_appends(schedule, rules);
   place(schedule, policy, device);
   return {std::move(program), std::move(per_shape), std::move(schedule)};
 }

@@ -135,6 +135,10 @@ std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<Value
       tensors.set(graph.input_values[i], builder->add_input(i, symbolic(inputs[i])));
   }
 
+  if (graph.random_state != kNoValue)
+    tensors.set(graph.random_state,
+                builder->add_input(static_cast<int>(inputs.size()), {DataType::Uint32, {2}}));
+
   std::vector<NodeFinding> findings;
   for (int node = 0; node < graph.node_count(); ++node) {
     auto trouble = try_node(graph.node(node), node, tensors, *builder, shapes_are_real);

@@ -162,6 +162,7 @@ NodeValues::NodeValues(const FoldedGraph& folded, BackendPtr cpu)
       is_unknown_(graph_.value_count()),
       readers_left_(graph_.value_count()) {
   for (const int value : graph_.input_values) is_unknown_[value] = true;
+  if (graph_.random_state != kNoValue) is_unknown_[graph_.random_state] = true;
   for (const int value : graph_.program.outputs) ++readers_left_[value];
   for (const int node : folded.nodes)
     graph_.node(node).for_each_read([&](int value) { ++readers_left_[value]; });

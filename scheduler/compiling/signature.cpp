@@ -14,14 +14,15 @@ namespace {
 template <class Visitor>
 bool pair_up(const Signature& signature, const RunValues& values, const Backend& device,
              const Visitor& visit) {
-  for (const auto& [value, view, is_dense] : signature.inputs) {
+  for (const auto& [value, view, outer_axis] : signature.inputs) {
     if (!values[value].defined()) return false;
     const View given = planned_view(values[value], device);
-    if (given.type != view.type || given.rank() != view.rank() || given.is_contiguous() != is_dense)
+    if (given.type != view.type || given.rank() != view.rank() ||
+        outer_axis_of(given) != outer_axis)
       return false;
     for (int axis = 0; axis < view.rank(); ++axis) {
       visit(view.shape[axis], given.shape[axis]);
-      if (!is_dense) visit(view.strides[axis], given.strides[axis]);
+      if (!outer_axis) visit(view.strides[axis], given.strides[axis]);
     }
     visit(view.offset, given.offset);
   }
@@ -112,13 +113,18 @@ const Signature::Input& SignatureBuilder::add_input(int value, const Tensor& ten
   for (int axis = 0; axis < example.rank(); ++axis)
     view.shape[axis] =
         extent_for(example.shape[axis], variation.axes[axis] || is_declared_dynamic(value, axis));
-  if (example.is_contiguous()) {
+  const std::optional<int> outer_axis = outer_axis_of(example);
+  if (outer_axis == 0) {
     view = SymbolicView::dense(view.info());
+  } else if (outer_axis) {
+    const SymbolicView in_memory =
+        SymbolicView::dense(permuted(view, axis_to_front(*outer_axis, view.rank())).info());
+    view = permuted(in_memory, front_to_axis(*outer_axis, view.rank()));
   } else if (variation.strides || !view.shape.is_fixed()) {
     for (Extent& stride : view.strides) stride = extent_for(stride.example(), true);
     view.offset = extent_for(example.offset, true);
   }
-  return signature_.inputs.emplace_back(Signature::Input{value, view, example.is_contiguous()});
+  return signature_.inputs.emplace_back(Signature::Input{value, view, outer_axis});
 }
 
 }  // namespace tercet

@@ -4,6 +4,7 @@
 
 #include <bitset>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "core/extents/extent_values.hpp"
@@ -16,7 +17,8 @@ struct Signature {
   struct Input {
     int value;          ///< Of the graph, like those below.
     SymbolicView view;  ///< As planned_view() gives it.
-    bool is_dense;      ///< Its strides then follow from its shape.
+    /// If it has one, its strides follow from its shape. See outer_axis_of().
+    std::optional<int> outer_axis;
   };
   /// A small tensor that an earlier stage derived from shapes. This one computes on its contents.
   struct Known {

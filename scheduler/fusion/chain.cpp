@@ -57,10 +57,13 @@ std::optional<Chain> Chain::viewed(const Operation& call, const Shape& shape) co
 }
 
 int Chain::large_results(std::span<const Storage> storages) const {
+  constexpr std::int64_t kTinyBytes = 1024;
   std::set<int> results;
   for (const StoredValue& value : leaves_) {
     const Storage& storage = storages[value.storage];
-    if (storage.is_result() && 4 * storage.bytes.example() >= byte_size(info()).example())
+    const bool is_tiny = storage.bytes.is_fixed() && storage.bytes.example() <= kTinyBytes;
+    if (storage.is_result() && !is_tiny &&
+        4 * storage.bytes.example() >= byte_size(info()).example())
       results.insert(value.storage);
   }
   return static_cast<int>(results.size());

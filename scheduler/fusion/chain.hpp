@@ -28,7 +28,8 @@ class Chain {
   SymbolicInfo info() const { return {expression_.result_type(), shape_}; }
   std::size_t length() const { return expression_.instructions().size(); }
   std::size_t node_count() const { return nodes_.size(); }
-  /// How many results of other tasks it reads that are at least a quarter of its own size.
+  /// How many results of other tasks it reads that are at least a quarter of its own size, and not
+  /// tiny.
   int large_results(std::span<const Storage> storages) const;
 
   /// A task that stores the values contiguously. Its launches, output and device are yet to be set.

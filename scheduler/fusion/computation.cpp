@@ -47,7 +47,8 @@ void for_each_extent(const Computation& computation, const Visitor& visit) {
     }
   };
   std::ranges::for_each(computation.result.shape, visit);
-  for (const std::optional<SymbolicMap>* map : {&computation.map, &computation.store}) {
+  for (const std::optional<SymbolicMap>* map :
+       {&computation.map, &computation.store, &computation.tail}) {
     if (!*map) continue;
     std::ranges::for_each((*map)->shape, visit);
     visit_views((*map)->inputs);
@@ -83,6 +84,13 @@ Launches Computation::launches_at(const ExtentValues& extents) const {
     launches[0].spec.output.type = result.type;
     add_sources(launches[0], call->operands.size(), store->inputs.size());
   }
+  if (call && tail && extents(tail->shape).product() > 0) {
+    FusedMap own = map_at(*tail, extents);
+    View end = View::dense({result.type, own.shape});
+    end.offset = extents(result.shape).product() - end.size();
+    launches.back() = {{MapPrimitive{std::move(own.expression)}, std::move(own.inputs), end}, {}};
+    add_sources(launches.back(), call->operands.size() - 1, tail->inputs.size());
+  }
   for (auto& [spec, sources] : launches) {
     spec.fast_math = fast_math;
     if (constants.empty() || std::holds_alternative<MapPrimitive>(spec.primitive)) continue;
@@ -109,14 +117,14 @@ std::vector<Extent> Computation::symbolic_extents() const {
 bool is_same(const Computation& a, const Computation& b) {
   return a.result.type == b.result.type && is_same(a.result.shape, b.result.shape) &&
          are_same(a.map, b.map) && are_same(a.call, b.call) && are_same(a.store, b.store) &&
-         a.fast_math == b.fast_math && a.constants == b.constants;
+         are_same(a.tail, b.tail) && a.fast_math == b.fast_math && a.constants == b.constants;
 }
 
 std::size_t Computation::hash() const {
   std::size_t hash = call ? call->op.example().index() : 0;
   const auto mix = [&](std::uint64_t number) { hash = hash * 1'000'003 + number; };
   for_each_extent(*this, [&](Extent extent) { mix(extent.example()); });
-  for (const std::optional<SymbolicMap>* each : {&map, &store}) {
+  for (const std::optional<SymbolicMap>* each : {&map, &store, &tail}) {
     if (!*each) continue;
     for (const Instruction& step : (*each)->expression.instructions())
       mix(step.immediate * 256 + static_cast<std::uint64_t>(step.op));

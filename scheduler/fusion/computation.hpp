@@ -29,14 +29,16 @@ struct Computation {
   std::optional<SymbolicMap> map{};
   std::optional<Call> call{};
   std::optional<SymbolicMap> store{};  ///< See KernelSpec::store.
+  /// Beside a Concat along the first axis, it gives the last operand, whose place its inputs take.
+  std::optional<SymbolicMap> tail{};
   FastMath fast_math{};
-  /// For a product or a recurrence: which of its inputs are constants.
+  /// For an operator that packs weights: which of its inputs are constants.
   std::vector<std::optional<ConstantFacts>> constants{};
 
   /// None if the result is empty.
   Launches launches_at(const ExtentValues& extents) const;
 
-  /// Of one of its inputs.
+  /// Of one of its inputs, if it has no tail.
   const SymbolicView& input_view(std::size_t input) const;
   /// Each once. Two requests that agree on these have the same launches.
   std::vector<Extent> symbolic_extents() const;

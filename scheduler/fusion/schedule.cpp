@@ -18,18 +18,18 @@ bool packs_constants(const Operator& op) {
   return std::visit(
       []<class Op>(const Op&) {
         return OneOf<Op, MatMul, Convolution, BlockedConvolution, IntegerMatMul, IntegerConvolution,
-                     Recurrence>;
+                     Recurrence, BlockQuantizedMatMul>;
       },
       op);
 }
 
-// A part of a constant that varies with the extents is not worth packing. Of the two factors, no
-// kernel needs to know more.
-std::optional<ConstantFacts> facts_of_input(std::size_t input, const SymbolicView& view,
+// A part of a constant that varies with the extents is not worth packing. Of the factors, no kernel
+// needs to know more.
+std::optional<ConstantFacts> facts_of_input(bool is_factor, const SymbolicView& view,
                                             const Storage& storage) {
   const std::optional<View> part = storage.constant ? fixed_part_of(view) : std::nullopt;
   if (!part) return std::nullopt;
-  return input < 2 ? ConstantFacts() : facts_of(*storage.constant, *part);
+  return is_factor ? ConstantFacts() : facts_of(*storage.constant, *part);
 }
 
 class ScheduleBuilder {
@@ -259,9 +259,12 @@ void lower_task(Task& task, std::span<const Storage> storages, const FusionRules
   if (std::ranges::any_of(task.nodes, [&](int node) { return rules.wide_nodes.contains(node); }))
     computation.fast_math.half_arithmetic = false;
   if (computation.call && packs_constants(computation.call->op.example())) {
+    const bool has_only_factors =
+        std::holds_alternative<BlockQuantizedMatMul>(computation.call->op.example());
     for (std::size_t input = computation.constants.size(); input < task.inputs.size(); ++input)
-      computation.constants.push_back(
-          facts_of_input(input, computation.input_view(input), storages[task.inputs[input]]));
+      computation.constants.push_back(facts_of_input(input < 2 || has_only_factors,
+                                                     computation.input_view(input),
+                                                     storages[task.inputs[input]]));
   }
   task.launches = computation.launches_at({});
 }

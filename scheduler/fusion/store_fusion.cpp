@@ -9,6 +9,10 @@ const Primitive* sole_primitive(const Task& task, const Pins& pins) {
   return task.launches.size() == 1 ? &task.launches[0].spec.primitive : nullptr;
 }
 
+bool is_block_quantized(const Task& task) {
+  return std::holds_alternative<BlockQuantizedMatMulPrimitive>(task.launches[0].spec.primitive);
+}
+
 // The map's expression with its input `product` as Input 0, and the others following.
 Expression with_product_first(const SymbolicMap& map, int product) {
   Expression expression;
@@ -31,6 +35,8 @@ std::optional<Task> joined(const Task& product, const Task& task, const Symbolic
   const SymbolicInfo& sums = product.computation.result;
   if (!view.is_contiguous() || view.type != sums.type || view.size() != sums.shape.product())
     return std::nullopt;
+  if (is_block_quantized(product) && task.computation.result.type != DataType::Float)
+    return std::nullopt;
   Task both = product;
   SymbolicMap store{with_product_first(map, read), map.shape, map.inputs};
   store.inputs.erase(store.inputs.begin() + read);
@@ -43,19 +49,61 @@ std::optional<Task> joined(const Task& product, const Task& task, const Symbolic
   return both;
 }
 
+constexpr int kAbsorbed = -1;
+
+// Of each storage.
+std::vector<int> reads_in(const Schedule& schedule) {
+  std::vector<int> reads(schedule.storages.size());
+  for (const StoredValue& output : schedule.outputs) ++reads[output.storage];
+  for (const Task& task : schedule.tasks) {
+    for (const int input : task.inputs) ++reads[input];
+  }
+  return reads;
+}
+
+// Whether its last operand is all of the map's result in its own order, and so the end of its own.
+bool ends_with(const Computation& concat, const Computation& map) {
+  const SymbolicView& last = concat.call.value().operands.back();
+  return concat.call.value().operands.size() > 1 && last.is_contiguous() &&
+         is_same(last.size(), map.result.shape.product());
+}
+
 }  // namespace
 
-void fuse_stores(Schedule& schedule, const FusionRules& rules) {
-  std::vector<int> reads(schedule.storages.size());
-  std::vector<Task*> product_of(schedule.storages.size());
-  for (const StoredValue& output : schedule.outputs) ++reads[output.storage];
+void fuse_appends(Schedule& schedule, const FusionRules& rules) {
+  const std::vector<int> reads = reads_in(schedule);
+  std::vector<Task*> map_of(reads.size());
   for (Task& task : schedule.tasks) {
-    for (const int input : task.inputs) ++reads[input];
+    Computation& computation = task.computation;
+    if (!computation.call) {
+      if (sole_primitive(task, rules.pins) != nullptr && reads[task.output] == 1)
+        map_of[task.output] = &task;
+      continue;
+    }
+    Task* const map = map_of[task.inputs.empty() ? task.output : task.inputs.back()];
+    if (map == nullptr || computation.call->op.example() != Operator(Concat{0}) ||
+        !rules.pins.empty() || task.falls_back || map->falls_back ||
+        !ends_with(computation, map->computation))
+      continue;
+    computation.tail = map->computation.map;
+    task.inputs.pop_back();
+    task.inputs.insert(task.inputs.end(), map->inputs.begin(), map->inputs.end());
+    task.nodes.insert(task.nodes.begin(), map->nodes.begin(), map->nodes.end());
+    lower_task(task, schedule.storages, rules);
+    map->output = kAbsorbed;
+  }
+  std::erase_if(schedule.tasks, [](const Task& task) { return task.output == kAbsorbed; });
+}
+
+void fuse_stores(Schedule& schedule, const FusionRules& rules) {
+  const std::vector<int> reads = reads_in(schedule);
+  std::vector<Task*> product_of(reads.size());
+  for (Task& task : schedule.tasks) {
     const Primitive* primitive = sole_primitive(task, rules.pins);
-    if (primitive != nullptr && is_product(*primitive)) product_of[task.output] = &task;
+    if (primitive != nullptr && (is_product(*primitive) || is_block_quantized(task)))
+      product_of[task.output] = &task;
   }
 
-  constexpr int kAbsorbed = -1;
   for (Task& task : schedule.tasks) {
     const std::optional<SymbolicMap>& map = task.computation.map;
     if (sole_primitive(task, rules.pins) == nullptr || !map || task.computation.call) continue;

@@ -62,8 +62,12 @@ bool accumulates_in_place(const Operator& op) {
   if (const auto* scatter = std::get_if<ScatterElements>(&op))
     return scatter->op != ScatterOp::Replace;
   if (const auto* scatter = std::get_if<ScatterNd>(&op)) return scatter->op != ScatterOp::Replace;
-  return std::holds_alternative<SegmentReduce>(op) || std::holds_alternative<SegmentMatMul>(op) ||
-         std::holds_alternative<SegmentIds>(op) || std::holds_alternative<Recurrence>(op);
+  return std::visit(
+      []<class Op>(const Op&) {
+        return OneOf<Op, SegmentReduce, SegmentMatMul, SegmentIds, Recurrence, Attention,
+                     BlockQuantizedMatMul>;
+      },
+      op);
 }
 
 class Narrowing {
@@ -83,6 +87,8 @@ class Narrowing {
   Program apply() {
     return rewriter_.apply([&](int value, const Operation& call) {
       if (!fits(value) || is_delicate_[value] || rewriter_.is_precomputed(value)) return Tensor();
+      // A cache would be narrowed and widened again, whole, in every run.
+      if (is_output_[value] && std::holds_alternative<Concat>(call.op())) return Tensor();
       if (runs_on_halves(call)) {
         halves_[value] = rewriter_.record(call.symbolic_op(), narrowed_operands(call));
       } else if (is_elementwise(call.op()) && materializations_[value] == Materialization::Stored &&

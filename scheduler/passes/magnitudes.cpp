@@ -61,6 +61,15 @@ class Estimator {
           Magnitude of(const Op& /*op*/, std::span<const int> operands)
   const { return widest(operands); }
 
+  // It gives a mean of its values.
+  Magnitude of(const Attention& /*op*/, std::span<const int> operands) const {
+    return widest(operands.subspan(2, 1));
+  }
+
+  Magnitude of(const BlockQuantizedMatMul& /*op*/, std::span<const int> operands) const {
+    return widest(operands.first(1));
+  }
+
   // A folded batch norm makes some weights large, but not the layer's results.
   Magnitude of(const Convolution& /*op*/, std::span<const int> operands) const {
     return widest(is_precomputed(operands[1]) ? operands.first(1) : operands);

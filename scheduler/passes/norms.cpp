@@ -1,12 +1,11 @@
 // Before opset 17 an exporter had to write a layer norm as nine nodes, and most still write an RMS
 // norm out. Those are five kernels, where Normalize is one that keeps each row in the cache.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <optional>
 
-#include "core/kernels/constant_facts.hpp"
 #include "scheduler/passes/passes.hpp"
+#include "scheduler/passes/patterns.hpp"
 #include "scheduler/passes/rewriter.hpp"
 
 namespace tercet {
@@ -17,14 +16,14 @@ struct Norm {
   std::vector<int> operands;  // x, and then any scale and bias.
 };
 
-class NormFinder {
+class NormFinder : Patterns {
  public:
   explicit NormFinder(const Program& program)
-      : program_(program), is_precomputed_(precomputed_values(program)) {}
+      : Patterns(program), is_precomputed_(precomputed_values(program)) {}
 
   // The longest formula that ends with the value.
   std::optional<Norm> norm_at(int value, std::size_t most_operands = 3) const {
-    if (program_.values[value].info.type != DataType::Float) return std::nullopt;
+    if (program().values[value].info.type != DataType::Float) return std::nullopt;
     if (std::optional<Norm> plain = quotient_at(value)) return plain;
     if (most_operands > 2) {
       if (std::optional<Norm> shifted = with_parameter(value, BinaryOp::Add, 2)) return shifted;
@@ -33,12 +32,6 @@ class NormFinder {
   }
 
  private:
-  // Empty unless that operator gives the value.
-  std::span<const int> operands_of(int value, const Operator& op) const {
-    const Operation* writer = program_.writer_of(value);
-    return writer != nullptr && writer->op() == op ? writer->operands : std::span<const int>();
-  }
-
   // A norm that has `count` operands so far, and a constant.
   std::optional<Norm> with_parameter(int value, BinaryOp op, std::size_t count) const {
     const std::span<const int> operands = operands_of(value, Binary{op});
@@ -48,7 +41,7 @@ class NormFinder {
     const int data = operands[is_precomputed_[operands[0]] ? 1 : 0];
     std::optional<Norm> norm = norm_at(data, count);
     if (!norm || norm->operands.size() != count ||
-        !is_same(program_.values[value].info.shape, program_.values[data].info.shape))
+        !is_same(program().values[value].info.shape, program().values[data].info.shape))
       return std::nullopt;
     norm->operands.push_back(parameter);
     return norm;
@@ -83,36 +76,23 @@ class NormFinder {
     if (!is_mean_of_last_axis(terms[0]) || !epsilon || !std::isfinite(*epsilon) || *epsilon < 0)
       return std::nullopt;
     const std::span<const int> squared =
-        operands_of(program_.writer_of(terms[0])->operands[0], Binary{BinaryOp::Multiply});
+        operands_of(program().writer_of(terms[0])->operands[0], Binary{BinaryOp::Multiply});
     if (squared.empty() || squared[0] != y || squared[1] != y) return std::nullopt;
 
     const std::span<const int> centred = operands_of(y, Binary{BinaryOp::Subtract});
     if (!centred.empty() && is_mean_of_last_axis(centred[1]) &&
-        program_.writer_of(centred[1])->operands[0] == centred[0])
+        program().writer_of(centred[1])->operands[0] == centred[0])
       return Norm{{NormalizeOp::LayerNorm, {-1}, *epsilon}, {centred[0]}};
     return Norm{{NormalizeOp::RmsNorm, {-1}, *epsilon}, {y}};
   }
 
   bool is_mean_of_last_axis(int value) const {
-    const Operation* writer = program_.writer_of(value);
+    const Operation* writer = program().writer_of(value);
     const auto* reduce = writer != nullptr ? std::get_if<Reduce>(&writer->op()) : nullptr;
     return reduce != nullptr && reduce->op == ReduceOp::Mean && reduce->keepdims &&
-           (reduce->axes == Dims{-1} || reduce->axes == Dims{rank_of(value) - 1});
+           (reduce->axes == Dims{-1} || reduce->axes == Dims{rank_at(value) - 1});
   }
 
-  // A constant of one element, which adds no axis to the value that it meets.
-  std::optional<float> number_at(int value, int other) const {
-    const auto* constant = std::get_if<Tensor>(&program_.values[value].source);
-    if (constant == nullptr || constant->size() != 1 || constant->rank() > rank_of(other))
-      return std::nullopt;
-    const TensorState& state = Internal::state(*constant);
-    return std::bit_cast<float>(
-        static_cast<std::uint32_t>(uniform_bits(*state.buffer, state.view).value_or(0)));
-  }
-
-  int rank_of(int value) const { return program_.values[value].info.shape.size(); }
-
-  const Program& program_;
   std::vector<bool> is_precomputed_;
 };
 

@@ -14,6 +14,18 @@ void find_norms(Program& program);
 /// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
 void use_integer_products(Program& program);
 
+/// A matmul of floats with dequantised weights becomes BlockQuantizedMatMul.
+void keep_weights_quantized(Program& program, const BackendPtr& cpu);
+
+/// One row's DynamicQuantizeLinear, integer product and scaling become a BlockQuantizedMatMul.
+void join_dynamic_products(Program& program);
+
+/// Attention of float32 that is written out becomes Attention.
+void find_attention(Program& program, const BackendPtr& cpu);
+
+/// A rotary embedding that is written out becomes one chain of elementwise operators.
+void simplify_rotations(Program& program, const BackendPtr& cpu);
+
 /// A Gather at positions that follow from extents, and count up by one, becomes a Slice.
 void slice_at_positions(Program& program);
 
@@ -38,5 +50,9 @@ void store_in_float16(Program& program, const NarrowingRules& rules, const Backe
 
 /// Convolutions, and the operators between them, work on tensors with all the channels innermost.
 void keep_channels_last(Program& program);
+
+/// Products of one input with constants, which only attention's heads read, become one. It says
+/// whether there were any.
+bool join_projections(Program& program);
 
 }  // namespace tercet

@@ -12,8 +12,9 @@ namespace {
 
 // Keeps the time linear where one tensor is sliced in thousands of different ways.
 constexpr std::size_t kMostCandidates = 32;
+constexpr std::int64_t kMostComparedElements = 4;
 
-// What tells equal scalars, lists of extents and iotas. Empty for any other value.
+// What tells equal small constants, lists of extents and iotas. Empty for any other value.
 std::vector<std::uint64_t> key_of_source(const Value& value) {
   std::vector<std::uint64_t> key{value.source.index(), static_cast<std::uint64_t>(value.info.type),
                                  static_cast<std::uint64_t>(value.info.shape.size())};
@@ -27,11 +28,15 @@ std::vector<std::uint64_t> key_of_source(const Value& value) {
   if (const auto* list = std::get_if<Value::ExtentList>(&value.source)) {
     add(list->elements);
   } else if (const auto* constant = std::get_if<Tensor>(&value.source);
-             constant != nullptr && constant->size() == 1) {
+             constant != nullptr && constant->size() <= kMostComparedElements &&
+             constant->is_contiguous()) {
     const TensorState& state = Internal::state(*constant);
-    const std::optional<std::uint64_t> bits = uniform_bits(*state.buffer, state.view);
-    if (!bits) return {};
-    key.push_back(*bits);
+    for (std::int64_t i = 0; i < constant->size(); ++i) {
+      const std::optional<std::uint64_t> bits =
+          uniform_bits(*state.buffer, {state.view.type, {}, {}, state.view.offset + i});
+      if (!bits) return {};
+      key.push_back(*bits);
+    }
   } else if (!std::holds_alternative<Value::Iota>(value.source)) {
     return {};
   }

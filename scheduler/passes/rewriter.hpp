@@ -1,6 +1,7 @@
 // Making a new program from an old one, operation by operation.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -43,6 +44,14 @@ class Rewriter {
   std::vector<Tensor> values_;
   std::vector<bool> is_precomputed_;
 };
+
+/// A constant for a rule to use.
+template <class T>
+Tensor small_constant(std::initializer_list<T> values, const Dims& shape, const BackendPtr& cpu) {
+  Tensor constant = allocate_tensor({data_type_of<T>(), shape}, cpu);
+  std::ranges::copy(values, reinterpret_cast<T*>(Internal::state(constant).buffer->host_data()));
+  return constant;
+}
 
 /// For each value, whether it derives from constants and extents alone.
 std::vector<bool> precomputed_values(const Program& program);

@@ -17,6 +17,9 @@ constexpr int kCacheVersion = 2;
 
 std::size_t rate_number(const Primitive& primitive) {
   if (is_product(primitive)) return is_matmul(primitive) ? 2 : 3;
+  if (std::holds_alternative<AttentionPrimitive>(primitive) ||
+      std::holds_alternative<BlockQuantizedMatMulPrimitive>(primitive))
+    return 2;
   return std::holds_alternative<MapPrimitive>(primitive) ? 0 : 1;
 }
 

@@ -1,10 +1,12 @@
 #include "scheduler/running/execution.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/fail.hpp"
 #include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
+#include "scheduler/running/caches.hpp"
 #include "scheduler/running/interrupts.hpp"
 #include "scheduler/running/trips.hpp"
 #include "scheduler/verification/verify.hpp"
@@ -25,6 +27,7 @@ void expect_outputs(const GraphState& graph, const Plan& plan, std::span<const T
              plan.output_infos()[i]);
     }
     const TensorState& output = Internal::state(outputs[i]);
+    if (output.is_read_only) reject("output {} is read-only", quote(name));
     if (output.builder) reject("a Session cannot run inside Graph::capture");
     const auto overlaps_it = [&](const Tensor& other) {
       return overlap(*Internal::state(other).buffer, Internal::state(other).view, *output.buffer,
@@ -57,6 +60,12 @@ class Execution {
         frame_(lease_.frame()),
         values_(frame_.values) {
     values_.start(graph_, request.inputs);
+    for (std::size_t i = 0; i < request.inputs.size() && !request.outputs; ++i) {
+      const int value = graph_.input_values[i];
+      if (!Internal::state(request.inputs[i]).lineage || !settings_.shares_caches()) continue;
+      if (auto cache = returning_cache(request.inputs[i], graph_, value))
+        values_.set(value, *std::move(cache));
+    }
   }
 
   std::vector<Tensor> run() && {
@@ -80,14 +89,16 @@ class Execution {
 
   // Null if float16 overflowed, so that the stage must be compiled and run again.
   PlanPtr run_stage(Position start) {
+    if (graph_.random_state != kNoValue) values_.set(graph_.random_state, random_state());
     PlanPtr plan = route_.planner.plan_for(start, values_);
     const Stage& stage = plan->stage();
     std::vector<Tensor>& inputs = frame_.stage_inputs;
     stage.signature.gather_inputs(values_, inputs);
     if (stage.ends_graph() && request_.outputs) {
       expect_outputs(graph_, *plan, request_.inputs, *request_.outputs);
-      return run_plan(*plan, inputs, *request_.outputs) ? plan : nullptr;
+      return run_into(*plan, inputs, *request_.outputs) ? plan : nullptr;
     }
+    if (!plan->compiled()->appends.empty()) return run_with_caches(*plan, inputs) ? plan : nullptr;
     std::vector<Tensor> outputs = allocate_outputs(*plan);
     if (!run_plan(*plan, inputs, outputs)) return nullptr;
     if (stage.ends_graph()) {
@@ -96,6 +107,62 @@ class Execution {
       hand_over(*plan, inputs, std::move(outputs));
     }
     return plan;
+  }
+
+  // SplitMix64's steps, over the seed, the request and the trips so far.
+  Tensor random_state() const {
+    std::uint64_t state = 0;
+    for (const std::uint64_t part : {settings_.seed, request_.number, trips_begun_}) {
+      state += part + 0x9E3779B97F4A7C15;
+      state = (state ^ (state >> 30)) * 0xBF58476D1CE4E5B9;
+      state = (state ^ (state >> 27)) * 0x94D049BB133111EB;
+      state ^= state >> 31;
+    }
+    Tensor words = allocate_tensor({DataType::Uint32, {2}}, settings_.targets.cpu);
+    std::memcpy(Internal::state(words).buffer->host_data(), &state, sizeof(state));
+    return words;
+  }
+
+  bool run_into(const Plan& plan, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    if (plan.compiled()->appends.empty()) return run_plan(plan, inputs, outputs);
+    std::vector<Tensor> written(outputs.begin(), outputs.end());
+    for (const Append& append : plan.compiled()->appends) {
+      if (append.is_in_order)
+        written[append.output] = with_axis_in_front(outputs[append.output], append.axis);
+    }
+    return run_plan(plan, inputs, written);
+  }
+
+  bool run_with_caches(const Plan& plan, std::vector<Tensor>& inputs) {
+    const CompiledStage& compiled = *plan.compiled();
+    const BackendPtr& home = home_of_outputs();
+    std::vector<Tensor> written(plan.output_infos().size());
+    std::vector<Tensor> outputs(written.size());
+    std::vector<std::pair<int, CacheExtension>> extensions;
+    for (const auto& [input, output, axis, is_in_order] : compiled.appends) {
+      const CacheSite site{&graph_, compiled.stage.signature.inputs[input].value, axis};
+      const TensorInfo& info = plan.output_infos()[output];
+      if (is_in_order && has_returned_to(site, inputs[input])) {
+        const BackendPtr& worker =
+            settings_.targets.on(compiled.memory.slots[compiled.memory.outputs[output]].side);
+        const CacheExtension& extension =
+            extensions.emplace_back(output, CacheExtension(inputs[input], info, worker, home))
+                .second;
+        inputs[input] = extension.past();
+        written[output] = extension.present();
+      } else {
+        outputs[output] = as_cache_of(site, allocate_tensor(info, home));
+        written[output] = is_in_order ? with_axis_in_front(outputs[output], axis) : outputs[output];
+      }
+    }
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if (!written[i].defined())
+        written[i] = outputs[i] = allocate_output(plan.output_infos()[i], home);
+    }
+    if (!run_plan(plan, inputs, written)) return false;
+    for (const auto& [output, extension] : extensions) outputs[output] = extension.deliver();
+    outputs_ = std::move(outputs);
+    return true;
   }
 
   // Placement by cost counts on inputs and outputs that are on the host.
@@ -116,11 +183,13 @@ class Execution {
     const BackendPtr& home = plan.stage().ends_graph() ? home_of_outputs() : home_between_stages();
     std::vector<Tensor> outputs;
     outputs.reserve(plan.output_infos().size());
-    for (const TensorInfo& info : plan.output_infos()) {
-      outputs.push_back(
-          allocate_tensor(info, info.type == DataType::String ? settings_.targets.cpu : home));
-    }
+    for (const TensorInfo& info : plan.output_infos())
+      outputs.push_back(allocate_output(info, home));
     return outputs;
+  }
+
+  Tensor allocate_output(const TensorInfo& info, const BackendPtr& home) const {
+    return allocate_tensor(info, info.type == DataType::String ? settings_.targets.cpu : home);
   }
 
   // The promise of `zero_copy` is for the caller's tensors, not for those between stages.
@@ -207,6 +276,7 @@ class Execution {
     Trips trips(regions_, number, after, values_, {home, settings_.targets.cpu});
     for (; trips.begin_next(); trips.end_trip()) {
       poll_interrupt_check();
+      ++trips_begun_;
       run_region(number);
     }
     trips.give_outputs();
@@ -227,6 +297,7 @@ class Execution {
   Frame& frame_;
   RunValues& values_;
   std::vector<Tensor> outputs_;
+  std::uint64_t trips_begun_ = 0;
 };
 
 }  // namespace

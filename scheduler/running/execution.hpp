@@ -22,6 +22,7 @@ struct Request {
   /// The caller's tensors to write. Otherwise there are new ones, on the CPU unless an input is on
   /// the GPU.
   std::optional<std::span<const Tensor>> outputs{};
+  std::uint64_t number = 0;  ///< Among its session's.
 };
 
 using WarningSink = std::function<void(std::string)>;

@@ -163,6 +163,15 @@ const BufferPtr& Plan::buffer_of(int slot, Frame& frame, std::size_t binding) co
   return frame.slice(binding, frame.arenas[place.side].get(), block.offset, block.bytes);
 }
 
+// Only the old rows of a cache share an output's memory.
+bool Plan::lies_in_place(const Compute& compute, const PreparedOperator::Part& part,
+                         Frame& frame) const {
+  const std::optional<Computation::Call>& call = compiled_->groups[compute.group].computation.call;
+  return call && std::holds_alternative<Concat>(call->op.example()) && part.sources.size() == 1 &&
+         part.sources[0] == 0 && memory_.slots[compute.inputs[0]].kind == Slot::Kind::Input &&
+         buffer_of(compute.inputs[0], frame, 1) == frame.bindings.output;
+}
+
 std::optional<Overflow> Plan::perform(const Compute& compute, Frame& frame) const {
   const Slot& output = memory_.slots[compute.output];
   if (output.kind == Slot::Kind::Strings)
@@ -178,6 +187,7 @@ std::optional<Overflow> Plan::perform(const Compute& compute, Frame& frame) cons
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const PreparedGroup::Constants& constants = group.constants_of(compute.member, part);
     const std::vector<int>& sources = parts[part].sources;
+    if (output.kind == Slot::Kind::Output && lies_in_place(compute, parts[part], frame)) continue;
     bindings.inputs.resize(sources.size());
     for (std::size_t i = 0; i < sources.size(); ++i)
       bindings.inputs[i] = constants.bound[i] ? constants.bound[i]

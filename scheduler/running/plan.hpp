@@ -66,6 +66,8 @@ class Plan {
   void bind(std::span<const Tensor> inputs, std::span<const Tensor> outputs, Frame& frame,
             const CopyObserver& on_copy) const;
   const BufferPtr& buffer_of(int slot, Frame& frame, std::size_t binding) const;
+  bool lies_in_place(const Compute& compute, const PreparedOperator::Part& part,
+                     Frame& frame) const;
   std::optional<Overflow> perform(const Compute& compute, Frame& frame) const;
   std::optional<Overflow> overflow_on_gpu(Frame& frame) const;
   void perform(const BufferAssignment::Move& move, Frame& frame) const;

@@ -102,24 +102,32 @@ void PlanCache::trim(Plans& plans) {
 
   KeptStages stages(*kept.front().plan->compiled());
   std::size_t count = 1;
-  for (auto next = std::next(kept.begin()); next != kept.end();) {
-    const CompiledStage& compiled = *next->plan->compiled();
-    const bool is_new_stage = !stages.contains(compiled);
-    const auto part = next->recurs || (is_new_stage && next->has_forerunner)
+  const auto try_to_keep = [&](const Kept& each, bool is_new_stage) {
+    const CompiledStage& compiled = *each.plan->compiled();
+    const auto part = each.recurs || (is_new_stage && each.has_forerunner)
                           ? &Budget::for_recurring_shapes
                           : &Budget::for_new_shapes;
     const std::size_t bytes =
-        next->plan->bytes() + (is_new_stage ? stages.further_bytes(compiled) : 0);
-    if (bytes > left_.*part || (is_new_stage ? stages.size() : count) >= kMostPlans) {
-      next = kept.erase(next);
-      continue;
-    }
+        each.plan->bytes() + (is_new_stage ? stages.further_bytes(compiled) : 0);
+    if (bytes > left_.*part || (is_new_stage ? stages.size() : count) >= kMostPlans) return false;
     left_.*part -= bytes;
-    spent.*part += bytes;
+    plans.spent.*part += bytes;
     if (is_new_stage) stages.add(compiled);
     ++count;
-    ++next;
-  }
+    return true;
+  };
+  // Compiling costs a hundred times what planning does, so each stage's latest plan comes first. A
+  // decoder's tokens would otherwise push out the stage for its prompts.
+  std::vector<const Kept*> latest{&kept.front()};
+  kept.remove_if([&](const Kept& each) {
+    if (stages.contains(*each.plan->compiled())) return false;
+    if (!try_to_keep(each, true)) return true;
+    latest.push_back(&each);
+    return false;
+  });
+  kept.remove_if([&](const Kept& each) {
+    return std::ranges::count(latest, &each) == 0 && !try_to_keep(each, false);
+  });
 }
 
 void PlanCache::clear() {

@@ -6,7 +6,8 @@ namespace tercet {
 namespace {
 
 View from_lowest_element(View view) {
-  if (view.is_contiguous()) return View::dense(view.info());
+  if (const std::optional<int> axis = outer_axis_of(view))
+    return dense_with_outer_axis(view.info(), *axis);
   view.offset -= footprint(view).begin;
   return view;
 }

@@ -22,7 +22,8 @@ Runner::Runner(const GraphState& graph, const RunSettings& settings)
                {.targets = {settings.targets.cpu, settings.targets.cpu},
                 .zero_copy = settings.zero_copy,
                 .precision = settings.precision,
-                .winograd = settings.winograd}}},
+                .winograd = settings.winograd,
+                .seed = settings.seed}}},
       warnings_(settings.warnings) {}
 
 // What is kept for other shapes must not be why a request fails.

@@ -17,9 +17,11 @@ class Runner {
   /// `graph` must outlive the runner.
   Runner(const GraphState& graph, const RunSettings& settings);
 
-  std::vector<Tensor> run(std::span<const Tensor> inputs) { return serve({inputs}); }
+  std::vector<Tensor> run(std::span<const Tensor> inputs) {
+    return serve({inputs, {}, request_count_++});
+  }
   void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
-    serve({inputs, outputs});
+    serve({inputs, outputs, request_count_++});
   }
 
   std::vector<NodeFinding> fallbacks() const { return on_device_.planner.fallbacks(); }
@@ -37,6 +39,7 @@ class Runner {
   Route on_device_;
   Route on_cpu_;
   std::atomic<bool> has_failed_{false};
+  std::atomic<std::uint64_t> request_count_{0};
 
   mutable std::mutex mutex_;
   std::vector<std::string> warnings_;

@@ -47,6 +47,45 @@ class Bounds {
     return allowance_for_one_step(op, inputs_, cpu_);
   }
 
+  // An error in a score changes its weight by that share.
+  Allowance operator()(const Attention& op) const {
+    constexpr double kRoundings = 32;
+    const double largest_score =
+        std::abs(op.scale) * longest_row(inputs_[0]) * longest_row(inputs_[1]);
+    const double score_error =
+        share_of_sum(inputs_[0].shape().back()) * largest_score +
+        FloatLimits::epsilon() * (kRoundings + 4 * largest_score + 2 * largest_bias());
+    const double share = 2 * score_error + 2 * share_of_sum(inputs_[1].shape()[2]);
+    std::vector<Tensor> operands(inputs_.begin(), inputs_.end());
+    operands[2] = call(Unary{UnaryOp::Abs}, {operands[2]});
+    const Tensor means = magnitudes_of(call(op, operands));
+    Allowance allowance{1};
+    for (const double mean : reals_of(means))
+      allowance.margins.push_back(share * mean + FloatLimits::min());
+    return allowance;
+  }
+
+  // Each term is taken at the largest of its row, to which a rounding of `a` is in proportion.
+  // Those roundings add up as a random walk does.
+  Allowance operator()(const BlockQuantizedMatMul& op) const {
+    const Tensor& codes = inputs_[1];
+    const Tensor scales = magnitudes_of(inputs_[2]);
+    const Tensor reach = call(
+        Unary{UnaryOp::Sqrt},
+        {call(Reduce{ReduceOp::Sum, {1}}, {call(Binary{BinaryOp::Multiply}, {scales, scales})})});
+    double widest_code = 1 << (op.bits - 1);
+    if (inputs_.size() > 3) widest_code = 2 * widest_code + largest_finite(inputs_[3]);
+    const std::int64_t depth = inputs_[0].shape()[1];
+    const double share = share_of_sum(depth) * std::sqrt(static_cast<double>(depth)) +
+                         (op.rounding == RowRounding::AllowedByBlock ? 4.0 / 254 : 0);
+    const double factor =
+        share * widest_code * std::sqrt(static_cast<double>(codes.shape()[2] * (8 / op.bits)));
+    const Tensor totals = call(Binary{BinaryOp::Multiply}, {largest_along({1}, inputs_[0]), reach});
+    Allowance allowance{1};
+    for (const double total : reals_of(totals)) allowance.margins.push_back(factor * total);
+    return allowance;
+  }
+
   // As if any segment might hold every entry.
   Allowance operator()(const SegmentMatMul& op) const { return of_sum(op, inputs_[0].size()); }
   Allowance operator()(const SegmentReduce& op) const {
@@ -118,6 +157,30 @@ class Bounds {
     for (double& each : reals_of(magnitudes)) each = std::isfinite(each) ? each : 0;
     const Tensor largest = call(Reduce{ReduceOp::Max, axes, true}, {magnitudes});
     return packed_copy(call(Expand{result_.shape()}, {largest}));
+  }
+
+  double largest_finite(const Tensor& x, double limit = std::numeric_limits<double>::max()) const {
+    const Tensor magnitudes = magnitudes_of(x);
+    double largest = 0;
+    for (const double each : reals_of(magnitudes))
+      largest = each <= limit ? std::max(largest, each) : largest;
+    return largest;
+  }
+
+  // In Euclid's measure.
+  double longest_row(const Tensor& x) const {
+    const Tensor terms = magnitudes_of(x);
+    return std::sqrt(largest_finite(
+        call(Reduce{ReduceOp::Sum, {-1}}, {call(Binary{BinaryOp::Multiply}, {terms, terms})})));
+  }
+
+  // Of an attention's mask, where that rounds the scores that count. A vast one swallows them.
+  double largest_bias() const {
+    constexpr double kVast = 0x1p40;
+    if (inputs_.size() < 4 || inputs_[3].type() != DataType::Float || inputs_[3].rank() == 0 ||
+        inputs_[3].size() == 0)
+      return 0;
+    return largest_finite(call(Reduce{ReduceOp::Max, {-1}}, {inputs_[3]}), kVast);
   }
 
   std::int64_t taps() const { return inputs_[1].size() / inputs_[1].shape()[0]; }

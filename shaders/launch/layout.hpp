@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "core/tensor/view.hpp"
@@ -23,6 +24,12 @@ Dims axes_by_stride(const View& view);
 
 /// The bytes that move when `view` is walked in row-major order, counting whole cache lines.
 double memory_traffic(const View& view);
+
+/// Whether its last axis is made of whole fours of neighbours, which each start at a multiple of 4.
+bool has_aligned_fours(const View& view);
+
+/// The text that defines four_of_`buffer`(). See elements/four_floats.shader.
+std::string four_floats_of(const std::string& buffer, const View& view, bool are_whole);
 
 /// Axes for make_pass() that may be cut anywhere.
 std::vector<WorkAxis> work_axes(const Dims& shape);

@@ -78,15 +78,13 @@ void check_parts_together(const Baseline& baseline, const std::vector<Window>& p
 
 // A tile's elements are the kernel's own affair, but no two parts may share one.
 void check_parts_alone(const Baseline& baseline, const std::vector<Window>& parts) {
-  const Operator& op = baseline.tested.op;
-  const bool has_tiles =
-      std::holds_alternative<MatMul>(op) || std::holds_alternative<Convolution>(op) ||
-      std::holds_alternative<IntegerMatMul>(op) || std::holds_alternative<IntegerConvolution>(op) ||
-      std::holds_alternative<Normalize>(op) || std::holds_alternative<CumulativeSum>(op) ||
-      std::holds_alternative<TopK>(op) || std::holds_alternative<Pool>(op) ||
-      std::holds_alternative<Resize>(op) || std::holds_alternative<SuppressOverlaps>(op) ||
-      std::holds_alternative<Concat>(op) || std::holds_alternative<BlockedConvolution>(op) ||
-      std::holds_alternative<SegmentReduce>(op) || std::holds_alternative<SegmentMatMul>(op);
+  const bool has_tiles = std::visit(
+      []<class Op>(const Op& /*op*/) {
+        return OneOf<Op, MatMul, Convolution, IntegerMatMul, IntegerConvolution, Normalize,
+                     CumulativeSum, TopK, Pool, Resize, SuppressOverlaps, Concat,
+                     BlockedConvolution, SegmentReduce, SegmentMatMul, Attention>;
+      },
+      baseline.tested.op);
   const Array blank = baseline.stage().read().values;
   std::vector<bool> written(blank.size());
   for (const Window part : parts) {

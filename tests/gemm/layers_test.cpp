@@ -43,6 +43,22 @@ TEST(Layers, ConformanceCasesMeetTheirBounds) {
   EXPECT_GT(count, 100);
 }
 
+TEST(Layers, ConformanceCasesOfLanguageModelsMeetTheirBounds) {
+  int count = 0;
+  for (const Case& each : conformance::all_cases()) {
+    if (!each.name.starts_with("attention/") && !each.name.starts_with("block_quantized_matmul/"))
+      continue;
+    const std::vector<Array> inputs = each.make_inputs();
+    const conformance::Judge judge(each.op, inputs, {});
+    const conformance::StagedCase staged(each, inputs, judge.expected().values.info(), {});
+    on_each_target([&] {
+      EXPECT_EQ(judge.against_reference(staged.run().values, {}).failure, "") << each.name;
+    });
+    ++count;
+  }
+  EXPECT_GT(count, 60);
+}
+
 TEST(Layers, HalfArithmeticIsUsedOnlyWhereTheProcessorHasItAndTheSessionAsks) {
   const Tensor x = cast(noise({1, 16, 6, 6}, 0), Float16);
   const auto layers = [](const Tensor& input) {

@@ -24,7 +24,8 @@ def make_model(nodes, inputs, outputs, *, opset, weights=None, functions=()):
         [onnx.ValueInfoProto(name=name) for name in outputs],
         [numpy_helper.from_array(array, name) for name, array in (weights or {}).items()],
     )
-    domains = [helper.make_opsetid(domain, 1) for domain in {f.domain for f in functions}]
+    others = {each.domain for each in (*functions, *nodes)} - {""}
+    domains = [helper.make_opsetid(domain, 1) for domain in sorted(others)]
     opsets = [helper.make_opsetid("", opset), *domains]
     return helper.make_model(graph, opset_imports=opsets, ir_version=10, functions=functions)
 

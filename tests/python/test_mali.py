@@ -3,7 +3,7 @@
 import pytest
 from harness.mali import FULL_OCCUPANCY_REGISTERS, G610, TARGETS, compile_work, faults_of
 from harness.mali_code import read_code
-from harness.mali_layers import DENSE_MAPS, LAYERS, write_dense_maps
+from harness.mali_layers import DENSE_MAPS, LAYERS, write_decoder_layer, write_dense_maps
 from program import IS_FULL_RUN
 
 LISTING = """
@@ -39,6 +39,16 @@ def test_dense_maps_run_at_full_occupancy(dtype, tmp_path):
     assert {
         each.name for each in programs if each.code.registers > FULL_OCCUPANCY_REGISTERS
     } == set()
+
+
+@pytest.mark.parametrize("tokens", [1, 64])
+def test_a_decoders_kernels_do_not_spill(tokens, tmp_path):
+    programs, _ = compile_work(G610, "float32", *write_decoder_layer(tmp_path, tokens))
+    assert {"attention_float32", "block_quantized_matmul_float32"} <= {
+        each.name for each in programs
+    }
+    assert {each.name: each.code.spills for each in programs if each.code.spills} == {}
+    assert faults_of(programs) == []
 
 
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.name)

@@ -225,12 +225,18 @@ def test_check_lists_all_that_is_unsupported(tmp_path):
     model = model_of(nodes, weights={"c": np.array(True)}, functions=functions)
     model.graph.input.append(helper.make_tensor_sequence_value_info("s", TensorProto.FLOAT, None))
     model.graph.input.append(helper.make_tensor_value_info("deep", TensorProto.FLOAT, [1] * 9))
-    model.graph.initializer.append(helper.make_tensor("w", TensorProto.INT4, [2], [1, 2]))
+    model.graph.initializer.append(helper.make_tensor("w", TensorProto.FLOAT4E2M1, [2], [1, 2]))
     result = command_on(tmp_path, "check", model)
     assert result.returncode == 2
     lines = [line for line in result.stdout.splitlines() if line.lstrip().startswith("node")]
     reasons = {line.split('"')[1]: line for line in lines}
-    expected = {"w": "INT4", "s": "sequences", "deep": "rank 9", "b": "Beam", "map": "SequenceMap"}
+    expected = {
+        "w": "FLOAT4E2M1",
+        "s": "sequences",
+        "deep": "rank 9",
+        "b": "Beam",
+        "map": "SequenceMap",
+    }
     expected |= {"a": "Warp", "in": "Spin", "f/new": "opset 28", "cast": "FLOAT8E5M2"}
     assert reasons.keys() == expected.keys()
     assert all(cause in reasons[name] for name, cause in expected.items())

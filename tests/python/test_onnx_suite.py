@@ -15,6 +15,9 @@ DATA = Path(onnx.__file__).parent / "backend/test/data"
 UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split()
 # They expect corners at a fraction of a pixel, where PyTorch and ONNX Runtime have none.
 DEPARTURES = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("cubic", "linear")]
+# These expect NumPy's own random draws, and its rounding error of 2e-7 where the result is 0.
+DEPARTURES += [f"test_bernoulli{a}{b}" for a in ("", "_double", "_seed") for b in ("", "_expanded")]
+DEPARTURES += ["test_dft_inverse", "test_dft_inverse_opset19"]
 GPU_SAMPLE = {"opencl": 15, "vulkan": 80}
 
 

@@ -3,6 +3,7 @@ or the refusal, of one that is compiled for the other alone, and is not compiled
 
 from collections import defaultdict
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,12 @@ UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split
 PINNED = {
     "attention": "a head's size",
     "convtranspose": "the weights' shape",
+    "dft": "the signal's length",
     "einsum": "a diagonal",
     "instancenorm": "the channels",
     "resize": "any axis, under keep_aspect_ratio_policy",
     "rotary": "a head's size",
+    "stft": "a frame's length",
 }
 # The last three lie in one class of sizes.
 NEW_EXTENTS = (1, 2, 7, 66, 72, 96)
@@ -60,16 +63,24 @@ def resized(inputs, old, new):
     return {name: array if is_setting(array) else one(array) for name, array in inputs.items()}
 
 
+def session_for(model):
+    """Written-out attention is found only if a head's size is fixed, and then sums in another order.
+    A pin leaves it as written on both sides."""
+    is_written_out = "attention" in model.graph.name and len(model.graph.node) > 1
+    pins = {"#0": "cpu"} if is_written_out else {}
+    return tercet.InferenceSession(model.SerializeToString(), "cpu", 1, pins=pins)
+
+
 def with_dynamic_axes(model, inputs):
     dynamic = onnx.ModelProto.FromString(model.SerializeToString())
     for each in dynamic.graph.input:
         if not is_setting(inputs[each.name]):
             for axis in each.type.tensor_type.shape.dim:
                 axis.dim_param = "any"
-    return tercet.InferenceSession(dynamic.SerializeToString(), "cpu", 1)
+    return session_for(dynamic)
 
 
-def run_without_symbols(model, inputs):
+def run_without_symbols(model, inputs, earlier_runs):
     """The shapes are declared, and the settings are weights."""
     fixed = onnx.ModelProto.FromString(model.SerializeToString())
     for each in fixed.graph.input:
@@ -79,7 +90,11 @@ def run_without_symbols(model, inputs):
         if is_setting(array):
             fixed.graph.initializer.append(numpy_helper.from_array(array, each.name))
     data = {name: array for name, array in inputs.items() if not is_setting(array)}
-    return tercet.InferenceSession(fixed.SerializeToString(), "cpu", 1).run(None, data)
+    session = session_for(fixed)
+    # Random draws depend on the run's number.
+    for _ in range(earlier_runs if "bernoulli" in model.graph.name else 0):
+        session.run(None, data)
+    return session.run(None, data)
 
 
 def or_none(run, *arguments):
@@ -96,7 +111,7 @@ def compiles_for_each_size(folder, scratch):
     session = with_dynamic_axes(model, inputs)
     session.run(None, inputs)
     extents = {n for array in inputs.values() if not is_setting(array) for n in array.shape}
-    pinned = []
+    pinned, runs = [], count(1)
     for old in sorted(extents - {0}):
         for new in NEW_EXTENTS:
             request = resized(inputs, old, new)
@@ -104,7 +119,7 @@ def compiles_for_each_size(folder, scratch):
                 continue
             run = partial(or_none, session.run, None, request)
             compilations, got = events_named("compile stage", run, scratch)
-            wanted = or_none(run_without_symbols, model, request)
+            wanted = or_none(run_without_symbols, model, request, next(runs))
             assert (got is None) == (wanted is None), (folder.name, old, new)
             for ours, fixed in zip(got or [], wanted or [], strict=True):
                 assert_same_bits(ours, fixed)

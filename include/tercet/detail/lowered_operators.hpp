@@ -72,6 +72,54 @@ struct Recurrence {
   friend bool operator==(const Recurrence&, const Recurrence&) = default;
 };
 
+/// What attention gives for a query whose softmax is not defined.
+enum class UndefinedRows {
+  Nan,           ///< As the formula does.
+  ZeroIfMasked,  ///< Zeros if all its keys are masked.
+  Zero,          ///< Zeros also if a score is NaN or infinite.
+};
+
+/// softmax(cap(scale * queries * transposed keys) + mask) * values, with no matrix of scores.
+///
+/// Inputs: float32 queries [B, H, S, D]; keys [B, G, L, D] and values [B, G, L, E], both float32 or
+/// both float16, where H / G neighbouring heads of queries share one; optionally a mask that
+/// broadcasts to [B, H, S, L], of float32 or of bool, where false is minus infinity; and optionally
+/// int32 spans that broadcast to [B, S, 2]. A query sees only the keys from the first of its two
+/// numbers up to the second. The output is float32 [B, S, H, E].
+///
+/// A key or value that is not finite may spoil the queries from which it is hidden, unless it lies
+/// beyond every span of its batch.
+struct Attention {
+  float scale = 1;
+  float softcap = 0;  ///< If it is positive, cap(x) is softcap * tanh(x / softcap).
+  UndefinedRows undefined_rows = UndefinedRows::ZeroIfMasked;
+
+  friend bool operator==(const Attention&, const Attention&) = default;
+};
+
+/// What a BlockQuantizedMatMul does to its left factor first.
+enum class RowRounding {
+  None,
+  /// Each block may be rounded to whole 127ths of its largest magnitude.
+  AllowedByBlock,
+  /// Each row is quantised as ONNX's DynamicQuantizeLinear would do it alone, and dequantised. One
+  /// whose range is not finite gives NaN.
+  Dynamic,
+};
+
+/// A product with weights that are (code - zero point) * scale, in blocks along the depth.
+///
+/// Inputs: float32 a [M, K]; the codes [N, blocks, bytes]; float32 scales [N, blocks]; and
+/// optionally float32 zero points of that shape, without which they are the middle code. Codes of
+/// 8 bits are uint8 or int8. Those of 4 are uint8, with the earlier in the low half. Several blocks
+/// must each have a multiple of 16 terms, and the last may reach beyond K. The output is [M, N].
+struct BlockQuantizedMatMul {
+  int bits = 4;
+  RowRounding rounding = RowRounding::None;
+
+  friend bool operator==(const BlockQuantizedMatMul&, const BlockQuantizedMatMul&) = default;
+};
+
 // The rest serve sparse and jagged tensors. Each takes `offsets` [S + 1]: segment s is the entries
 // [offsets[s], offsets[s + 1]) of n. Offsets and positions are int32 or int64, and were checked
 // when the tensor was made. Wrong ones give unspecified values, but no access outside a tensor. No

@@ -5,6 +5,7 @@
 
 HWY_PUSH_ATTRIBUTES("avx2,fma")
 #include "neon/product/kernels/filter-inl.hpp"
+#include "neon/product/kernels/quantized-inl.hpp"
 #include "neon/product/kernels/winograd-inl.hpp"
 #include "neon/product/kernels/x86-inl.hpp"
 
@@ -53,6 +54,42 @@ struct Avx2 {
   }
 };
 
+struct Pmaddubsw {
+  using Floats = X86Floats<Avx2>;
+  using Words = Avx2::Words;
+  using Integers = std::int32_t __attribute__((vector_size(32)));
+  static constexpr int kStripRows = 4;
+  static constexpr bool kTakesSignedBytes = true;
+
+  static TERCET_INLINE Words high_halves(Words words) { return (words >> 4) & 0x0F0F0F0FU; }
+
+  // Its sums of pairs saturate at 16 bits, so a code of 8 gives its sign to the other factor.
+  template <int kBits>
+  static TERCET_INLINE void add_dots(Integers (&sums)[2], const Words (&first)[2],
+                                     const Words (&second)[2], const std::byte* bytes) {
+    const __m256i early = _mm256_set1_epi32(load<std::int32_t>(bytes));
+    const __m256i late = _mm256_set1_epi32(load<std::int32_t>(bytes + 4));
+    TERCET_UNROLLED for (int i = 0; i < 2; ++i) {
+      if constexpr (kBits == 4) {
+        sums[i] += widened(_mm256_add_epi16(_mm256_maddubs_epi16(__m256i(first[i]), early),
+                                            _mm256_maddubs_epi16(__m256i(second[i]), late)));
+      } else {
+        sums[i] += widened(signed_pairs(__m256i(first[i]), early)) +
+                   widened(signed_pairs(__m256i(second[i]), late));
+      }
+      sums[i] = Floats::in_register(sums[i]);
+    }
+  }
+
+ private:
+  static TERCET_INLINE Integers widened(__m256i pairs) {
+    return Integers(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+  }
+  static TERCET_INLINE __m256i signed_pairs(__m256i codes, __m256i bytes) {
+    return _mm256_maddubs_epi16(_mm256_abs_epi8(codes), _mm256_sign_epi8(bytes, codes));
+  }
+};
+
 using enum DataType;
 using Floats = X86Floats<Avx2>;
 constexpr CpuFeature kNeeds = CpuFeature::Baseline;
@@ -67,9 +104,11 @@ constexpr std::array kProducts{
 constexpr std::array kDepthwise{
     float_depthwise_kernel<Floats, Finishing::AllSteps>("", kNeeds, Arithmetic::Float, Float)};
 
+constexpr std::array kQuantized = quantized_kernels<Pmaddubsw>("pmaddubsw", kNeeds);
+
 }  // namespace
 
-constinit const InstructionSet kAvx2{kProducts, kDepthwise};
+constinit const InstructionSet kAvx2{kProducts, kDepthwise, kQuantized};
 
 }  // namespace tercet::neon::product
 HWY_POP_ATTRIBUTES

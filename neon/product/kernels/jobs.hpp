@@ -73,6 +73,47 @@ struct Multiplication {
   const Destination* destination = nullptr;
 };
 
+/// One panel of QuantizedWeights, which has two vectors of columns.
+struct QuantizedPanel {
+  const std::byte* codes;
+  const std::byte* scales;
+  const std::byte* shifts;  ///< May be null.
+  std::int64_t blocks;
+  std::int64_t block_terms;
+};
+
+/// Goes with each block of a row that was rounded to int8.
+struct RoundedBlock {
+  float scale;
+  /// The sum of its bytes, times the kernel's code for zero less the middle code.
+  std::int32_t start;
+  float sum;  ///< Of its bytes, times the scale.
+};
+
+inline constexpr std::int64_t kGroupRows = 4;
+
+/// For a kernel that rounds the rows itself. Where they run out, the last is repeated.
+struct GroupToRound {
+  std::array<const float*, kGroupRows> rows;
+  std::int64_t blocks;
+  std::int64_t block_terms;
+  bool has_lone_row;  ///< The whole product has one.
+  std::byte* to;
+};
+
+/// Rows times whole panels, from `right` on.
+struct QuantizedMultiplication {
+  /// Rows of floats; or groups; or rows of bytes and then, at `blocks_at`, a RoundedBlock for each
+  /// block. Beside 4-bit codes, each eight bytes are the even terms and then the odd ones.
+  Source left;
+  std::int64_t blocks_at;
+  std::int64_t rows;
+  bool has_lone_row;
+  QuantizedPanel right;
+  std::int64_t panels;
+  Target results;
+};
+
 /// How a depthwise filter moves along a line of the image. If `taps` is above 1, neighbouring
 /// outputs share the loads of so many adjacent pixels.
 struct Slide {

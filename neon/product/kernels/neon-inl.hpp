@@ -110,6 +110,13 @@ struct NeonFloats : NeonTile {
   };
 };
 
+/// For block-quantised weights, without dot products.
+struct QuantizedFloats {
+  using Floats = NeonFloats;
+  using Words = uint32x4_t;
+  using Integers = int32x4_t;
+};
+
 /// What the units for Arithmetic::Bytes share.
 struct NeonIntegers : NeonTile {
   using Vector = int32x4_t;

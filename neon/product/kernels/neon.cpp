@@ -5,6 +5,7 @@
 // Only now, so that its settings hold for them too.
 #include "neon/product/kernels/filter-inl.hpp"
 #include "neon/product/kernels/neon-inl.hpp"
+#include "neon/product/kernels/quantized-inl.hpp"
 #include "neon/product/kernels/winograd-inl.hpp"
 
 namespace tercet::neon::product {
@@ -62,9 +63,11 @@ constexpr std::array kProducts{
 constexpr std::array kDepthwise{float_depthwise_kernel<NeonFloats, Finishing::AllSteps, 2>(
     "", kNeeds, Arithmetic::Float, Float)};
 
+constexpr std::array kQuantized = quantized_kernels<QuantizedFloats>("", CpuFeature::Baseline);
+
 }  // namespace
 
-constinit const InstructionSet kNeon{kProducts, kDepthwise};
+constinit const InstructionSet kNeon{kProducts, kDepthwise, kQuantized};
 
 }  // namespace tercet::neon::product
 

@@ -4,24 +4,74 @@
 #include "neon/product/kernels/prelude.hpp"
 // Only now, so that its settings hold for them too.
 #include "neon/product/kernels/filter-inl.hpp"
-#include "neon/product/kernels/neon-inl.hpp"
+#include "neon/product/kernels/group_products-inl.hpp"
 
 namespace tercet::neon::product {
 namespace {
 
-struct Sdot : NeonIntegers {
-  using Element = std::int8_t;
-  using Terms = int8x16_t;
-  using Factors = int8x16_t;
-  static constexpr std::int64_t kUnitBytes = 4;
-  static constexpr int kUnitsPerLoad = 4;
+// Each vector of sums is a column.
+struct SdotGroups {
+  static TERCET_INLINE std::array<int32x4_t, 2> starts_of(int32x4_t rows) { return {rows, rows}; }
+  template <int kQuads>
+  static TERCET_INLINE void arrange(int8x16_t (&/*quads*/)[kQuads]) {}
+  static TERCET_INLINE void by_columns(int32x4_t (&/*sums*/)[4]) {}
 
-  template <int kLane>
-  static TERCET_INLINE Vector multiply_add(Vector sums, Terms terms, Factors factors) {
-    asm volatile("sdot %0.4s, %1.16b, %2.4b[%3]"
-                 : "+w"(sums)
-                 : "w"(terms), "w"(factors), "i"(kLane));
-    return sums;
+  static TERCET_INLINE void start(int32x4_t (&sums)[4], const GroupBlock& block) {
+    TERCET_UNROLLED for (int32x4_t& sum : sums) sum = load_here<int32x4_t>(&block.starts);
+  }
+
+  static TERCET_INLINE void add_dots(int32x4_t (&sums)[4], const std::byte* quads,
+                                     const int8x16_t (&weights)[4]) {
+    int8x16_t rows[4];
+    TERCET_UNROLLED for (int k = 0; k < 4; ++k) rows[k] =
+        load_here<int8x16_t>(quads + k * kVectorBytes);
+    repeat<16>([&]<int kIndex>() TERCET_INLINE_LAMBDA {
+      sums[kIndex % 4] =
+          Sdot::multiply_add<kIndex % 4>(sums[kIndex % 4], rows[kIndex / 4], weights[kIndex / 4]);
+    });
+  }
+
+  // With every register taken, GCC 12 copies sums between separate statements.
+  static TERCET_INLINE void add_short_block(float32x4_t (&totals)[4], const std::byte* block,
+                                            const int8x16_t (&w)[8], const std::byte* scales) {
+    int8x16_t sums[4];
+    int8x16_t a;
+    int8x16_t b;
+    int8x16_t c;
+    // clang-format off
+#define TERCET_QUAD(rows, weights, next_at)                  \
+    "sdot %[s0].4s, %[" #rows "].16b, %[" #weights "].4b[0]\n" \
+    "sdot %[s1].4s, %[" #rows "].16b, %[" #weights "].4b[1]\n" \
+    "sdot %[s2].4s, %[" #rows "].16b, %[" #weights "].4b[2]\n" \
+    "sdot %[s3].4s, %[" #rows "].16b, %[" #weights "].4b[3]\n" \
+    "ldr %q[" #rows "], [%[block], " next_at "]\n"
+    // The last two loads of the dot products bring the rows' scales, and the first offsets.
+    asm volatile(
+        "ldr %q[a], [%[block], %[quads]]\n"
+        "ldr %q[s0], [%[block]]\n ldr %q[s1], [%[block]]\n"
+        "ldr %q[s2], [%[block]]\n ldr %q[s3], [%[block]]\n"
+        "ldr %q[b], [%[block], %[quads] + 16]\n"
+        TERCET_QUAD(a, w0, "%[quads] + 32") TERCET_QUAD(b, w1, "%[quads] + 48")
+        TERCET_QUAD(a, w2, "%[quads] + 64") TERCET_QUAD(b, w3, "%[quads] + 80")
+        TERCET_QUAD(a, w4, "%[quads] + 96") TERCET_QUAD(b, w5, "%[quads] + 112")
+        TERCET_QUAD(a, w6, "%[scales]") TERCET_QUAD(b, w7, "%[offsets]")
+        // Each column's terms take a register that an earlier one has left.
+        "ldr %q[c], [%[block], %[offsets]]\n"
+        "fmla %[b].4s, %[s0].4s, %[a].4s\n fmla %[c].4s, %[s1].4s, %[a].4s\n"
+        "ldr %q[s0], [%[block], %[offsets]]\n ldr %q[s1], [%[block], %[offsets]]\n"
+        "fmla %[s0].4s, %[s2].4s, %[a].4s\n fmla %[s1].4s, %[s3].4s, %[a].4s\n"
+        "ldr %q[a], [%[factors]]\n"
+        "fmla %[t0].4s, %[b].4s, %[a].s[0]\n fmla %[t1].4s, %[c].4s, %[a].s[1]\n"
+        "fmla %[t2].4s, %[s0].4s, %[a].s[2]\n fmla %[t3].4s, %[s1].4s, %[a].s[3]"
+        : [t0] "+w"(totals[0]), [t1] "+w"(totals[1]), [t2] "+w"(totals[2]), [t3] "+w"(totals[3]),
+          [s0] "=&w"(sums[0]), [s1] "=&w"(sums[1]), [s2] "=&w"(sums[2]), [s3] "=&w"(sums[3]),
+          [a] "=&w"(a), [b] "=&w"(b), [c] "=&w"(c)
+        : [w0] "w"(w[0]), [w1] "w"(w[1]), [w2] "w"(w[2]), [w3] "w"(w[3]),
+          [w4] "w"(w[4]), [w5] "w"(w[5]), [w6] "w"(w[6]), [w7] "w"(w[7]),
+          [block] "r"(block), [factors] "r"(scales), [quads] "i"(sizeof(GroupBlock)),
+          [scales] "i"(offsetof(GroupBlock, scales)), [offsets] "i"(offsetof(GroupBlock, offsets)));
+#undef TERCET_QUAD
+    // clang-format on
   }
 };
 
@@ -95,9 +145,11 @@ constexpr std::array kDepthwise{DepthwiseKernel{"sdot", kNeeds, Arithmetic::Byte
                                                 DepthwiseKernel::Packing::Quads,
                                                 QuadFilter::kFinishing, 16, filter<QuadFilter, 1>}};
 
+constexpr std::array kQuantized = group_kernels<SdotGroups>("sdot", kNeeds);
+
 }  // namespace
 
-constinit const InstructionSet kNeonDotProduct{kProducts, kDepthwise};
+constinit const InstructionSet kNeonDotProduct{kProducts, kDepthwise, kQuantized};
 
 }  // namespace tercet::neon::product
 

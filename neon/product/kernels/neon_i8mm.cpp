@@ -3,7 +3,7 @@
 
 #include "neon/product/kernels/prelude.hpp"
 // Only now, so that its settings hold for it too.
-#include "neon/product/kernels/neon-inl.hpp"
+#include "neon/product/kernels/group_products-inl.hpp"
 
 namespace tercet::neon::product {
 namespace {
@@ -93,14 +93,58 @@ struct Smmla : NeonIntegers {
   }
 };
 
+// Quads become eight terms of the first two rows or columns, and then of the other two. Each vector
+// of sums is a square of two columns by two rows.
+struct SmmlaGroups {
+  static TERCET_INLINE std::array<int32x4_t, 2> starts_of(int32x4_t rows) {
+    return {lower_halves(rows, rows), upper_halves(rows, rows)};
+  }
+
+  template <int kQuads>
+  static TERCET_INLINE void arrange(int8x16_t (&quads)[kQuads]) {
+    TERCET_UNROLLED for (int k = 0; k < kQuads; k += 2) {
+      const auto early = int32x4_t(quads[k]);
+      const auto late = int32x4_t(quads[k + 1]);
+      quads[k] = int8x16_t(vzip1q_s32(early, late));
+      quads[k + 1] = int8x16_t(vzip2q_s32(early, late));
+    }
+  }
+
+  static TERCET_INLINE void start(int32x4_t (&sums)[4], const GroupBlock& block) {
+    TERCET_UNROLLED for (int i = 0; i < 4; ++i) sums[i] =
+        load_here<int32x4_t>(&block.starts[i % 2]);
+  }
+
+  template <int kQuads>
+  static TERCET_INLINE void add_dots(int32x4_t (&sums)[4], const std::byte* quads,
+                                     const int8x16_t (&weights)[kQuads]) {
+    TERCET_UNROLLED for (int k = 0; k < kQuads; ++k) {
+      const auto rows = load_here<int8x16_t>(quads + k * kVectorBytes);
+      TERCET_UNROLLED for (int i = 0; i < 2; ++i) asm volatile(
+          "smmla %0.4s, %1.16b, %2.16b" : "+w"(sums[2 * i + k % 2]) : "w"(weights[k - k % 2 + i]),
+          "w"(rows));
+    }
+  }
+
+  static TERCET_INLINE void by_columns(int32x4_t (&sums)[4]) {
+    TERCET_UNROLLED for (int i = 0; i < 4; i += 2) {
+      const int32x4_t first = lower_halves(sums[i], sums[i + 1]);
+      sums[i + 1] = upper_halves(sums[i], sums[i + 1]);
+      sums[i] = first;
+    }
+  }
+};
+
 using enum DataType;
 
 constexpr std::array kProducts{
     product_kernel<Smmla>("smmla", CpuFeature::I8mm, Arithmetic::Bytes, {Int8, Int8, Int32})};
 
+constexpr std::array kQuantized = group_kernels<SmmlaGroups>("smmla", CpuFeature::I8mm);
+
 }  // namespace
 
-constinit const InstructionSet kNeonI8mm{kProducts, {}};
+constinit const InstructionSet kNeonI8mm{kProducts, {}, kQuantized};
 
 }  // namespace tercet::neon::product
 

@@ -25,6 +25,7 @@
 #include "neon/product/kernels/table.hpp"
 
 #define TERCET_INLINE inline __attribute__((always_inline))
+#define TERCET_INLINE_LAMBDA __attribute__((always_inline))
 
 // Sums stay in registers only if every loop over them is unrolled.
 #define TERCET_UNROLLED _Pragma("GCC unroll 16")

@@ -12,11 +12,12 @@ constexpr std::array kInstructionSets{&kAvx2};
 constexpr std::array kInstructionSets{&kAvx512Vnni, &kAvx512, &kAvx2};
 #endif
 
-template <class Kernel>
-const Kernel* find_among(std::span<const Kernel> InstructionSet::*kernels, Arithmetic arithmetic) {
+template <class Kernel, class Key>
+const Kernel* find_among(std::span<const Kernel> InstructionSet::*kernels, Key Kernel::*key,
+                         Key wanted) {
   for (const InstructionSet* set : kInstructionSets) {
     for (const Kernel& kernel : set->*kernels) {
-      if (kernel.arithmetic == arithmetic && cpu_has(kernel.needs)) return &kernel;
+      if (kernel.*key == wanted && cpu_has(kernel.needs)) return &kernel;
     }
   }
   return nullptr;
@@ -25,11 +26,15 @@ const Kernel* find_among(std::span<const Kernel> InstructionSet::*kernels, Arith
 }  // namespace
 
 const ProductKernel* find_product_kernel(Arithmetic arithmetic) {
-  return find_among(&InstructionSet::products, arithmetic);
+  return find_among(&InstructionSet::products, &ProductKernel::arithmetic, arithmetic);
 }
 
 const DepthwiseKernel* find_depthwise_kernel(Arithmetic arithmetic) {
-  return find_among(&InstructionSet::depthwise, arithmetic);
+  return find_among(&InstructionSet::depthwise, &DepthwiseKernel::arithmetic, arithmetic);
+}
+
+const QuantizedKernel& find_quantized_kernel(int bits) {
+  return *find_among(&InstructionSet::quantized, &QuantizedKernel::bits, bits);
 }
 
 }  // namespace tercet::neon::product

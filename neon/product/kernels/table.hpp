@@ -89,15 +89,35 @@ struct QuadWeights {
   int quads;  ///< That cover a window.
 };
 
+/// For block-quantised weights whose codes have so many bits.
+struct QuantizedKernel {
+  std::string_view name;  ///< Of the instruction of `multiply_bytes`.
+  CpuFeature needs;
+  int bits;
+  std::int64_t panel_columns;
+  int zero_code;  ///< The one that `multiply_bytes` takes as 0.
+
+  void (*multiply_bytes)(const QuantizedMultiplication&);  ///< Null without dot products.
+  void (*multiply_floats)(const QuantizedMultiplication&);
+  /// Writes a row of weights for each of `terms`, which are whole units of kBlockUnit.
+  void (*dequantize)(const QuantizedPanel&, Range terms, const Target& to);
+
+  // Null unless `multiply_bytes` takes groups.
+  void (*round_group)(const GroupToRound&) = nullptr;
+  std::int64_t (*group_bytes)(std::int64_t blocks, std::int64_t block_terms) = nullptr;
+};
+
 struct InstructionSet {
   std::span<const ProductKernel> products;
   std::span<const DepthwiseKernel> depthwise;
+  std::span<const QuantizedKernel> quantized{};
 };
 
 /// The best that this processor can run. Null if there is none, which is so only for Half, and for
 /// a depthwise kernel of other than Float.
 const ProductKernel* find_product_kernel(Arithmetic arithmetic);
 const DepthwiseKernel* find_depthwise_kernel(Arithmetic arithmetic);
+const QuantizedKernel& find_quantized_kernel(int bits);
 
 #if defined(__aarch64__)
 extern const InstructionSet kNeonI8mm, kNeonDotProduct, kNeonFloat16, kNeon;

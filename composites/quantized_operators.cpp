@@ -53,7 +53,7 @@ auto defined_around_pool(std::string_view name) {
 }
 
 // The standard Softmax of the opset that an attribute names.
-Decomposition define_softmax(AttributeReader& node) {
+Decomposition define_quantized_softmax(AttributeReader& node) {
   const bool has_one_axis = required(node.integer("opset"), "opset") >= 13;
   const std::int64_t axis = node.integer("axis").value_or(has_one_axis ? -1 : 1);
   return around(one_output([=](const Inputs& x) {
@@ -75,7 +75,7 @@ Decomposition define_quantized_concat(AttributeReader& node) {
   });
 }
 
-Decomposition define_where(AttributeReader& /*node*/) {
+Decomposition define_quantized_where(AttributeReader& /*node*/) {
   return one_output([](const Inputs& inputs) {
     const Tensor chosen = where(inputs[0], dequantized(inputs, 1), dequantized(inputs, 4));
     return quantized(chosen, inputs, 7, inputs[1].type());
@@ -111,7 +111,7 @@ Decomposition define_quantized_gemm(AttributeReader& node) {
 
 }  // namespace
 
-Definitions microsoft_operators() {
+Definitions quantizer_operators() {
   return {
       definition_of("QuantizeLinear"),
       definition_of("DequantizeLinear"),
@@ -120,11 +120,11 @@ Definitions microsoft_operators() {
       {"QLinearMul", 1, {2, 8}, defined_around("Mul", 2)},
       {"QLinearLeakyRelu", 1, {2, 5}, defined_around("LeakyRelu", 1)},
       {"QLinearSigmoid", 1, {2, 5}, defined_around("Sigmoid", 1)},
-      {"QLinearSoftmax", 1, {2, 5}, define_softmax},
+      {"QLinearSoftmax", 1, {2, 5}, define_quantized_softmax},
       {"QLinearAveragePool", 1, {2, 5}, defined_around_pool("AveragePool")},
       {"QLinearGlobalAveragePool", 1, {5, 5}, defined_around_pool("GlobalAveragePool")},
       {"QLinearConcat", 1, {5, InputCount::kAny}, define_quantized_concat},
-      {"QLinearWhere", 1, {9, 9}, define_where},
+      {"QLinearWhere", 1, {9, 9}, define_quantized_where},
   };
 }
 

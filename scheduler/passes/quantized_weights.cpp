@@ -1,0 +1,153 @@
+// Where only a product's weights are quantised, they would be folded into floats of four or eight
+// times their size. BlockQuantizedMatMul reads them as they are.
+#include <algorithm>
+
+#include "core/kernels/quantized_weights.hpp"
+#include "core/operators/definition.hpp"
+#include "scheduler/passes/passes.hpp"
+#include "scheduler/passes/patterns.hpp"
+#include "scheduler/passes/rewriter.hpp"
+
+namespace tercet {
+namespace {
+
+// A Dequantize behind a product's right factor, whose result has these axes among others of 1.
+struct DequantizedWeights {
+  int value;
+  int depth_axis;  ///< Within a block.
+  bool has_columns_first;
+  Shape by_blocks;  ///< [columns, blocks, block].
+};
+
+class QuantizedWeightRules : Patterns {
+ public:
+  QuantizedWeightRules(const Program& program, const BackendPtr& cpu)
+      : Patterns(program), cpu_(cpu), rewriter_(program) {}
+
+  Program apply() {
+    return rewriter_.apply([this](int value, const Operation& call) {
+      if (!std::holds_alternative<MatMul>(call.op()) || type_at(value) != DataType::Float ||
+          rewriter_.is_precomputed(value))
+        return Tensor();
+      const std::optional<DequantizedWeights> weights = weights_at(call.operands[1]);
+      return weights && has_blocks(*weights)
+                 ? rewriter_.reshape(record(call.operands[0], *weights), shape_at(value))
+                 : Tensor();
+    });
+  }
+
+ private:
+  // As DequantizeLinear leaves them: a matrix, or [outer, blocks, block, inner].
+  std::optional<DequantizedWeights> weights_at(int value) const {
+    const Shape& matrix = shape_at(value);
+    if (matrix.size() != 2 || !matrix.is_fixed() || matrix.product() == 0 ||
+        !rewriter_.is_precomputed(value))
+      return std::nullopt;
+    const auto* turn = writer_as<Transpose>(value);
+    const bool is_turned = turn != nullptr && turn->permutation != Dims{0, 1};
+    if (is_turned) value = operand_of(value);
+    if (writer_as<Dequantize>(value) != nullptr)
+      return DequantizedWeights{value, is_turned ? 1 : 0, is_turned, {matrix[1], 1, matrix[0]}};
+    if (writer_as<Reshape>(value) == nullptr) return std::nullopt;
+    value = operand_of(value);
+    const Shape& shape = shape_at(value);
+    if (writer_as<Dequantize>(value) == nullptr || shape.size() != 4 ||
+        shape[is_turned ? 0 : 3] != matrix[1] || shape[is_turned ? 3 : 0] != 1)
+      return std::nullopt;
+    return DequantizedWeights{value, 2, is_turned, {matrix[1], shape[1], shape[2]}};
+  }
+
+  bool has_blocks(const DequantizedWeights& weights) const {
+    const auto varies_in_block = [&](int operand) {
+      const Shape& shape = shape_at(operand_of(weights.value, operand));
+      const int axis = weights.depth_axis - rank_at(weights.value) + shape.size();
+      return axis >= 0 && shape[axis] != 1;
+    };
+    const int codes = operand_of(weights.value);
+    return size_of(type_at(codes)) == 1 && shape_at(codes) == shape_at(weights.value) &&
+           !varies_in_block(1) && !varies_in_block(2) &&
+           (weights.by_blocks[1] == 1 || weights.by_blocks[2] % kBlockUnit == 0);
+  }
+
+  int behind_views(int value) const {
+    while (program().writer_of(value) != nullptr &&
+           is_view_operator(program().writer_of(value)->op()))
+      value = operand_of(value);
+    return value;
+  }
+
+  // Whether they are the halves of bytes, less 8 if they are signed, as a weight of int4 is
+  // unpacked.
+  bool have_four_bits(int codes) const {
+    int value = behind_views(codes);
+    if (type_at(codes) == DataType::Int8) {
+      const std::span<const int> parts = operands_of(value, Binary{BinaryOp::Subtract});
+      if (parts.empty() || bits_at(parts[1]) != 8 || writer_as<Cast>(parts[0]) == nullptr)
+        return false;
+      value = behind_views(operand_of(parts[0]));
+    }
+    const std::span<const int> parts = operands_of(value, Binary{BinaryOp::BitwiseAnd});
+    return !parts.empty() && bits_at(parts[1]) == 15;
+  }
+
+  // An operand of the Dequantize as [columns, blocks, `count`], from the start of each block.
+  Tensor arranged(const DequantizedWeights& weights, int operand, Extent count) {
+    const Shape& shape = weights.by_blocks;
+    Tensor values = rewriter_.record(expand_to(shape_at(weights.value)),
+                                     {rewriter_[operand_of(weights.value, operand)]});
+    values = rewriter_.record(slice_between(weights.depth_axis, 0, count), {values});
+    if (weights.has_columns_first) return rewriter_.reshape(values, {shape[0], shape[1], count});
+    return rewriter_.record(Transpose{{2, 0, 1}},
+                            {rewriter_.reshape(values, {shape[1], count, shape[0]})});
+  }
+
+  template <class T>
+  Tensor with_number(BinaryOp op, const Tensor& x, T number) {
+    return rewriter_.record(Binary{op}, {x, small_constant({number}, {}, cpu_)});
+  }
+
+  Tensor in_pairs(Tensor codes) {
+    if (codes.type() == DataType::Int8)
+      codes = rewriter_.record(Cast{DataType::Uint8},
+                               {with_number(BinaryOp::Add, codes, std::int8_t{8})});
+    const auto every_other = [&](int first) {
+      return rewriter_.record(slice_between(2, first, INT64_MAX, 2), {codes});
+    };
+    return rewriter_.record(
+        Binary{BinaryOp::Add},
+        {every_other(0), with_number(BinaryOp::Multiply, every_other(1), std::uint8_t{16})});
+  }
+
+  Tensor record(int a, const DequantizedWeights& weights) {
+    const Shape& shape = weights.by_blocks;
+    const int codes = operand_of(weights.value);
+    const bool is_signed = type_at(codes) == DataType::Int8;
+    const BlockQuantizedMatMul op{have_four_bits(codes) && shape[2] % 2 == 0 ? 4 : 8};
+    const auto per_block = [&](int operand) {
+      return rewriter_.record(Squeeze{{2}}, {arranged(weights, operand, 1)});
+    };
+    const Shape& rows = shape_at(a);
+    std::vector<Tensor> operands{
+        rewriter_.reshape(rewriter_[a], {rows.slice(0, rows.size() - 1).product(), rows.back()}),
+        arranged(weights, 0, shape[2]), per_block(1)};
+    if (op.bits == 4) operands[kCodesInput] = in_pairs(operands[kCodesInput]);
+    if (bits_at(operand_of(weights.value, 2)) != (is_signed ? 0U : 1U << (op.bits - 1))) {
+      const Tensor zero_points = rewriter_.record(Cast{DataType::Float}, {per_block(2)});
+      operands.push_back(is_signed && op.bits == 4 ? with_number(BinaryOp::Add, zero_points, 8.0F)
+                                                   : zero_points);
+    }
+    return rewriter_.record(op, operands);
+  }
+
+  const BackendPtr& cpu_;
+  Rewriter rewriter_;
+};
+
+}  // namespace
+
+void keep_weights_quantized(Program& program, const BackendPtr& cpu) {
+  if (has_operation_of<Dequantize>(program) && has_operation_of<MatMul>(program))
+    program = QuantizedWeightRules(program, cpu).apply();
+}
+
+}  // namespace tercet

@@ -1,0 +1,157 @@
+// The product with block-quantised weights, which are unpacked in registers. It rounds a row to
+// bytes only where it must.
+#include <bit>
+#include <string>
+
+#include "core/base/fail.hpp"
+#include "core/kernels/quantized_weights.hpp"
+#include "shaders/families.hpp"
+#include "shaders/fusion/fused_code.hpp"
+#include "shaders/launch/layout.hpp"
+
+namespace tercet::shaders {
+namespace {
+
+class QuantizedPlanner {
+ public:
+  QuantizedPlanner(const BlockQuantizedMatMul& op, const KernelSpec& spec, const GpuLimits& limits)
+      : spec_(spec),
+        fused_(FusedCode::for_store(spec, limits)),
+        weights_(op, spec, kTileColumns),
+        is_packed_(spec.is_constant(kCodesInput) && spec.is_constant(kScalesInput) &&
+                   (!weights_.has_shifts() || spec.is_constant(kZeroPointsInput))),
+        is_dynamic_(op.rounding == RowRounding::Dynamic),
+        tile_rows_(rows() == 1 || is_dynamic_ ? 1 : 4),
+        team_(divide_up(rows(), tile_rows_) * weights_.panels() < kEnoughInvocations ? kTeam : 1) {}
+
+  PassPlan plan(const GpuLimits& limits) const {
+    // More would be too many iterations for one invocation.
+    constexpr std::int64_t kMostDepth = 1 << 15;
+    const std::int64_t most = is_dynamic_ ? kMostDynamicDepth : kMostDepth * team_;
+    if (depth() > most)
+      fail(ErrorCode::Unsupported, "block_quantized_matmul: a GPU takes up to {} terms", most);
+    const std::array<WorkAxis, 2> axes{{{rows(), tile_rows_}, {weights_.panels()}}};
+    PassPlan plan;
+    plan.passes.push_back(make_pass(
+        shader(), axes, [this](const Box& box) { return launch_of(box); }, limits));
+    for (int input = kCodesInput; is_packed_ && input < std::ssize(spec_.inputs); ++input)
+      plan.packings.push_back(weights_.packing(input));
+    return plan;
+  }
+
+ private:
+  static constexpr std::int64_t kTileColumns = 4;
+  static constexpr std::int64_t kInvocations = 64;  // In a group.
+  static constexpr std::int64_t kTeam = 16;
+  static constexpr std::int64_t kEnoughInvocations = 4096;
+  static constexpr std::int64_t kLeastSharedRow = 2048;  // So that most depths share a program.
+  static constexpr std::array kBuffers{"left", "codes", "scales", "zeros"};
+
+  std::int64_t rows() const { return spec_.output.shape[0]; }
+  std::int64_t depth() const { return spec_.inputs[0].shape[1]; }
+
+  Shader shader() const {
+    Shader shader{
+        .name = "block_quantized_matmul_float32",
+        .text = fmt::format("#define BITS {}u\n#define ROWS {}\n#define TEAM "
+                            "{}u\n#define PACKED {:d}\n#define HAS_ZERO_POINTS {:d}\n"
+                            "#define HAS_TEAMS {:d}\n",
+                            weights_.bits(), tile_rows_, team_, is_packed_, weights_.has_shifts(),
+                            team_ > 1),
+        .buffers = {kBuffers.begin(), kBuffers.begin() + spec_.inputs.size()},
+        .group_size = kInvocations,
+        .shared_words = team_ > 1 || is_dynamic_ ? std::uint32_t{kTileColumns * kInvocations} : 0};
+    shader.buffers.emplace_back("result");
+    const View& left = spec_.inputs[0];
+    shader.text +=
+        four_floats_of("left", left, has_aligned_fours(left) && depth() % kBlockUnit == 0);
+    if (is_dynamic_) {
+      shader.shared_words += std::bit_ceil<std::uint32_t>(std::max(depth(), kLeastSharedRow)) / 4;
+      shader.text += "#include \"quantized/dynamic_row.shader\"\n";
+    }
+    if (!is_packed_)
+      shader.text += "#include \"elements/load.shader\" name=codes bytes=1 lanes=4\n";
+    if (fused_) {
+      constexpr std::int64_t kStoreIterations = 16384;
+      fused_->check_iterations(tile_rows_ * kTileColumns, kStoreIterations);
+      fused_->add_to(shader, kTileColumns);
+      shader.name = fmt::format("block_quantized_matmul_{}_float32", fused_->name());
+      shader.text += "#define IS_FUSED\n";
+    }
+    shader.text += "#include \"quantized/multiply.shader\"\n";
+    return shader;
+  }
+
+  void add_weights(ShaderLaunch& launch, Range tiles, Range columns) const {
+    Parameters& parameters = launch.parameters;
+    for (int input = kCodesInput; input < std::ssize(spec_.inputs); ++input) {
+      const View& given = spec_.inputs[input];
+      if (is_packed_) {
+        const View panels =
+            View::dense({DataType::Uint32, {weights_.panels(), weights_.panel_bytes(input) / 4}});
+        launch.operands.push_back({input, within(panels, {&tiles, 1})});
+        continue;
+      }
+      launch.operands.push_back({input, within(given, {&columns, 1})});
+      parameters.add(fmt::format("{}_column_step", kBuffers[input]), given.strides[0]);
+      parameters.add(fmt::format("{}_block_step", kBuffers[input]), given.strides[1]);
+    }
+    const View& codes = spec_.inputs[kCodesInput];
+    parameters.add_count("block_slices", weights_.block_terms() / kBlockUnit);
+    parameters.add("blocks", weights_.blocks());
+    parameters.add("tile_words", weights_.panel_bytes(kCodesInput) / kQuadBytes);
+    parameters.add("block_bytes", codes.shape[2]);
+    parameters.add("codes_step", codes.strides[2]);
+    parameters.add("signed_shift", codes.type == DataType::Int8 ? weights_.middle_code() : 0);
+  }
+
+  ShaderLaunch launch_of(const Box& box) const {
+    const Range own_rows = box[0];
+    const Range tiles = box[1];
+    const Range columns{
+        tiles.begin * kTileColumns,
+        std::min(tiles.count * kTileColumns, weights_.columns() - tiles.begin * kTileColumns)};
+    const std::int64_t strips = divide_up(own_rows.count, tile_rows_);
+    const std::int64_t groups_across = divide_up(tiles.count, kInvocations / team_);
+    const View& left = spec_.inputs[0];
+    ShaderLaunch launch{
+        {{0, within(left, {&own_rows, 1})}}, {}, strips * groups_across * kInvocations};
+    add_weights(launch, tiles, columns);
+    launch.operands.push_back({kOutputSlot, within(spec_.output, std::array{own_rows, columns})});
+    Parameters& parameters = launch.parameters;
+    parameters.add_count("groups_across", groups_across);
+    parameters.add("rows", own_rows.count);
+    parameters.add("columns", columns.count);
+    parameters.add("depth", depth());
+    parameters.add("left_row_step", left.strides[0]);
+    parameters.add("left_step", left.strides[1]);
+    parameters.add("result_row_step", weights_.columns());
+    const double weights =
+        static_cast<double>(strips * columns.count) * static_cast<double>(depth());
+    launch.operations =
+        weights * static_cast<double>(tile_rows_ + (is_packed_ ? 5 : 15) + (is_dynamic_ ? 5 : 0));
+    launch.bytes = weights;
+    if (fused_) {
+      parameters.add("mapped_first", own_rows.begin * weights_.columns() + columns.begin);
+      fused_->add_to(launch, own_rows.count * columns.count);
+    }
+    return launch;
+  }
+
+  const KernelSpec& spec_;
+  std::optional<FusedCode> fused_;
+  QuantizedWeights weights_;
+  bool is_packed_;
+  bool is_dynamic_;
+  std::int64_t tile_rows_;
+  std::int64_t team_;
+};
+
+}  // namespace
+
+PassPlan prepare(const BlockQuantizedMatMulPrimitive& matmul, const KernelSpec& spec,
+                 const GpuLimits& limits) {
+  return QuantizedPlanner(matmul.options, spec, limits).plan(limits);
+}
+
+}  // namespace tercet::shaders
