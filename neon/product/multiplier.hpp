@@ -34,8 +34,6 @@ class TileMultiplier {
                 const Destination& destination, std::byte* scratch) const {
     const Range columns = scheme_.panels.columns_of(part.panels);
     const Destination totals{{scratch + totals_at_, totals_pitch_, total_size_}};
-    const auto function = scheme_.method == Method::Dots ? scheme_.kernel->multiply_by_dots
-                                                         : scheme_.kernel->multiply;
     const std::int64_t blocks = scheme_.depth.count();
     Multiplication job{};
     job.start = start;
@@ -46,11 +44,16 @@ class TileMultiplier {
       job.is_last = number + 1 == blocks;
       job.destination = job.is_last ? &destination : &totals;
       const RightFactor::Slab slab = right_.fetch(part.inputs, part.batch, block, columns, scratch);
+      const Function widening = widening_function(slab.stored, std::ssize(job.left.rows));
+      const Function usual = scheme_.method == Method::Dots ? scheme_.kernel->multiply_by_dots
+                                                            : scheme_.kernel->multiply;
       for (std::int64_t panel = part.panels.first; panel < part.panels.end(); ++panel) {
         const Range own = scheme_.panels.columns_of({panel, 1});
-        job.right = right_.panel(slab, own, scratch);
+        job.right =
+            widening != nullptr ? right_.stored_panel(slab, own) : right_.panel(slab, own, scratch);
+        if (widening == nullptr) job.upcoming = right_.after_widened(slab, own);
         job.columns = {own.first - columns.first, scheme_.panels.padded(own.count)};
-        function(job);
+        (widening != nullptr ? widening : usual)(job);
       }
       job.start = carries_ ? zeros() : totals.rows.read_only();
       job.carried = totals.rows.read_only();
@@ -58,6 +61,15 @@ class TileMultiplier {
   }
 
  private:
+  using Function = void (*)(const Multiplication&);
+
+  // Null unless a kernel should read the right in 16 bits.
+  Function widening_function(DataType stored, std::int64_t rows) const {
+    if (rows > kMostWideningRows) return nullptr;
+    if (stored == DataType::BFloat16) return scheme_.kernel->multiply_by_bfloat16;
+    return stored == DataType::Float16 ? scheme_.kernel->multiply_by_float16 : nullptr;
+  }
+
   Scheme scheme_;
   RightFactor right_;
   bool carries_;  // Whether the sums so far are wider than the kernel's.

@@ -34,8 +34,15 @@ Scheme scheme_for(const Product& product, const KernelSpec& spec) {
   const ProductKernel& kernel = *find_product_kernel(arithmetic_of(spec));
   const std::int64_t run_length =
       product.windows ? window_run_length(*product.windows) : product.depth;
-  return {kernel, choose_method(product, kernel), product.depth / run_length, run_length,
-          product.columns()};
+  Scheme scheme(kernel, choose_method(product, kernel), product.depth / run_length, run_length,
+                product.columns());
+  // A convolution has many rows for each weight, and a small matrix stays in the cache.
+  constexpr std::int64_t kLeastNarrowed = 1 << 16;
+  scheme.may_narrow = scheme.method == Method::Prepacked && product.right.type == DataType::Float &&
+                      std::holds_alternative<MatMulPrimitive>(spec.primitive) &&
+                      product.columns() >= kernel.lanes &&
+                      product.depth * product.columns() >= kLeastNarrowed;
+  return scheme;
 }
 
 class ProductDriver {

@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "core/tensor/types.hpp"
+#include "neon/product/narrowing.hpp"
 
 namespace tercet::neon::product {
 namespace {
 
+constexpr std::int64_t kFloatBytes = sizeof(float);
 constexpr std::int64_t kSumBytes = sizeof(std::int32_t);
 
 std::int64_t block_depth_for(const ProductKernel& kernel, Method method) {
@@ -39,21 +41,23 @@ PanelLayout::PanelLayout(const Scheme& scheme, std::int64_t batches, DataType ty
                          std::int64_t header_bytes)
     : type_(type),
       size_(bytes_of(type)),
-      unit_bytes_(scheme.kernel->depth_unit * size_),
+      unit_(scheme.kernel->depth_unit),
       lanes_(scheme.lanes),
       depth_(scheme.depth.padded_size()),
       columns_(scheme.panels.padded(scheme.panels.columns())),
       header_bytes_(round_up(header_bytes, kHostAlignment)),
-      bytes_(header_bytes_ + batches * depth_ * columns_ * size_),
+      elements_(batches * depth_ * columns_),
       is_padded_(columns_ > scheme.panels.columns()),
-      form_(fmt::format("{} x {} x {} x {} of {} in blocks of {}, panels of {} and units of {}",
+      form_(fmt::format("{} x {} x {} x {} of {} in blocks of {}, panels of {} and units of {}{}",
                         batches, scheme.depth.runs(), scheme.depth.run_length(),
                         scheme.panels.columns(), to_string(type), scheme.depth.largest_block(),
-                        scheme.panels.width(), scheme.kernel->depth_unit)) {}
+                        scheme.panels.width(), scheme.kernel->depth_unit,
+                        scheme.may_narrow ? ", narrowed" : "")) {}
 
-BufferPtr PanelLayout::allocate() const {
-  BufferPtr buffer = allocate_host(bytes_);
-  std::memset(buffer->host_data(), 0, is_padded_ ? bytes_ : header_bytes_);
+BufferPtr PanelLayout::allocate(std::int64_t size) const {
+  const std::int64_t bytes = header_bytes_ + elements_ * size;
+  BufferPtr buffer = allocate_host(bytes);
+  std::memset(buffer->host_data(), 0, is_padded_ ? bytes : header_bytes_);
   return buffer;
 }
 
@@ -102,8 +106,10 @@ RightFactor::RightFactor(Factor factor, std::int64_t batches, const Scheme& sche
   const DataType type = packed_type(factor_, kernel);
   std::int64_t widened_bytes = depth * scheme.panels.width() * bytes_of(type);
   if (scheme.method == Method::Prepacked) {
+    // The header has the sums of a factor of bytes, or the type of one that may be narrowed.
+    const std::int64_t type_bytes = scheme.may_narrow ? sizeof(DataType) : 0;
     packed_.emplace(scheme, batches, type,
-                    is_bytes ? batches * scheme.panels.columns() * kSumBytes : 0);
+                    is_bytes ? batches * scheme.panels.columns() * kSumBytes : type_bytes);
   } else {
     bytes_pitch_ = row_pitch(scheme.panels.padded(tile_columns) * kernel.depth_unit);
     widened_bytes = depth / kernel.depth_unit * bytes_pitch_;
@@ -112,8 +118,8 @@ RightFactor::RightFactor(Factor factor, std::int64_t batches, const Scheme& sche
     sums_at_ = layout.reserve(tile_columns * kSumBytes);
   }
   widen_ = factor_conversion(type, kernel.right);
-  widening_ = bytes_of(kernel.right) / bytes_of(type);
-  if (widen_ != nullptr) widened_at_ = layout.reserve(widened_bytes * widening_);
+  if (widen_ != nullptr || scheme.may_narrow)
+    widened_at_ = layout.reserve(widened_bytes / bytes_of(type) * bytes_of(kernel.right));
 }
 
 RightFactor::RightFactor(int input, const PanelLayout& packed, const Scheme& scheme)
@@ -121,31 +127,53 @@ RightFactor::RightFactor(int input, const PanelLayout& packed, const Scheme& sch
 
 Packing RightFactor::packing() const {
   const auto pack = [*this](HostConstants constants) {
-    BufferPtr buffer = packed_->allocate();
-    std::vector<std::byte> staging(
-        byte_packer_ ? byte_packer_->scratch_bytes(scheme_.panels.width()) : 0);
-    const auto pack_panel = [&](std::int64_t batch, const DepthBlock& block, Range columns) {
-      const Target to = packed_->panel(buffer->host_data(), batch, block, columns);
-      if (!byte_packer_)
-        return factor_.values->gather(constants, {batch, scheme_.depth.terms_of(block), columns},
-                                      to);
+    for (const DataType narrow : {DataType::BFloat16, DataType::Float16}) {
+      if (BufferPtr buffer = scheme_.may_narrow ? pack_as(narrow, constants) : nullptr)
+        return buffer;
+    }
+    return pack_as(packed_->type(), constants);
+  };
+  return {factor_.input, packed_->form(), pack};
+}
+
+// Null if that would change a value.
+BufferPtr RightFactor::pack_as(DataType type, HostConstants constants) const {
+  const bool narrows = type != packed_->type();
+  BufferPtr buffer = packed_->allocate(bytes_of(type));
+  if (scheme_.may_narrow) std::memcpy(buffer->host_data(), &type, sizeof(type));
+  std::vector<std::byte> staging(byte_packer_ ? byte_packer_->scratch_bytes(scheme_.panels.width())
+                                              : 0);
+  std::vector<float> floats(narrows ? scheme_.depth.largest_block() * scheme_.panels.width() : 0);
+  const auto pack_panel = [&](std::int64_t batch, const DepthBlock& block, Range columns) {
+    const Target to = packed_->panel(buffer->host_data(), batch, block, columns, bytes_of(type));
+    const Block wanted{batch, scheme_.depth.terms_of(block), columns};
+    if (narrows) {
+      factor_.values->gather(
+          constants, wanted,
+          {reinterpret_cast<std::byte*>(floats.data()), columns.count * kFloatBytes, kFloatBytes});
+      return narrow_exactly(std::span(floats).first(block.size() * columns.count), type, to.data);
+    }
+    if (byte_packer_) {
       std::byte* const sums =
           buffer->host_data() + (batch * scheme_.panels.columns() + columns.first) * kSumBytes;
       byte_packer_->pack(constants, batch, block, columns, to, sums, staging.data());
-    };
-    // The inner loop follows the source, so that each of its cache lines is read once.
-    const bool is_by_rows = factor_.values->has_dense_rows();
-    const std::int64_t inner = is_by_rows ? scheme_.panels.count() : scheme_.depth.count();
-    const std::int64_t outer = is_by_rows ? scheme_.depth.count() : scheme_.panels.count();
-    for (std::int64_t i = 0; i < batches_ * outer * inner; ++i) {
-      const std::int64_t fast = i % inner;
-      const std::int64_t slow = i / inner % outer;
-      pack_panel(i / inner / outer, scheme_.depth.block(is_by_rows ? slow : fast),
-                 scheme_.panels.columns_of({is_by_rows ? fast : slow, 1}));
+    } else {
+      factor_.values->gather(constants, wanted, to);
     }
-    return buffer;
+    return true;
   };
-  return {factor_.input, packed_->form(), pack};
+  // The inner loop follows the source, so that each of its cache lines is read once.
+  const bool is_by_rows = factor_.values->has_dense_rows();
+  const std::int64_t inner = is_by_rows ? scheme_.panels.count() : scheme_.depth.count();
+  const std::int64_t outer = is_by_rows ? scheme_.depth.count() : scheme_.panels.count();
+  for (std::int64_t i = 0; i < batches_ * outer * inner; ++i) {
+    const std::int64_t fast = i % inner;
+    const std::int64_t slow = i / inner % outer;
+    if (!pack_panel(i / inner / outer, scheme_.depth.block(is_by_rows ? slow : fast),
+                    scheme_.panels.columns_of({is_by_rows ? fast : slow, 1})))
+      return nullptr;
+  }
+  return buffer;
 }
 
 RightFactor::Slab RightFactor::fetch(Inputs inputs, std::int64_t batch, const DepthBlock& block,
@@ -154,6 +182,8 @@ RightFactor::Slab RightFactor::fetch(Inputs inputs, std::int64_t batch, const De
   const Block wanted{batch, scheme_.depth.terms_of(block), columns};
   if (packed_) {
     slab.terms.data = inputs[factor_.input]->host_data();
+    slab.stored = packed_->type();
+    if (scheme_.may_narrow) std::memcpy(&slab.stored, slab.terms.data, sizeof(slab.stored));
   } else if (!packer_) {
     slab.terms = pack_bytes(inputs, slab, scratch);
   } else if (scheme_.method == Method::Dots) {
@@ -170,13 +200,16 @@ Source RightFactor::pack_bytes(Inputs inputs, const Slab& slab, std::byte* scrat
   if (slab.block.before == 0) std::memset(scratch + sums_at_, 0, slab.columns.count * kSumBytes);
   byte_packer_->pack(inputs, slab.batch, slab.block, slab.columns, bytes, scratch + sums_at_,
                      scratch + staging_at_);
-  return widen_ == nullptr ? bytes.read_only() : widened(bytes.read_only(), slab.block, scratch);
+  return widen_ == nullptr ? bytes.read_only() : widened(bytes.read_only(), slab, scratch);
 }
 
-Source RightFactor::widened(const Source& terms, const DepthBlock& block,
-                            std::byte* scratch) const {
-  widen_(terms.data, scratch + widened_at_, block.size() * terms.row_step / terms.column_step);
-  return {scratch + widened_at_, terms.row_step * widening_, terms.column_step * widening_};
+Source RightFactor::widened(const Source& terms, const Slab& slab, std::byte* scratch) const {
+  const DataType wide = scheme_.kernel->right;
+  const ConvertFunction widen = scheme_.may_narrow ? convert_function(slab.stored, wide) : widen_;
+  if (widen == nullptr) return terms;
+  const std::int64_t ratio = scheme_.kernel->depth_unit * bytes_of(wide) / terms.column_step;
+  widen(terms.data, scratch + widened_at_, slab.block.size() * terms.row_step / terms.column_step);
+  return {scratch + widened_at_, terms.row_step * ratio, terms.column_step * ratio};
 }
 
 const std::byte* RightFactor::column_sums(Inputs inputs, std::int64_t batch, Range columns,

@@ -29,6 +29,7 @@ struct Scheme {
   std::int64_t lanes;
   DepthBlocks depth;
   ColumnPanels panels;
+  bool may_narrow = false;  ///< A prepacked right of float32, if narrowing.hpp allows.
 };
 
 /// Where the parts of a packed constant lie: a header, and then [batch, block, panel].
@@ -37,8 +38,11 @@ class PanelLayout {
   PanelLayout(const Scheme& scheme, std::int64_t batches, DataType type, std::int64_t header_bytes);
 
   DataType type() const { return type_; }
+  std::int64_t element_size() const { return size_; }
   /// Zeros, but for what is to be written.
-  BufferPtr allocate() const;
+  BufferPtr allocate() const { return allocate(size_); }
+  /// For elements of another size.
+  BufferPtr allocate(std::int64_t size) const;
   /// With the factor, this decides the bytes.
   std::string form() const { return form_; }
 
@@ -46,21 +50,26 @@ class PanelLayout {
   template <class Byte>
   Matrix<Byte> panel(Byte* packed, std::int64_t batch, const DepthBlock& block,
                      Range columns) const {
+    return panel(packed, batch, block, columns, size_);
+  }
+  template <class Byte>
+  Matrix<Byte> panel(Byte* packed, std::int64_t batch, const DepthBlock& block, Range columns,
+                     std::int64_t size) const {
     const std::int64_t before =
         (batch * depth_ + block.before) * columns_ + columns.first * block.size();
-    return {packed + header_bytes_ + before * size_, std::max(columns.count, lanes_) * unit_bytes_,
-            unit_bytes_};
+    return {packed + header_bytes_ + before * size, std::max(columns.count, lanes_) * unit_ * size,
+            unit_ * size};
   }
 
  private:
   DataType type_;
   std::int64_t size_;
-  std::int64_t unit_bytes_;
+  std::int64_t unit_;
   std::int64_t lanes_;
   std::int64_t depth_;
   std::int64_t columns_;
   std::int64_t header_bytes_;
-  std::int64_t bytes_;
+  std::int64_t elements_;
   bool is_padded_;
   std::string form_;
 };
@@ -104,6 +113,7 @@ class RightFactor {
     const DepthBlock& block;
     Range columns;
     Source terms;
+    DataType stored = DataType::Undefined;  ///< If it is prepacked.
   };
   Slab fetch(Inputs inputs, std::int64_t batch, const DepthBlock& block, Range columns,
              std::byte* scratch) const;
@@ -111,8 +121,21 @@ class RightFactor {
   /// The terms of one of its panels, which are valid until the next call.
   Source panel(const Slab& slab, Range columns, std::byte* scratch) const {
     if (!packed_) return slab.terms.from(0, columns.first - slab.columns.first);
-    const Source terms = packed_->panel(slab.terms.data, slab.batch, slab.block, columns);
-    return widen_ == nullptr ? terms : widened(terms, slab.block, scratch);
+    const Source terms = stored_panel(slab, columns);
+    return slab.stored == scheme_.kernel->right ? terms : widened(terms, slab, scratch);
+  }
+
+  /// What follows a prepacked panel that panel() widens, and otherwise null.
+  const std::byte* after_widened(const Slab& slab, Range columns) const {
+    if (!packed_ || slab.stored == scheme_.kernel->right) return nullptr;
+    const Source terms = stored_panel(slab, columns);
+    return terms.address(slab.block.size() / scheme_.kernel->depth_unit);
+  }
+
+  /// Of a prepacked factor, in the slab's stored type.
+  Source stored_panel(const Slab& slab, Range columns) const {
+    return packed_->panel(slab.terms.data, slab.batch, slab.block, columns,
+                          slab.stored == packed_->type() ? packed_->element_size() : kNarrowSize);
   }
 
   /// Of an 8-bit factor, as int32 words. Unless it is prepacked, all its blocks have been fetched.
@@ -121,7 +144,10 @@ class RightFactor {
 
  private:
   Source pack_bytes(Inputs inputs, const Slab& slab, std::byte* scratch) const;
-  Source widened(const Source& terms, const DepthBlock& block, std::byte* scratch) const;
+  Source widened(const Source& terms, const Slab& slab, std::byte* scratch) const;
+  BufferPtr pack_as(DataType type, HostConstants constants) const;
+
+  static constexpr std::int64_t kNarrowSize = 2;
 
   Factor factor_;
   std::int64_t batches_ = 1;
@@ -130,7 +156,6 @@ class RightFactor {
   std::optional<Packer> packer_;
   std::optional<BytePacker> byte_packer_;
   ConvertFunction widen_ = nullptr;
-  std::int64_t widening_ = 1;  // The ratio of the sizes.
   std::int64_t bytes_pitch_ = 0;
   std::int64_t bytes_at_ = 0;
   std::int64_t staging_at_ = 0;

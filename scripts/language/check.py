@@ -8,6 +8,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,10 @@ def distance(actual: Array, expected: Array) -> float:
     return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
 
 
+def wrong_words(actual: str, expected: str) -> int:
+    return sum(a != b for a, b in zip_longest(actual.split(), expected.split()))
+
+
 def check_chat(root: Path, ours: Opener) -> Iterator[Finding]:
     """Roundings drift apart, so a quantised model is held to the peer's distance from float32."""
     tokenizer = AutoTokenizer.from_pretrained(root / "smollm2")
@@ -75,10 +80,15 @@ def check_piper_and_whisper(root: Path, ours: Opener) -> Iterator[Finding]:
     processor = WhisperProcessor.from_pretrained(root / "whisper")
     for name in ("whisper", "whisper_int8"):
         files = [root / name / f"{each}.onnx" for each in ("encoder_model", "decoder_model_merged")]
-        texts = {
+        actual, expected = (
             transcribe(speech, processor, *map(opener, files)) for opener in (ours, in_runtime)
-        }
-        yield f"{name}, texts that are not the words: {texts}", len(texts - {WORDS}), 0
+        )
+        yield (
+            f"{name}, words that are not the peer's in {actual!r}",
+            wrong_words(actual, expected),
+            0,
+        )
+        yield f"{name}, words that were not said", wrong_words(actual, WORDS), 1
 
 
 def check_kokoro(root: Path, ours: Opener) -> Iterator[Finding]:

@@ -161,6 +161,24 @@ TEST(Layers, FusedStepsGiveTheValuesOfSeparateOnes) {
   }
 }
 
+// A direct call packs no weights, and sums in the same order.
+TEST(Layers, WeightsThatFitInSixteenBitsGiveTheSameBits) {
+  const Dims shape{400, 171};
+  const Tensor tiny_and_large = noise(shape, 1) * exp(noise(shape, 2) * 4);
+  const Tensor last = slice(noise(shape, 3), 0, 0, 1);
+  for (const DataType type : {BFloat16, Float16}) {
+    const Tensor fitting = cast(cast(tiny_and_large, type), Float);
+    for (const Tensor& weights : {fitting, fitting * 0x1p-9, fitting * 0x1p9,
+                                  concat({slice(fitting, 0, 1, 400), last}, 0)}) {
+      for (const std::int64_t rows : {1, 4, 7, 25}) {
+        const Tensor x = noise({rows, 400}, 0);
+        const Function layer = [&](const Tensor& input) { return matmul(input, weights); };
+        on_each_target([&] { EXPECT_TRUE(same_bits(run_on_cpu(layer, x, {}), layer(x))) << rows; });
+      }
+    }
+  }
+}
+
 TEST(Layers, ResultsDoNotDependOnTheThreadCount) {
   const auto layer = [](const Tensor& x, const Dims& weights, std::int64_t groups = 1) {
     const Dims pads = Dims::filled(2, weights.back() / 2);

@@ -1,9 +1,9 @@
-// AVX2 with FMA, which every x86-64 processor must have.
+// AVX2 with FMA and F16C, which every x86-64 processor must have.
 #if defined(__x86_64__)
 
 #include "neon/product/kernels/prelude.hpp"
 
-HWY_PUSH_ATTRIBUTES("avx2,fma")
+HWY_PUSH_ATTRIBUTES("avx2,fma,f16c")
 #include "neon/product/kernels/filter-inl.hpp"
 #include "neon/product/kernels/quantized-inl.hpp"
 #include "neon/product/kernels/winograd-inl.hpp"
@@ -27,6 +27,12 @@ struct Avx2 {
   }
   static TERCET_INLINE Words multiply_pairs(Words a, Words b) {
     return Words(_mm256_madd_epi16(__m256i(a), __m256i(b)));
+  }
+  static TERCET_INLINE Floats load_float16(const std::byte* from) {
+    return _mm256_cvtph_ps(load<__m128i>(from));
+  }
+  static TERCET_INLINE Words load_halfwords(const std::byte* from) {
+    return Words(_mm256_cvtepu16_epi32(load<__m128i>(from)));
   }
   static TERCET_INLINE Floats to_floats(Words sums) { return _mm256_cvtepi32_ps(__m256i(sums)); }
 

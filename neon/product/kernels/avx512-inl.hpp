@@ -21,6 +21,12 @@ struct Avx512 {
   static TERCET_INLINE Doubles multiply_add(Doubles sums, Doubles a, Doubles b) {
     return _mm512_fmadd_pd(a, b, sums);
   }
+  static TERCET_INLINE Floats load_float16(const std::byte* from) {
+    return _mm512_maskz_cvtph_ps(0xFFFF, load<__m256i>(from));
+  }
+  static TERCET_INLINE Words load_halfwords(const std::byte* from) {
+    return Words(_mm512_maskz_cvtepu16_epi32(0xFFFF, load<__m256i>(from)));
+  }
   static TERCET_INLINE Floats to_floats(Words sums) {
     return __builtin_convertvector(Integers(sums), Floats);
   }

@@ -71,6 +71,7 @@ struct Multiplication {
   Source carried;
   bool is_last = true;
   const Destination* destination = nullptr;
+  const std::byte* upcoming = nullptr;  ///< To be fetched meanwhile, if not what follows `right`.
 };
 
 /// One panel of QuantizedWeights, which has two vectors of columns.

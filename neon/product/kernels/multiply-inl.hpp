@@ -67,7 +67,11 @@ class Strip {
 
  private:
   static TERCET_INLINE Terms terms_of(const Tile& tile, const PanelCursor& right, int i) {
-    return load<Terms>(right.row + tile.column_of(i) * Unit::kUnitBytes);
+    if constexpr (requires { Unit::kStored; }) {
+      return Unit::template load_widened<Unit::kStored>(right.row + tile.column_of(i) * 2);
+    } else {
+      return load<Terms>(right.row + tile.column_of(i) * Unit::kUnitBytes);
+    }
   }
 
   static TERCET_INLINE void add_unit(Tile& tile, const std::byte* const (&rows)[kRows],
@@ -122,7 +126,8 @@ void multiply_strips(const Multiplication& job, Range rows) {
   const std::int64_t column = job.columns.first;
   const std::int64_t panel_bytes =
       std::ssize(job.left.runs) * job.left.run_bytes / Unit::kUnitBytes * job.right.row_step;
-  PanelCursor right{nullptr, job.right.row_step, job.right.data + panel_bytes};
+  PanelCursor right{nullptr, job.right.row_step,
+                    job.upcoming != nullptr ? job.upcoming : job.right.data + panel_bytes};
   EvenRows<const std::byte> start{job.start.address(rows.first, column), job.start.row_step};
   EvenRows results = results_at(to, 0, rows.first, column);
   EvenRows addends = addends_at(to, 0, rows.first, column * Tile::kSumBytes);
@@ -179,6 +184,13 @@ void multiply(const Multiplication& job) {
   }
   multiply_rows<Unit, kVectors>(job, std::make_integer_sequence<int, Unit::strip_rows(kVectors)>());
 }
+
+/// A Unit of floats whose right is stored in 16 bits, which its load_widened() reads.
+template <class Unit, DataType kType>
+struct Widening : Unit {
+  static constexpr DataType kStored = kType;
+  static constexpr int strip_rows(int /*vectors*/) { return 4; }
+};
 
 /// Adds to `totals` the products of one line with each of kLines others, over `bytes` of them.
 template <class Unit, int kLines>
@@ -251,21 +263,26 @@ constexpr ProductKernel product_kernel(std::string_view name, CpuFeature needs,
   if constexpr (kIsPlain) dots = multiply_by_dots<Unit>;
   constexpr std::int64_t kPanelBytes = Unit::kPanelVectors * Unit::kLanes * Unit::kUnitBytes;
   constexpr std::int64_t kUnits = Unit::kBlockBytes / kPanelBytes;
-  return {name,
-          needs,
-          arithmetic,
-          types[0],
-          types[1],
-          types[2],
-          kDepthUnit,
-          Unit::kFinishing,
-          Unit::kLanes,
-          Unit::kPanelVectors,
-          Unit::strip_rows(Unit::kPanelVectors),
-          kUnits * kDepthUnit,
-          multiply<Unit>,
-          dots,
-          winograd};
+  ProductKernel kernel{name,
+                       needs,
+                       arithmetic,
+                       types[0],
+                       types[1],
+                       types[2],
+                       kDepthUnit,
+                       Unit::kFinishing,
+                       Unit::kLanes,
+                       Unit::kPanelVectors,
+                       Unit::strip_rows(Unit::kPanelVectors),
+                       kUnits * kDepthUnit,
+                       multiply<Unit>,
+                       dots,
+                       winograd};
+  if constexpr (std::is_same_v<typename Unit::Element, float>) {
+    kernel.multiply_by_bfloat16 = multiply<Widening<Unit, DataType::BFloat16>>;
+    kernel.multiply_by_float16 = multiply<Widening<Unit, DataType::Float16>>;
+  }
+  return kernel;
 }
 
 /// Integers in the compiler's own vectors of kBytes. Their tile is small, for the sake of code

@@ -47,6 +47,12 @@ struct NeonFloats : NeonTile {
 
   static TERCET_INLINE Vector splat(float x) { return vdupq_n_f32(x); }
   static TERCET_INLINE Vector broadcast(const std::byte* from) { return splat(load<float>(from)); }
+  template <DataType kStored>
+  static TERCET_INLINE Vector load_widened(const std::byte* from) {
+    const auto halves = load<uint16x4_t>(from);
+    return kStored == DataType::Float16 ? vcvt_f32_f16(float16x4_t(halves))
+                                        : Vector(vshll_n_u16(halves, 16));
+  }
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) {
     return vfmaq_f32(sums, a, b);
   }

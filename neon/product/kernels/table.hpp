@@ -32,6 +32,13 @@ struct WinogradKernels {
   void (*measure)(Source rows, std::int64_t count, std::int64_t channels, float* largest);
 };
 
+/// More rows repay widening a panel of 16 bits in memory. NEON widens on the multipliers' pipes.
+#if defined(__aarch64__)
+inline constexpr int kMostWideningRows = 4;
+#else
+inline constexpr int kMostWideningRows = 24;
+#endif
+
 struct ProductKernel {
   std::string_view name;  ///< Of its instruction, for the trace. Empty for the usual one.
   CpuFeature needs;
@@ -52,6 +59,9 @@ struct ProductKernel {
   /// For a right factor with dense columns, of any number. It takes one run, and no epilogue.
   void (*multiply_by_dots)(const Multiplication&) = nullptr;
   const WinogradKernels* winograd = nullptr;
+  /// Only for Float: as `multiply`, and with its bits, for a few rows and a right of 16 bits.
+  void (*multiply_by_bfloat16)(const Multiplication&) = nullptr;
+  void (*multiply_by_float16)(const Multiplication&) = nullptr;
 };
 
 struct DepthwiseKernel {

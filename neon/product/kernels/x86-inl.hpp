@@ -36,6 +36,11 @@ struct X86Floats : X86Tile<Isa> {
   static TERCET_INLINE Vector splat(float x) { return x - Vector{}; }
   static TERCET_INLINE Vector broadcast(const std::byte* from) { return splat(load<float>(from)); }
   static TERCET_INLINE Vector broadcast_unit(const std::byte* from) { return broadcast(from); }
+  template <DataType kStored>
+  static TERCET_INLINE Vector load_widened(const std::byte* from) {
+    return kStored == DataType::Float16 ? Isa::load_float16(from)
+                                        : Vector(Isa::load_halfwords(from) << 16);
+  }
   static TERCET_INLINE Vector multiply_add(Vector sums, Vector a, Vector b) {
     return Isa::multiply_add(sums, a, b);
   }
