@@ -22,3 +22,4 @@ echo "$devices"
 [[ $devices == *"float16 arithmetic, int8 dot products, subgroup shuffles"* ]] || die "a fast path is missing"
 on_rusticl build/bin/tercet_gpu_tests --gtest_brief=1 \
   --gtest_filter='*FastPaths*/opencl:*Winograd*/opencl:GpuReduce*/opencl:*Softmax*/opencl:*Norms*/opencl'
+on_rusticl build/bin/tercet conform --device opencl --full --filter 'block_quantized_matmul/*'

@@ -47,7 +47,7 @@ def write_dense_maps(folder: Path, dtype: str) -> tuple[Path, Path]:
     )
 
 
-def write_decoder_layer(folder: Path, tokens: int) -> tuple[Path, Path]:
+def write_decoder_layer(folder: Path, tokens: int, accuracy_level: int) -> tuple[Path, Path]:
     """A product of 4 bits, and masked attention over a cache; and its input."""
     random = np.random.default_rng(0)
     arrays = {
@@ -57,6 +57,7 @@ def write_decoder_layer(folder: Path, tokens: int) -> tuple[Path, Path]:
         "mask": random.random((tokens, 500)) < 0.9,
     }
     product: dict[str, Any] = {"K": 576, "N": 576, "block_size": 32, "domain": "com.microsoft"}
+    product["accuracy_level"] = accuracy_level
     heads: dict[str, Any] = {"q_num_heads": 9, "kv_num_heads": 3, "is_causal": 1}
     nodes = [
         helper.make_node("MatMulNBits", ["x", "codes", "scales"], ["q"], **product),

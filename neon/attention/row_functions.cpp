@@ -102,26 +102,23 @@ float largest_of(const float* scores, std::int64_t padded, float before) {
   return GetLane(MaxOfLanes(kTag, Max(even, odd)));
 }
 
-float to_weights(float* scores, std::int64_t padded, float origin) {
-  constexpr std::int64_t kVectors = 4;
-  const Floats shift = splat(origin);
+// From `i` on, in steps of kVectors and then of fewer. It returns their sums.
+template <int kVectors>
+HWY_INLINE Floats to_weights(float* scores, std::int64_t i, std::int64_t padded, Floats origin) {
   Floats total = Zero(kTag);
-  std::int64_t i = 0;
   for (; i + kVectors * kLanes <= padded; i += kVectors * kLanes) {
     Floats weights[kVectors];
 #pragma GCC unroll 4
-    for (int k = 0; k < kVectors; ++k) weights[k] = Load(kTag, scores + i + k * kLanes) - shift;
+    for (int k = 0; k < kVectors; ++k) weights[k] = Load(kTag, scores + i + k * kLanes) - origin;
     exponentiate(weights);
 #pragma GCC unroll 4
     for (int k = 0; k < kVectors; ++k) Store(weights[k], kTag, scores + i + k * kLanes);
-    total += (weights[0] + weights[1]) + (weights[2] + weights[3]);
+#pragma GCC unroll 4
+    for (int k = 1; k < kVectors; ++k) weights[0] += weights[k];
+    total += weights[0];
   }
-  for (; i < padded; i += kLanes) {
-    const Floats weights = weight_of(Load(kTag, scores + i) - shift);
-    Store(weights, kTag, scores + i);
-    total += weights;
-  }
-  return GetLane(SumOfLanes(kTag, total));
+  if constexpr (kVectors > 1) total += to_weights<kVectors / 2>(scores, i, padded, origin);
+  return total;
 }
 
 // Each step goes through all rows before the next, so that short rows overlap in the pipeline.
@@ -144,8 +141,9 @@ void weigh(const Scores& job) {
     Store(weight_of(Load(kTag, factors + row)), kTag, factors + row);
   for (std::int64_t row = 0; row < rows; ++row) {
     const bool has_sums = job.totals[row] != 0;
-    job.totals[row] = job.totals[row] * factors[row] +
-                      to_weights(job.scores + row * kBlockKeys, padded, origins[row]);
+    const Floats totals =
+        to_weights<4>(job.scores + row * kBlockKeys, 0, padded, splat(origins[row]));
+    job.totals[row] = job.totals[row] * factors[row] + GetLane(SumOfLanes(kTag, totals));
     if (!has_sums || factors[row] == 1) continue;
     float* const sums = job.sums + row * job.sums_pitch;
     for (std::int64_t i = 0; i < job.sums_pitch; i += kLanes)

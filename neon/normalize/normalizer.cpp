@@ -111,15 +111,23 @@ struct LineNormalizer {
       return ((line.load(tile.x, term) - summary.shift) - offset) * factor;
     };
     if (tile.scale.data == nullptr) return line.fill(tile.y, normalized);
-    if (tile.bias.data == nullptr) {
-      return line.fill(tile.y, [&](std::int64_t term) HWY_ATTR {
-        return normalized(term) * line.load_broadcast(tile.scale, term);
+    const auto apply = [&](const auto& load) HWY_ATTR {
+      if (tile.bias.data == nullptr) {
+        return line.fill(tile.y, [&](std::int64_t term) HWY_ATTR {
+          return normalized(term) * load(tile.scale, term);
+        });
+      }
+      line.fill(tile.y, [&](std::int64_t term) HWY_ATTR {
+        return hn::MulAdd(normalized(term), load(tile.scale, term), load(tile.bias, term));
       });
-    }
-    line.fill(tile.y, [&](std::int64_t term) HWY_ATTR {
-      return hn::MulAdd(normalized(term), line.load_broadcast(tile.scale, term),
-                        line.load_broadcast(tile.bias, term));
-    });
+    };
+    // The usual case is spared a branch for each vector.
+    if (!kByColumns && tile.scale.term_stride == 1 &&
+        (tile.bias.data == nullptr || tile.bias.term_stride == 1))
+      return apply([&](const RowMatrix& x, std::int64_t term)
+                       HWY_ATTR { return line.load(x, term); });
+    apply([&](const RowMatrix& x, std::int64_t term)
+              HWY_ATTR { return line.load_broadcast(x, term); });
   }
 
   HWY_INLINE T* summary_values(int which) const {

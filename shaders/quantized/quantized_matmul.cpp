@@ -1,5 +1,4 @@
-// The product with block-quantised weights, which are unpacked in registers. It rounds a row to
-// bytes only where it must.
+// The product with block-quantised weights, which are unpacked in registers.
 #include <bit>
 #include <string>
 
@@ -12,6 +11,13 @@
 namespace tercet::shaders {
 namespace {
 
+enum class Method : std::uint8_t {
+  Floats,
+  DynamicRow,  ///< As the next, each group rounds its one row into shared memory.
+  SharedBytes,
+  Bytes,  ///< A pass of its own rounds the rows.
+};
+
 class QuantizedPlanner {
  public:
   QuantizedPlanner(const BlockQuantizedMatMul& op, const KernelSpec& spec, const GpuLimits& limits)
@@ -20,18 +26,23 @@ class QuantizedPlanner {
         weights_(op, spec, kTileColumns),
         is_packed_(spec.is_constant(kCodesInput) && spec.is_constant(kScalesInput) &&
                    (!weights_.has_shifts() || spec.is_constant(kZeroPointsInput))),
-        is_dynamic_(op.rounding == RowRounding::Dynamic),
-        tile_rows_(rows() == 1 || is_dynamic_ ? 1 : 4),
+        method_(method_for(op, limits.capabilities)),
+        tile_rows_(rows() == 1 || method_ == Method::DynamicRow ? 1 : 4),
         team_(divide_up(rows(), tile_rows_) * weights_.panels() < kEnoughInvocations ? kTeam : 1) {}
 
   PassPlan plan(const GpuLimits& limits) const {
     // More would be too many iterations for one invocation.
     constexpr std::int64_t kMostDepth = 1 << 15;
-    const std::int64_t most = is_dynamic_ ? kMostDynamicDepth : kMostDepth * team_;
+    const std::int64_t most =
+        method_ == Method::DynamicRow ? kMostDynamicDepth : kMostDepth * team_;
     if (depth() > most)
       fail(ErrorCode::Unsupported, "block_quantized_matmul: a GPU takes up to {} terms", most);
     const std::array<WorkAxis, 2> axes{{{rows(), tile_rows_}, {weights_.panels()}}};
     PassPlan plan;
+    if (method_ == Method::Bytes) {
+      plan.workspace_bytes = byte_size(rounded_rows().info());
+      plan.passes.push_back(rounding_pass(limits));
+    }
     plan.passes.push_back(make_pass(
         shader(), axes, [this](const Box& box) { return launch_of(box); }, limits));
     for (int input = kCodesInput; is_packed_ && input < std::ssize(spec_.inputs); ++input)
@@ -50,24 +61,89 @@ class QuantizedPlanner {
   std::int64_t rows() const { return spec_.output.shape[0]; }
   std::int64_t depth() const { return spec_.inputs[0].shape[1]; }
 
+  // See span.shader.
+  std::int64_t span() const { return weights_.block_terms() % 32 == 0 ? 32 : 16; }
+  std::int64_t spans() const { return divide_up(depth(), span()); }
+  std::int64_t rounded_words(std::int64_t terms) const { return terms / span() * (span() / 4 + 4); }
+  View rounded_rows() const {
+    return View::dense(
+        {DataType::Uint32,
+         {divide_up(rows(), tile_rows_) * tile_rows_, rounded_words(spans() * span())}});
+  }
+  std::int64_t shared_terms() const {
+    return std::bit_ceil<std::uint64_t>(std::max(depth(), kLeastSharedRow));
+  }
+  bool is_of_bytes() const { return method_ == Method::Bytes || method_ == Method::SharedBytes; }
+
+  Method method_for(const BlockQuantizedMatMul& op, const GpuCapabilities& capabilities) const {
+    constexpr std::int64_t kLongestBlock = 256;  // Each of its spans reads it whole.
+    constexpr std::int64_t kMostSharedWords = 3072;
+    if (op.rounding == RowRounding::Dynamic) return Method::DynamicRow;
+    if (op.rounding == RowRounding::None || !capabilities.dot_products ||
+        weights_.block_terms() > kLongestBlock)
+      return Method::Floats;
+    if (rows() > 1) return Method::Bytes;
+    return rounded_words(shared_terms()) <= kMostSharedWords ? Method::SharedBytes : Method::Floats;
+  }
+
+  // What both passes start with.
+  std::string definitions(bool reads_floats) const {
+    const View& left = spec_.inputs[0];
+    const std::string floats =
+        four_floats_of("left", left, has_aligned_fours(left) && depth() % kBlockUnit == 0);
+    return fmt::format("#define BITS {}u\n#define HAS_FOUR_BITS {:d}\n#define SPAN {}u\n{}",
+                       weights_.bits(), weights_.bits() == 4, is_of_bytes() ? span() : 0,
+                       reads_floats ? floats : "");
+  }
+
+  void add_left(Parameters& parameters, const View& left) const {
+    parameters.add("depth", depth());
+    parameters.add("left_row_step", left.strides[0]);
+    parameters.add("left_step", left.strides[1]);
+    parameters.add_count("block_slices", weights_.block_terms() / kBlockUnit);
+    if (is_of_bytes()) parameters.add_count("spans", spans());
+  }
+
+  Pass rounding_pass(const GpuLimits& limits) const {
+    const auto describe = [&](const Box& box) {
+      ShaderLaunch launch{
+          {{0, within(spec_.inputs[0], box)}, {kWorkspaceSlot, within(rounded_rows(), box)}},
+          {},
+          box[0].count * spans()};
+      launch.parameters.add("rows", box[0].count);
+      add_left(launch.parameters, spec_.inputs[0]);
+      launch.operations =
+          static_cast<double>(launch.invocations * (8 * span() + 2 * weights_.block_terms()));
+      launch.bytes = static_cast<double>(launch.invocations * 6 * span());
+      return launch;
+    };
+    return make_pass({.name = "block_quantized_matmul_rows",
+                      .text = definitions(true) + "#include \"quantized/round_rows.shader\"\n",
+                      .buffers = {"left", "rounded"},
+                      .uses = {.dot_products = true}},
+                     std::array{WorkAxis{rows()}}, describe, limits);
+  }
+
   Shader shader() const {
+    const bool shares_row = method_ == Method::DynamicRow || method_ == Method::SharedBytes;
     Shader shader{
-        .name = "block_quantized_matmul_float32",
-        .text = fmt::format("#define BITS {}u\n#define ROWS {}\n#define TEAM "
-                            "{}u\n#define PACKED {:d}\n#define HAS_ZERO_POINTS {:d}\n"
-                            "#define HAS_TEAMS {:d}\n",
-                            weights_.bits(), tile_rows_, team_, is_packed_, weights_.has_shifts(),
-                            team_ > 1),
+        .name = fmt::format("block_quantized_matmul_{}{}float32", is_of_bytes() ? "dot_" : "",
+                            fused_ ? fused_->name() + "_" : ""),
+        .text = definitions(method_ != Method::Bytes) +
+                fmt::format("#define ROWS {}\n#define TEAM {}u\n#define HAS_TEAMS {:d}\n"
+                            "#define PACKED {:d}\n#define HAS_ZERO_POINTS {:d}\n",
+                            tile_rows_, team_, team_ > 1, is_packed_, weights_.has_shifts()),
         .buffers = {kBuffers.begin(), kBuffers.begin() + spec_.inputs.size()},
         .group_size = kInvocations,
-        .shared_words = team_ > 1 || is_dynamic_ ? std::uint32_t{kTileColumns * kInvocations} : 0};
+        .shared_words = team_ > 1 || shares_row ? std::uint32_t{kTileColumns * kInvocations} : 0,
+        .uses = {.dot_products = is_of_bytes()}};
     shader.buffers.emplace_back("result");
-    const View& left = spec_.inputs[0];
-    shader.text +=
-        four_floats_of("left", left, has_aligned_fours(left) && depth() % kBlockUnit == 0);
-    if (is_dynamic_) {
-      shader.shared_words += std::bit_ceil<std::uint32_t>(std::max(depth(), kLeastSharedRow)) / 4;
+    if (method_ == Method::DynamicRow) {
+      shader.shared_words += shared_terms() / 4;
       shader.text += "#include \"quantized/dynamic_row.shader\"\n";
+    } else if (method_ == Method::SharedBytes) {
+      shader.shared_words += rounded_words(shared_terms());
+      shader.text += "#include \"quantized/shared_row.shader\"\n";
     }
     if (!is_packed_)
       shader.text += "#include \"elements/load.shader\" name=codes bytes=1 lanes=4\n";
@@ -75,10 +151,10 @@ class QuantizedPlanner {
       constexpr std::int64_t kStoreIterations = 16384;
       fused_->check_iterations(tile_rows_ * kTileColumns, kStoreIterations);
       fused_->add_to(shader, kTileColumns);
-      shader.name = fmt::format("block_quantized_matmul_{}_float32", fused_->name());
       shader.text += "#define IS_FUSED\n";
     }
-    shader.text += "#include \"quantized/multiply.shader\"\n";
+    shader.text +=
+        fmt::format("#include \"quantized/multiply{}.shader\"\n", is_of_bytes() ? "_bytes" : "");
     return shader;
   }
 
@@ -97,7 +173,6 @@ class QuantizedPlanner {
       parameters.add(fmt::format("{}_block_step", kBuffers[input]), given.strides[1]);
     }
     const View& codes = spec_.inputs[kCodesInput];
-    parameters.add_count("block_slices", weights_.block_terms() / kBlockUnit);
     parameters.add("blocks", weights_.blocks());
     parameters.add("tile_words", weights_.panel_bytes(kCodesInput) / kQuadBytes);
     parameters.add("block_bytes", codes.shape[2]);
@@ -113,23 +188,24 @@ class QuantizedPlanner {
         std::min(tiles.count * kTileColumns, weights_.columns() - tiles.begin * kTileColumns)};
     const std::int64_t strips = divide_up(own_rows.count, tile_rows_);
     const std::int64_t groups_across = divide_up(tiles.count, kInvocations / team_);
-    const View& left = spec_.inputs[0];
-    ShaderLaunch launch{
-        {{0, within(left, {&own_rows, 1})}}, {}, strips * groups_across * kInvocations};
+    const bool is_rounded = method_ == Method::Bytes;
+    const Range read_rows{own_rows.begin, is_rounded ? strips * tile_rows_ : own_rows.count};
+    const View left = is_rounded ? rounded_rows() : spec_.inputs[0];
+    ShaderLaunch launch{{{is_rounded ? kWorkspaceSlot : 0, within(left, {&read_rows, 1})}},
+                        {},
+                        strips * groups_across * kInvocations};
     add_weights(launch, tiles, columns);
     launch.operands.push_back({kOutputSlot, within(spec_.output, std::array{own_rows, columns})});
     Parameters& parameters = launch.parameters;
     parameters.add_count("groups_across", groups_across);
     parameters.add("rows", own_rows.count);
     parameters.add("columns", columns.count);
-    parameters.add("depth", depth());
-    parameters.add("left_row_step", left.strides[0]);
-    parameters.add("left_step", left.strides[1]);
+    add_left(parameters, left);
     parameters.add("result_row_step", weights_.columns());
     const double weights =
         static_cast<double>(strips * columns.count) * static_cast<double>(depth());
-    launch.operations =
-        weights * static_cast<double>(tile_rows_ + (is_packed_ ? 5 : 15) + (is_dynamic_ ? 5 : 0));
+    launch.operations = weights * static_cast<double>(tile_rows_ + (is_packed_ ? 5 : 15) +
+                                                      (method_ == Method::DynamicRow ? 5 : 0));
     launch.bytes = weights;
     if (fused_) {
       parameters.add("mapped_first", own_rows.begin * weights_.columns() + columns.begin);
@@ -142,7 +218,7 @@ class QuantizedPlanner {
   std::optional<FusedCode> fused_;
   QuantizedWeights weights_;
   bool is_packed_;
-  bool is_dynamic_;
+  Method method_;
   std::int64_t tile_rows_;
   std::int64_t team_;
 };

@@ -41,10 +41,12 @@ def test_dense_maps_run_at_full_occupancy(dtype, tmp_path):
     } == set()
 
 
+@pytest.mark.parametrize(("accuracy_level", "product"), [(0, "float32"), (4, "dot_float32")])
 @pytest.mark.parametrize("tokens", [1, 64])
-def test_a_decoders_kernels_do_not_spill(tokens, tmp_path):
-    programs, _ = compile_work(G610, "float32", *write_decoder_layer(tmp_path, tokens))
-    assert {"attention_float32", "block_quantized_matmul_float32"} <= {
+def test_a_decoders_kernels_do_not_spill(tokens, accuracy_level, product, tmp_path):
+    layer = write_decoder_layer(tmp_path, tokens, accuracy_level)
+    programs, _ = compile_work(G610, "float32", *layer)
+    assert {"attention_float32", f"block_quantized_matmul_{product}"} <= {
         each.name for each in programs
     }
     assert {each.name: each.code.spills for each in programs if each.code.spills} == {}

@@ -263,6 +263,7 @@ class GroupProducts {
   static void multiply_strips(const QuantizedMultiplication& given, Range strips) {
     const QuantizedMultiplication job = given;
     for (std::int64_t first = strips.first; first < strips.end(); first += kGroups) {
+      const std::int64_t spare_rows = (first + kGroups) * kGroupRows - job.rows;
       QuantizedPanel panel = job.right;
       for (std::int64_t quad = 0; quad < 2 * job.panels; ++quad) {
         Vector totals[kGroups][4]{};
@@ -272,9 +273,12 @@ class GroupProducts {
         TERCET_UNROLLED for (int g = 0; g < kGroups; ++g) {
           Vector results[] = {totals[g][0], totals[g][1], totals[g][2], totals[g][3]};
           transpose_words(results);
-          TERCET_UNROLLED for (int r = 0; r < kGroupRows; ++r) {
-            if (g + 1 < kGroups || (first + g) * kGroupRows + r < job.rows)
-              store(results[r], rows.next());
+          if (g + 1 < kGroups || spare_rows <= 0) {
+            TERCET_UNROLLED for (const Vector row : results) store(row, rows.next());
+            continue;
+          }
+          TERCET_UNROLLED for (int r = 0; r < kGroupRows - 1; ++r) {
+            if (r + spare_rows < kGroupRows) store(results[r], rows.next());
           }
         }
         if (quad % 2 == 1) panel = next_panel<kBits>(panel, kWordsBytes);
@@ -283,12 +287,14 @@ class GroupProducts {
   }
 
   static void apply_factors(const QuantizedMultiplication& job) {
-    for (std::int64_t row = 0; row < job.rows; ++row) {
-      const auto factor =
-          load<float>(job.left.address(row / kGroupRows) + row % kGroupRows * sizeof(float));
-      for (std::int64_t quad = 0; factor != 1 && quad < 2 * job.panels; ++quad) {
-        std::byte* const place = job.results.address(row, 4 * quad);
-        store(load<Vector>(place) * factor, place);
+    for (std::int64_t first = 0; first < job.rows; first += kGroupRows) {
+      const auto factors = load<Vector>(job.left.address(first / kGroupRows));
+      if (vmaxvq_f32(factors) == 1) continue;
+      for (std::int64_t row = first; row < std::min(first + kGroupRows, job.rows); ++row) {
+        for (std::int64_t quad = 0; quad < 2 * job.panels; ++quad) {
+          std::byte* const place = job.results.address(row, 4 * quad);
+          store(load<Vector>(place) * factors[row - first], place);
+        }
       }
     }
   }
