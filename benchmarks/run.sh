@@ -27,9 +27,7 @@ if [[ ! -d build/benchmarks/models/detector_qdq/test_data_set_0 ]]; then
 fi
 
 export_language_models
-if [[ ! -d build/llama ]] && command -v micromamba >/dev/null; then
-  micromamba create --yes --quiet --prefix "$PWD/build/llama" --channel conda-forge 'llama.cpp=*=cpu*'
-fi
+unpack_llama
 
 step "Measuring"
 program=benchmarks/main.py

@@ -89,20 +89,24 @@ Decomposition define_quick_gelu(AttributeReader& node) {
   });
 }
 
-// Its outputs 1 and 2 are for training.
 template <bool kIsSimplified>
 Decomposition define_skip_norm(AttributeReader& node) {
-  for (int output = 1; output < std::min(node.output_count(), 3); ++output) {
-    if (node.names_output(output))
-      fail(ErrorCode::Unsupported, "the outputs mean and inv_std_var are not supported");
-  }
-  return [epsilon = node.real("epsilon").value_or(1e-12F)](const Inputs& inputs) {
+  const auto names = [&](int output) {
+    return output < node.output_count() && node.names_output(output);
+  };
+  return [epsilon = node.real("epsilon").value_or(1e-12F),
+          gives_statistics = names(1) || names(2)](const Inputs& inputs) {
     const Tensor sum =
         plus_any(inputs[0] + inputs[1], optional_input(inputs, kIsSimplified ? 3 : 4));
     const Tensor result =
         kIsSimplified ? rms_norm(sum, inputs[2], {-1}, epsilon)
                       : layer_norm(sum, inputs[2], optional_input(inputs, 3), {-1}, epsilon);
-    return Inputs{result, {}, {}, sum};
+    if (!gives_statistics) return Inputs{result, {}, {}, sum};
+    const Tensor wide = as_type(sum, DataType::Float);
+    const Tensor centre = mean(wide, {-1}, true);
+    const Tensor distances = kIsSimplified ? wide : wide - centre;
+    return Inputs{result, centre, recip(sqrt(mean(distances * distances, {-1}, true) + epsilon)),
+                  sum};
   };
 }
 

@@ -48,8 +48,13 @@ class GroupQueryAttention {
 
   Inputs operator()(Inputs inputs) const {
     inputs.resize(kInputCount);
-    for (const int input : {kHeadSink, kKeyScale, kValueScale, kQueryLengths}) {
-      if (inputs[input].defined()) fail(ErrorCode::Unsupported, "input {} is not supported", input);
+    constexpr std::array<std::pair<Input, std::string_view>, 4> kLacking{
+        {{kHeadSink, "head_sink"},
+         {kKeyScale, "k_scale"},
+         {kValueScale, "v_scale"},
+         {kQueryLengths, "a length for each batch's queries"}}};
+    for (const auto& [input, name] : kLacking) {
+      if (inputs[input].defined()) fail(ErrorCode::Unsupported, "{} is not supported", name);
     }
     AttentionOperands operands = heads_of(inputs);
     const Timeline timeline = timeline_of(inputs, shape_of(operands.queries));

@@ -121,6 +121,16 @@ Decomposition define_rms_norm(AttributeReader& node) {
   });
 }
 
+// ONNX Runtime's older name for it, which has a further output.
+Decomposition define_simplified_norm(AttributeReader& node) {
+  if (!names_more_outputs(node)) return define_rms_norm(node);
+  return [norm = define_rms_norm(node), axis = node.integer("axis").value_or(-1),
+          epsilon = epsilon_of(node)](const Inputs& inputs) {
+    const Tensor x = widened(inputs[0]);
+    return Inputs{norm(inputs)[0], recip(sqrt(mean(x * x, axes_from(axis, x), true) + epsilon))};
+  };
+}
+
 Decomposition define_group_norm(AttributeReader& node) {
   const std::int64_t groups = required(node.integer("num_groups"), "num_groups");
   const float epsilon = epsilon_of(node);
@@ -263,7 +273,7 @@ Definitions normalization_operators() {
       // ONNX Runtime had this operator in the default domain before ONNX did, at opset 17.
       {"LayerNormalization", 1, {2, 3}, define_layer_norm},
       {"RMSNormalization", 23, {2, 2}, define_rms_norm},
-      {"SimplifiedLayerNormalization", 1, {2, 2}, define_rms_norm},  // ONNX Runtime's name for it.
+      {"SimplifiedLayerNormalization", 1, {2, 2}, define_simplified_norm},
       {"GroupNormalization", 18, {3, 3}, define_group_norm},
       {"InstanceNormalization", 1, {3, 3}, define_instance_norm},
       {"BatchNormalization", 1, {5, 5}, define_batch_norm},

@@ -11,13 +11,7 @@ install_python_packages build/exporters scripts/models/requirements.txt
 step "Building"
 cmake --preset release --log-level=WARNING
 cmake --build build --target tercet_cli
-neon=$arm_build/bin/tercet_neon_server
-if $emulate_neon; then
-  unpack_arm64_sysroot
-  cmake --preset aarch64 --log-level=WARNING
-  neon="qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu $neon"
-fi
-cmake --build "$arm_build" --target tercet_neon_server
+build_neon_server
 
 step "Fetching and exporting the models"
 build/exporters/bin/python scripts/models/fetch.py build/models

@@ -147,22 +147,42 @@ unpack_arm64_python() {
   cp $requirements "$folder"
 }
 
-# unpack_mesa [ARCHITECTURE] takes Mesa's drivers from Debian 13's backports. Those for arm64 include
-# the Mali's, with a stand-in for their kernel driver.
-unpack_mesa() {
-  local architecture=${1:-arm64} debian
-  local folder=$PWD/build/$architecture-mesa
+# unpack_newer ARCHITECTURE FOLDER 'SUITE...' PACKAGE... takes packages from the last of those suites
+# of Debian, and what they depend on from any.
+unpack_newer() {
+  local folder=$PWD/$2 suites debian
   [[ ! -e $folder/lib ]] || return 0
-  step "Unpacking Mesa for $architecture"
+  step "Unpacking ${*:4} for $1"
   rm -rf "$folder"
   mkdir -p "$folder"
+  read -ra suites <<<"$3"
   debian=$(apt-get update --print-uris | sed -n "s,^'\(.*\)/dists/bookworm/InRelease'.*,\1,p" | sed -n 1p)
   printf "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${debian//%/%%} %s main\n" \
-    trixie trixie-backports >"$folder/sources.list"
-  unpack "$architecture" "$folder" install -t trixie-backports \
-    mesa-vulkan-drivers mesa-opencl-icd mesa-drm-shim libvulkan1 ocl-icd-libopencl1
+    "${suites[@]}" >"$folder/sources.list"
+  unpack "$1" "$folder" install -t "${suites[-1]}" "${@:4}"
   rm "$folder/sources.list"
   ln -s usr/lib "$folder/lib"
+}
+
+# unpack_mesa [ARCHITECTURE]: those for arm64 include the Mali's drivers, with a stand-in for their
+# kernel driver.
+unpack_mesa() {
+  unpack_newer "${1:-arm64}" "build/${1:-arm64}-mesa" "trixie trixie-backports" \
+    mesa-vulkan-drivers mesa-opencl-icd mesa-drm-shim libvulkan1 ocl-icd-libopencl1
+}
+
+# Debian's has a build for each instruction set, where conda-forge's does not even use AVX.
+unpack_llama() { unpack_newer "$(dpkg --print-architecture)" build/llama.cpp forky llama.cpp-tools; }
+
+# Sets `neon` to the command that starts it.
+build_neon_server() {
+  neon=$arm_build/bin/tercet_neon_server
+  if $emulate_neon; then
+    unpack_arm64_sysroot
+    cmake --preset aarch64 --log-level=WARNING
+    neon="qemu-aarch64 -cpu cortex-a76 -L /usr/aarch64-linux-gnu $neon"
+  fi
+  cmake --build "$arm_build" --target tercet_neon_server
 }
 
 # build PRESET [CMAKE_OPTION...]

@@ -180,11 +180,11 @@ def tables(wanted: Wanted) -> Iterator[Table]:
             rows = [row for n in names if wanted(f"{title}: {n}") for row in measure(n, threads)]
             yield Table(title, "ms", rows, target=target, least=least, versions=versions)
     title = "Chat in 4 bits, beside llama.cpp"
-    if llama.versions() and wanted(title):
+    if wanted(title):
         rows = [
             measure_beside_llama(n, threads) for threads in THREAD_COUNTS for n in (SHORT, LONG)
         ]
-        yield Table(title, "ms", rows, least=1, versions=llama.versions())
+        yield Table(title, "ms", rows, least=1, versions=[llama.version()])
     title = "Peak memory of chat and speech"
     rows = [measure_memory(name) for name in JOBS if wanted(f"{title}: {name}")]
     yield Table(title, "MiB", rows, least=1, versions=versions)

@@ -75,7 +75,9 @@ class AttentionFormula {
         magnitude += std::abs(term);
       }
       if (op_.softcap > 0) score = op_.softcap * std::tanh(score / op_.softcap);
-      if (mask_.type() == DataType::Float) score += mask_.real(row * length() + key);
+      const double bias = mask_.type() == DataType::Float ? mask_.real(row * length() + key) : 0;
+      if (bias < -1e30F) score = magnitude = 0;
+      score += bias;
       scores.push_back({first_key + key, score,
                         kEpsilon * ((4 * std::sqrt(depth) + 4) * magnitude + std::abs(score))});
     }

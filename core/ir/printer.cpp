@@ -103,7 +103,7 @@ class ProgramPrinter {
     if (is_printed_[value] || std::holds_alternative<Value::Result>(source)) return;
     is_printed_[value] = true;
     const std::string origin =
-        std::visit([this](const auto& each) { return source_text(each); }, source);
+        std::visit([this](const auto& each) { return this->source_text(each); }, source);
     text_ += fmt::format("    {} = {}{}\n", value_name(value), origin, type_text(value));
   }
 

@@ -7,6 +7,9 @@
 
 namespace tercet {
 
+/// A bias below this takes the place of its score, which rounding would lose anyway.
+inline constexpr float kSwallowingBias = -1e30F;
+
 inline constexpr int kQueriesInput = 0;
 inline constexpr int kKeysInput = 1;
 inline constexpr int kValuesInput = 2;

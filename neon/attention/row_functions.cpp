@@ -1,5 +1,7 @@
 #include "neon/attention/row_functions.hpp"
 
+#include "core/kernels/attention_shape.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "neon/attention/row_functions.cpp"
 #include <hwy/foreach_target.h>
@@ -76,8 +78,11 @@ void cap_and_bias(const Scores& job, std::int64_t row, std::int64_t padded) {
   if (job.biases == nullptr) return;
   const float* const biases = job.biases[row];
 #pragma GCC unroll 4
-  for (std::int64_t i = 0; i < padded; i += kLanes)
-    Store(Load(kTag, scores + i) + LoadU(kTag, biases + i), kTag, scores + i);
+  for (std::int64_t i = 0; i < padded; i += kLanes) {
+    const Floats bias = LoadU(kTag, biases + i);
+    Store(IfThenZeroElse(bias < splat(kSwallowingBias), Load(kTag, scores + i)) + bias, kTag,
+          scores + i);
+  }
 }
 
 void hide_unseen(float* scores, product::Range seen, std::int64_t padded) {

@@ -166,10 +166,9 @@ void TileAttender::attend_strip(product::Inputs inputs, KeyBlock& block, const S
 bool TileAttender::is_hidden(const float* const* biases, std::int64_t keys, const State& state,
                              Range strip) const {
   constexpr float kLowestScore = -1e20F;
-  constexpr float kHighestHidingBias = -1e30F;
   for (std::int64_t i = strip.count; i-- > 0;) {
     const float limit =
-        state.largest[strip.first + i] > kLowestScore ? kHighestHidingBias : kMinusInfinity;
+        state.largest[strip.first + i] > kLowestScore ? 2 * kSwallowingBias : kMinusInfinity;
     if (!functions_.are_at_most(biases[i], keys, limit)) return false;
   }
   return true;

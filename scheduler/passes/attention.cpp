@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/kernels/attention_shape.hpp"
 #include "scheduler/passes/passes.hpp"
 #include "scheduler/passes/patterns.hpp"
 #include "scheduler/passes/rewriter.hpp"
@@ -22,7 +23,7 @@ struct WrittenAttention {
   int queries = kNoValue;
   int key_columns = kNoValue;
   int values = kNoValue;
-  std::vector<Mask> masks{};
+  std::vector<Mask> masks{};  ///< The outermost first.
 };
 
 class AttentionFinder : Patterns {
@@ -45,9 +46,6 @@ class AttentionFinder : Patterns {
   }
 
  private:
-  // Beside this, any ordinary score is lost in rounding.
-  static constexpr float kSwallowingBias = -1e30F;
-
   std::optional<WrittenAttention> attention_at(int value) const {
     const std::span<const int> factors = operands_of(value, MatMul{});
     if (factors.empty() || type_at(value) != DataType::Float || readers_[factors[0]] != 1)
@@ -161,17 +159,27 @@ class AttentionFinder : Patterns {
     return fits ? heads : kNoValue;
   }
 
-  Tensor mask_of(const WrittenAttention::Mask& mask, bool may_be_bools) {
-    if (mask.fill) {
-      const Tensor zero = small_constant({0.0F}, {}, cpu_);
-      const Tensor& fill = rewriter_[*mask.fill];
-      return rewriter_.record(Where{}, {rewriter_[mask.value], mask.hides_where_true ? fill : zero,
-                                        mask.hides_where_true ? zero : fill});
+  // From the innermost outwards, since a fill also takes the place of the masks within it.
+  Tensor joined(const std::vector<WrittenAttention::Mask>& masks) {
+    if (masks.size() == 1 && !masks[0].fill) {
+      const std::span<const int> parts = operands_of(masks[0].value, Where{});
+      if (!parts.empty() && number_at(parts[1], parts[0]) == 0.0F &&
+          number_at(parts[2], parts[0]) == -INFINITY)
+        return rewriter_[parts[0]];
     }
-    const std::span<const int> parts = operands_of(mask.value, Where{});
-    const bool was_bools = !parts.empty() && number_at(parts[1], parts[0]) == 0.0F &&
-                           number_at(parts[2], parts[0]) == -INFINITY;
-    return rewriter_[may_be_bools && was_bools ? parts[0] : mask.value];
+    Tensor bias;
+    for (auto mask = masks.rbegin(); mask != masks.rend(); ++mask) {
+      const Tensor& own = rewriter_[mask->value];
+      if (!mask->fill) {
+        bias = bias.defined() ? rewriter_.record(Binary{BinaryOp::Add}, {bias, own}) : own;
+        continue;
+      }
+      if (!bias.defined()) bias = small_constant({0.0F}, {}, cpu_);
+      const Tensor& fill = rewriter_[*mask->fill];
+      bias = rewriter_.record(Where{}, {own, mask->hides_where_true ? fill : bias,
+                                        mask->hides_where_true ? bias : fill});
+    }
+    return bias;
   }
 
   Tensor record(const WrittenAttention& found) {
@@ -191,12 +199,7 @@ class AttentionFinder : Patterns {
                       {rewriter_.record(last_two, {with_heads(rewriter_[found.key_columns])}),
                        with_heads(rewriter_[found.values])});
     }
-    Tensor masks;
-    for (const WrittenAttention::Mask& each : found.masks) {
-      const Tensor mask = mask_of(each, found.masks.size() == 1);
-      masks = masks.defined() ? rewriter_.record(Binary{BinaryOp::Add}, {masks, mask}) : mask;
-    }
-    if (masks.defined()) operands.push_back(with_heads(masks));
+    if (!found.masks.empty()) operands.push_back(with_heads(joined(found.masks)));
     const Tensor result = rewriter_.record(found.op, operands);
     return has_heads ? rewriter_.record(Transpose{{0, 2, 1, 3}}, {result})
                      : rewriter_.record(Squeeze{{2}}, {result});

@@ -14,7 +14,8 @@ void find_norms(Program& program);
 /// A matmul or convolution of dequantised 8-bit operands becomes an integer one, scaled afterwards.
 void use_integer_products(Program& program);
 
-/// A matmul of floats with dequantised weights becomes BlockQuantizedMatMul.
+/// A matmul of floats with dequantised weights becomes BlockQuantizedMatMul, and a lookup in them
+/// comes before their dequantisation.
 void keep_weights_quantized(Program& program, const BackendPtr& cpu);
 
 /// One row's DynamicQuantizeLinear, integer product and scaling become a BlockQuantizedMatMul.

@@ -1,5 +1,5 @@
-// Where only a product's weights are quantised, they would be folded into floats of four or eight
-// times their size. BlockQuantizedMatMul reads them as they are.
+// Where only weights are quantised, they would be folded into floats of four or eight times their
+// size. BlockQuantizedMatMul reads them as they are, and a lookup dequantises only its own rows.
 #include <algorithm>
 
 #include "core/kernels/quantized_weights.hpp"
@@ -26,6 +26,9 @@ class QuantizedWeightRules : Patterns {
 
   Program apply() {
     return rewriter_.apply([this](int value, const Operation& call) {
+      if (const auto* gather = std::get_if<Gather>(&call.op());
+          gather != nullptr && gather->axis == 0)
+        return rewriter_.is_precomputed(value) ? Tensor() : look_up(call.operands, shape_at(value));
       if (!std::holds_alternative<MatMul>(call.op()) || type_at(value) != DataType::Float ||
           rewriter_.is_precomputed(value))
         return Tensor();
@@ -101,6 +104,48 @@ class QuantizedWeightRules : Patterns {
                             {rewriter_.reshape(values, {shape[1], count, shape[0]})});
   }
 
+  Tensor look_up(std::span<const int> operands, const Shape& result) {
+    const Shape& table = shape_at(operands[0]);
+    if (!rewriter_.is_precomputed(operands[0]) || !table.is_fixed() || table.product() == 0)
+      return {};
+    const int value =
+        writer_as<Reshape>(operands[0]) != nullptr ? operand_of(operands[0]) : operands[0];
+    if (writer_as<Dequantize>(value) == nullptr || rank_at(value) < 2) return {};
+    Shape shape = shape_at(value);
+    const int codes = operand_of(value);
+    if (shape[0] != table[0] || shape_at(codes) != shape) return {};
+    const Tensor indices =
+        rewriter_.reshape(rewriter_[operands[1]], {shape_at(operands[1]).product()});
+    const auto rows_of = [&](int operand) {
+      const bool has_rows = rank_at(operand) == shape.size() && shape_at(operand)[0] == table[0];
+      return has_rows ? rewriter_.record(Gather{0}, {rewriter_[operand], indices})
+                      : rewriter_[operand];
+    };
+    const Extent width = table.product() / table[0];
+    shape[0] = count_of(indices);
+    Tensor rows;
+    if (have_four_bits(codes) && width % 2 == 0) {
+      const Tensor pairs = in_pairs(rewriter_.reshape(rewriter_[codes], {table[0], 1, width}));
+      rows = rewriter_.reshape(
+          halves_of(rewriter_.record(Gather{0}, {pairs, indices}), type_at(codes)), shape);
+    } else {
+      rows = rows_of(codes);
+    }
+    return rewriter_.reshape(rewriter_.record(Dequantize{}, {rows, rows_of(operand_of(value, 1)),
+                                                             rows_of(operand_of(value, 2))}),
+                             result);
+  }
+
+  // The reverse of in_pairs(), along a new last axis.
+  Tensor halves_of(const Tensor& pairs, DataType type) {
+    const Tensor shifted = rewriter_.record(Binary{BinaryOp::ShiftRight},
+                                            {rewriter_.record(Unsqueeze{{-1}}, {pairs}),
+                                             small_constant<std::uint8_t>({0, 4}, {2}, cpu_)});
+    const Tensor codes = with_number(BinaryOp::BitwiseAnd, shifted, std::uint8_t{15});
+    if (type == DataType::Uint8) return codes;
+    return with_number(BinaryOp::Subtract, rewriter_.record(Cast{type}, {codes}), std::int8_t{8});
+  }
+
   template <class T>
   Tensor with_number(BinaryOp op, const Tensor& x, T number) {
     return rewriter_.record(Binary{op}, {x, small_constant({number}, {}, cpu_)});
@@ -146,7 +191,7 @@ class QuantizedWeightRules : Patterns {
 }  // namespace
 
 void keep_weights_quantized(Program& program, const BackendPtr& cpu) {
-  if (has_operation_of<Dequantize>(program) && has_operation_of<MatMul>(program))
+  if (has_operation_of<Dequantize>(program) && has_operation_of<MatMul, Gather>(program))
     program = QuantizedWeightRules(program, cpu).apply();
 }
 

@@ -79,7 +79,7 @@ class Bounds {
     const double share = share_of_sum(depth) * std::sqrt(static_cast<double>(depth)) +
                          (op.rounding == RowRounding::AllowedByBlock ? 4.0 / 254 : 0);
     const double factor =
-        share * widest_code * std::sqrt(static_cast<double>(codes.shape()[2] * (8 / op.bits)));
+        share * widest_code * std::sqrt(static_cast<double>(codes.shape()[2]) * 8 / op.bits);
     const Tensor totals = call(Binary{BinaryOp::Multiply}, {largest_along({1}, inputs_[0]), reach});
     Allowance allowance{1};
     for (const double total : reals_of(totals)) allowance.margins.push_back(factor * total);

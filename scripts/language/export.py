@@ -36,7 +36,7 @@ def by_optimum(model: str, task: str, folder: Path) -> None:
 
 
 def by_genai(folder: Path) -> None:
-    options = ["-m", CHAT, "-p", "int4", "-e", "cpu", "-o", folder, "-c", folder / "cache"]
+    options = ["-m", CHAT, "-p", "int4", "-e", "cpu", "-o", str(folder), "-c", f"{folder}/cache"]
     builder = [sys.executable, "-m", "onnxruntime_genai.models.builder"]
     subprocess.run([*builder, *options, "--extra_options", "hf_token=false"], check=True)
 

@@ -65,7 +65,7 @@ uint score_of(Context c, float product, uint key, uint begin, uint end, uint mas
   if (load_mask(c, mask_row + key * mask_step(c)).x == 0u) return kHidden;
 #elif MASK_BYTES == 4
   uint bias = WORD(c, mask, mask_row + key * mask_step(c));
-  if (bias == kHidden) return kHidden;
+  if (bias > SWALLOWING_BIAS && bias <= kHidden) return bias;
   score += bits_float(bias);
 #endif
   return float_bits(score);

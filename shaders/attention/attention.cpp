@@ -81,6 +81,8 @@ class AttentionPlanner {
     }
     if (shape_.mask_input) shader.buffers.emplace_back("mask");
     if (shape_.spans_input) shader.buffers.emplace_back("spans");
+    shader.text +=
+        fmt::format("#define SWALLOWING_BIAS {}u\n", std::bit_cast<std::uint32_t>(kSwallowingBias));
     if (mask_bytes == 1)
       shader.text += "#include \"elements/load.shader\" name=mask bytes=1 lanes=4\n";
     if (op_.softcap > 0) shader.text += "#include \"math/tanh.shader\"\n";

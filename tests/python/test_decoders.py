@@ -151,6 +151,9 @@ def test_a_decoder_in_float16_keeps_its_cache_whole():
         ("t = Mul(root, s) u = Where(mask, t, hidden)", (2, 3), True),
         ("t = Where(mask, lowest, s) u = Add(t, bias)", (6,), True),
         ("a = Div(s, cap) b = Tanh(a) t = Mul(b, cap) u = Add(t, bias)", (2, 3), True),
+        ("t = Where(mask, lowest, s) u = Where(mask, lowest, t)", (2, 3), True),
+        ("t = Add(s, bias) u = Where(mask, lowest, t)", (2, 3), True),
+        ("b = Where(mask, lowest, bias) t = Add(s, b) u = Where(mask, lowest, t)", (6,), True),
         ("u = Where(mask, s, cap)", (2, 3), False),
         ("t = Add(s, bias) u = Mul(t, root)", (2, 3), False),
     ],
@@ -167,6 +170,21 @@ def test_attention_is_found_where_that_changes_no_result(steps, shape, is_fused,
     events, (y,) = events_named("attention", lambda: session_of(model).run(None, feeds), tmp_path)
     assert bool(events) == is_fused
     np.testing.assert_allclose(y, by_runtime(model, feeds)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("fill", ["hidden", "lowest"])
+def test_a_filled_score_hides_a_key_that_is_nan(device, fill):
+    model = model_from(
+        f"""(float[2, 5, 4] q, float[2, 4, 7] k, float[2, 7, 3] v, bool[7] mask) => (y) {{
+        s = MatMul(q, k) u = Where(mask, s, {fill}) w = Softmax(u) y = MatMul(w, v) }}""",
+        **NUMBERS,
+    )
+    feeds = {"q": noise(0, 2, 5, 4), "k": noise(1, 2, 4, 7), "v": noise(2, 2, 7, 3)}
+    feeds["mask"] = np.arange(7) != 2
+    feeds["k"][:, :, 2] = np.nan
+    (y,) = session_of(model, device, strict=True).run(None, feeds)
+    np.testing.assert_allclose(y, by_runtime(model, feeds)[0], atol=1e-6, equal_nan=False)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tercet
 from onnx_models import Cases, by_runtime, conform, make_model
-from program import OPERATOR_DEVICES
+from program import DEVICES, OPERATOR_DEVICES
 from traces import events_named
 
 from onnx import TensorProto, helper
@@ -165,6 +165,7 @@ def add_fused(cases, random):
         cases.add_node(op, operands, **MICROSOFT)
     cases.add_node("QuickGelu", [x], alpha=1.3, **MICROSOFT)
     cases.add_node("SimplifiedLayerNormalization", [x, row], opset=21, epsilon=0.01)
+    cases.add_node("SimplifiedLayerNormalization", [x, row], opset=21, outputs=2)
     for op, rows in [("SkipLayerNormalization", 3), ("SkipSimplifiedLayerNormalization", 2)]:
         operands = [x, noise(random, 1, 3, 8), *noise(random, rows, 8)]
         names = [f"x{i}" for i in range(len(operands))]
@@ -269,6 +270,46 @@ def test_quantized_weights_stay_packed_where_they_have_blocks(tmp_path):
         events, _ = events_named("block_quantized_matmul_float32", run, tmp_path)
         packed += [event["args"]["shapes"].split("int8")[1].split("]")[0][1:] for event in events]
     assert packed == ["7, 3, 8", "7, 3, 8", "7, 1, 24", "7, 1, 48", "7, 1, 48"]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("kind", "scales", "attributes", "table"),
+    [
+        (TensorProto.INT4, (9, 3), {"axis": 1, "block_size": 16}, "uint8[9, 1, 24]"),
+        (TensorProto.UINT4, (9,), {"axis": 0}, "uint8[9, 1, 24]"),
+        (TensorProto.INT8, (48,), {"axis": 1}, "int8[9, 48]"),
+    ],
+)
+def test_a_lookup_dequantizes_only_its_rows(device, kind, scales, attributes, table, tmp_path):
+    random = np.random.default_rng(0)
+    ids = {"ids": np.array([[8, 0], [-2, 0]])}
+    nodes = [
+        helper.make_node("DequantizeLinear", ["w", "scales", "zeros"], ["floats"], **attributes),
+        helper.make_node("Gather", ["floats", "ids"], ["y"]),
+    ]
+    model = make_model(nodes, ids, ["y"], opset=21, weights={"scales": noise(random, *scales)})
+    for name, shape in (("w", (9, 48)), ("zeros", scales)):
+        values = random.integers(0, 16, shape) - (0 if kind == TensorProto.UINT4 else 8)
+        model.graph.initializer.append(helper.make_tensor(name, kind, shape, values))
+    session = tercet.InferenceSession(model.SerializeToString(), device, strict=True)
+    events, (y,) = events_named("gather", partial(session.run, None, ids), tmp_path)
+    np.testing.assert_array_equal(y, by_runtime(model, ids)[0])
+    tables = {event["args"].get("shapes", "").split("], ")[0] + "]" for event in events}
+    assert table in tables
+    assert "float32[9, 48]" not in tables
+
+
+def test_a_skip_norm_gives_its_statistics():
+    random = np.random.default_rng(0)
+    feeds = {"x": noise(random, 2, 3, 8), "skip": noise(random, 2, 3, 8), "scale": noise(random, 8)}
+    names = ["y", "mean", "inverse"]
+    node = helper.make_node("SkipLayerNormalization", feeds, names, domain="com.microsoft")
+    model = make_model([node], feeds, names, opset=21).SerializeToString()
+    _, mean, inverse = tercet.InferenceSession(model, "cpu").run(None, feeds)
+    total = feeds["x"] + feeds["skip"]
+    np.testing.assert_allclose(mean, total.mean(-1, keepdims=True), atol=1e-6)
+    np.testing.assert_allclose(inverse, 1 / total.std(-1, keepdims=True), rtol=1e-5)
 
 
 def test_a_weight_of_4_bits_must_be_dequantized():

@@ -87,8 +87,8 @@ enum class UndefinedRows {
 /// int32 spans that broadcast to [B, S, 2]. A query sees only the keys from the first of its two
 /// numbers up to the second. The output is float32 [B, S, H, E].
 ///
-/// A key or value that is not finite may spoil the queries from which it is hidden, unless it lies
-/// beyond every span of its batch.
+/// A mask's value below -1e30 takes the place of its score. A value that is not finite may spoil
+/// the queries from which it is hidden, unless it lies beyond every span of its batch.
 struct Attention {
   float scale = 1;
   float softcap = 0;  ///< If it is positive, cap(x) is softcap * tanh(x / softcap).
