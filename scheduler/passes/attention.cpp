@@ -160,7 +160,7 @@ class AttentionFinder : Patterns {
   }
 
   // From the innermost outwards, since a fill also takes the place of the masks within it.
-  Tensor joined(const std::vector<WrittenAttention::Mask>& masks) {
+  Tensor joined(std::vector<WrittenAttention::Mask> masks) {
     if (masks.size() == 1 && !masks[0].fill) {
       const std::span<const int> parts = operands_of(masks[0].value, Where{});
       if (!parts.empty() && number_at(parts[1], parts[0]) == 0.0F &&
@@ -168,16 +168,17 @@ class AttentionFinder : Patterns {
         return rewriter_[parts[0]];
     }
     Tensor bias;
-    for (auto mask = masks.rbegin(); mask != masks.rend(); ++mask) {
-      const Tensor& own = rewriter_[mask->value];
-      if (!mask->fill) {
+    std::ranges::reverse(masks);
+    for (const WrittenAttention::Mask& mask : masks) {
+      const Tensor& own = rewriter_[mask.value];
+      if (!mask.fill) {
         bias = bias.defined() ? rewriter_.record(Binary{BinaryOp::Add}, {bias, own}) : own;
         continue;
       }
       if (!bias.defined()) bias = small_constant({0.0F}, {}, cpu_);
-      const Tensor& fill = rewriter_[*mask->fill];
-      bias = rewriter_.record(Where{}, {own, mask->hides_where_true ? fill : bias,
-                                        mask->hides_where_true ? bias : fill});
+      const Tensor& fill = rewriter_[*mask.fill];
+      bias = rewriter_.record(
+          Where{}, {own, mask.hides_where_true ? fill : bias, mask.hides_where_true ? bias : fill});
     }
     return bias;
   }

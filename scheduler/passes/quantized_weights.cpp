@@ -141,7 +141,7 @@ class QuantizedWeightRules : Patterns {
     const Tensor shifted = rewriter_.record(Binary{BinaryOp::ShiftRight},
                                             {rewriter_.record(Unsqueeze{{-1}}, {pairs}),
                                              small_constant<std::uint8_t>({0, 4}, {2}, cpu_)});
-    const Tensor codes = with_number(BinaryOp::BitwiseAnd, shifted, std::uint8_t{15});
+    Tensor codes = with_number(BinaryOp::BitwiseAnd, shifted, std::uint8_t{15});
     if (type == DataType::Uint8) return codes;
     return with_number(BinaryOp::Subtract, rewriter_.record(Cast{type}, {codes}), std::int8_t{8});
   }

@@ -157,7 +157,9 @@ def on_neon(server: str, model: Path, feeds: Feeds) -> Array:
     """Its first output."""
     with tempfile.TemporaryDirectory(dir=model.parent) as name:
         folder = Path(name)
-        (folder / "model.onnx").symlink_to(model.resolve())
+        (folder / "model.onnx").hardlink_to(model)
+        for weights in model.parent.glob(f"{model.name}.data"):
+            (folder / weights.name).hardlink_to(weights)
         (folder / "test_data_set_0").mkdir()
         for i, x in enumerate(feeds.values()):
             tercet.save_tensor(tercet.Tensor(x), folder / f"test_data_set_0/input_{i}.pb")
