@@ -32,7 +32,8 @@ struct KeptBlock {
 
 // Nobody waits for the lock, which a forked child may find held for good.
 constinit std::mutex kept_mutex;
-constinit std::array<KeptBlock, 4> kept_blocks;  // The latest first.
+// The latest first. A decoder gives two of one size for each layer.
+constinit std::array<KeptBlock, 32> kept_blocks;
 
 std::size_t in_whole_pages(std::size_t bytes) {
   return (bytes + kHugePage - 1) / kHugePage * kHugePage;

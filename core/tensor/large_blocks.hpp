@@ -1,4 +1,4 @@
-// Host memory of several huge pages. The system must clear each page that it hands out, which takes
+// Host memory of a huge page or more. The system must clear each page that it hands out, which takes
 // longer than most kernels that fill it, so a few released blocks are kept for the next request.
 #pragma once
 
@@ -6,7 +6,7 @@
 
 namespace tercet {
 
-inline constexpr std::size_t kLargeBlockBytes = std::size_t{4} << 20;
+inline constexpr std::size_t kLargeBlockBytes = std::size_t{2} << 20;
 
 /// Null if there is no memory. If no kept block fits, all are freed first, so they never add to the
 /// peak of large blocks.

@@ -36,12 +36,13 @@ double cost_of(const Geometry& g, const WinogradForm& form, std::int64_t lanes) 
   return (tiles + kFetchCost) * points * inputs * vectors + tiles * transforms;
 }
 
-// The weights of a large layer may take twice what they do as float32, and no more.
+// The weights of a large layer may take twice what they do as float32, and no more. In a model of
+// signals the large layers come before the upsampling, where few tiles share each weight.
 bool is_affordable(const Geometry& g, const WinogradForm& form, const ProductKernel& kernel) {
-  constexpr std::int64_t kSmallBytes = 8 << 20;
+  const std::int64_t small_bytes = (g.height.output == 1 ? 2 : 8) << 20;
   const std::int64_t weights = g.taps() * g.group_inputs * g.group_outputs;
   return WindowFold(g, form).channels * g.group_outputs * form.points() * bytes_of(kernel.right) <=
-         std::max(kSmallBytes, 2 * weights * bytes_of(DataType::Float));
+         std::max(small_bytes, 2 * weights * bytes_of(DataType::Float));
 }
 
 }  // namespace

@@ -89,15 +89,13 @@ def check_piper_and_whisper(root: Path, ours: Opener) -> Iterator[Finding]:
     processor = WhisperProcessor.from_pretrained(root / "whisper")
     for name in WHISPERS:
         files = [root / name / f"{each}.onnx" for each in ("encoder_model", "decoder_model_merged")]
-        actual, expected = (
+        actual, peer = (
             transcribe(speech, processor, *map(opener, files)) for opener in (ours, in_runtime)
         )
-        yield (
-            f"{name}, words that are not the peer's in {actual!r}",
-            wrong_words(actual, expected),
-            0,
-        )
-        yield f"{name}, words that were not said", wrong_words(actual, WORDS), 1
+        yield f"{name}, wrong words in {actual!r} (peer: {peer!r})", wrong_words(actual, WORDS), 1
+        # In int8 either side may mishear a word, and not the same one.
+        if name == "whisper":
+            yield f"{name}, words that are not the peer's", wrong_words(actual, peer), 0
 
 
 def kokoro_feeds(root: Path) -> Feeds:
@@ -110,8 +108,14 @@ def kokoro_feeds(root: Path) -> Feeds:
 
 
 def compare_sounds(label: str, actual: Array, expected: Array) -> Iterator[Finding]:
-    """Kokoro's samples follow the signs of rounding errors, so only what is heard can be compared."""
-    yield f"{label}, loudness in dB", abs(20 * np.log10(actual.std() / expected.std())), 1.5
+    """Kokoro's samples follow the signs of rounding errors, so only what is heard can be compared.
+
+    A random style gives spikes, which rule the mean square: ONNX Runtime's own moves by over 1 dB
+    when the style changes by 1e-6. The median is steady.
+    """
+    for measure, level, decibels in (("median", np.median, 1), ("RMS", np.linalg.norm, 6)):
+        ratio = level(np.abs(actual)) / level(np.abs(expected))
+        yield f"{label}, {measure} loudness in dB", abs(20 * np.log10(ratio)), decibels
     spectra = (stft(np.ravel(x), nperseg=1024)[2] for x in (actual, expected))
     levels = [np.log10(np.abs(each) + 1e-5).ravel() for each in spectra]
     yield f"{label}, 1 less the spectrograms' correlation", 1 - np.corrcoef(*levels)[0, 1], 0.05
