@@ -20,7 +20,7 @@ constexpr std::int64_t kChunkKeys = 2 * kBlockKeys;
 // Each tile transposes the keys anew, so tiles are as tall as leaves work for several threads.
 std::int64_t tile_rows_for(const AttentionShape& shape) {
   constexpr std::int64_t kEnoughTiles = 8;
-  std::int64_t most = 8 * kStripRows;
+  std::int64_t most = 16 * kStripRows;
   while (most > 2 * kStripRows &&
          shape.batches * shape.key_heads * divide_up(shape.rows(), most) < kEnoughTiles)
     most /= 2;
