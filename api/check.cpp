@@ -1,6 +1,7 @@
 #include "api/backends.hpp"
 #include "api/session_inputs.hpp"
 #include "core/base/fail.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/compiling/findings.hpp"
 #include "tercet/functions.hpp"
 
@@ -28,6 +29,10 @@ std::vector<NodeFinding> check(const Graph& graph, const Device& device,
     ValueInfo& declared = known[position];
     if (declared.type == DataType::Undefined)
       continue;  // Its finding says that Tercet lacks the type.
+    if (is_container(input.values)) {
+      values[position] = as_input(fed, declared, input.values);
+      continue;
+    }
     const bool has_values = input.values.defined();
     const TensorInfo given =
         has_values ? input.values.info() : TensorInfo{declared.type, input.shape};

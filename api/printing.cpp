@@ -3,6 +3,7 @@
 #include "api/layouts/structure.hpp"
 #include "core/base/fail.hpp"
 #include "core/base/number_text.hpp"
+#include "core/tensor/container.hpp"
 #include "core/tensor/handles.hpp"
 #include "core/tensor/visit_type.hpp"
 #include "tercet/functions.hpp"
@@ -15,6 +16,9 @@ constexpr std::size_t kMostCharacters = 2000;  // Many short axes leave nothing 
 constexpr std::int64_t kShownAtEachEnd = 3;
 
 std::string format_element(const Tensor& element) {
+  if (kNarrowTypes.contains(element.type()))
+    return format_element(
+        cast(element, kNarrowFloats.contains(element.type()) ? DataType::Float : DataType::Int32));
   return visit_type(element.type(), [&]<class T>(std::type_identity<T>) {
     const T value = element.to_vector<T>()[0];
     if constexpr (std::is_integral_v<T>) {
@@ -53,10 +57,24 @@ void append_values(const Tensor& tensor, bool elide, std::string& text) {
   text += ']';
 }
 
+std::string text_of_sequence(const Tensor& sequence) {
+  std::string text;
+  for (const Tensor& item : items_in(sequence)) {
+    if (text.size() > kMostCharacters) {
+      text += ", ...";
+      break;
+    }
+    text += (text.empty() ? "" : ", ") + to_string(item);
+  }
+  return fmt::format("a sequence of {} ({})", items_in(sequence).size(), text);
+}
+
 }  // namespace
 
 std::string to_string(const Tensor& tensor) {
   if (!tensor.defined()) return "undefined";
+  if (tensor.is_none()) return "none";
+  if (tensor.is_sequence()) return text_of_sequence(tensor);
   std::string text = to_string(tensor.info());
   if (layouts::is_symbolic(tensor)) return text;
   if (tensor.layout() != Layout::Strided) {

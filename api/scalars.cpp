@@ -23,6 +23,8 @@ long double number_in(const Operand& value) {
 }
 
 Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
+  if (kNarrowTypes.contains(type))
+    return cast(Tensor::from({static_cast<double>(number)}, {}), type);
   return visit_type(type, [&]<class T>(std::type_identity<T>) -> Tensor {
     if constexpr (std::is_integral_v<T>) {
       using Limits = std::numeric_limits<T>;

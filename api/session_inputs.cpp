@@ -3,6 +3,7 @@
 #include "api/layouts/structure.hpp"
 #include "core/base/fail.hpp"
 #include "core/ir/graph.hpp"
+#include "core/tensor/container.hpp"
 #include "tercet/functions.hpp"
 
 namespace tercet {
@@ -44,6 +45,23 @@ Dims shape_as_input(const Graph& graph, const ValueInfo& declared, const TensorI
   return shape;
 }
 
+Tensor as_input(const Graph& graph, const ValueInfo& declared, const Tensor& given) {
+  if (!given.defined() || given.is_none()) {
+    if (!declared.is_optional) reject("input {} is missing", quote(declared.name));
+    return Tensor::none();
+  }
+  if (given.is_sequence() != declared.is_sequence)
+    reject("input {} is {}, but the graph takes {}", quote(declared.name), kind_of(given),
+           to_string(declared));
+  std::vector<Tensor> items;
+  for (const Tensor& item : tensors_in(given)) {
+    if (layouts::is_symbolic(item)) reject("a Session cannot run inside Graph::capture");
+    const Dims shape = shape_as_input(graph, declared, item.info());
+    items.push_back(shape.size() == item.rank() ? item : reshape(item, shape));
+  }
+  return declared.is_sequence ? Tensor::sequence(std::move(items), declared.type) : items[0];
+}
+
 const std::vector<Tensor>& checked_inputs(const Graph& graph, const std::vector<Tensor>& inputs,
                                           std::vector<Tensor>& reshaped) {
   const std::vector<ValueInfo>& declared = graph.inputs();
@@ -52,12 +70,13 @@ const std::vector<Tensor>& checked_inputs(const Graph& graph, const std::vector<
            input_names(graph));
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i].defined()) reject("input {} is missing", quote(declared[i].name));
-    if (layouts::is_symbolic(inputs[i])) reject("a Session cannot run inside Graph::capture");
-    const Dims shape = shape_as_input(graph, declared[i], inputs[i].info());
-    if (shape.size() == inputs[i].rank()) continue;
+    const Tensor& given = inputs[i];
+    const bool is_plain = given.defined() && !is_container(given) && !declared[i].is_sequence &&
+                          !layouts::is_symbolic(given);
+    if (is_plain && shape_as_input(graph, declared[i], given.info()).size() == given.rank())
+      continue;
     if (reshaped.empty()) reshaped = inputs;
-    reshaped[i] = reshape(inputs[i], shape);
+    reshaped[i] = as_input(graph, declared[i], given);
   }
   return reshaped.empty() ? inputs : reshaped;
 }

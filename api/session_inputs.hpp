@@ -9,10 +9,13 @@
 
 namespace tercet {
 
-/// Throws unless the graph takes these inputs. Returns them or, if a scalar must be reshaped,
+/// Throws unless the graph takes these inputs. Returns them or, if as_input() changes one,
 /// `reshaped`, which then holds them all.
 const std::vector<Tensor>& checked_inputs(const Graph& graph, const std::vector<Tensor>& inputs,
                                           std::vector<Tensor>& reshaped);
+
+/// What a run makes of one input, or throws. A sequence becomes one of the run's own.
+Tensor as_input(const Graph& graph, const ValueInfo& declared, const Tensor& given);
 
 /// Throws unless the graph's input `declared` can be such a tensor. Returns the shape that the
 /// graph sees: a model's scalar may be given as a list of one, as in ONNX Runtime.

@@ -7,6 +7,7 @@
 #include "api/layouts/structure.hpp"
 #include "core/base/fail.hpp"
 #include "core/ir/builder.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/direct.hpp"
 #include "tercet/layouts.hpp"
 
@@ -63,6 +64,8 @@ Device Tensor::device() const {
 }
 
 Tensor Tensor::to(const Device& device) const {
+  if (is_container(*this))
+    return with_tensors(*this, [&](const Tensor& item) { return item.to(device); });
   if (const StructuredTensor* structured = Internal::structured(*this))
     return layouts::compose(structured->structure, structured->values.to(device));
   // In a captured function it is the session that places tensors.

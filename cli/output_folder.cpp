@@ -8,6 +8,8 @@
 #include <set>
 
 #include "core/base/fail.hpp"
+#include "core/tensor/container.hpp"
+#include "core/tensor/types.hpp"
 #include "files/tensor_files.hpp"
 
 namespace tercet::cli {
@@ -96,17 +98,21 @@ void clear_earlier_runs(const fs::path& folder, std::size_t count, std::string_v
 
 }  // namespace
 
-std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const fs::path& folder,
-                                    std::string_view extension,
+std::vector<fs::path> write_outputs(const std::vector<Tensor>& outputs, const Graph& graph,
+                                    const fs::path& folder, std::string_view extension,
                                     const std::vector<fs::path>& inputs) {
   const NewFolders made(folder);
   std::vector<fs::path> paths;
   std::vector<FileDraft> drafts;
   for (const Tensor& output : outputs) {
-    if (output.type() == DataType::BFloat16 && extension == "npy")
-      reject("output {} is bfloat16, which NumPy lacks; use --output-format pb", paths.size());
+    if (extension == "npy" && (is_container(output) || output.type() == DataType::BFloat16 ||
+                               kNarrowTypes.contains(output.type()))) {
+      reject("output {} is {}, which NumPy lacks; use --output-format pb", paths.size(),
+             is_container(output) ? kind_of(output) : std::string(to_string(output.type())));
+    }
+    const bool is_optional = graph.outputs()[paths.size()].is_optional;
     paths.push_back(folder / fmt::format("output_{}.{}", paths.size(), extension));
-    drafts.push_back(draft_tensor(output, paths.back()));
+    drafts.push_back(draft_tensor(output, paths.back(), is_optional));
   }
   for (std::size_t i = 0; i < drafts.size(); ++i)
     in_context([&] { return escape(paths[i].string()); }, [&] { drafts[i].commit(); });

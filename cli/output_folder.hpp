@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tercet/tensor.hpp"
+#include "tercet/graph.hpp"
 
 namespace tercet::cli {
 
@@ -14,6 +14,7 @@ namespace tercet::cli {
 /// could pass for an output of this one, unless it is among `inputs`, and says so on standard
 /// error.
 std::vector<std::filesystem::path> write_outputs(const std::vector<Tensor>& outputs,
+                                                 const Graph& graph,
                                                  const std::filesystem::path& folder,
                                                  std::string_view extension,
                                                  const std::vector<std::filesystem::path>& inputs);

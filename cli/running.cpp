@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/fail.hpp"
+#include "files/tensor_files.hpp"
 
 namespace tercet::cli {
 namespace {
@@ -40,7 +41,10 @@ std::vector<NamedTensor> load_inputs(const RunOptions& options, const Graph& gra
   inputs.reserve(options.inputs.size());
   for (const std::string& argument : options.inputs) {
     const auto [name, file] = name_and_file(argument, graph);
-    inputs.push_back({name, load_tensor(file)});
+    const auto declared = std::ranges::find(graph.inputs(), name, &ValueInfo::name);
+    inputs.push_back(
+        {name, load_named_tensor(file, declared == graph.inputs().end() ? ValueInfo() : *declared)
+                   .tensor});
   }
   if (!options.data_folder.empty()) conformance::add_data_set(options.data_folder, graph, inputs);
   return inputs;

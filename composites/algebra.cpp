@@ -1,4 +1,4 @@
-// Gemm and Einsum, both in terms of matmul.
+// Gemm and Einsum, both in terms of matmul, and Det.
 #include <cmath>
 
 #include "composites/einsum.hpp"
@@ -49,12 +49,40 @@ Decomposition define_einsum(AttributeReader& node) {
   return one_output([equation](const Inputs& inputs) { return equation.apply(inputs); });
 }
 
+// Gaussian elimination with partial pivoting, of a row and a column in each step.
+Tensor determinants(const Inputs& inputs) {
+  operators::expect_type("X", inputs[0].type(), kFloats);
+  const Shape shape = shape_of(inputs[0]);
+  if (shape.size() < 2 || shape.back() != shape[shape.size() - 2])
+    reject("X has shape {}; its matrices must be square", shape);
+  const Shape batch = shape.slice(0, shape.size() - 2);
+  Tensor rest = reshape(widened(inputs[0]), {batch.product(), shape.back(), shape.back()});
+  Tensor product = expand(scalar(1, rest.type()), {batch.product(), 1, 1});
+  for (std::int64_t size = shape.back().pinned(); size > 0; --size) {
+    const auto without_first = [](const Tensor& x, int axis) {
+      return slice(x, axis, 1, INT64_MAX);
+    };
+    const Tensor place =
+        arg_min_max(abs(slice(rest, 2, 0, 1)),
+                    {.function = ArgMinMaxFunction::Max, .axis = 1, .keepdims = true});
+    const Tensor row = gather_elements(rest, expand(place, {1, 1, size}), 1);
+    const Tensor pivot = slice(row, 2, 0, 1);
+    product = product * where(equal(place, 0), pivot, -pivot);
+    const Tensor is_swapped = equal(unsqueeze(iota(size - 1, place.type()), {1}) + 1, place);
+    const Tensor others = where(is_swapped, slice(rest, 1, 0, 1), without_first(rest, 1));
+    const Tensor factors = slice(others, 2, 0, 1) / where(equal(pivot, 0), 1, pivot);
+    rest = without_first(others, 2) - factors * without_first(row, 2);
+  }
+  return reshape(as_type(product + 0, inputs[0].type()), batch);  // A singular matrix gives +0.
+}
+
 }  // namespace
 
 Definitions algebra_operators() {
   return {
       {"Gemm", 1, {2, 3}, define_gemm},
       {"Einsum", 12, {1, InputCount::kAny}, define_einsum},
+      {"Det", 11, {1, 1}, [](AttributeReader&) { return one_output(determinants); }},
   };
 }
 

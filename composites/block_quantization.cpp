@@ -4,6 +4,7 @@
 #include "composites/families.hpp"
 #include "core/base/fail.hpp"
 #include "core/kernels/quantized_weights.hpp"
+#include "core/tensor/narrow_types.hpp"
 
 namespace tercet::composites {
 namespace {
@@ -21,15 +22,19 @@ std::int64_t block_size_of(std::int64_t size) {
   return size;
 }
 
-// The first `count` codes along the last axis of uint8.
+// The first `count` codes along the last axis of uint8, each in the low bits of a byte.
+Tensor shifted_codes(const Tensor& bytes, int bits, Extent count) {
+  Shape shape = shape_of(bytes);
+  shape.back() *= 8 / bits;
+  const Tensor shifted =
+      shift_right(unsqueeze(bytes, {-1}), iota(8 / bits, DataType::Uint8) * bits);
+  return slice(reshape(shifted, shape), -1, 0, count);
+}
+
 Tensor codes_in(const Tensor& bytes, int bits, Extent count, bool is_signed = false) {
   if (bits == 8) return bytes;
-  Shape shape = shape_of(bytes);
-  shape.back() *= 2;
-  const Tensor pairs = unsqueeze(is_signed ? bitwise_xor(bytes, 0x88) : bytes, {-1});
-  const Tensor halves =
-      bitwise_and(shift_right(pairs, Tensor::from<std::uint8_t>({0, 4}, {2})), 15);
-  const Tensor codes = slice(reshape(halves, shape), -1, 0, count);
+  const Tensor codes =
+      bitwise_and(shifted_codes(is_signed ? bitwise_xor(bytes, 0x88) : bytes, bits, count), 15);
   return is_signed ? cast(codes, DataType::Int8) - 8 : codes;
 }
 
@@ -85,8 +90,10 @@ class QuantizedLookup {
     const int bits = has_four_bit_type ? 4 : bits_;
     Shape bytes = has_four_bit_type ? Shape(four_bit_shape_) : shape_of(inputs[0]);
     if (inputs[0].type() != DataType::Uint8 || inputs[2].rank() != bytes.size())
-      reject("data is {} and the scales {}; data must be uint8 or of 4 bits, and both of one rank",
-             inputs[0].info(), inputs[2].info());
+      reject(
+          "data is {} and the scales {}; data must be uint8 or a weight of 4 bits, and both of one "
+          "rank",
+          inputs[0].info(), inputs[2].info());
     const int axis = axis_within(gather_axis_, bytes.size());
     const int block_axis = axis_within(block_axis_, bytes.size());
     if (axis == block_axis || axis + 1 == bytes.size() ||
@@ -137,8 +144,11 @@ class QuantizedLookup {
 };
 
 Tensor unpack(AttributeReader& node, const Inputs& inputs) {
-  const Dims shape = node.dims("four_bit_shape");
-  return reshape(codes_in(inputs[0], 4, shape.product(), node.flag("is_signed", false)), shape);
+  const Dims shape = node.dims("shape");
+  const DataType type = data_type_from(required(node.integer("type"), "type"));
+  const Tensor codes = reshape(shifted_codes(inputs[0], bits_in(type), shape.product()), shape);
+  return kNarrowIntegers.contains(type) ? cast(codes, type)
+                                        : compute(CastBits{type}, {cast(codes, DataType::Uint4)});
 }
 
 }  // namespace
@@ -147,13 +157,15 @@ Attributes four_bit_table(const Dims& shape, bool is_signed) {
   return {{"four_bit_shape", as_list(shape)}, {"is_signed", std::int64_t{is_signed ? 1 : 0}}};
 }
 
-Composite unpacking(const Dims& shape, bool is_signed) {
+Composite unpacking(const TensorInfo& info) {
   static const Definition definition = [] {
     Definition unfolded = definition_by<unpack>("weight");
     unfolded.is_never_folded = true;
     return unfolded;
   }();
-  return {"weight", &definition, four_bit_table(shape, is_signed)};
+  return {"weight",
+          &definition,
+          {{"shape", as_list(info.shape)}, {"type", static_cast<std::int64_t>(info.type)}}};
 }
 
 Definitions block_quantized_operators() {

@@ -1,15 +1,15 @@
-// Weights of ONNX's 4-bit types, which Tercet holds as bytes of two.
+// Weights of fewer than 8 bits, which Tercet holds as the bytes that the file packs them in.
 #pragma once
 
 #include "core/ir/composite.hpp"
 
 namespace tercet::composites {
 
-/// From such bytes to int8 or uint8 of that shape. Passes see through it, so that a product's
+/// From such bytes to that tensor. Passes see through it, so that a product's
 /// weights stay packed.
-Composite unpacking(const Dims& shape, bool is_signed);
+Composite unpacking(const TensorInfo& info);
 
-/// What a GatherBlockQuantized must be told if its data are such bytes.
+/// What a GatherBlockQuantized must be told if its data are such bytes, of 4-bit integers.
 Attributes four_bit_table(const Dims& shape, bool is_signed);
 
 }  // namespace tercet::composites

@@ -5,6 +5,7 @@
 #include "composites/operands.hpp"
 #include "composites/registry.hpp"
 #include "core/base/fail.hpp"
+#include "core/tensor/container.hpp"
 
 namespace tercet::composites {
 namespace {
@@ -64,7 +65,8 @@ class LoopOutline {
         inputs.begin() + Loop::kFirstCarried + carried_ + std::ssize(scanned_axes_);
     Inputs outputs(results + 1, inputs.end());
     for (std::int64_t i = 0; i < carried_; ++i) {
-      if (outputs[i].info() != inputs[Loop::kFirstCarried + i].info()) throw NeedsInputValues();
+      if (is_container(outputs[i]) || outputs[i].info() != inputs[Loop::kFirstCarried + i].info())
+        throw NeedsInputValues();
     }
     for (std::size_t i = 0; i < stacked_axes_.size(); ++i) {
       Tensor& rows = outputs[carried_ + i];
@@ -108,7 +110,8 @@ Decomposition define_loop_step(AttributeReader& node) {
 
 template <Decomposition (*define)(AttributeReader&)>
 Composite composite_by(std::string name, Attributes attributes = {}) {
-  static const Definition definition{"control flow", 0, {0, InputCount::kAny}, define};
+  static const Definition definition{"control flow", 0,     {0, InputCount::kAny},    define,
+                                     false,          false, /*takes_containers=*/true};
   return {std::move(name), &definition, std::move(attributes)};
 }
 

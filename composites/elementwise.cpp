@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "composites/choice.hpp"
 #include "composites/families.hpp"
 #include "composites/power.hpp"
 #include "core/base/fail.hpp"
@@ -91,38 +92,70 @@ Decomposition define_erf(AttributeReader& /*node*/) {
   });
 }
 
+Tensor as_testable(const Tensor& x) {
+  return kNarrowFloats.contains(x.type()) ? cast(x, DataType::Float) : x;
+}
+
+Decomposition define_is_nan(AttributeReader& /*node*/) {
+  return one_output([](const Inputs& inputs) { return isnan(as_testable(inputs[0])); });
+}
+
 Decomposition define_is_inf(AttributeReader& node) {
   const bool negative = node.flag("detect_negative", true);
   const bool positive = node.flag("detect_positive", true);
   return one_output([=](const Inputs& inputs) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    const Tensor& x = inputs[0];
+    const Tensor x = as_testable(inputs[0]);
     if (negative && positive) return isinf(x);
     if (negative || positive) return equal(x, positive ? kInfinity : -kInfinity);
     return expand(Tensor::from({false}, {}), shape_of(x));
   });
 }
 
-// Both concern only the 8-bit floats.
-void ignore_cast_modes(AttributeReader& node) {
-  node.ignore("saturate");
-  node.ignore("round_mode");
-}
+class Caster {
+ public:
+  explicit Caster(AttributeReader& node)
+      : saturates_(node.flag("saturate", true)),
+        rounding_(read_choice<ExponentRounding>(node, "round_mode",
+                                                {{"up", ExponentRounding::Up},
+                                                 {"down", ExponentRounding::Down},
+                                                 {"nearest", ExponentRounding::Nearest}})) {}
+
+  Tensor operator()(const Tensor& x, DataType to) const {
+    const DataType from = x.type();
+    if (from == DataType::String && kNarrowTypes.contains(to))
+      return (*this)(cast(x, DataType::Double), to);
+    if (to == DataType::String && kNarrowTypes.contains(from))
+      return cast(cast(x, kNarrowFloats.contains(from) ? DataType::Float : DataType::Int32), to);
+    return kNarrowFloats.contains(to) ? compute(Cast{to, saturates_, rounding_}, {x})
+                                      : as_type(x, to);
+  }
+
+ private:
+  bool saturates_;
+  ExponentRounding rounding_;
+};
 
 Decomposition define_cast(AttributeReader& node) {
-  ignore_cast_modes(node);
   const DataType to = data_type_from(required(node.integer("to"), "to"));
-  return one_output([to](const Inputs& inputs) { return as_type(inputs[0], to); });
+  return one_output(
+      [to, caster = Caster(node)](const Inputs& inputs) { return caster(inputs[0], to); });
 }
 
 Decomposition define_cast_like(AttributeReader& node) {
-  ignore_cast_modes(node);
-  return one_output([](const Inputs& inputs) { return as_type(inputs[0], inputs[1].type()); });
+  return one_output([caster = Caster(node)](const Inputs& inputs) {
+    return caster(inputs[0], inputs[1].type());
+  });
+}
+
+Decomposition define_bit_cast(AttributeReader& node) {
+  return as_operator(CastBits{data_type_from(required(node.integer("to"), "to"))});
 }
 
 Definition from_row(const ElementOpRow& row) {
   const Operator op = row.descriptor();
   if (row.op == ElementOp::IsInf) return {row.onnx_name, 1, {1, 1}, define_is_inf};
+  if (row.op == ElementOp::IsNaN) return {row.onnx_name, 1, {1, 1}, define_is_nan};
   if (row.op == ElementOp::Erf) return {row.onnx_name, 1, {1, 1}, define_erf};
   if (row.op == ElementOp::Minimum || row.op == ElementOp::Maximum) {
     return {
@@ -142,6 +175,7 @@ Definitions elementwise_operators() {
   Definitions operators{
       {"Cast", 6, {1, 1}, define_cast},
       {"CastLike", 15, {2, 2}, define_cast_like},
+      {"BitCast", 26, {1, 1}, define_bit_cast},
       {"Where", 9, {3, 3}, [](AttributeReader&) { return as_operator(Where{}); }},
       {"Pow", 1, {2, 2}, [](AttributeReader& node) { return as_binary(node, mixed_power); }},
       {"Mod", 10, {2, 2}, define_mod},

@@ -28,6 +28,17 @@ Definitions attention_operators();
 Definitions algebra_operators();
 Definitions signal_operators();
 Definitions random_operators();
+Definitions sequence_operators();
+Definitions loss_operators();
+Definitions selection_operators();
+Definitions roi_operators();
+Definitions patch_operators();
+Definitions spectrum_operators();
+Definitions linear_attention_operators();
+Definitions decoder_state_operators();
+
+// Of the domain ai.onnx.preview.
+Definitions preview_operators();
 
 // Of the domain com.microsoft.
 Definitions quantizer_operators();

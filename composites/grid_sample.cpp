@@ -140,6 +140,35 @@ DataType interpolated_type(DataType type) {
   return kIntegers.contains(type) ? DataType::Double : type;
 }
 
+Decomposition define_affine_grid(AttributeReader& node) {
+  return one_output([aligns_corners = node.flag("align_corners", false)](const Inputs& inputs) {
+    const Tensor theta = widened(inputs[0]);
+    Shape shape = read_shape(inputs[1], "size");
+    const int rank = shape.size() - 2;
+    if (rank < 2 || rank > 3 || !kFloats.contains(theta.type()) ||
+        shape_of(theta) != Shape{shape[0], rank, rank + 1})
+      reject("theta is {} and size {}; for size [N, C, r axes...], it must be floats [N, r, r + 1]",
+             inputs[0].info(), shape);
+    Shape lone = Shape::filled(shape.size(), 1);
+    lone[0] = shape[0];
+    lone.back() = rank;
+    const auto column = [&](int number) {
+      return reshape(slice(theta, 2, number, number + 1), lone);
+    };
+    Tensor grid = column(rank);
+    for (int axis = 0; axis < rank; ++axis) {
+      const Extent extent = shape[2 + axis];
+      Shape along = Shape::filled(rank + 1 - axis, 1);
+      along[0] = extent;
+      const Tensor coordinates =
+          (2 * iota(extent, theta.type()) - tensor_of(extent - 1, theta.type())) /
+          tensor_of(std::max<Extent>(aligns_corners ? extent - 1 : extent, 1), theta.type());
+      grid = grid + reshape(coordinates, along) * column(rank - 1 - axis);
+    }
+    return as_type(grid, inputs[0].type());
+  });
+}
+
 Decomposition define_grid_sample(AttributeReader& node) {
   using enum Interpolation;
   const Sampling sampling{read_choice<Interpolation>(node, "mode",

@@ -1,4 +1,6 @@
 // The operators that cut, pad, repeat or mask a tensor by position.
+#include "composites/layout.hpp"
+
 #include <algorithm>
 
 #include "composites/families.hpp"
@@ -71,6 +73,23 @@ Decomposition define_pad(AttributeReader& node) {
   });
 }
 
+Decomposition define_center_crop_pad(AttributeReader& node) {
+  return one_output([named = node.dims("axes")](const Inputs& inputs) {
+    const Tensor& x = inputs[0];
+    const Dims axes = named.empty() ? all_axes(x) : named;
+    const Shape wanted = read_shape(inputs[1], "shape");
+    if (wanted.size() != axes.size()) reject("shape is {}, but the axes are {}", wanted, axes);
+    check_info(SymbolicInfo{x.type(), wanted});
+    Integers amounts(2 * std::ssize(axes));
+    for (int i = 0; i < axes.size(); ++i) {
+      const Extent growth = wanted[i] - shape_of(x)[axis_within(axes[i], x.rank())];
+      amounts[i] = growth / 2;
+      amounts[axes.size() + i] = growth - growth / 2;
+    }
+    return pad_axes(x, PadMode::Constant, amounts, axes, {});
+  });
+}
+
 // Repeats x along as many axes as one broadcast can, and sets their `repeats` to 1. Each takes a
 // new axis, and the axes between those are merged.
 Tensor tile_some(const Tensor& x, Shape& repeats) {
@@ -117,20 +136,6 @@ Integers even_parts(Extent extent, std::int64_t count, bool may_be_uneven) {
   Integers parts(count);
   for (Extent& part : parts) extent -= part = std::min(most, extent);
   return parts;
-}
-
-Inputs split(const Tensor& x, int axis, const Integers& parts) {
-  const Extent extent = shape_of(x)[axis];
-  Inputs outputs;
-  Extent start = 0;
-  for (const Extent part : parts) {
-    if (part < 0 || part > extent - start)
-      reject("split has a part of {}, where {} of {} are left", part, extent - start, extent);
-    outputs.push_back(slice(x, axis, start, start + part));
-    start += part;
-  }
-  if (start != extent) reject("split adds up to {}, but the axis has extent {}", start, extent);
-  return outputs;
 }
 
 Decomposition define_split(AttributeReader& node) {
@@ -229,9 +234,24 @@ Decomposition define_space_to_depth(AttributeReader& node) {
 
 }  // namespace
 
+Inputs split(const Tensor& x, int axis, const std::vector<Extent>& parts) {
+  const Extent extent = shape_of(x)[axis];
+  Inputs outputs;
+  Extent start = 0;
+  for (const Extent part : parts) {
+    if (part < 0 || part > extent - start)
+      reject("split has a part of {}, where {} of {} are left", part, extent - start, extent);
+    outputs.push_back(slice(x, axis, start, start + part));
+    start += part;
+  }
+  if (start != extent) reject("split adds up to {}, but the axis has extent {}", start, extent);
+  return outputs;
+}
+
 Definitions layout_operators() {
   return {
       {"Pad", 2, {1, 4}, define_pad},
+      {"CenterCropPad", 18, {2, 2}, define_center_crop_pad},
       {"Tile", 6, {2, 2}, define_tile},
       {"Split", 2, {1, 2}, define_split},
       {"Trilu", 14, {1, 2}, define_trilu},

@@ -263,6 +263,18 @@ Decomposition define_lrn(AttributeReader& node) {
   });
 }
 
+// ONNX withdrew it, but early image models start with it.
+Decomposition define_image_scaler(AttributeReader& node) {
+  const std::vector<float> biases = node.reals("bias").value_or(std::vector{0.0F});
+  return one_output([biases, scale = node.real("scale").value_or(1)](const Inputs& inputs) {
+    if (inputs[0].rank() != 4 || (biases.size() != 1 && shape_of(inputs[0])[1] != biases.size()))
+      reject("the input has shape {}; it must be [N, {}, H, W]", inputs[0].shape(), biases.size());
+    const Tensor x = widened(inputs[0]);
+    return as_type(x * scale + as_type(Tensor::from(biases, {std::ssize(biases), 1, 1}), x.type()),
+                   inputs[0].type());
+  });
+}
+
 }  // namespace
 
 Definitions normalization_operators() {
@@ -280,6 +292,7 @@ Definitions normalization_operators() {
       {"LpNormalization", 1, {1, 1}, define_lp_norm},
       {"MeanVarianceNormalization", 9, {1, 1}, define_mean_variance_norm},
       {"LRN", 1, {1, 1}, define_lrn},
+      {"ImageScaler", 1, {1, 1}, define_image_scaler},
   };
 }
 

@@ -1,6 +1,7 @@
-// MaxPool and AveragePool.
+// The pools that slide a window, and GlobalLpPool.
 #include "composites/families.hpp"
 #include "composites/window.hpp"
+#include "core/operators/families.hpp"
 
 namespace tercet::composites {
 namespace {
@@ -69,12 +70,64 @@ Decomposition define_average_pool(AttributeReader& node) {
   });
 }
 
+// The p-norm of the elements that `total` adds up.
+Decomposition as_norm(AttributeReader& node, std::function<Tensor(const Tensor&)> total) {
+  const std::int64_t p = node.integer("p").value_or(2);
+  if (p < 1) fail(ErrorCode::InvalidFile, "p is {}; it must be 1 or more", p);
+  return one_output([p, total = std::move(total)](const Inputs& inputs) {
+    operators::expect_type("X", inputs[0].type(), kFloats);
+    const Tensor x = widened(inputs[0]);
+    return as_type(p == 1   ? total(abs(x))
+                   : p == 2 ? sqrt(total(x * x))
+                            : pow(total(pow(abs(x), p)), 1 / static_cast<double>(p)),
+                   inputs[0].type());
+  });
+}
+
+// What ceil_mode adds becomes padding, so that every window has as many taps.
+Tensor sum_pool(const Tensor& x, Pool op) {
+  const Shape outputs = spatial_shape(pool(slice(x, 0, 0, 0), op));
+  const auto setting = [](const Dims& values, int axis, int usual) {
+    return values.empty() ? usual : values[axis];
+  };
+  Dims after;
+  for (int axis = 0; axis < outputs.size(); ++axis) {
+    const Extent reach = (outputs[axis] - 1) * setting(op.strides, axis, 1) +
+                         (op.window[axis] - 1) * setting(op.dilations, axis, 1) + 1;
+    after.push_back(
+        std::max<Extent>(reach - setting(op.pads_begin, axis, 0) - spatial_shape(x)[axis],
+                         setting(op.pads_end, axis, 0))
+            .pinned());
+  }
+  op.pads_end = after;
+  op.count_padding = true;
+  return pool(x, op) * op.window.product();
+}
+
+Decomposition define_lp_pool(AttributeReader& node) {
+  return as_norm(node, [pool_for = read_pool(node, PoolOp::Average)](const Tensor& x) {
+    return sum_pool(x, pool_for(x));
+  });
+}
+
+Decomposition define_global_lp_pool(AttributeReader& node) {
+  return as_norm(node, [](const Tensor& x) {
+    if (x.rank() < 3)
+      reject("X has shape {}; it needs a batch, channels and a spatial axis", x.shape());
+    Dims spatial;
+    for (int axis = 2; axis < x.rank(); ++axis) spatial.push_back(axis);
+    return sum(x, spatial, true);
+  });
+}
+
 }  // namespace
 
 Definitions pooling_operators() {
   return {
       {"MaxPool", 1, {1, 1}, define_max_pool},
       {"AveragePool", 1, {1, 1}, define_average_pool},
+      {"LpPool", 2, {1, 1}, define_lp_pool},
+      {"GlobalLpPool", 2, {1, 1}, define_global_lp_pool},
   };
 }
 

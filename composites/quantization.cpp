@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "api/layers/quantization.hpp"
 #include "composites/families.hpp"
 #include "core/base/fail.hpp"
 #include "core/tensor/types.hpp"
@@ -93,8 +94,13 @@ Tensor zero_point_or_zero(const Inputs& inputs, DataType type) {
   return given.defined() ? given : scalar(0, type);
 }
 
+Tensor quantize_unsaturated(const Tensor& x, const Tensor& scale, const Tensor& zero_point) {
+  if (!kNarrowFloats.contains(zero_point.type())) return quantize(x, scale, zero_point);
+  return compute(Cast{zero_point.type(), false}, {unrounded_codes(x, scale, zero_point)});
+}
+
 Decomposition define_quantize(AttributeReader& node) {
-  node.ignore("saturate");  // It concerns only the 8-bit floats.
+  const Conversion convert = node.flag("saturate", true) ? quantize : quantize_unsaturated;
   const Granularity granularity(node);
   const std::optional<DataType> output_type = type_attribute(node, "output_dtype");
   const std::optional<DataType> precision = type_attribute(node, "precision");
@@ -105,8 +111,8 @@ Decomposition define_quantize(AttributeReader& node) {
            *output_type, zero_point.type());
     }
     DataType type = precision.value_or(inputs[1].type());
-    if (type == DataType::Int32) type = DataType::Float;
-    return granularity.apply(quantize, as_type(inputs[0], type), as_type(inputs[1], type),
+    if (type == DataType::Int32 || type == DataType::Float8E8M0) type = DataType::Float;
+    return granularity.apply(convert, as_type(inputs[0], type), as_type(inputs[1], type),
                              zero_point);
   });
 }
@@ -116,8 +122,10 @@ Decomposition define_dequantize(AttributeReader& node) {
   const std::optional<DataType> output_type = type_attribute(node, "output_dtype");
   return one_output([=](const Inputs& inputs) {
     const Tensor& x = inputs[0];
-    const DataType type = output_type.value_or(inputs[1].type());
-    const Tensor scale = type == inputs[1].type() ? inputs[1] : widened(inputs[1]);
+    const Tensor given =
+        inputs[1].type() == DataType::Float8E8M0 ? cast(inputs[1], DataType::Float) : inputs[1];
+    const DataType type = output_type.value_or(given.type());
+    const Tensor scale = type == given.type() ? given : widened(given);
     return as_type(granularity.apply(dequantize, x, scale, zero_point_or_zero(inputs, x.type())),
                    type);
   });

@@ -1,6 +1,7 @@
 #include "composites/registry.hpp"
 
-#include <unordered_map>
+#include <algorithm>
+#include <map>
 
 #include "composites/families.hpp"
 #include "core/base/fail.hpp"
@@ -8,42 +9,101 @@
 namespace tercet::composites {
 namespace {
 
-using Registry = std::unordered_map<std::string_view, Definition>;
+struct Family {
+  std::string_view domain;
+  std::string_view kind;
+  std::vector<Definitions (*)()> files;
+};
 
-Registry registry_of(std::initializer_list<Definitions (*)()> families) {
+std::vector<Family> all_families() {
+  return {
+      {"", "Elementwise", {elementwise_operators}},
+      {"", "Activations", {activation_operators}},
+      {"", "Reductions", {reduction_operators, ordering_operators, loss_operators}},
+      {"", "Norms", {normalization_operators}},
+      {"", "Products", {linear_operators, algebra_operators}},
+      {"",
+       "Attention and recurrence",
+       {attention_operators, linear_attention_operators, decoder_state_operators,
+        recurrent_operators}},
+      {"",
+       "Images",
+       {pooling_operators, resampling_operators, detection_operators, roi_operators,
+        patch_operators}},
+      {"", "Signals and noise", {signal_operators, spectrum_operators, random_operators}},
+      {"", "Quantisation", {quantization_operators, integer_product_operators}},
+      {"", "Indexing", {indexing_operators, selection_operators}},
+      {"", "Shapes", {shape_operators, layout_operators}},
+      {"", "Sequences and optionals", {sequence_operators}},
+      {"ai.onnx.preview", "`ai.onnx.preview`", {preview_operators}},
+      {"com.microsoft",
+       "`com.microsoft`, fused",
+       {fused_operators, multi_head_operators, group_query_operators}},
+      {"com.microsoft",
+       "`com.microsoft`, quantised",
+       {quantizer_operators, block_quantized_operators}},
+  };
+}
+
+using Registry = std::map<std::string_view, Definition>;
+
+Registry registry_of(std::string_view domain) {
   Registry registry;
-  for (const auto family : families) {
-    for (Definition& definition : family())
-      registry.emplace(definition.name, std::move(definition));
+  for (const Family& family : all_families()) {
+    if (family.domain != domain) continue;
+    for (const auto file : family.files) {
+      for (Definition& definition : file())
+        registry.emplace(definition.name, std::move(definition));
+    }
   }
   return registry;
 }
 
-const Definition& standard_definition(std::string_view name) {
-  static const Registry registry = registry_of(
-      {elementwise_operators, reduction_operators, shape_operators, linear_operators,
-       activation_operators, quantization_operators, normalization_operators, ordering_operators,
-       indexing_operators, layout_operators, pooling_operators, resampling_operators,
-       detection_operators, integer_product_operators, recurrent_operators, attention_operators,
-       algebra_operators, signal_operators, random_operators});
-  const auto found = registry.find(name);
-  if (found == registry.end()) fail(ErrorCode::Unsupported, "this operator is not supported");
-  return found->second;
+// Null for a domain that Tercet lacks.
+const Registry* find_registry(std::string_view domain) {
+  static const Registry standard = registry_of("");
+  if (domain.empty()) return &standard;
+  static const Registry microsoft = registry_of("com.microsoft");
+  static const Registry preview = registry_of("ai.onnx.preview");
+  return domain == "com.microsoft" ? &microsoft : domain == "ai.onnx.preview" ? &preview : nullptr;
+}
+
+std::string why_missing(std::string_view name, std::string_view domain) {
+  if (domain == "com.microsoft.nchwc")
+    return "ONNX Runtime saved this model for one x86 CPU (com.microsoft.nchwc); use the model "
+           "from before it was optimised";
+  if (domain == "ai.onnx.ml") return "Tercet leaves out classical machine learning (ai.onnx.ml)";
+  if (domain == "ai.onnx.preview.training" || domain == "ai.onnx.training")
+    return "Tercet leaves out training";
+  if (find_registry(domain) == nullptr)
+    return fmt::format("operators of domain {} are not supported", quote(domain));
+  if (!domain.empty())
+    return fmt::format("this operator of domain {} is not supported", quote(domain));
+  if (name == "ImageDecoder") return "Tercet leaves out image decoding";
+  if (name.starts_with("String") || name == "RegexFullMatch" || name == "TfIdfVectorizer")
+    return "Tercet leaves out text processing";
+  return "this operator is not supported";
 }
 
 }  // namespace
 
 const Definition& definition_of(std::string_view name, std::string_view domain) {
-  if (domain.empty()) return standard_definition(name);
-  if (domain != "com.microsoft")
-    fail(ErrorCode::Unsupported, "operators of domain {} are not supported", quote(domain));
-  static const Registry registry =
-      registry_of({quantizer_operators, fused_operators, multi_head_operators,
-                   group_query_operators, block_quantized_operators});
-  const auto found = registry.find(name);
-  if (found == registry.end())
-    fail(ErrorCode::Unsupported, "this operator of domain {} is not supported", quote(domain));
-  return found->second;
+  const Registry* registry = find_registry(domain);
+  if (registry == nullptr || !registry->contains(name))
+    throw Error(ErrorCode::Unsupported, why_missing(name, domain));
+  return registry->at(name);
+}
+
+std::vector<OperatorKind> operator_kinds() {
+  std::vector<OperatorKind> kinds;
+  for (const Family& family : all_families()) {
+    std::vector<std::string_view> names;
+    for (const auto file : family.files)
+      std::ranges::transform(file(), std::back_inserter(names), &Definition::name);
+    std::ranges::sort(names);
+    kinds.push_back({family.kind, std::move(names)});
+  }
+  return kinds;
 }
 
 }  // namespace tercet::composites

@@ -219,6 +219,7 @@ Definitions resampling_operators() {
       {"Resize", 10, {1, 4}, define_resize},
       {"Upsample", 7, {1, 2}, define_upsample},
       {"GridSample", 16, {2, 2}, define_grid_sample},
+      {"AffineGrid", 20, {2, 2}, define_affine_grid},
   };
 }
 

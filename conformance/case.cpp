@@ -41,6 +41,7 @@ const std::vector<Case>& all_cases() {
     CaseList list;
     add_elementwise_cases(list);
     add_complex_cases(list);
+    add_narrow_cases(list);
     add_spacing_cases(list);
     add_move_cases(list);
     add_reduction_cases(list);

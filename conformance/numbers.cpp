@@ -5,13 +5,17 @@
 #include <cmath>
 #include <limits>
 
+#include "conformance/narrow_floats.hpp"
 #include "core/base/fail.hpp"
 #include "core/tensor/types.hpp"
 
 namespace tercet::conformance {
 namespace {
 
-int width_of(DataType type) { return 8 * static_cast<int>(size_of(type)); }
+int width_of(DataType type) {
+  if (!kNarrowIntegers.contains(type)) return 8 * static_cast<int>(size_of(type));
+  return type == DataType::Int4 || type == DataType::Uint4 ? 4 : 2;
+}
 
 double power_of_two(int exponent) {
   return std::bit_cast<double>(static_cast<Bits>(exponent + 1023) << 52);
@@ -63,6 +67,7 @@ FloatFormat format_of(DataType float_type) {
 
 double to_real(DataType float_type, Bits bits) {
   if (float_type == DataType::Double) return std::bit_cast<double>(bits);
+  if (kNarrowFloats.contains(float_type)) return narrow_value(float_type, bits);
   const FloatFormat format = format_of(float_type);
   const Bits magnitude = bits & (format.sign() - 1);
   if (magnitude > format.infinity()) {
@@ -81,8 +86,9 @@ double to_real(DataType float_type, Bits bits) {
 
 Integer to_integer(DataType type, Bits bits) {
   if (type == DataType::Bool) return bits != 0 ? 1 : 0;
-  if (!kSignedIntegers.contains(type)) return bits;
   const int unused = 64 - width_of(type);
+  if (!kSignedIntegers.contains(type) && type != DataType::Int4 && type != DataType::Int2)
+    return bits << unused >> unused;
   return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
@@ -110,7 +116,7 @@ Integer highest(DataType type) {
 }
 
 bool is_nan(DataType type, Bits bits) {
-  return kFloats.contains(type) && std::isnan(to_real(type, bits));
+  return (kFloats | kNarrowFloats).contains(type) && std::isnan(to_real(type, bits));
 }
 
 bool is_subnormal(DataType type, Bits bits) {
@@ -137,7 +143,8 @@ double ulp_error(DataType float_type, double got, double exact) {
 
 std::string describe(DataType type, Bits bits) {
   if (type == DataType::Double) return fmt::format("{} ({:#x})", to_real(type, bits), bits);
-  if (kFloats.contains(type)) return fmt::format("{:.9g} ({:#x})", to_real(type, bits), bits);
+  if ((kFloats | kNarrowFloats).contains(type))
+    return fmt::format("{:.9g} ({:#x})", to_real(type, bits), bits);
   if (!kSignedIntegers.contains(type)) return std::to_string(bits);
   return std::to_string(static_cast<std::int64_t>(to_integer(type, bits)));
 }

@@ -7,6 +7,7 @@
 #include "conformance/array.hpp"
 #include "core/base/fail.hpp"
 #include "core/kernels/fast_math.hpp"
+#include "core/tensor/container.hpp"
 #include "core/tensor/types.hpp"
 #include "files/tensor_files.hpp"
 #include "tercet/files.hpp"
@@ -32,22 +33,51 @@ bool is_close(double got, double expected, Tolerance tolerance) {
 // The arrays hold parts in place of complex numbers.
 bool agrees(const Array& got, const Array& expected, std::int64_t index, Tolerance tolerance) {
   if (got.type() == DataType::String) return got.text(index) == expected.text(index);
-  return kFloats.contains(got.type()) ? is_close(got.real(index), expected.real(index), tolerance)
-                                      : got.integer(index) == expected.integer(index);
+  return (kFloats | kNarrowFloats).contains(got.type())
+             ? is_close(got.real(index), expected.real(index), tolerance)
+             : got.integer(index) == expected.integer(index);
+}
+
+std::vector<fs::path> numbered_files(const fs::path& folder, std::string_view stem) {
+  std::vector<fs::path> files;
+  while (true) {
+    fs::path file = folder / fmt::format("{}_{}.pb", stem, files.size());
+    if (!fs::exists(file)) return files;
+    files.push_back(std::move(file));
+  }
+}
+
+std::string difference_of_containers(const Tensor& got, const Tensor& expected,
+                                     Tolerance tolerance) {
+  const std::span<const Tensor> ours = tensors_in(got);
+  const std::span<const Tensor> theirs = tensors_in(expected);
+  if (kind_of(got) != kind_of(expected))
+    return fmt::format("got {}, expected {}", kind_of(got), kind_of(expected));
+  if (ours.size() != theirs.size())
+    return fmt::format("got {} items, expected {}", ours.size(), theirs.size());
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    const std::string difference = describe_difference(ours[i], theirs[i], tolerance);
+    if (!difference.empty()) return fmt::format("item {}: {}", i, difference);
+  }
+  return {};
 }
 
 std::string check_data_set(const Session& session, const fs::path& set, Tolerance tolerance) {
-  const std::vector<Tensor> expected = load_numbered(set, "output");
+  const std::vector<fs::path> files = numbered_files(set, "output");
   const std::vector<ValueInfo>& outputs = session.graph().outputs();
-  if (expected.size() != outputs.size()) {
+  if (files.size() != outputs.size()) {
     fail(ErrorCode::InvalidFile, "{} has {} outputs, but the model has {}",
-         escape(set.filename().string()), expected.size(), outputs.size());
+         escape(set.filename().string()), files.size(), outputs.size());
   }
   std::vector<NamedTensor> inputs;
   add_data_set(set, session.graph(), inputs);
   const std::vector<Tensor> got = session.run(inputs);
   for (std::size_t i = 0; i < got.size(); ++i) {
-    const std::string difference = describe_difference(got[i], expected[i], tolerance);
+    ValueInfo declared = outputs[i];
+    declared.is_sequence |= got[i].is_sequence();
+    declared.is_optional |= got[i].is_none();
+    const std::string difference =
+        describe_difference(got[i], load_named_tensor(files[i], declared).tensor, tolerance);
     if (difference.empty()) continue;
     return fmt::format("{}, output {}: {}", escape(set.filename().string()), quote(outputs[i].name),
                        difference);
@@ -114,11 +144,8 @@ std::vector<fs::path> data_sets_of(const fs::path& folder) {
 
 std::vector<Tensor> load_numbered(const fs::path& folder, std::string_view stem) {
   std::vector<Tensor> tensors;
-  while (true) {
-    const fs::path file = folder / fmt::format("{}_{}.pb", stem, tensors.size());
-    if (!fs::exists(file)) return tensors;
-    tensors.push_back(load_tensor(file));
-  }
+  std::ranges::transform(numbered_files(folder, stem), std::back_inserter(tensors), load_tensor);
+  return tensors;
 }
 
 void add_data_set(const fs::path& folder, const Graph& graph, std::vector<NamedTensor>& inputs) {
@@ -138,7 +165,7 @@ void add_data_set(const fs::path& folder, const Graph& graph, std::vector<NamedT
         continue;
       }
     }
-    NamedTensor input = load_named_tensor(file);
+    NamedTensor input = load_named_tensor(file, is_required ? required[position] : ValueInfo());
     if (std::ranges::find(weights, input.name, &ValueInfo::name) == weights.end()) {
       if (!is_required && (!input.name.empty() || position >= required.size() + weights.size()))
         return;
@@ -150,6 +177,8 @@ void add_data_set(const fs::path& folder, const Graph& graph, std::vector<NamedT
 }
 
 std::string describe_difference(const Tensor& got, const Tensor& expected, Tolerance tolerance) {
+  if (is_container(got) || is_container(expected))
+    return difference_of_containers(got, expected, tolerance);
   if (got.info() != expected.info())
     return fmt::format("got {}, expected {}", got.info(), expected.info());
   const Array ours(got);

@@ -17,7 +17,7 @@ namespace {
 
 // NumPy's kind and size, such as "f4", if it has this fixed-size type.
 std::optional<std::string> type_code(DataType type) {
-  if (type == DataType::BFloat16) return std::nullopt;
+  if (type == DataType::BFloat16 || kNarrowTypes.contains(type)) return std::nullopt;
   const char kind = kFloats.contains(type)             ? 'f'
                     : kComplex.contains(type)          ? 'c'
                     : kSignedIntegers.contains(type)   ? 'i'

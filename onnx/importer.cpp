@@ -1,8 +1,11 @@
 #include "onnx/importer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
+#include "composites/registry.hpp"
 #include "core/base/fail.hpp"
 #include "core/tensor/handles.hpp"
 #include "onnx/graph/flattening.hpp"
@@ -17,10 +20,9 @@ using Kind = ValueInfoProto::Kind;
 
 std::string_view plural_of(Kind kind) {
   switch (kind) {
-    case Kind::Sequence: return "sequences";
+    case Kind::Nested: return "sequences of sequences, and the like,";
     case Kind::Map: return "maps";
     case Kind::SparseTensor: return "sparse tensors";
-    case Kind::Optional: return "optional values";
     default: return "values of no declared type";
   }
 }
@@ -29,7 +31,9 @@ std::string_view plural_of(Kind kind) {
 ValueInfo declared_info(const ValueInfoProto& proto, bool is_input) {
   if (proto.kind != Kind::Tensor && (is_input || proto.kind != Kind::Undeclared))
     fail(ErrorCode::Unsupported, "{} are not supported", plural_of(proto.kind));
-  ValueInfo info{std::string(proto.name)};
+  ValueInfo info{.name = std::string(proto.name),
+                 .is_sequence = proto.is_sequence,
+                 .is_optional = proto.is_optional};
   if (is_input || proto.element_type != 0) info.type = data_type_from(proto.element_type);
   if (proto.shape) {
     info.shape = Dims(*proto.shape);
@@ -100,6 +104,15 @@ Graph import_model(ModelFile&& file) {
   flattener.finish();
   sort_nodes(*graph);
   return Internal::graph(std::move(graph));
+}
+
+std::string operator_table() {
+  std::vector<composites::OperatorKind> kinds = composites::operator_kinds();
+  kinds.push_back({"Control flow", {"If", "Loop", "Scan"}});
+  std::string table = "| Kind | Operators |\n|---|---|\n";
+  for (const auto& [title, names] : kinds)
+    table += fmt::format("| {} | {} |\n", title, fmt::join(names, ", "));
+  return table;
 }
 
 }  // namespace tercet::onnx

@@ -9,4 +9,7 @@ namespace tercet::onnx {
 /// Errors leave out the path, which the caller adds.
 Graph import_model(ModelFile&& file);
 
+/// Every operator that it reads, as the table of docs/onnx.md.
+std::string operator_table();
+
 }  // namespace tercet::onnx

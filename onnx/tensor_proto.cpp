@@ -5,7 +5,7 @@
 #include <cstring>
 #include <protozero/pbf_writer.hpp>
 
-#include "core/tensor/types.hpp"
+#include "core/tensor/narrow_types.hpp"
 #include "core/tensor/view.hpp"
 #include "onnx/wire/fields.hpp"
 
@@ -74,7 +74,38 @@ Tensor from_strings(const std::vector<std::string_view>& strings, const TensorIn
   return tensor;
 }
 
+std::int64_t elements_per_byte(DataType type) {
+  return kNarrowTypes.contains(type) ? 8 / bits_in(type) : 1;
+}
+
+std::int64_t packed_size(const TensorInfo& info) {
+  return (info.shape.product() + elements_per_byte(info.type) - 1) / elements_per_byte(info.type);
+}
+
+std::byte mask_of(DataType type) { return static_cast<std::byte>((1 << bits_in(type)) - 1); }
+
+std::vector<std::byte> packed_elements(const Tensor& tensor) {
+  const std::int64_t each = elements_per_byte(tensor.type());
+  const std::byte mask = mask_of(tensor.type());
+  const std::span<const std::byte> elements = tensor.bytes();
+  std::vector<std::byte> bytes(packed_size(tensor.info()));
+  for (std::size_t i = 0; i < elements.size(); ++i)
+    bytes[i / each] |= (elements[i] & mask) << (i % each * 8 / each);
+  return bytes;
+}
+
 }  // namespace
+
+Tensor unpacked_elements(const Tensor& packed, const TensorInfo& info) {
+  const std::int64_t each = elements_per_byte(info.type);
+  const std::byte mask = mask_of(info.type);
+  Tensor tensor = Tensor::empty(info);
+  const std::span<const std::byte> bytes = packed.bytes();
+  const std::span<std::byte> elements = tensor.bytes();
+  for (std::size_t i = 0; i < elements.size(); ++i)
+    elements[i] = bytes[i / each] >> (i % each * 8 / each) & mask;
+  return tensor;
+}
 
 TensorProto parse_tensor(std::string_view bytes) {
   TensorProto proto;
@@ -97,10 +128,12 @@ TensorProto parse_tensor(std::string_view bytes) {
   return proto;
 }
 
+bool TensorProto::is_packed() const { return elements_per_byte(data_type_from(type)) > 1; }
+
 TensorProto TensorProto::as_bytes() const {
   TensorProto bytes = *this;
   bytes.type = static_cast<std::int64_t>(DataType::Uint8);
-  bytes.dims = {(bytes.info().shape.product() + 1) / 2};
+  bytes.dims = {packed_size(info())};
   return bytes;
 }
 
@@ -114,6 +147,7 @@ Tensor TensorProto::copy_of_values() const {
   if (is_external) fail(ErrorCode::Unsupported, "only a model's tensors may have external data");
   const TensorInfo whole = info();
   if (whole.type == DataType::String) return from_strings(strings, whole);
+  if (is_packed()) return unpacked_elements(as_bytes().copy_of_values(), whole);
   if (raw) {
     expect_count(raw->size(), byte_size(whole), "bytes", whole);
     return Tensor::from_bytes(std::as_bytes(std::span(*raw)), whole);
@@ -147,6 +181,8 @@ std::string encode_tensor(const Tensor& tensor) {
   if (tensor.type() == DataType::String) {
     for (const std::string& text : tensor.data<std::string>())
       add_data(kStringData, std::as_bytes(std::span(text)));
+  } else if (elements_per_byte(tensor.type()) > 1) {
+    add_data(kRawData, packed_elements(tensor));
   } else {
     add_data(kRawData, tensor.bytes());
   }

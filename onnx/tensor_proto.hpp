@@ -20,9 +20,6 @@ struct ExternalData {
   std::string_view length;
 };
 
-inline constexpr std::int64_t kUint4Type = 21;
-inline constexpr std::int64_t kInt4Type = 22;
-
 struct TensorProto {
   std::string_view name;
   std::vector<std::int64_t> dims;
@@ -31,12 +28,13 @@ struct TensorProto {
   std::vector<float> floats;  ///< Also the parts of complex numbers, in pairs.
   std::vector<double> doubles;
   std::vector<std::string_view> strings;
-  std::vector<std::int64_t> integers;  ///< Also bools, and the bits of 16-bit floats.
+  std::vector<std::int64_t> integers;  ///< Also bools, and the bits of smaller floats.
   bool is_external = false;
   ExternalData external;
 
-  bool has_four_bit_integers() const { return type == kUint4Type || type == kInt4Type; }
-  /// Of such a tensor: the uint8 vector that has two of its elements in each.
+  /// Whether a byte holds several of its elements, the first in the lowest bits.
+  bool is_packed() const;
+  /// Of such a tensor: those bytes, as a vector of uint8.
   TensorProto as_bytes() const;
   /// Throws if the type or the shape is beyond Tercet.
   TensorInfo info() const;
@@ -44,6 +42,9 @@ struct TensorProto {
 };
 
 TensorProto parse_tensor(std::string_view bytes);
+
+/// From the values of TensorProto::as_bytes().
+Tensor unpacked_elements(const Tensor& packed, const TensorInfo& info);
 
 NamedTensor decode_tensor(std::string_view bytes);
 

@@ -30,7 +30,8 @@ constexpr auto kCodes = std::to_array<std::pair<DataType, Code>>({
 
 nb::dlpack::dtype dlpack_type(DataType type) {
   const auto* row = std::ranges::find(kCodes, type, &std::pair<DataType, Code>::first);
-  if (row == kCodes.end()) throw nb::buffer_error("DLPack has no strings; use numpy()");
+  if (row == kCodes.end())
+    throw nb::buffer_error("strings and the narrow types are not shared by DLPack; use numpy()");
   return {static_cast<std::uint8_t>(row->second), static_cast<std::uint8_t>(8 * size_of(type)), 1};
 }
 

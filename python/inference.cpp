@@ -3,20 +3,20 @@
 
 #include "python/numpy.hpp"
 #include "python/running.hpp"
+#include "python/values.hpp"
 
 namespace tercet::python {
 namespace {
 
 // A list has no type of its own, so it takes the input's.
 Tensor input_from(nb::handle value, std::string_view name, const Graph& graph) {
-  if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value))
-    return borrow_for_reading(value);
-  for (const auto* declared : {&graph.inputs(), &graph.overridable_weights()}) {
-    const auto input = std::ranges::find(*declared, name, &ValueInfo::name);
-    if (input == declared->end() || input->type == DataType::String) continue;
-    return borrow_for_reading(helper("numpy", "array")(value, nb::cast(input->type).attr("dtype")));
-  }
-  return borrow_for_reading(value);
+  const ValueInfo* declared = is_list(value) ? input_named(name, graph) : nullptr;
+  return value_from(value, declared, [&](nb::handle tensor) {
+    if (declared == nullptr || declared->type == DataType::String || !is_list(tensor))
+      return borrow_for_reading(tensor);
+    return borrow_for_reading(
+        helper("numpy", "array")(tensor, nb::cast(declared->type).attr("dtype")));
+  });
 }
 
 std::string_view name_from(nb::handle name) {
@@ -80,7 +80,7 @@ nb::list run_on_arrays(const Session& session, nb::handle output_names, nb::hand
   warn_once(session.warnings(), warned);
   nb::list arrays;
   for (std::size_t i = 0; i < (places.empty() ? outputs.size() : places.size()); ++i)
-    arrays.append(to_numpy(outputs[places.empty() ? i : places[i]]));
+    arrays.append(object_for(outputs[places.empty() ? i : places[i]], to_numpy));
   return arrays;
 }
 

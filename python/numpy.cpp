@@ -124,8 +124,10 @@ Tensor share_numpy_array(nb::handle object, bool must_be_writable) {
 nb::object to_numpy(const Tensor& tensor) {
   const Tensor host = strided_on_cpu(tensor);
   if (host.type() == DataType::String) return array_of_strings(host);
-  if (host.type() != DataType::BFloat16) return view_as(host, host.type());
-  return view_as(host, DataType::Uint16).attr("view")(helper("ml_dtypes", "bfloat16"));
+  if (std::ranges::find(kNumpyTypes, host.type(), &NumpyType::type) != kNumpyTypes.end())
+    return view_as(host, host.type());
+  return view_as(host, size_of(host.type()) == 1 ? DataType::Uint8 : DataType::Uint16)
+      .attr("view")(nb::cast(host.type()).attr("dtype"));
 }
 
 Tensor strided_on_cpu(const Tensor& tensor) {

@@ -4,6 +4,7 @@
 #include <nanobind/stl/variant.h>
 
 #include "python/running.hpp"
+#include "python/values.hpp"
 
 namespace tercet::python {
 namespace {
@@ -39,6 +40,8 @@ void bind_graphs(nb::module_& m) {
       .def_ro("dtype", &ValueInfo::type)
       .def_ro("shape", &ValueInfo::shape)
       .def_ro("layout", &ValueInfo::layout)
+      .def_ro("is_sequence", &ValueInfo::is_sequence)
+      .def_ro("is_optional", &ValueInfo::is_optional)
       .def_ro("axis_names", &ValueInfo::axis_names)
       .def("__repr__", [](const ValueInfo& info) {
         return nb::str("<ValueInfo {!r}: {}>").format(info.name, to_string(info));
@@ -106,24 +109,39 @@ void make_session(Session* self, const Graph& graph, const DeviceName& device,
   new (self) Session(opened ? Session(graph, *opened, options) : Session(graph, options));
 }
 
-std::vector<Tensor> run_in_order(const Session& session, nb::handle given) {
-  // An array is a sequence too, but of its rows.
-  if (!nb::isinstance<nb::list>(given) && !nb::isinstance<nb::tuple>(given))
-    throw Error(ErrorCode::InvalidType, "run takes a list of inputs, or a dict of them by name");
-  const auto arrays = nb::cast<std::vector<Array>>(given);
-  std::vector<Tensor> inputs;
-  inputs.reserve(arrays.size());
-  for (const Array& array : arrays) inputs.push_back(borrow_for_reading(array.object()));
-  return run_interruptibly(session, inputs);
+template <class Inputs>
+nb::list run_on_tensors(const Session& session, const Inputs& inputs) {
+  nb::list outputs;
+  for (const Tensor& output : run_interruptibly(session, inputs))
+    outputs.append(object_for(output, [](const Tensor& tensor) { return nb::cast(tensor); }));
+  return outputs;
 }
 
-std::vector<Tensor> run_by_name(const Session& session,
-                                const std::map<std::string, Array>& arrays) {
+nb::list run_in_order(const Session& session, nb::handle given) {
+  // An array is a sequence too, but of its rows.
+  if (!is_list(given))
+    throw Error(ErrorCode::InvalidType, "run takes a list of inputs, or a dict of them by name");
+  const std::vector<ValueInfo>& declared = session.graph().inputs();
+  std::vector<Tensor> inputs;
+  for (const nb::handle value : given) {
+    inputs.push_back(
+        value_from(value, inputs.size() < declared.size() ? &declared[inputs.size()] : nullptr,
+                   borrow_for_reading));
+  }
+  return run_on_tensors(session, inputs);
+}
+
+Tensor named_value(const std::string& name, const Array& array, const Graph& graph) {
+  const nb::handle value = array.object();
+  return value_from(value, is_list(value) ? input_named(name, graph) : nullptr, borrow_for_reading);
+}
+
+nb::list run_by_name(const Session& session, const std::map<std::string, Array>& arrays) {
   std::vector<NamedTensor> inputs;
   inputs.reserve(arrays.size());
   for (const auto& [name, array] : arrays)
-    inputs.push_back({name, borrow_for_reading(array.object())});
-  return run_interruptibly(session, inputs);
+    inputs.push_back({name, named_value(name, array, session.graph())});
+  return run_on_tensors(session, inputs);
 }
 
 void bind_session(nb::module_& m) {
@@ -147,7 +165,7 @@ void bind_session(nb::module_& m) {
         std::vector<KnownInput> known;
         known.reserve(inputs.size() + shapes.size());
         for (const auto& [input, array] : inputs)
-          known.push_back({input, {}, borrow_for_reading(array.object())});
+          known.push_back({input, {}, named_value(input, array, graph)});
         for (const auto& [input, shape] : shapes) known.push_back({input, shape});
         const nb::gil_scoped_release released;
         return check(graph, device, known);
@@ -167,10 +185,13 @@ void bind_session(nb::module_& m) {
           "it. `pins` maps nodes to devices, and `avoid` names kernels to keep off the GPU. "
           "`winograd` allows that convolution on the CPU. `seed` is for ONNX's random operators.")
       .def("run", run_by_name, "inputs"_a,
-           "The outputs, in the graph's order. Other threads run meanwhile.")
+           nb::sig("def run(self, inputs: collections.abc.Mapping[str, typing.Any]) -> "
+                   "list[typing.Any]"),
+           "The outputs, in the graph's order: each a Tensor, a list of them or None. Other "
+           "threads run meanwhile.")
       .def("run", run_in_order, "inputs"_a,
-           nb::sig("def run(self, inputs: collections.abc.Sequence[Tensor | ArrayLike]) -> "
-                   "list[Tensor]"),
+           nb::sig("def run(self, inputs: collections.abc.Sequence[typing.Any]) -> "
+                   "list[typing.Any]"),
            "The same, for inputs in the graph's order.")
       .def_prop_ro("graph", &Session::graph, "The one that it was made with.")
       .def_prop_ro("device", &Session::device, "The GPU that it may use, or else the CPU.")

@@ -148,13 +148,13 @@ void bind_operators(TensorClass& tensor) {
 // The package's Python half makes tensors with these.
 void bind_makers(nb::module_& module) {
   nb::module_ makers = module.def_submodule("_makers");
-  makers.def("share", [](nb::handle array, bool as_bfloat16) -> std::optional<Tensor> {
+  makers.def("share", [](nb::handle array, DataType type) -> std::optional<Tensor> {
     Tensor shared = share_numpy_array(array, true);
     if (!shared.defined()) return std::nullopt;
-    if (!as_bfloat16) return shared;
+    if (type == shared.type()) return shared;
     Dims strides = shared.strides();
-    for (std::int64_t& stride : strides) stride *= sizeof(BFloat16);
-    return Tensor::wrap(shared.address(), {DataType::BFloat16, shared.shape()}, strides,
+    for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(type));
+    return Tensor::wrap(shared.address(), {type, shared.shape()}, strides,
                         std::make_shared<Tensor>(shared));
   });
   makers.def("strings", [](const std::vector<nb::bytes>& texts, const Dims& shape) {

@@ -25,6 +25,16 @@ void bind_enumerations(nb::module_& module) {
       .value("Complex64", DataType::Complex64)
       .value("Complex128", DataType::Complex128)
       .value("BFloat16", DataType::BFloat16)
+      .value("Float8E4M3FN", DataType::Float8E4M3FN)
+      .value("Float8E4M3FNUZ", DataType::Float8E4M3FNUZ)
+      .value("Float8E5M2", DataType::Float8E5M2)
+      .value("Float8E5M2FNUZ", DataType::Float8E5M2FNUZ)
+      .value("Uint4", DataType::Uint4)
+      .value("Int4", DataType::Int4)
+      .value("Float4E2M1", DataType::Float4E2M1)
+      .value("Float8E8M0", DataType::Float8E8M0)
+      .value("Uint2", DataType::Uint2)
+      .value("Int2", DataType::Int2)
       .def_prop_ro(
           "dtype", [](DataType type) { return helper("tercet._arrays", "numpy_type_of")(type); },
           nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"),

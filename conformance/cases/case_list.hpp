@@ -30,6 +30,7 @@ class CaseList {
 
 void add_elementwise_cases(CaseList& list);
 void add_complex_cases(CaseList& list);
+void add_narrow_cases(CaseList& list);
 void add_spacing_cases(CaseList& list);
 void add_move_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);

@@ -206,8 +206,8 @@ void add_elementwise_cases(CaseList& list) {
       }
     }
   }
-  for (const DataType from : kAllTypes.members()) {
-    for (const DataType to : kAllTypes.members()) {
+  for (const DataType from : kClassicTypes.members()) {
+    for (const DataType to : kClassicTypes.members()) {
       if (validate(Cast{to}, {{from, {1}}})) add_cast_cases(list, from, to);
     }
   }

@@ -21,7 +21,9 @@ Input condition(const Dims& shape, DataType type = DataType::Bool,
 void add_each_type(CaseList& list, DataType type) {
   // The side not chosen holds infinities and NaNs, and the chosen one -0 and signalling NaNs.
   const Input specials{{type, {7, 293}},
-                       type == DataType::String ? any_bits() : one_of(special_values(type))};
+                       type == DataType::String || kNarrowTypes.contains(type)
+                           ? any_bits()
+                           : one_of(special_values(type))};
   list.add(Select{}, "specials", {condition({7, 293}, DataType::Uint8), specials, specials});
   list.add(Where{}, "specials", {condition({7, 293}), specials, specials}, Spacing::Dense);
   list.add(Copy{}, "specials", {specials});

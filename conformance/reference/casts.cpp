@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "conformance/narrow_floats.hpp"
 #include "conformance/reference/families.hpp"
 #include "core/base/fail.hpp"
 
@@ -69,18 +70,25 @@ Expected cast_to_text(const Array& x) {
   return expected;
 }
 
-Array cast_reals(const Array& x, DataType to) {
-  Array values(TensorInfo{to, x.shape()});
-  for (std::int64_t i = 0; i < x.size(); ++i) {
-    values.set(
-        i, kFloats.contains(x.type()) ? from_real(to, x.real(i)) : from_integer(to, x.integer(i)));
-  }
+Bits cast_real(const Array& x, std::int64_t index, const Cast& op) {
+  const bool is_float = (kFloats | kNarrowFloats).contains(x.type());
+  if (kNarrowFloats.contains(op.to))
+    return rounded_to_narrow(op, is_float ? x.real(index) : static_cast<float>(x.integer(index)));
+  if (!is_float) return from_integer(op.to, x.integer(index));
+  if (!kNarrowIntegers.contains(op.to)) return from_real(op.to, x.real(index));
+  return from_integer(op.to, from_real(DataType::Int32, x.real(index)));
+}
+
+Array cast_reals(const Array& x, const Cast& op) {
+  Array values(TensorInfo{op.to, x.shape()});
+  for (std::int64_t i = 0; i < x.size(); ++i) values.set(i, cast_real(x, i, op));
   return values;
 }
 
-Array cast_numbers(const Array& x, DataType to) {
+Array cast_numbers(const Array& x, const Cast& op) {
+  const DataType to = op.to;
   const TensorInfo info{to, x.shape()};
-  Array parts = cast_reals(x.parts(), real_type_of(to));
+  Array parts = cast_reals(x.parts(), {real_type_of(to), op.saturate, op.rounding});
   if (kComplex.contains(x.type()) == kComplex.contains(to)) {
     return Array::from_parts(info, std::move(parts));
   }
@@ -111,7 +119,13 @@ Expected evaluate(const Cast& op, const Inputs& inputs) {
   const Array& x = inputs[0];
   if (op.to == x.type()) return moved(x);
   if (x.type() == DataType::String) return cast_from_text(x, op.to);
-  return op.to == DataType::String ? cast_to_text(x) : Expected{cast_numbers(x, op.to)};
+  return op.to == DataType::String ? cast_to_text(x) : Expected{cast_numbers(x, op)};
+}
+
+Expected evaluate(const CastBits& op, const Inputs& inputs) {
+  Array values(TensorInfo{op.to, inputs[0].shape()});
+  for (std::int64_t i = 0; i < values.size(); ++i) values.copy_element(i, inputs[0], i);
+  return {std::move(values), Rule::SameBits};
 }
 
 }  // namespace tercet::conformance

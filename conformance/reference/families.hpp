@@ -95,6 +95,7 @@ Expected evaluate(const SegmentMatMul& op, const Inputs& inputs);
 Expected evaluate(const SegmentIds& op, const Inputs& inputs);
 
 // moves.cpp
+Expected evaluate(const CastBits& op, const Inputs& inputs);
 Expected evaluate(const Copy& op, const Inputs& inputs);
 Expected evaluate(const Select& op, const Inputs& inputs);
 Expected evaluate(const Where& op, const Inputs& inputs);

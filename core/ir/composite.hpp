@@ -63,6 +63,8 @@ struct Definition {
   bool is_never_folded = false;
   /// It takes GraphState::random_state, after the operands that its node lists.
   bool is_random = false;
+  /// An operand may be a sequence or none.
+  bool takes_containers = false;
 };
 
 struct Composite {

@@ -58,12 +58,18 @@ std::string GraphState::describe_value(int value) const {
   const auto output = std::ranges::find(program.outputs, value);
   if (output != program.outputs.end())
     return "output " + quote(outputs[output - program.outputs.begin()].name);
+  if (value >= value_count()) return "an item of a sequence";
   if (value == random_state) return "the random state";
   const Operation* writer = program.writer_of(value);
   return writer != nullptr ? "the result of " + describe(writer->node) : "a constant";
 }
 
 std::string to_string(const ValueInfo& info) {
+  if (info.is_optional || info.is_sequence) {
+    return fmt::format("{}{}{}", info.is_optional ? "optional " : "",
+                       info.is_sequence ? "sequence of " : "",
+                       to_string(ValueInfo{"", info.type, info.shape}));
+  }
   if (!info.shape) return fmt::format("{} of any shape", info.type);
   std::string extents;
   for (const std::int64_t extent : *info.shape) {

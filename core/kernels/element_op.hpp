@@ -23,7 +23,7 @@ enum class ElementOp : std::uint8_t {
   Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, And, Or, Xor,
   Power, Fmod, Modulo, DivideRounded, BitwiseAnd, BitwiseOr, BitwiseXor, ShiftLeft, ShiftRight,
   // The other instructions of an Expression, which have no row in the table.
-  Input, Constant, Cast, Select,
+  Input, Constant, Cast, Reinterpret, Select,
 };
 // clang-format on
 
@@ -106,8 +106,8 @@ inline constexpr auto kRows = std::to_array<ElementOpRow>({
   {E::Divide,       B::Divide,       "divide",        "Div",            kNumbers,  kSameType,  kMovesZero, kExactOnCpu},
   {E::Minimum,      B::Minimum,      "minimum",       "Min",            kOrdered,  kSameType,  kKeepsZero, kExact},
   {E::Maximum,      B::Maximum,      "maximum",       "Max",            kOrdered,  kSameType,  kKeepsZero, kExact},
-  {E::Equal,        B::Equal,        "equal",         "Equal",          kAllTypes, kGivesBool, kMovesZero, kExact},
-  {E::NotEqual,     B::NotEqual,     "not_equal",     "",               kAllTypes, kGivesBool, kKeepsZero, kExact},
+  {E::Equal,        B::Equal,        "equal",         "Equal",          kClassicTypes, kGivesBool, kMovesZero, kExact},
+  {E::NotEqual,     B::NotEqual,     "not_equal",     "",               kClassicTypes, kGivesBool, kKeepsZero, kExact},
   {E::Less,         B::Less,         "less",          "Less",           kOrdered,  kGivesBool, kKeepsZero, kExact},
   {E::LessEqual,    B::LessEqual,    "less_equal",    "LessOrEqual",    kOrdered,  kGivesBool, kMovesZero, kExact},
   {E::Greater,      B::Greater,      "greater",       "Greater",        kOrdered,  kGivesBool, kKeepsZero, kExact},

@@ -84,6 +84,10 @@ int Expression::cast(int x, DataType to) {
   return type_of(x) == to ? x : append({ElementOp::Cast, to, 1, {x}});
 }
 
+int Expression::reinterpret(int x, DataType to) {
+  return append({ElementOp::Reinterpret, to, 1, {x}});
+}
+
 int Expression::select(int condition, int x, int y) {
   return append({ElementOp::Select, type_of(x), 3, {condition, x, y}});
 }
@@ -131,7 +135,7 @@ void Expression::finish(int value) {
 std::string Expression::name() const {
   std::string joined;
   for (const Instruction& instruction : instructions_) {
-    if (instruction.operand_count == 0) continue;
+    if (instruction.operand_count == 0 || instruction.op == ElementOp::Reinterpret) continue;
     if (!joined.empty()) joined += '_';
     joined += instruction.op == ElementOp::Cast     ? "cast"
               : instruction.op == ElementOp::Select ? "select"

@@ -43,6 +43,8 @@ class Expression {
   int unary(ElementOp op, int x);
   int binary(ElementOp op, int a, int b);
   int cast(int x, DataType to);
+  /// The same bits, as another type of their size. Neither is a bool.
+  int reinterpret(int x, DataType to);
   int select(int condition, int x, int y);
 
   /// Appends `other`, with `inputs[i]`, cast if need be, in place of its Input i. An instruction

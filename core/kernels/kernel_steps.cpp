@@ -14,7 +14,7 @@ std::string cast_step(DataType from, DataType to) { return fmt::format("cast_{}_
 
 void add_steps(std::set<std::string>& steps, const Expression& expression) {
   for (const Instruction& each : expression.instructions()) {
-    if (each.operand_count == 0) continue;
+    if (each.operand_count == 0 || each.op == ElementOp::Reinterpret) continue;
     const DataType operand = expression.type_of(each.operands[0]);
     steps.insert(each.op == ElementOp::Cast     ? cast_step(operand, each.type)
                  : each.op == ElementOp::Select ? step("select", each.type)
@@ -48,9 +48,9 @@ std::set<std::string, std::less<>> every_step() {
   ops.insert(ops.end(), {"copy", "fill", "select"});
   for (const ElementOpRow& row : element_ops()) ops.push_back(row.name);
   std::set<std::string, std::less<>> steps;
-  for (const DataType type : kAllTypes.members()) {
+  for (const DataType type : kClassicTypes.members()) {
     for (const std::string_view op : ops) steps.insert(step(op, type));
-    for (const DataType to : kAllTypes.members()) steps.insert(cast_step(type, to));
+    for (const DataType to : kClassicTypes.members()) steps.insert(cast_step(type, to));
   }
   return steps;
 }

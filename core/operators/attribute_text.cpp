@@ -10,8 +10,8 @@ namespace {
 
 template <class Op>
 concept SaidByItsResult =
-    OneOf<Op, Unary, Binary, Cast, Copy, Select, Where, MatMul, Reshape, Expand, Squeeze, Unsqueeze,
-          Quantize, Dequantize, IntegerMatMul, SegmentMatMul, SegmentIds>;
+    OneOf<Op, Unary, Binary, CastBits, Copy, Select, Where, MatMul, Reshape, Expand, Squeeze,
+          Unsqueeze, Quantize, Dequantize, IntegerMatMul, SegmentMatMul, SegmentIds>;
 
 class AttributeWriter {
  public:
@@ -21,6 +21,11 @@ class AttributeWriter {
 
   void operator()(const SaidByItsResult auto& /*op*/) {}
   void operator()(const OneOf<Gather, GatherElements, Concat> auto& op) { add("axis", op.axis); }
+  void operator()(const Cast& op) {
+    add_unless("saturate", op.saturate, true);
+    if (op.rounding != ExponentRounding::Up)
+      add("rounding", op.rounding == ExponentRounding::Down ? "down" : "nearest");
+  }
   void operator()(const Activation& op) {
     add_unless("alpha", op.alpha, Activation::usual_alpha(op.op));
     add_unless("beta", op.beta, Activation::usual_beta(op.op));

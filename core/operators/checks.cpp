@@ -11,6 +11,7 @@ void expect_input_count(Infos inputs, std::size_t least, std::size_t most) {
 
 void expect_type(std::string_view name, DataType type, TypeSet types) {
   if (types.contains(type)) return;
+  if (kNarrowTypes.contains(type)) reject_arithmetic(name, type);
   if (kComplex.contains(type) && types == kOrdered) {
     fail(ErrorCode::InvalidType,
          "{} has type {}, and complex numbers have no order; take abs() first", name, type);

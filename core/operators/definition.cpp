@@ -1,5 +1,7 @@
 #include "core/operators/definition.hpp"
 
+#include <algorithm>
+
 #include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
 
@@ -82,6 +84,14 @@ bool is_elementwise(const Operator& op) {
 
 Launches lower_operator(const Operator& op, std::span<const View> inputs, const View& output) {
   if (output.size() == 0) return {};
+  if (kNarrowTypes.contains(output.type) || kNarrowTypes.contains(inputs[0].type)) {
+    if (const auto* cast = std::get_if<Cast>(&op); cast != nullptr && cast->to != inputs[0].type)
+      return operators::lower_narrow_cast(*cast, inputs[0], output);
+    std::vector<View> stored(inputs.size());
+    std::ranges::transform(inputs, stored.begin(), operators::as_stored);
+    const Operator& on_bytes = std::holds_alternative<Cast>(op) ? Copy() : op;
+    return lower_operator(on_bytes, stored, operators::as_stored(output));
+  }
   return std::visit([&](const auto& each) { return operators::lower(each, inputs, output); }, op);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
+#include "core/tensor/narrow_types.hpp"
 
 namespace tercet {
 namespace {
@@ -132,8 +133,9 @@ Launches lower(const Binary& op, Views inputs, const View& output) {
 SymbolicInfo infer(const Cast& op, Infos inputs) {
   expect_input_count(inputs, 1);
   const DataType from = inputs[0].type;
-  if ((from == DataType::String && kComplex.contains(op.to)) ||
-      (kComplex.contains(from) && op.to == DataType::String)) {
+  constexpr TypeSet kWithoutText = kComplex | kNarrowTypes;
+  if ((from == DataType::String && kWithoutText.contains(op.to)) ||
+      (kWithoutText.contains(from) && op.to == DataType::String)) {
     fail(ErrorCode::InvalidType, "there is no cast from {} to {}", from, op.to);
   }
   return {op.to, inputs[0].shape};
@@ -141,6 +143,28 @@ SymbolicInfo infer(const Cast& op, Infos inputs) {
 
 Launches lower(const Cast& /*op*/, Views inputs, const View& output) {
   return only(copy_launch(inputs[0], 0, output));
+}
+
+SymbolicInfo infer(const CastBits& op, Infos inputs) {
+  expect_input_count(inputs, 1);
+  const DataType from = inputs[0].type;
+  if (from == DataType::String || op.to == DataType::String)
+    fail(ErrorCode::InvalidType, "a string has no bits to reinterpret");
+  if (bits_in(from) != bits_in(op.to)) {
+    fail(ErrorCode::InvalidType, "{} has {} bits, but {} has {}", from, bits_in(from), op.to,
+         bits_in(op.to));
+  }
+  return {op.to, inputs[0].shape};
+}
+
+// A complex number is less aligned than an integer of its size, and a copy would change a bool.
+Launches lower(const CastBits& /*op*/, Views inputs, const View& output) {
+  View from = inputs[0];
+  View to = output;
+  from.type = to.type = kComplex.contains(to.type) ? to.type
+                        : size_of(to.type) == 1    ? DataType::Uint8
+                                                   : from.type;
+  return only(copy_launch(from, 0, to));
 }
 
 SymbolicInfo infer(const Copy& /*op*/, Infos inputs) {

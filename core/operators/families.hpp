@@ -31,7 +31,15 @@ int resolve_axis(std::int64_t axis, int rank);
 /// Rejects an axis that is named twice.
 std::bitset<kMaxRank> resolve_axes(const Dims& axes, int rank);
 
+// narrow_casts.cpp
+/// As back ends see it.
+View as_stored(View view);
+/// Between two types of which one or both are narrow.
+Launches lower_narrow_cast(const Cast& op, const View& x, const View& output);
+
 // elementwise.cpp
+SymbolicInfo infer(const CastBits& op, Infos inputs);
+Launches lower(const CastBits& op, Views inputs, const View& output);
 SymbolicInfo infer(const Unary& op, Infos inputs);
 SymbolicInfo infer(const Activation& op, Infos inputs);
 SymbolicInfo infer(const Binary& op, Infos inputs);

@@ -9,6 +9,7 @@ namespace tercet {
 using detail::Attention;
 using detail::BlockedConvolution;
 using detail::BlockQuantizedMatMul;
+using detail::CastBits;
 using detail::Cell;
 using detail::GateFunction;
 using detail::Recurrence;

@@ -12,6 +12,7 @@ struct Namer {
   std::string_view operator()(const Activation& op) const { return name_of(op.op); }
   std::string_view operator()(const Binary& op) const { return row_of(op.op).name; }
   std::string_view operator()(const Cast&) const { return "cast"; }
+  std::string_view operator()(const CastBits&) const { return "bit_cast"; }
   std::string_view operator()(const Copy&) const { return "copy"; }
   std::string_view operator()(const Select&) const { return "select"; }
   std::string_view operator()(const Where&) const { return "where"; }

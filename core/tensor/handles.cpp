@@ -5,6 +5,7 @@
 
 #include "core/base/fail.hpp"
 #include "core/extents/shape.hpp"
+#include "core/tensor/container.hpp"
 
 namespace tercet {
 namespace {
@@ -22,6 +23,7 @@ const View& pinned_view(const TensorState& state) {
 const TensorState& Internal::state(const Tensor& tensor) {
   if (!tensor.defined()) reject("the tensor is undefined");
   if (tensor.state_->structured) reject_layout(tensor.layout());
+  if (tensor.state_->container) reject("a tensor is expected, but this is {}", kind_of(tensor));
   return *tensor.state_;
 }
 

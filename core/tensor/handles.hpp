@@ -14,6 +14,7 @@
 namespace tercet {
 
 class Builder;
+struct Container;
 struct Lineage;
 class Shape;
 class Structure;
@@ -38,11 +39,13 @@ struct detail::TensorState {
   std::shared_ptr<const Shape> symbolic_shape{};  ///< Null if all its extents are fixed.
   std::shared_ptr<const StructuredTensor> structured{};
   std::shared_ptr<const Lineage> lineage{};  ///< Of a session's output that is a cache.
+  std::shared_ptr<const Container>
+      container{};  ///< Of a sequence or none, whose view has only a type.
   bool is_read_only = false;
 };
 
 struct detail::Internal {
-  /// Throws if the tensor is undefined, or not Strided.
+  /// Throws if the tensor is undefined, a container, or not Strided.
   static const TensorState& state(const Tensor& tensor);
   /// Null if the tensor is undefined or Strided.
   static const StructuredTensor* structured(const Tensor& tensor) {
@@ -51,6 +54,7 @@ struct detail::Internal {
   static const Shape* symbolic_shape(const Tensor& tensor) {
     return tensor.defined() ? tensor.state_->symbolic_shape.get() : nullptr;
   }
+  static const Container& container(const Tensor& tensor) { return *tensor.state_->container; }
   static Tensor tensor(TensorState state);
 
   static const BackendPtr& backend(const Device& device) { return device.backend_; }

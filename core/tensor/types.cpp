@@ -27,12 +27,23 @@ std::string_view to_string(DataType type) {
     case DataType::Complex64: return "complex64";
     case DataType::Complex128: return "complex128";
     case DataType::String: return "string";
+    case DataType::Float8E4M3FN: return "float8_e4m3fn";
+    case DataType::Float8E4M3FNUZ: return "float8_e4m3fnuz";
+    case DataType::Float8E5M2: return "float8_e5m2";
+    case DataType::Float8E5M2FNUZ: return "float8_e5m2fnuz";
+    case DataType::Uint4: return "uint4";
+    case DataType::Int4: return "int4";
+    case DataType::Float4E2M1: return "float4_e2m1fn";
+    case DataType::Float8E8M0: return "float8_e8m0fnu";
+    case DataType::Uint2: return "uint2";
+    case DataType::Int2: return "int2";
     case DataType::Undefined: break;
   }
   return "undefined";
 }
 
 std::size_t size_of(DataType type) {
+  if (kNarrowTypes.contains(type)) return 1;
   return visit_type(type, []<class T>(std::type_identity<T>) { return sizeof(T); });
 }
 
@@ -54,7 +65,13 @@ std::string to_string(TypeSet types) {
   return text;
 }
 
+void reject_arithmetic(std::string_view name, DataType narrow_type) {
+  fail(ErrorCode::InvalidType,
+       "{} has type {}, which is not computed on; cast or dequantise it first", name, narrow_type);
+}
+
 void reject_type(DataType type) {
+  if (kNarrowTypes.contains(type)) reject_arithmetic("the tensor", type);
   if (type == DataType::Undefined) reject("the element type is undefined");
   if (kAllTypes.contains(type)) fail(ErrorCode::Unsupported, "there is no kernel for {}", type);
   reject("there is no element type number {}", static_cast<int>(type));
@@ -82,22 +99,10 @@ std::uint64_t element_bits(DataType type, double value) {
 }
 
 DataType data_type_from(std::int64_t number) {
-  constexpr std::array kNames{
-      "UNDEFINED",      "FLOAT",    "UINT8",        "INT8",           "UINT16",
-      "INT16",          "INT32",    "INT64",        "STRING",         "BOOL",
-      "FLOAT16",        "DOUBLE",   "UINT32",       "UINT64",         "COMPLEX64",
-      "COMPLEX128",     "BFLOAT16", "FLOAT8E4M3FN", "FLOAT8E4M3FNUZ", "FLOAT8E5M2",
-      "FLOAT8E5M2FNUZ", "UINT4",    "INT4",         "FLOAT4E2M1",     "FLOAT8E8M0",
-      "UINT2",          "INT2"};
   if (number <= 0) fail(ErrorCode::InvalidFile, "the element type is missing or undefined");
-  if (number >= std::ssize(kNames)) {
+  if (number > UINT8_MAX || !kAllTypes.contains(static_cast<DataType>(number)))
     fail(ErrorCode::Unsupported, "element type number {} is not supported", number);
-  }
-  const auto type = static_cast<DataType>(number);
-  if (!kAllTypes.contains(type)) {
-    fail(ErrorCode::Unsupported, "element type {} is not supported", kNames[number]);
-  }
-  return type;
+  return static_cast<DataType>(number);
 }
 
 }  // namespace tercet

@@ -57,7 +57,15 @@ inline constexpr TypeSet kNumbers = kReals | kComplex;
 inline constexpr TypeSet kOrdered = kReals | kBool;
 inline constexpr TypeSet kFixedSize = kNumbers | kBool;
 inline constexpr TypeSet kIndexTypes{DataType::Int32, DataType::Int64};
-inline constexpr TypeSet kAllTypes = kFixedSize | TypeSet{DataType::String};
+inline constexpr TypeSet kClassicTypes = kFixedSize | TypeSet{DataType::String};
+inline constexpr TypeSet kNarrowIntegers{DataType::Int4, DataType::Uint4, DataType::Int2,
+                                         DataType::Uint2};
+inline constexpr TypeSet kNarrowFloats{DataType::Float8E4M3FN, DataType::Float8E4M3FNUZ,
+                                       DataType::Float8E5M2,   DataType::Float8E5M2FNUZ,
+                                       DataType::Float4E2M1,   DataType::Float8E8M0};
+/// See core/tensor/narrow_types.hpp.
+inline constexpr TypeSet kNarrowTypes = kNarrowIntegers | kNarrowFloats;
+inline constexpr TypeSet kAllTypes = kClassicTypes | kNarrowTypes;
 /// The types that every back end computes on, in vector code. GPUs only move the other fixed sizes.
 inline constexpr TypeSet kVectorTypes = kIntegers | kBool | kHalfFloats | TypeSet{DataType::Float};
 
@@ -68,6 +76,7 @@ constexpr DataType real_type_of(DataType type) {
                                         : type;
 }
 
+[[noreturn]] void reject_arithmetic(std::string_view name, DataType narrow_type);
 [[noreturn]] void reject_type(DataType type);
 
 /// By ONNX's number. Throws Unsupported for a type that Tercet lacks.

@@ -30,9 +30,20 @@ enum class DataType : std::uint8_t {
   Complex64 = 14,
   Complex128 = 15,
   BFloat16 = 16,
+  // The narrow types, which are moved and cast, but not computed on. An element takes a byte.
+  Float8E4M3FN = 17,
+  Float8E4M3FNUZ = 18,
+  Float8E5M2 = 19,
+  Float8E5M2FNUZ = 20,
+  Uint4 = 21,
+  Int4 = 22,
+  Float4E2M1 = 23,
+  Float8E8M0 = 24,
+  Uint2 = 25,
+  Int2 = 26,
 };
 
-/// NumPy's name for the type: "float32", "float64", "int8", "bool"; and "string".
+/// NumPy's or ml_dtypes' name for the type: "float32", "int8", "bool", "int4"; and "string".
 std::string_view to_string(DataType type);
 
 /// Bytes per element. An element of a string tensor is a std::string.

@@ -26,6 +26,8 @@ struct ValueInfo {
   LayoutOptions layout_options{};
   /// What an ONNX model calls each axis, such as "batch", or "". Empty for a captured graph.
   std::vector<std::string> axis_names{};
+  bool is_sequence = false;  ///< The type and the shape are then those of each item.
+  bool is_optional = false;  ///< It may be Tensor::none(), and as an input be left out.
 };
 
 /// Its type and shape: "float32[?, 3]".

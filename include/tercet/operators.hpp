@@ -63,10 +63,16 @@ struct Binary {
   friend bool operator==(const Binary&, const Binary&) = default;
 };
 
+/// Which power of two a number becomes in Float8E8M0. Nearest rounds ties up.
+enum class ExponentRounding { Up, Down, Nearest };
+
 /// Input: x. Integers wrap. Float to integer truncates, saturates, and gives 0 for NaN.
 /// Complex to real keeps the real part. A string that is not a number is an error.
 struct Cast {
   DataType to = DataType::Undefined;
+  /// To a float of 8 bits, a number out of range gives the nearest finite one, not NaN or infinity.
+  bool saturate = true;
+  ExponentRounding rounding = ExponentRounding::Up;
 
   friend bool operator==(const Cast&, const Cast&) = default;
 };
@@ -242,14 +248,13 @@ struct Unsqueeze {
 };
 
 /// Later releases add alternatives, and may number them differently.
-using Operator =
-    std::variant<Unary, Activation, Binary, Cast, Copy, Select, Where, ArgMinMaxDescriptor, Reduce,
-                 MatMul, Convolution, Concat, Reshape, Transpose, Slice, Expand, Squeeze, Unsqueeze,
-                 CumulativeSum, TopK, Gather, GatherElements, GatherNd, ScatterElements, ScatterNd,
-                 Pad, Normalize, Pool, Resize, Quantize, Dequantize, IntegerMatMul,
-                 IntegerConvolution, detail::BlockedConvolution, detail::SuppressOverlaps,
-                 detail::SegmentReduce, detail::SegmentMatMul, detail::SegmentIds,
-                 detail::Recurrence, detail::Attention, detail::BlockQuantizedMatMul>;
+using Operator = std::variant<
+    Unary, Activation, Binary, Cast, Copy, Select, Where, ArgMinMaxDescriptor, Reduce, MatMul,
+    Convolution, Concat, Reshape, Transpose, Slice, Expand, Squeeze, Unsqueeze, CumulativeSum, TopK,
+    Gather, GatherElements, GatherNd, ScatterElements, ScatterNd, Pad, Normalize, Pool, Resize,
+    Quantize, Dequantize, IntegerMatMul, IntegerConvolution, detail::BlockedConvolution,
+    detail::SuppressOverlaps, detail::SegmentReduce, detail::SegmentMatMul, detail::SegmentIds,
+    detail::Recurrence, detail::Attention, detail::BlockQuantizedMatMul, detail::CastBits>;
 
 /// The name of the operator's function: "exp", "select", "argmax".
 std::string_view name_of(const Operator& op);

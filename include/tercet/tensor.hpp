@@ -64,6 +64,17 @@ class Tensor {
   static Tensor wrap(void* data, const TensorInfo& info, const Dims& byte_strides = {},
                      std::shared_ptr<void> owner = {});
 
+  // An ONNX model may take or give a sequence, or an optional value. These two stand for them in a
+  // Session's inputs and outputs, and are no operands for any function.
+  /// The items have one type, which an empty sequence takes from `type`.
+  static Tensor sequence(std::vector<Tensor> items, DataType type = DataType::Undefined);
+  /// An optional value that is empty. One that is not is just its tensor or sequence.
+  static Tensor none();
+  bool is_sequence() const;
+  bool is_none() const;
+  /// Of a sequence.
+  std::vector<Tensor> items() const;
+
   /// False for a default-constructed one, whose type() and info() say Undefined.
   bool defined() const { return state_ != nullptr; }
   TensorInfo info() const;

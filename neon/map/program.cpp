@@ -50,6 +50,7 @@ Work function_of(const Instruction& instruction, DataType type,
   }
 #endif
   if (op == ElementOp::Cast) return {convert_function(type, instruction.type)};
+  if (op == ElementOp::Reinterpret) return {convert_function(type, type)};
   if (op == ElementOp::Select) return {select_function(instruction.type)};
   if (instruction.operand_count == 2) {
     if (const BinaryFunction exact = binary_function(op, type)) return {exact};

@@ -44,7 +44,7 @@ void Flattener::add_weights(const GraphProto& proto, Scope& scope) {
     if (!is_new && first->second == weight.message) continue;
     const int value = scope.define(weight.name);
     const auto add = [&] {
-      if (!weight.is_sparse && four_bit_weights_.try_to_add(weight.message, value, file_, graph_))
+      if (!weight.is_sparse && packed_weights_.try_to_add(weight.message, value, file_, graph_))
         return;
       graph_.program.values[value].source = file_.tensor(weight.message, weight.is_sparse);
     };
@@ -102,6 +102,12 @@ void Flattener::add_node(NodeProto proto, const Operation& declared, const Place
   if (!lack.empty()) {
     node.kind = lacking(node.composite()->name, std::move(lack));
     add_unsupported(proto, node, place);
+  } else if (read && is("SequenceMap")) {
+    add_sequence_map(proto, node, read->composite, place);
+  } else if (read && is("LinearAttention")) {
+    add_linear_attention(node, read->composite, place);
+  } else if (read && proto.op_type == "FlexAttention") {
+    add_flex_attention(proto, node, read->composite, place);
   } else if (read) {
     add_operator(std::move(node), *std::move(read));
   } else if (function != nullptr) {
@@ -178,7 +184,7 @@ void Flattener::add_if(const NodeProto& proto, Operation node, const Place& plac
   graph_.program.operations.push_back(std::move(node));
 }
 
-// The body of a SequenceMap or the like never runs, but its own unsupported nodes are to be listed.
+// Its subgraphs never run, but their own unsupported nodes are to be listed.
 void Flattener::add_unsupported(const NodeProto& proto, const Operation& node, const Place& place) {
   const std::size_t number = graph_.program.operations.size();
   graph_.program.operations.push_back(node);

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "core/ir/graph.hpp"
-#include "onnx/graph/four_bit_weights.hpp"
 #include "onnx/graph/local_functions.hpp"
 #include "onnx/graph/node_reading.hpp"
+#include "onnx/graph/packed_weights.hpp"
 #include "onnx/graph/scope.hpp"
 #include "onnx/weights/model_file.hpp"
 
@@ -23,7 +23,7 @@ class Flattener {
   /// Of the main graph, whose weights and inputs `scope` holds.
   void add_nodes(const GraphProto& proto, Scope& scope) { add_nodes(proto, {scope, opset_}); }
   /// Once the graph has its outputs too.
-  void finish() { four_bit_weights_.settle_readers(graph_); }
+  void finish() { packed_weights_.feed_lookups(graph_); }
 
  private:
   // Where a node lies.
@@ -49,6 +49,16 @@ class Flattener {
   /// Gives the loop its parameters, and has `add_body` give it its results.
   void add_repeated(Loop loop, Operation node, const Place& place,
                     const std::function<void(Loop&, const Place&)>& add_body);
+  // In expansions.cpp.
+  void add_sequence_map(const NodeProto& proto, const Operation& node, const Composite& first,
+                        const Place& place);
+  void add_linear_attention(const Operation& node, const Composite& first, const Place& place);
+  void add_flex_attention(const NodeProto& proto, const Operation& node, const Composite& first,
+                          const Place& place);
+  /// Returns `results`.
+  std::vector<int> add_part(Operation node, const Place& place, Composite part,
+                            std::vector<int> operands, std::vector<int> results);
+
   void add_unsupported(const NodeProto& proto, const Operation& node, const Place& place);
   /// Returns the values of its outputs.
   std::vector<int> add_subgraph(const AttributeProto& attribute, const Operation& owner,
@@ -56,7 +66,7 @@ class Flattener {
   std::vector<int> new_values(std::size_t count);
 
   LocalFunctions functions_;
-  FourBitWeights four_bit_weights_;
+  PackedWeights packed_weights_;
   std::int64_t opset_;
   ModelFile& file_;
   GraphState& graph_;

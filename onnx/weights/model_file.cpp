@@ -63,6 +63,7 @@ Tensor ModelFile::packed_tensor(std::string_view message) {
 
 Tensor ModelFile::decode(const TensorProto& proto, std::string_view message) {
   const TensorInfo info = proto.info();
+  if (proto.is_packed()) return unpacked_elements(decode(proto.as_bytes(), message), info);
   if (proto.is_external) {
     return in_context([&] { return "external data " + quote(proto.external.location); },
                       [&] { return decode_external(proto); });

@@ -30,7 +30,7 @@ class ModelFile {
   /// written to.
   Tensor tensor(std::string_view message, bool is_sparse);
 
-  /// The bytes of a tensor of int4 or uint4.
+  /// The bytes of a tensor that TensorProto::is_packed().
   Tensor packed_tensor(std::string_view message);
 
  private:

@@ -80,8 +80,21 @@ void parse_shape(std::string_view bytes, ValueInfoProto& info) {
   });
 }
 
+std::string_view bytes_of_field(std::string_view message, std::uint32_t number) {
+  std::string_view bytes;
+  for_each_field(message, [&](Field& field) {
+    if (field.number() == number) bytes = field.bytes();
+  });
+  return bytes;
+}
+
 void parse_type(std::string_view bytes, ValueInfoProto& info) {
   using Kind = ValueInfoProto::Kind;
+  const auto parse_held = [&](Field& container, bool is_allowed, bool& is_within) {
+    info.kind = is_allowed ? Kind::Undeclared : Kind::Nested;
+    is_within = true;
+    if (is_allowed) parse_type(bytes_of_field(container.bytes(), 1), info);
+  };
   for_each_field(bytes, [&](Field& kind) {
     switch (kind.number()) {
       case 1:
@@ -91,10 +104,10 @@ void parse_type(std::string_view bytes, ValueInfoProto& info) {
           if (field.number() == 2) parse_shape(field.bytes(), info);
         });
         break;
-      case 4: info.kind = Kind::Sequence; break;
+      case 4: parse_held(kind, !info.is_sequence, info.is_sequence); break;
       case 5: info.kind = Kind::Map; break;
       case 8: info.kind = Kind::SparseTensor; break;
-      case 9: info.kind = Kind::Optional; break;
+      case 9: parse_held(kind, !info.is_sequence && !info.is_optional, info.is_optional); break;
     }
   });
 }
@@ -106,14 +119,6 @@ ValueInfoProto parse_value_info(std::string_view bytes) {
     if (field.number() == 2) parse_type(field.bytes(), info);
   });
   return info;
-}
-
-std::string_view bytes_of_field(std::string_view message, std::uint32_t number) {
-  std::string_view bytes;
-  for_each_field(message, [&](Field& field) {
-    if (field.number() == number) bytes = field.bytes();
-  });
-  return bytes;
 }
 
 InitializerProto parse_initializer(std::string_view bytes, bool is_sparse) {

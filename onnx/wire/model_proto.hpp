@@ -54,10 +54,12 @@ struct NodeProto {
 };
 
 struct ValueInfoProto {
-  enum class Kind { Undeclared, Tensor, Sequence, Map, SparseTensor, Optional };
+  enum class Kind { Undeclared, Tensor, Map, SparseTensor, Nested };
 
   std::string_view name;
-  Kind kind = Kind::Undeclared;
+  Kind kind = Kind::Undeclared;  ///< Within any optional, and any sequence in that.
+  bool is_sequence = false;
+  bool is_optional = false;
   std::int64_t element_type = 0;
   std::optional<std::vector<std::int64_t>> shape;  ///< An unknown extent is negative.
   std::vector<std::string_view> axis_names;

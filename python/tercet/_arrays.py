@@ -15,12 +15,24 @@ from tercet.errors import InvalidArgumentError, InvalidTypeError
 # Private, and so not in the stubs.
 _makers: Any = vars(_core)["_makers"]
 
-_BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
-_TYPES = {
-    {"Float": "float32", "Double": "float64"}.get(each.name, each.name.lower()): each
-    for each in DataType
-    if each not in (DataType.Undefined, DataType.String)
+_FROM_ML_DTYPES = {
+    "bfloat16": DataType.BFloat16,
+    "float8_e4m3fn": DataType.Float8E4M3FN,
+    "float8_e4m3fnuz": DataType.Float8E4M3FNUZ,
+    "float8_e5m2": DataType.Float8E5M2,
+    "float8_e5m2fnuz": DataType.Float8E5M2FNUZ,
+    "uint4": DataType.Uint4,
+    "int4": DataType.Int4,
+    "float4_e2m1fn": DataType.Float4E2M1,
+    "float8_e8m0fnu": DataType.Float8E8M0,
+    "uint2": DataType.Uint2,
+    "int2": DataType.Int2,
 }
+_TYPES = {
+    np.dtype({"Float": "float32", "Double": "float64"}.get(each.name, each.name.lower())): each
+    for each in DataType
+    if each not in (DataType.Undefined, DataType.String, *_FROM_ML_DTYPES.values())
+} | {np.dtype(getattr(ml_dtypes, name)): each for name, each in _FROM_ML_DTYPES.items()}
 
 
 @functools.cache
@@ -40,13 +52,13 @@ def data_type_of(given: Any) -> DataType:
         raise InvalidTypeError(f"{given!r} is not a DataType, nor a type of NumPy's") from error
     if dtype.kind in "OSTU":
         return DataType.String
-    if dtype.name not in _TYPES:
+    if dtype.newbyteorder("=") not in _TYPES:
         raise InvalidTypeError(f"Tercet has no type for {dtype}")
-    return _TYPES[dtype.name]
+    return _TYPES[dtype.newbyteorder("=")]
 
 
 def numpy_type_of(given: DataType) -> np.dtype[Any]:
-    return np.dtype(next((name for name, each in _TYPES.items() if each == given), "object"))
+    return next((dtype for dtype, each in _TYPES.items() if each == given), np.dtype(object))
 
 
 def to_tensor(given: Any) -> Tensor:
@@ -59,14 +71,14 @@ def to_tensor(given: Any) -> Tensor:
         raise InvalidArgumentError("the array has masked elements; fill them first")
     is_foreign = hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray)
     array = np.from_dlpack(given) if is_foreign else np.asarray(given)
-    if data_type_of(array.dtype) == DataType.String:
+    data_type = data_type_of(array.dtype)
+    if data_type == DataType.String:
         strings: Tensor = _makers.strings([_encoded(each) for each in array.flat], array.shape)
         return strings
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    is_bfloat16 = array.dtype == _BFLOAT16
-    bits = array.view(np.uint16) if is_bfloat16 else array
-    tensor: Tensor | None = _makers.share(bits, is_bfloat16)
-    return _makers.share(bits.copy(), is_bfloat16) if tensor is None else tensor
+    bits = array.view(f"u{array.itemsize}") if array.dtype.name in _FROM_ML_DTYPES else array
+    tensor: Tensor | None = _makers.share(bits, data_type)
+    return _makers.share(bits.copy(), data_type) if tensor is None else tensor
 
 
 def _encoded(text: object) -> bytes:

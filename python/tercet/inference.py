@@ -5,14 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.typing import NDArray
-
 from tercet import _core
 from tercet._core import Device, Precision, Session, ValueInfo, load_onnx
 from tercet.errors import InvalidArgumentError
 
 # Private, and so not in the stubs.
-_run_on_arrays: Callable[..., list[NDArray[Any]]] = vars(_core)["_run_on_arrays"]
+_run_on_arrays: Callable[..., list[Any]] = vars(_core)["_run_on_arrays"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,9 @@ class NodeArg:
 def _node_arg(info: ValueInfo) -> NodeArg:
     pairs = zip(info.shape or (), info.axis_names, strict=True)
     shape = [extent if extent >= 0 else name or None for extent, name in pairs]
-    return NodeArg(info.name, f"tensor({info.dtype.name.lower()})", shape)
+    kind = f"tensor({info.dtype.name.lower()})"
+    kind = f"seq({kind})" if info.is_sequence else kind
+    return NodeArg(info.name, f"optional({kind})" if info.is_optional else kind, shape)
 
 
 class InferenceSession:
@@ -90,8 +90,8 @@ class InferenceSession:
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
         run_options: None = None,
-    ) -> list[NDArray[Any]]:
-        """The named outputs, or all. Other threads run meanwhile.
+    ) -> list[Any]:
+        """The named outputs, or all: arrays, lists of them, or None. Other threads run meanwhile.
 
         If the GPU fails, the CPU gives the results, and a RuntimeWarning names the cause.
         """

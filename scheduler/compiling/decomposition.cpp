@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/base/fail.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/compiling/hand_over.hpp"
 #include "scheduler/compiling/host_reader.hpp"
 
@@ -37,6 +38,7 @@ class StageDecomposer {
     const std::vector<int>& nodes = regions_.of(stage_.next.loop).nodes;
     while (stage_.next.place < std::ssize(nodes) && stage_.end == Stage::End::OfRegion)
       visit(nodes[stage_.next.place]);
+    if (stage_.ends_graph() && gives_container()) stage_.end = Stage::End::AtOutputs;
     Program program = stage_.ends_graph() ? give_outputs() : give_to_later_stages(nodes);
     stage_.reads = reader_.reads_of(program);
     return {std::move(stage_), std::move(program)};
@@ -48,6 +50,12 @@ class StageDecomposer {
     const Operation& node = graph_.node(number);
     if (node.role == Operation::Role::Repeats && is_taken(node.branch)) {
       stage_.end = Stage::End::AtLoop;
+      return;
+    }
+    if (std::ranges::any_of(node.operands,
+                            [this](int value) { return is_container_of_the_run(value); }) &&
+        is_taken(node.branch)) {
+      stage_.end = Stage::End::AtContainer;
       return;
     }
     try {
@@ -69,6 +77,19 @@ class StageDecomposer {
   bool is_of_the_run(int value) const {
     return value != kNoValue && !regions_.constant(value).defined() &&
            regions_.floating_node(value) == kNoOperation;
+  }
+
+  bool is_container_of_the_run(int value) const {
+    return value != kNoValue && is_container(example_[value]) && is_of_the_run(value) &&
+           !tensors_.contains(value);
+  }
+
+  bool gives_container() {
+    decompose_floating_nodes(graph_.program.outputs);
+    return std::ranges::any_of(graph_.program.outputs, [this](int value) {
+      return is_container_of_the_run(value) ||
+             (tensors_.contains(value) && is_container(tensors_.at(value)));
+    });
   }
 
   bool is_taken(const Branch& branch) {
@@ -148,7 +169,6 @@ class StageDecomposer {
 
   Program give_outputs() {
     stage_.outputs = graph_.program.outputs;
-    decompose_floating_nodes(stage_.outputs);
     std::vector<Tensor> outputs;
     outputs.reserve(stage_.outputs.size());
     for (const int value : stage_.outputs) outputs.push_back(tensor_of(value));
@@ -156,15 +176,22 @@ class StageDecomposer {
     return builder_->finish(outputs);
   }
 
-  // A loop takes its operands and its body's results from the run, so those cannot float.
-  std::vector<int> values_for_later(const std::vector<int>& nodes) {
-    std::vector<int> values;
-    if (stage_.end == Stage::End::AtLoop) {
-      const int loop = graph_.node(nodes[stage_.next.place]).repeated_loop;
-      values = decompose_floating_nodes(graph_.loops[loop].operands());
-    } else if (stage_.end == Stage::End::OfRegion) {
-      values = decompose_floating_nodes(graph_.loops[stage_.next.loop].results());
+  // What follows the stage, and takes its operands from the run, so that those cannot float.
+  std::vector<int> operands_from_the_run(const std::vector<int>& nodes) const {
+    switch (stage_.end) {
+      using enum Stage::End;
+      case OfRegion: return graph_.loops[stage_.next.loop].results();
+      case AtLoop:
+        return graph_.loops[graph_.node(nodes[stage_.next.place]).repeated_loop].operands();
+      case AtContainer: return graph_.node(nodes[stage_.next.place]).operands;
+      case AtOutputs: return graph_.program.outputs;
+      case AtRead: break;
     }
+    return {};
+  }
+
+  std::vector<int> values_for_later(const std::vector<int>& nodes) {
+    std::vector<int> values = decompose_floating_nodes(operands_from_the_run(nodes));
     std::ranges::copy_if(defined_, std::back_inserter(values),
                          [&](int value) { return regions_.is_needed_from(stage_.next, value); });
     // A loop may take one value twice, whose views must be applied only once.
@@ -175,7 +202,20 @@ class StageDecomposer {
 
   Program give_to_later_stages(const std::vector<int>& nodes) {
     std::vector<std::pair<int, Tensor>> values;
-    for (const int value : values_for_later(nodes)) values.emplace_back(value, tensors_.at(value));
+    int next_item = graph_.value_count();
+    for (const int value : values_for_later(nodes)) {
+      const Tensor& tensor = tensors_.at(value);
+      if (!is_container(tensor)) {
+        values.emplace_back(value, tensor);
+        continue;
+      }
+      Stage::Container& container = stage_.containers.emplace_back(Stage::Container{
+          value, tensor.is_none() ? tensor : Tensor::sequence({}, tensor.type()), {}});
+      for (const Tensor& item : tensors_in(tensor)) {
+        container.items.push_back(next_item);
+        values.emplace_back(next_item++, item);
+      }
+    }
     stage_.signature = signature_.signature();
     Program program = builder_->finish();
     hand_over(values, waiting_read_, graph_, stage_, program);

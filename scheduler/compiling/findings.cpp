@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/fail.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/compiling/folding.hpp"
 #include "scheduler/compiling/host_values.hpp"
 
@@ -25,7 +26,7 @@ bool is_fixed(const ValueInfo& input) {
 
 // A dynamic extent is tried as 1, which broadcasts against anything.
 TensorInfo trial_input(const ValueInfo& input) {
-  if (!input.shape) return {};
+  if (!input.shape || input.is_sequence) return {};
   TensorInfo info{input.type, *input.shape};
   std::replace(info.shape.begin(), info.shape.end(), kDynamic, std::int64_t{1});
   return info;
@@ -56,7 +57,8 @@ void record_weights(const Operation& node, NodeValues& values, Builder& builder)
 // A run does a body's work on the device, even where its first trip starts from constants.
 void record_parameters(const Operation& node, NodeValues& values, Builder& builder) {
   for (const int value : node.results) {
-    if (value != kNoValue && values[value].defined() && !Internal::state(values[value]).builder)
+    if (value != kNoValue && values[value].defined() && !is_container(values[value]) &&
+        !Internal::state(values[value]).builder)
       values.set(value, builder.add_constant(values[value]));
   }
 }
@@ -131,8 +133,15 @@ std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<Value
       std::make_shared<Builder>(Builder::Host{std::bind_front(&HostValues::read, &host)});
   NodeValues tensors(whole_graph(graph, cpu), cpu);
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (inputs[i].type != DataType::Undefined)
+    // An item stands for an input whose values are not known.
+    const auto as_unknown = [&](const Tensor& item) {
+      return builder->add_input(INT_MAX, info_of(item));
+    };
+    if (i < std::ssize(values) && is_container(values[i])) {
+      tensors.set(graph.input_values[i], with_tensors(values[i], as_unknown));
+    } else if (inputs[i].type != DataType::Undefined) {
       tensors.set(graph.input_values[i], builder->add_input(i, symbolic(inputs[i])));
+    }
   }
 
   if (graph.random_state != kNoValue)
@@ -150,7 +159,8 @@ std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<Value
 
   std::vector<Tensor> outputs;
   for (const int value : graph.program.outputs) {
-    if (tensors[value].defined()) outputs.push_back(tensors[value]);
+    if (tensors[value].defined())
+      std::ranges::copy(tensors_in(tensors[value]), std::back_inserter(outputs));
   }
   // Where a node is missing, those before it may reach no output, and must be tried all the same.
   // So must those that give a loop's condition.

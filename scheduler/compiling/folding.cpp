@@ -6,6 +6,7 @@
 
 #include "core/base/fail.hpp"
 #include "core/ir/builder.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {
@@ -81,6 +82,7 @@ bool try_to_fold(const GraphState& graph, int node, NodeValues& values) {
 }
 
 std::size_t bytes_held_by(const Tensor& tensor) {
+  if (is_container(tensor)) return 0;
   const BufferPtr& buffer = Internal::state(tensor).buffer;
   return buffer ? buffer->size() : 0;
 }
@@ -104,6 +106,10 @@ std::vector<int> live_nodes(const GraphState& graph, const std::vector<int>& nod
 
 std::vector<Tensor> apply_node(const Operation& node, const Inputs& inputs,
                                const BackendPtr& cpu) try {
+  if (node.composite() != nullptr && !node.composite()->definition->takes_containers) {
+    if (const auto found = std::ranges::find_if(inputs, is_container); found != inputs.end())
+      reject("input {} is {}; it must be a tensor", found - inputs.begin(), kind_of(*found));
+  }
   std::vector<Tensor> outputs = node.composite() != nullptr
                                     ? node.composite()->decomposition(node.results)(inputs)
                                     : std::vector{record_or_execute(node.op(), inputs, cpu)};
@@ -122,7 +128,7 @@ std::vector<Tensor> apply_node(const Operation& node, const Inputs& inputs,
 }
 
 bool is_to_be_recorded(const Operation& node, int value, const Tensor& operand) {
-  return operand.defined() && !Internal::state(operand).builder &&
+  return operand.defined() && !is_container(operand) && !Internal::state(operand).builder &&
          (is_weight(operand) || (is_never_folded(node) && value == node.operands[0]));
 }
 

@@ -46,11 +46,12 @@ std::string heading_of(const Regions& regions, const Stage& stage, const SymbolT
   const auto [loop, place] = stage.next;
   const auto repeats = std::ranges::find(graph.program.operations, loop, &Operation::repeated_loop);
   const std::string guards = comma_separated(guard_texts(symbols), std::identity());
-  return fmt::format(
-      "a stage of {}, up to {}\n{}",
-      loop == kNoLoop ? "the graph" : "the body of " + graph.describe(repeats->node),
-      stage.end == Stage::End::OfRegion ? "its end" : graph.describe(regions.of(loop).nodes[place]),
-      guards.empty() ? "" : "  where " + guards + "\n");
+  return fmt::format("a stage of {}, up to {}\n{}",
+                     loop == kNoLoop ? "the graph" : "the body of " + graph.describe(repeats->node),
+                     place == std::ssize(regions.of(loop).nodes)
+                         ? "its end"
+                         : graph.describe(regions.of(loop).nodes[place]),
+                     guards.empty() ? "" : "  where " + guards + "\n");
 }
 
 std::string listing_of(const GraphState& graph, const Stage& stage, const Program& program) {

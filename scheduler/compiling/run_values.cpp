@@ -1,5 +1,6 @@
 #include "scheduler/compiling/run_values.hpp"
 
+#include "core/tensor/container.hpp"
 #include "core/tensor/handles.hpp"
 
 namespace tercet {
@@ -12,7 +13,8 @@ void RunValues::start(const GraphState& graph, std::span<const Tensor> inputs) {
 void RunValues::release() { values_.clear(); }
 
 void RunValues::set(int value, Tensor tensor, bool is_known) {
-  if (tensor.defined()) {
+  if (value >= std::ssize(values_)) values_.resize(value + 1);
+  if (tensor.defined() && !is_container(tensor)) {
     // A weight may lie unaligned in its file.
     const TensorState& state = Internal::state(tensor);
     if (BufferPtr copy = state.buffer->aligned_copy(false))

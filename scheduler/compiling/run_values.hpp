@@ -20,7 +20,7 @@ class RunValues {
   /// Whether it is small, and follows from shapes and constants alone. Planning may compute on it.
   bool is_known(int value) const { return values_[value].is_known; }
 
-  /// An undefined tensor makes it absent.
+  /// An undefined tensor makes it absent. Numbers beyond the graph's are for Stage::containers.
   void set(int value, Tensor tensor, bool is_known = false);
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/extent_folding.hpp"
+#include "core/tensor/container.hpp"
 #include "core/tensor/types.hpp"
 #include "scheduler/running/ports.hpp"
 
@@ -15,7 +16,7 @@ template <class Visitor>
 bool pair_up(const Signature& signature, const RunValues& values, const Backend& device,
              const Visitor& visit) {
   for (const auto& [value, view, outer_axis] : signature.inputs) {
-    if (!values[value].defined()) return false;
+    if (!values[value].defined() || is_container(values[value])) return false;
     const View given = planned_view(values[value], device);
     if (given.type != view.type || given.rank() != view.rank() ||
         outer_axis_of(given) != outer_axis)

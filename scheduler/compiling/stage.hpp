@@ -27,8 +27,13 @@ struct HostReads {
 
 /// Nodes of a region that follow each other. A stage ends before a loop, and before a node that
 /// reads a value which takes real work: the device must have finished that first.
+///
+/// A sequence that the stage itself makes is only a list of its values, and costs nothing. One of
+/// the run's may have any length, so the stage also ends before a node that takes such a container,
+/// which is then applied to the real tensors. And it ends before outputs with a container among
+/// them.
 struct Stage {
-  enum class End : std::uint8_t { OfRegion, AtLoop, AtRead };
+  enum class End : std::uint8_t { OfRegion, AtLoop, AtRead, AtContainer, AtOutputs };
 
   End end = End::OfRegion;
   Position next{};
@@ -44,6 +49,14 @@ struct Stage {
   std::vector<std::pair<int, int>> passed_on{};  ///< A value, and the input that it is.
   /// A broadcast is handed over as the tensor behind it, to which these views are applied in turn.
   std::vector<std::pair<int, SymbolicOperator>> views{};
+
+  /// Its items are handed over as values with numbers beyond the graph's.
+  struct Container {
+    int value;
+    Tensor empty;  ///< None, or a sequence of its type.
+    std::vector<int> items;
+  };
+  std::vector<Container> containers{};
 
   /// What the host computes of them: the outputs of a program, and the values that those are.
   struct HostPart {

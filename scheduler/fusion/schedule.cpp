@@ -14,6 +14,9 @@ namespace {
 // Past this many instructions, the values in flight outgrow a CPU's L1 and a GPU's registers.
 constexpr std::size_t kLongestChain = 64;
 
+// An expression knows a narrow type only as bytes.
+constexpr TypeSet kUnfusedTypes = kNarrowTypes | TypeSet{DataType::String};
+
 bool packs_constants(const Operator& op) {
   return std::visit(
       []<class Op>(const Op&) {
@@ -113,10 +116,10 @@ class ScheduleBuilder {
   }
 
   std::optional<Chain> extend_chain(const Operation& call, const SymbolicInfo& result) {
-    if (result.type == DataType::String) return std::nullopt;
+    if (kUnfusedTypes.contains(result.type)) return std::nullopt;
     std::vector<const Chain*> operands;
     for (const int operand : call.operands) {
-      if (values_[operand].info().type == DataType::String) return std::nullopt;
+      if (kUnfusedTypes.contains(values_[operand].info().type)) return std::nullopt;
       operands.push_back(&values_[operand]);
     }
     Chain chain = Chain::of(call, result, operands, schedule_.storages);

@@ -164,7 +164,10 @@ class GrowthTracker {
     return {Need::Range, known_[call.operands[0]].degree};
   }
 
-  Growth of(const Normalize& /*op*/, const Operation& /*call*/, int /*value*/) const { return {}; }
+  Growth of(const OneOf<Normalize, CastBits> auto& /*op*/, const Operation& /*call*/,
+            int /*value*/) const {
+    return {};
+  }
 
   // A node such as ReduceSumSquare works in float32, and ends by narrowing its own result. A Cast
   // node is the model's choice, and rounds.
@@ -219,7 +222,9 @@ class Widening {
 
   // A layer that reads a mean, as after a global pool, keeps its float16 weights.
   bool reads_wide(int value, const Operation& call) const {
-    if (program_.values[value].info.type == DataType::String) return false;
+    if (program_.values[value].info.type == DataType::String ||
+        std::holds_alternative<CastBits>(call.op()))
+      return false;
     const Need least =
         is_elementwise(call.op()) || is_reduction(call.op()) ? Need::Digits : Need::Range;
     return std::ranges::any_of(call.operands, [&](int operand) {

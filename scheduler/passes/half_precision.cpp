@@ -18,8 +18,10 @@ bool is_product(const Operator& op) {
 
 // Whether a lost last digit, or an underflow, in operand `position` can change the result wholly.
 bool magnifies_errors(const Value& value, const Operation& call, std::size_t position) {
-  if (std::holds_alternative<Cast>(call.op())) return kIntegers.contains(value.info.type);
-  if (std::holds_alternative<Quantize>(call.op())) return true;
+  if (std::holds_alternative<Cast>(call.op()))
+    return (kIntegers | kNarrowTypes).contains(value.info.type);
+  if (std::holds_alternative<Quantize>(call.op()) || std::holds_alternative<CastBits>(call.op()))
+    return true;
   if (const auto* binary = std::get_if<Binary>(&call.op())) {
     return binary->op == BinaryOp::DivideRounded || binary->op == BinaryOp::Fmod ||
            binary->op == BinaryOp::Modulo || (binary->op == BinaryOp::Divide && position == 1);

@@ -118,14 +118,15 @@ class Estimator {
 
   Magnitude of(const Cast& /*op*/, std::span<const int> operands) const {
     const DataType from = program_.values[operands[0]].info.type;
-    return size_of(from) == 1 ? Ordinary : Large;
+    return size_of(from) == 1 && from != DataType::Float8E8M0 ? Ordinary : Large;
   }
 
   Magnitude of(const Reduce& op, std::span<const int> operands) const {
     return op.op == ReduceOp::Sum || op.op == ReduceOp::Product ? Large : widest(operands);
   }
 
-  Magnitude of(const CumulativeSum& /*op*/, std::span<const int> /*operands*/) const {
+  Magnitude of(const OneOf<CumulativeSum, CastBits> auto& /*op*/,
+               std::span<const int> /*operands*/) const {
     return Large;
   }
 

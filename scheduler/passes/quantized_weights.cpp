@@ -79,18 +79,10 @@ class QuantizedWeightRules : Patterns {
     return value;
   }
 
-  // Whether they are the halves of bytes, less 8 if they are signed, as a weight of int4 is
-  // unpacked.
   bool have_four_bits(int codes) const {
-    int value = behind_views(codes);
-    if (type_at(codes) == DataType::Int8) {
-      const std::span<const int> parts = operands_of(value, Binary{BinaryOp::Subtract});
-      if (parts.empty() || bits_at(parts[1]) != 8 || writer_as<Cast>(parts[0]) == nullptr)
-        return false;
-      value = behind_views(operand_of(parts[0]));
-    }
-    const std::span<const int> parts = operands_of(value, Binary{BinaryOp::BitwiseAnd});
-    return !parts.empty() && bits_at(parts[1]) == 15;
+    const int value = behind_views(codes);
+    return writer_as<Cast>(value) != nullptr &&
+           kNarrowIntegers.contains(type_at(operand_of(value)));
   }
 
   // An operand of the Dequantize as [columns, blocks, `count`], from the start of each block.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/base/fail.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/running/caches.hpp"
@@ -29,9 +30,11 @@ void expect_outputs(const GraphState& graph, const Plan& plan, std::span<const T
     const TensorState& output = Internal::state(outputs[i]);
     if (output.is_read_only) reject("output {} is read-only", quote(name));
     if (output.builder) reject("a Session cannot run inside Graph::capture");
-    const auto overlaps_it = [&](const Tensor& other) {
-      return overlap(*Internal::state(other).buffer, Internal::state(other).view, *output.buffer,
-                     output.view);
+    const auto overlaps_it = [&](const Tensor& value) {
+      return std::ranges::any_of(tensors_in(value), [&](const Tensor& other) {
+        return overlap(*Internal::state(other).buffer, Internal::state(other).view, *output.buffer,
+                       output.view);
+      });
     };
     if (std::any_of(inputs.begin(), inputs.end(), overlaps_it) ||
         std::any_of(outputs.begin(), outputs.begin() + i, overlaps_it)) {
@@ -62,7 +65,9 @@ class Execution {
     values_.start(graph_, request.inputs);
     for (std::size_t i = 0; i < request.inputs.size() && !request.outputs; ++i) {
       const int value = graph_.input_values[i];
-      if (!Internal::state(request.inputs[i]).lineage || !settings_.shares_caches()) continue;
+      if (is_container(request.inputs[i]) || !Internal::state(request.inputs[i]).lineage ||
+          !settings_.shares_caches())
+        continue;
       if (auto cache = returning_cache(request.inputs[i], graph_, value))
         values_.set(value, *std::move(cache));
     }
@@ -78,13 +83,53 @@ class Execution {
     for (Position position{loop, 0};;) {
       const PlanPtr plan = run_stage(position);
       if (!plan) continue;
-      if (plan->stage().end == Stage::End::OfRegion) return;
       position = plan->stage().next;
-      if (plan->stage().end != Stage::End::AtLoop) continue;
-      const int node = regions_.of(loop).nodes[position.place++];
-      in_context([&] { return graph_.describe(node); },
-                 [&] { run_loop(graph_.node(node).repeated_loop, position); });
+      const auto take_node = [&] { return regions_.of(loop).nodes[position.place++]; };
+      switch (plan->stage().end) {
+        using enum Stage::End;
+        case OfRegion: return;
+        case AtOutputs: return copy_outputs();
+        case AtRead: break;
+        case AtContainer: {
+          const int node = take_node();
+          in_context([&] { return graph_.describe(node); },
+                     [&] { apply_to_containers(graph_.node(node), position); });
+          break;
+        }
+        case AtLoop: {
+          const int node = take_node();
+          in_context([&] { return graph_.describe(node); },
+                     [&] { run_loop(graph_.node(node).repeated_loop, position); });
+        }
+      }
     }
+  }
+
+  const Tensor& value_of(int value) const {
+    return regions_.constant(value).defined() ? regions_.constant(value) : values_[value];
+  }
+
+  void apply_to_containers(const Operation& node, Position after) {
+    Inputs operands;
+    for (const int value : node.operands)
+      operands.push_back(value == kNoValue ? Tensor() : value_of(value));
+    const std::vector<Tensor> results = apply_node(node, operands, settings_.targets.cpu);
+    for (const int value : node.operands) {
+      if (value != kNoValue && !regions_.is_needed_from(after, value)) values_.set(value, {});
+    }
+    for (std::size_t i = 0; i < node.results.size(); ++i) {
+      if (node.results[i] != kNoValue) values_.set(node.results[i], results[i]);
+    }
+  }
+
+  // An item may be an input, a weight or another item, and the caller may write to it.
+  void copy_outputs() {
+    if (request_.outputs) reject("an output is a sequence or none, which only run() can give");
+    const auto own_copy = [&](const Tensor& item) {
+      return transfer(packed_copy(item), home_of_outputs());
+    };
+    for (const int value : graph_.program.outputs)
+      outputs_.push_back(with_tensors(value_of(value), own_copy));
   }
 
   // Null if float16 overflowed, so that the stage must be compiled and run again.
@@ -174,7 +219,8 @@ class Execution {
   const BackendPtr& home_of_outputs() const {
     const BackendPtr& device = settings_.targets.device;
     const bool is_fed_there = std::ranges::any_of(request_.inputs, [&](const Tensor& input) {
-      return Internal::state(input).backend == device;
+      const std::span<const Tensor> tensors = tensors_in(input);
+      return !tensors.empty() && Internal::state(tensors[0]).backend == device;
     });
     return is_fed_there ? device : settings_.targets.cpu;
   }
@@ -203,6 +249,7 @@ class Execution {
       // A loop may have given it another number, or be reading one of its rows.
       const TensorState& copied = Internal::state(frame_.stage_inputs[number]);
       for (std::size_t i = 0; i < request_.inputs.size(); ++i) {
+        if (is_container(request_.inputs[i])) continue;
         if (stage.signature.inputs[number].value == graph_.input_values[i] ||
             (copied.buffer == Internal::state(request_.inputs[i]).buffer &&
              !share_memory(*copied.backend, device)))
@@ -259,6 +306,15 @@ class Execution {
     for (const auto& [value, view] : stage.views)
       values_.set(
           value, execute(view.at(plan.extents()), {&values_[value], 1}, {}, settings_.targets.cpu));
+    for (const auto& [value, empty, numbers] : stage.containers) {
+      std::vector<Tensor> items;
+      for (const int number : numbers) {
+        items.push_back(values_[number]);
+        values_.set(number, {});
+      }
+      values_.set(value,
+                  empty.is_none() ? empty : Tensor::sequence(std::move(items), empty.type()));
+    }
   }
 
   void run_loop(int number, Position after) {

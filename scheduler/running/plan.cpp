@@ -4,6 +4,7 @@
 
 #include "core/base/fail.hpp"
 #include "core/tensor/bad_index.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/compiling/host_values.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/running/interrupts.hpp"
@@ -86,7 +87,8 @@ void Plan::prepare_groups(DeviceWeights& weights, const Plan* earlier) {
 bool Plan::fits(const RunValues& values) const {
   const auto has_view = [&](int value, const View& view) {
     const Tensor& input = values[value];
-    return input.defined() && Internal::state(input).view.shape == view.shape &&
+    return input.defined() && !is_container(input) &&
+           Internal::state(input).view.shape == view.shape &&
            (Internal::state(input).view == view || planned_view(input, *targets_.device) == view);
   };
   const auto has_contents = [&](const Signature::Known& known, const Tensor& contents) {

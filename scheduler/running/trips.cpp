@@ -6,6 +6,7 @@
 
 #include "core/base/fail.hpp"
 #include "core/operators/families.hpp"
+#include "core/tensor/container.hpp"
 #include "scheduler/direct.hpp"
 
 namespace tercet {
@@ -71,6 +72,7 @@ T number_in(const Tensor& tensor, DataType type, std::string_view name, const Ba
 }  // namespace
 
 void RowStack::push(const Tensor& row) {
+  if (is_container(row)) reject("it is {}; only tensors can be stacked", kind_of(row));
   if (count_ > 0 && row.info() != row_of(room_, 0).info())
     reject("it is {} on trip {}, but was {} before", row.info(), count_, row_of(room_, 0).info());
   if (count_ == 0 || count_ == room_.shape()[0]) grow(row.info());

@@ -24,7 +24,7 @@ class Bounds {
   // These are exact, or round once.
   template <class Op>
   requires MovesElements<Op> || GivesIntegers<Op> ||
-      OneOf<Op, Cast, Dequantize, ScatterElements, ScatterNd>
+      OneOf<Op, Cast, CastBits, Dequantize, ScatterElements, ScatterNd>
           Allowance operator()(const Op& /*op*/) const {
     return {};
   }

@@ -312,6 +312,7 @@ std::string expression_code(const Expression& expression, std::string_view funct
         case Input: return unpacked(fmt::format("input{}", instruction.immediate), type);
         case Constant: return constant_code(constant_name(function, values.size()), type);
         case ElementOp::Cast: return writer.cast(operand(0), type);
+        case Reinterpret: return operand(0).code;
         case ElementOp::Select:
           return fmt::format("{} != 0u ? {} : {}", operand(0).code, operand(1).code,
                              operand(2).code);

@@ -9,6 +9,7 @@
 #include "conformance/onnx_cases.hpp"
 #include "core/base/fail.hpp"
 #include "core/tensor/handles.hpp"
+#include "files/tensor_files.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 #include "support/neon_protocol.hpp"
 #include "tercet/files.hpp"
@@ -70,7 +71,9 @@ void run_data_set(const Session& session, const std::filesystem::path& set) {
   const std::filesystem::path folder = set.string() + "_on_neon";
   std::filesystem::create_directory(folder);
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    save_tensor(outputs[i], folder / fmt::format("output_{}.pb", i));
+    draft_tensor(outputs[i], folder / fmt::format("output_{}.pb", i),
+                 session.graph().outputs()[i].is_optional)
+        .commit();
 }
 
 void run_models(Precision precision, const std::filesystem::path& root) {

@@ -120,6 +120,13 @@ struct BlockQuantizedMatMul {
   friend bool operator==(const BlockQuantizedMatMul&, const BlockQuantizedMatMul&) = default;
 };
 
+/// Input: x. The same bits, as a type of as many.
+struct CastBits {
+  DataType to = DataType::Undefined;
+
+  friend bool operator==(const CastBits&, const CastBits&) = default;
+};
+
 // The rest serve sparse and jagged tensors. Each takes `offsets` [S + 1]: segment s is the entries
 // [offsets[s], offsets[s + 1]) of n. Offsets and positions are int32 or int64, and were checked
 // when the tensor was made. Wrong ones give unspecified values, but no access outside a tensor. No
