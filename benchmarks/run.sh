@@ -25,6 +25,10 @@ if [[ ! -d build/benchmarks/models/detector_qdq/test_data_set_0 ]]; then
   step "Exporting the benchmarks' further models"
   build/exporters/bin/python scripts/models/vision.py build/benchmarks/models
 fi
+if [[ ! -d build/detectors/deeplabv3/test_data_set_1 ]]; then
+  step "Exporting torchvision's detectors"
+  build/exporters/bin/python scripts/models/detectors.py build/detectors
+fi
 
 export_language_models
 unpack_llama

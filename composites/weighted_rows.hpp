@@ -5,11 +5,11 @@
 
 namespace tercet::composites {
 
-/// An image [N, C, ...] as [N * pixels, C].
+/// An image [N, C, ...] as [N * pixels, C], with each pixel's channels adjacent.
 inline Tensor pixels_of(const Tensor& image) {
   const Shape shape = shape_of(image);
   const Extent pixels = shape.slice(2, shape.size()).product();
-  return reshape(transpose(reshape(image, {shape[0], shape[1], pixels}), {0, 2, 1}),
+  return reshape(copy(transpose(reshape(image, {shape[0], shape[1], pixels}), {0, 2, 1})),
                  {shape[0] * pixels, shape[1]});
 }
 

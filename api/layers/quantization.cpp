@@ -32,22 +32,12 @@ Tensor quantize(const Tensor& x, const Tensor& scale, const Tensor& zero_point) 
 }
 
 Tensor dequantize(const Tensor& x, const Tensor& scale, const Tensor& zero_point) {
-  if (!kNarrowTypes.contains(x.type())) {
-    const bool has_default = x.defined() && !zero_point.defined();
-    return compute(Dequantize{},
-                   {x, scale, has_default ? cast(Tensor::from({0}, {}), x.type()) : zero_point});
-  }
-  if (zero_point.defined())
-    operators::expect_same_type("zero point", zero_point.type(), "x", x.type());
-  if (kNarrowIntegers.contains(x.type())) {
-    const DataType wide = byte_type_of(x.type());
-    return dequantize(cast(x, wide), scale,
-                      zero_point.defined() ? cast(zero_point, wide) : zero_point);
-  }
-  operators::expect_type("scale", scale.type(), kFloats);
-  Tensor steps = in_arithmetic_type(x, scale);
-  if (zero_point.defined()) steps = steps - in_arithmetic_type(zero_point, scale);
-  return cast(steps * in_arithmetic_type(scale, scale), scale.type());
+  const bool has_default = x.defined() && !zero_point.defined();
+  const Tensor zero = has_default ? cast(Tensor::from({0}, {}), x.type()) : zero_point;
+  if (!kNarrowIntegers.contains(x.type())) return compute(Dequantize{}, {x, scale, zero});
+  operators::expect_same_type("zero point", zero.type(), "x", x.type());
+  const DataType wide = byte_type_of(x.type());
+  return compute(Dequantize{}, {cast(x, wide), scale, cast(zero, wide)});
 }
 
 }  // namespace tercet

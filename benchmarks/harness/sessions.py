@@ -79,7 +79,7 @@ def expect_as_close(ours: Array, theirs: Array, unquantised: Array) -> None:
 def model_folders() -> list[Path]:
     """Those that scripts/models wrote, and any in the folder $TERCET_MODELS."""
     places = (os.environ.get("TERCET_MODELS"), BUILD / "models", BUILD / "benchmarks/models")
-    roots = [Path(root) for root in places if root]
+    roots = [Path(root) for root in (*places, BUILD / "detectors") if root]
     return [model.parent for root in roots for model in sorted(root.glob("*/model.onnx"))]
 
 

@@ -27,6 +27,7 @@ import onnx
 FLOAT_MODELS = {"fastestdet", "magika", "minilm", "silero_vad", "ultraface"}
 FLOAT_MODELS |= {"resnet18", "resnet50", "detector"}
 QDQ_MODELS = {"resnet50_qdq", "mobilenetv2_qdq", "efficientnet_b0_qdq", "detector_qdq"}
+DETECTORS = {"mask_rcnn", "ssdlite", "deeplabv3"}
 
 
 def is_quantised(model: Path) -> bool:
@@ -66,7 +67,8 @@ def tables(wanted: Wanted) -> Iterator[Table]:
     kinds = (
         ("Float32 models", FLOAT_MODELS, 1.5, 1.0),
         ("QDQ models", QDQ_MODELS, 1.1, 0.9),
-        ("Other models", folders.keys() - FLOAT_MODELS - QDQ_MODELS, None, None),
+        ("Detection and segmentation", DETECTORS, None, 1.0),
+        ("Other models", folders.keys() - FLOAT_MODELS - QDQ_MODELS - DETECTORS, None, None),
     )
     for (kind, names, *targets), threads in product(kinds, THREAD_COUNTS):
         title = f"{kind}, {on_threads(threads)}"

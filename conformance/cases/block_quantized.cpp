@@ -1,7 +1,10 @@
 // The product with block-quantised weights.
+#include <cmath>
 #include <limits>
 
 #include "conformance/cases/case_list.hpp"
+#include "conformance/narrow_floats.hpp"
+#include "core/tensor/narrow_types.hpp"
 
 namespace tercet::conformance {
 namespace {
@@ -56,9 +59,27 @@ void add_dynamic_cases(CaseList& list) {
   add("strided", {.rows = 2, .depth = 37, .spacing = kViewSpacings[0]});
 }
 
+void add_float_code_cases(CaseList& list, DataType type) {
+  const int bits = bits_in(type);
+  std::vector<Bits> finite;
+  for (Bits byte = 0; byte < 256; ++byte) {
+    if (bits == 4 || std::isfinite(narrow_value(type, byte))) finite.push_back(byte);
+  }
+  const auto add = [&](std::string_view label, const QuantizedProduct& product) {
+    std::vector<Input> inputs = inputs_of(bits, product);
+    inputs[1].fill = cycle(finite);
+    list.add(BlockQuantizedMatMul{bits, RowRounding::None, type}, fmt::format("{}_{}", type, label),
+             inputs);
+  };
+  // With one term, no large code hides a small one.
+  add("every_code", {.depth = 1, .columns = 256, .block = 8 / bits});
+  add("many_rows", {.rows = 23, .depth = 80, .columns = 35, .has_zero_points = true});
+}
+
 }  // namespace
 
 void add_block_quantized_cases(CaseList& list) {
+  for (const DataType type : kSignedNarrowFloats.members()) add_float_code_cases(list, type);
   add_dynamic_cases(list);
   for (const int bits : {4, 8}) {
     for (const bool may_quantize : {false, true}) {

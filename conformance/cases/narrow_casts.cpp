@@ -1,4 +1,4 @@
-// Casts from and to the narrow types, and CastBits.
+// Casts from and to the narrow types, their Dequantize, and CastBits.
 #include "conformance/cases/case_list.hpp"
 #include "conformance/cases/special_values.hpp"
 #include "conformance/narrow_floats.hpp"
@@ -40,6 +40,14 @@ void add_narrow_cases(CaseList& list) {
       if (from != DataType::Bool && to != DataType::Bool && validate(CastBits{to}, {{from, {1}}}))
         list.add(CastBits{to}, fmt::format("to_{}", to),
                  {{{from, {3, 37}}, any_bits(), Spacing::Padded}});
+    }
+  }
+  for (const DataType type : kSignedNarrowFloats.members()) {
+    for (const DataType real : {DataType::Float, DataType::Float16, DataType::Double}) {
+      list.add(Dequantize{}, fmt::format("to_{}_every_value", real),
+               {{{type, {259}}, counting()},
+                {{real, {259}}, between(-4, 4)},
+                {{type, {2, 1}}, cycle({0, 3})}});
     }
   }
   list.add(CastBits{DataType::Uint8}, "to_uint8", {{{DataType::Bool, {37}}, one_of({0, 1})}});

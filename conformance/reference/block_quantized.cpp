@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "conformance/narrow_floats.hpp"
 #include "conformance/reference/families.hpp"
 #include "conformance/reference/rows.hpp"
 
@@ -56,7 +57,8 @@ Expected evaluate(const BlockQuantizedMatMul& op, const Inputs& inputs) {
   const std::int64_t columns = codes.shape()[0];
   const std::int64_t blocks = codes.shape()[1];
   const std::int64_t block = codes.shape()[2] * 8 / op.bits;
-  const double middle = codes.type() == DataType::Int8 ? 0 : 1 << (op.bits - 1);
+  const bool has_floats = op.float_codes != DataType::Undefined;
+  const double middle = has_floats || codes.type() == DataType::Int8 ? 0 : 1 << (op.bits - 1);
   const double share = (4 * std::sqrt(depth) + 8) * std::numeric_limits<float>::epsilon();
   const std::vector<double> moves = op.rounding == RowRounding::AllowedByBlock
                                         ? rounding_errors(a, block)
@@ -69,9 +71,10 @@ Expected evaluate(const BlockQuantizedMatMul& op, const Inputs& inputs) {
   for (std::int64_t place = 0; place < std::ssize(exact); ++place) {
     for (std::int64_t k = 0; k < depth; ++k) {
       const std::int64_t number = place % columns * blocks * block + k;
-      const auto code =
-          static_cast<double>(op.bits == 8 ? codes.integer(number)
-                                           : (codes.integer(number / 2) >> (number % 2 * 4)) & 15);
+      const auto bits = op.bits == 8 ? codes.integer(number)
+                                     : (codes.integer(number / 2) >> (number % 2 * 4)) & 15;
+      const double code = has_floats ? narrow_value(op.float_codes, static_cast<Bits>(bits))
+                                     : static_cast<double>(bits);
       const double scale = inputs[2].real(number / block);
       const double zero_point = inputs.size() > 3 ? inputs[3].real(number / block) : middle;
       const std::int64_t term = place / columns * depth + k;

@@ -38,7 +38,9 @@ Expected evaluate(const Dequantize& /*op*/, const Inputs& inputs) {
   Expected expected{Array(scale.info())};
   for (std::int64_t i = 0; i < x.size(); ++i) {
     const double steps =
-        rounded_to(type, static_cast<double>(x.integer(i) - zero_point.integer(i)));
+        rounded_to(type, kNarrowFloats.contains(x.type())
+                             ? x.real(i) - zero_point.real(i)
+                             : static_cast<double>(x.integer(i) - zero_point.integer(i)));
     expected.values.set(i, from_real(scale.type(), rounded_to(type, steps * scale.real(i))));
   }
   return expected;

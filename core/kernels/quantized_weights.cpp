@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+
+#include "core/tensor/narrow_types.hpp"
 
 namespace tercet {
 namespace {
@@ -12,9 +15,25 @@ constexpr std::int64_t kWordBytes = 4;
 
 }  // namespace
 
+FloatCodes::FloatCodes(DataType type) {
+  const NarrowFloat format = narrow_float(type);
+  const int magnitude_bits = bits_in(type) - 1;
+  shift = 8 - (magnitude_bits - format.fraction_bits);
+  mask = ((1U << magnitude_bits) - 1) << (23 - format.fraction_bits);
+  rebias = (127U - format.bias) << 23;
+  least_normal = std::ldexp(1.0F, 1 - format.bias);
+}
+
+double widest_code(const BlockQuantizedMatMul& op) {
+  if (op.float_codes == DataType::Undefined) return 1 << (op.bits - 1);
+  const NarrowFloat format = narrow_float(op.float_codes);
+  return std::ldexp(2.0, static_cast<int>(format.largest >> format.fraction_bits) - format.bias);
+}
+
 QuantizedWeights::QuantizedWeights(const BlockQuantizedMatMul& op, const KernelSpec& spec,
                                    std::int64_t panel_columns)
     : views_(spec.inputs), bits_(op.bits), panel_columns_(panel_columns) {
+  if (op.float_codes != DataType::Undefined) float_codes_.emplace(op.float_codes);
   const std::int64_t unit_bytes = kBlockUnit * bits_ / 8;
   block_words_ =
       (views_[kCodesInput].shape[2] + unit_bytes - 1) / unit_bytes * unit_bytes / kWordBytes;
@@ -86,8 +105,8 @@ Packing QuantizedWeights::packing(int input) const {
     return packed;
   };
   return {input,
-          fmt::format("input {} of {}-bit {} codes in panels of {}", input, bits_,
-                      to_string(views_[kCodesInput].type), panel_columns_),
+          fmt::format("input {} of {}-bit {} codes about {} in panels of {}", input, bits_,
+                      to_string(views_[kCodesInput].type), middle_code(), panel_columns_),
           pack};
 }
 

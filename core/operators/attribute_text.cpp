@@ -102,6 +102,7 @@ class AttributeWriter {
     add("bits", op.bits);
     add_unless("may_round_blocks", op.rounding == RowRounding::AllowedByBlock);
     add_unless("quantizes_rows", op.rounding == RowRounding::Dynamic);
+    if (op.float_codes != DataType::Undefined) add("codes", to_string(op.float_codes));
   }
   void operator()(const Recurrence& op) {
     add("cell", op.cell);

@@ -3,6 +3,7 @@
 #include "core/base/fail.hpp"
 #include "core/kernels/quantized_weights.hpp"
 #include "core/operators/families.hpp"
+#include "core/tensor/narrow_types.hpp"
 
 namespace tercet::operators {
 
@@ -12,8 +13,12 @@ SymbolicInfo infer(const BlockQuantizedMatMul& op, Infos inputs) {
   const SymbolicInfo& a = inputs[0];
   const SymbolicInfo& codes = inputs[kCodesInput];
   expect_type("a", a.type, {DataType::Float});
+  const bool has_floats = op.float_codes != DataType::Undefined;
+  if (has_floats && (!kSignedNarrowFloats.contains(op.float_codes) ||
+                     bits_in(op.float_codes) != op.bits || op.rounding != RowRounding::None))
+    reject("codes of {} need as many bits, and no rounding", op.float_codes);
   expect_type("the codes", codes.type,
-              op.bits == 4 ? TypeSet{DataType::Uint8} : TypeSet{DataType::Uint8, DataType::Int8});
+              op.bits == 4 || has_floats ? TypeSet{DataType::Uint8} : kByteIntegers);
   if (a.shape.size() != 2 || codes.shape.size() != 3)
     reject("a has shape {} and the codes {}; their ranks must be 2 and 3", a.shape, codes.shape);
   const Extent blocks = codes.shape[1];

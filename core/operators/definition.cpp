@@ -87,6 +87,8 @@ Launches lower_operator(const Operator& op, std::span<const View> inputs, const 
   if (kNarrowTypes.contains(output.type) || kNarrowTypes.contains(inputs[0].type)) {
     if (const auto* cast = std::get_if<Cast>(&op); cast != nullptr && cast->to != inputs[0].type)
       return operators::lower_narrow_cast(*cast, inputs[0], output);
+    if (std::holds_alternative<Dequantize>(op))
+      return operators::lower_narrow_dequantize(inputs, output);
     std::vector<View> stored(inputs.size());
     std::ranges::transform(inputs, stored.begin(), operators::as_stored);
     const Operator& on_bytes = std::holds_alternative<Cast>(op) ? Copy() : op;

@@ -36,6 +36,7 @@ std::bitset<kMaxRank> resolve_axes(const Dims& axes, int rank);
 View as_stored(View view);
 /// Between two types of which one or both are narrow.
 Launches lower_narrow_cast(const Cast& op, const View& x, const View& output);
+Launches lower_narrow_dequantize(Views inputs, const View& output);
 
 // elementwise.cpp
 SymbolicInfo infer(const CastBits& op, Infos inputs);

@@ -9,7 +9,7 @@ namespace {
 
 void expect_factor(std::string_view name, const SymbolicInfo& factor,
                    const SymbolicInfo& zero_point) {
-  expect_type(name, factor.type, {DataType::Int8, DataType::Uint8});
+  expect_type(name, factor.type, kByteIntegers);
   expect_same_type(fmt::format("the zero point of {}", name), zero_point.type, name, factor.type);
 }
 

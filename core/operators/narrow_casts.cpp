@@ -147,4 +147,19 @@ Launches lower_narrow_cast(const Cast& op, const View& x, const View& output) {
   return only(map_launch(std::move(expression), value.value, {&stored, 1}, as_stored(output)));
 }
 
+Launches lower_narrow_dequantize(Views inputs, const View& output) {
+  const DataType type = output.type == DataType::Double ? DataType::Double : DataType::Float;
+  Expression expression;
+  const auto number = [&](int input) {
+    return decoded({&expression, expression.input(input, DataType::Uint8)}, inputs[0].type)
+        .as(type);
+  };
+  const Term zero_point = number(2);
+  const Term steps = number(0) - zero_point;
+  const Term scale = Term{&expression, expression.input(1, output.type)}.as(type);
+  const Term result = (steps * scale).as(output.type);
+  const std::array stored{as_stored(inputs[0]), inputs[1], as_stored(inputs[2])};
+  return only(map_launch(std::move(expression), result.value, stored, output));
+}
+
 }  // namespace tercet::operators

@@ -77,7 +77,7 @@ TypeSet types_of(PoolOp op) {
   if (op != PoolOp::Max && op != PoolOp::ArgMax) {
     reject("op is {}, which is no PoolOp", static_cast<int>(op));
   }
-  return kFloats | TypeSet{DataType::Int8, DataType::Uint8};
+  return kFloats | kByteIntegers;
 }
 
 }  // namespace

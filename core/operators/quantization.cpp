@@ -74,7 +74,7 @@ Launches lower(const Quantize& /*op*/, Views inputs, const View& output) {
 
 SymbolicInfo infer(const Dequantize& /*op*/, Infos inputs) {
   expect_input_count(inputs, 3);
-  expect_type("x", inputs[0].type, kQuantizedTypes);
+  expect_type("x", inputs[0].type, kQuantizedTypes | kSignedNarrowFloats);
   expect_type("scale", inputs[1].type, kFloats);
   expect_same_type("zero point", inputs[2].type, "x", inputs[0].type);
   return {inputs[1].type, shape_of_result(inputs)};

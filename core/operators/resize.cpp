@@ -92,7 +92,7 @@ SymbolicInfo infer(const Resize& op, Extents extents, Infos inputs) {
   const SymbolicInfo& x = inputs[0];
   const Dims example = x.shape.example();
   check_settings(op, example);
-  constexpr TypeSet kInterpolated = kFloats | TypeSet{DataType::Int8, DataType::Uint8};
+  constexpr TypeSet kInterpolated = kFloats | kByteIntegers;
   expect_type("x", x.type, op.interpolation == Interpolation::Nearest ? kFixedSize : kInterpolated);
   Shape shape = x.shape;
   for (int axis = 0; axis < shape.size(); ++axis) {

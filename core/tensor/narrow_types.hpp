@@ -20,7 +20,7 @@ inline DataType byte_type_of(DataType type) {
   return type == DataType::Int4 || type == DataType::Int2 ? DataType::Int8 : DataType::Uint8;
 }
 
-/// One of kNarrowFloats that has a sign. The codes are those of positive numbers.
+/// One of kSignedNarrowFloats. The codes are those of positive numbers.
 struct NarrowFloat {
   int fraction_bits;
   int bias;

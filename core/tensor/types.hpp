@@ -60,9 +60,11 @@ inline constexpr TypeSet kIndexTypes{DataType::Int32, DataType::Int64};
 inline constexpr TypeSet kClassicTypes = kFixedSize | TypeSet{DataType::String};
 inline constexpr TypeSet kNarrowIntegers{DataType::Int4, DataType::Uint4, DataType::Int2,
                                          DataType::Uint2};
-inline constexpr TypeSet kNarrowFloats{DataType::Float8E4M3FN, DataType::Float8E4M3FNUZ,
-                                       DataType::Float8E5M2,   DataType::Float8E5M2FNUZ,
-                                       DataType::Float4E2M1,   DataType::Float8E8M0};
+inline constexpr TypeSet kSignedNarrowFloats{DataType::Float8E4M3FN, DataType::Float8E4M3FNUZ,
+                                             DataType::Float8E5M2, DataType::Float8E5M2FNUZ,
+                                             DataType::Float4E2M1};
+inline constexpr TypeSet kNarrowFloats = kSignedNarrowFloats | TypeSet{DataType::Float8E8M0};
+inline constexpr TypeSet kByteIntegers{DataType::Int8, DataType::Uint8};
 /// See core/tensor/narrow_types.hpp.
 inline constexpr TypeSet kNarrowTypes = kNarrowIntegers | kNarrowFloats;
 inline constexpr TypeSet kAllTypes = kClassicTypes | kNarrowTypes;

@@ -159,8 +159,8 @@ struct Quantize {
   friend bool operator==(const Quantize&, const Quantize&) = default;
 };
 
-/// Inputs: an integer x, a float scale, and a zero point of x's type, which all broadcast. The
-/// output, (x - zero point) * scale, has the scale's type.
+/// Inputs: x, of integers or of narrow floats; a float scale; and a zero point of x's type, which
+/// all broadcast. The output, (x - zero point) * scale, has the scale's type.
 struct Dequantize {
   friend bool operator==(const Dequantize&, const Dequantize&) = default;
 };

@@ -73,7 +73,7 @@ Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values
 Tensor rotary_embedding(const Tensor& x, const Tensor& cosines, const Tensor& sines,
                         bool is_interleaved = false);
 
-// Quantised arithmetic. Unlike their operators, the first two also take the narrow types.
+// Quantised arithmetic. The first two take all the narrow types, which their operators do not.
 Tensor quantize(const Tensor& x, const Tensor& scale, const Tensor& zero_point);
 Tensor dequantize(const Tensor& x, const Tensor& scale, const Tensor& zero_point = {});
 Tensor integer_matmul(const Tensor& a, const Tensor& b, const Tensor& a_zero_point = {},

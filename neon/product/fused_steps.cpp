@@ -172,7 +172,7 @@ class StepMatcher {
     const bool is_whole = take_whole_number();
     float zero_point = float_of(take_number(ElementOp::Add).value_or(0));
     if (!is_whole || std::abs(zero_point) > 255 || zero_point != std::trunc(zero_point) ||
-        !take_cast({DataType::Int8, DataType::Uint8})) {
+        !take_cast(kByteIntegers)) {
       value_ = before;
       return;
     }

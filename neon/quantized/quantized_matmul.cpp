@@ -67,6 +67,10 @@ struct Scheme {
   std::int64_t groups() const { return divide_up(rows(), group_rows); }
   bool is_of_bytes() const { return method == Method::Bytes || method == Method::GroupsOfBytes; }
 
+  const product::UnpackingLoops& unpacking() const {
+    return weights.float_codes() ? kernel.on_float_codes : kernel.on_integer_codes;
+  }
+
   std::int64_t group_bytes() const {
     if (method == Method::GroupsOfBytes)
       return kernel.group_bytes(weights.blocks(), weights.block_terms());
@@ -251,13 +255,16 @@ class TileMultiplier {
     return {scheme_->panel_of(bindings, kCodesInput, panel),
             scheme_->panel_of(bindings, kScalesInput, panel),
             weights.has_shifts() ? scheme_->panel_of(bindings, kZeroPointsInput, panel) : nullptr,
-            weights.blocks(), weights.block_terms()};
+            weights.blocks(),
+            weights.block_terms(),
+            weights.float_codes() ? &*weights.float_codes() : nullptr};
   }
 
   void multiply_packed(const Bindings& bindings, Range rows, Range columns,
                        const Target& to) const {
     const product::QuantizedKernel& kernel = scheme_->kernel;
-    const auto multiply = scheme_->is_of_bytes() ? kernel.multiply_bytes : kernel.multiply_floats;
+    const auto multiply =
+        scheme_->is_of_bytes() ? kernel.multiply_bytes : scheme_->unpacking().multiply;
     multiply(
         {scheme_->laid_out_rows(bindings).from(rows.first / scheme_->group_rows, 0).read_only(),
          scheme_->weights.padded_depth(), rows.count, scheme_->rows() == 1,
@@ -279,8 +286,8 @@ class TileMultiplier {
         const std::int64_t count = std::min(width, padded_columns - first);
         for (std::int64_t column = 0; column < std::min(count, columns.count - first);
              column += panel_columns)
-          scheme_->kernel.dequantize(panel_at(bindings, columns.first + first + column), terms,
-                                     expanded.from(0, column));
+          scheme_->unpacking().dequantize(panel_at(bindings, columns.first + first + column), terms,
+                                          expanded.from(0, column));
         floats_.multiply({.left = {scheme_->laid_out_rows(bindings).address(rows.first, term),
                                    std::span(row_offsets_).first(rows.count), product::kOneRun,
                                    terms.count * kFloatBytes},

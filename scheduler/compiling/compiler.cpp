@@ -93,6 +93,7 @@ void Compiler::rewrite(Program& program, const Backend& device) {
     if (!device.is_host()) join_dynamic_products(program);
     find_attention(program, cpu);
     simplify_rotations(program, cpu);
+    skip_padded_taps(program);
   }
   slice_at_positions(program);
   keep_values_quantized(program);

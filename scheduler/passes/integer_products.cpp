@@ -47,7 +47,7 @@ std::optional<Dequantized> dequantized_at(const Program& program, int value) {
   }
   if (call == nullptr || !std::holds_alternative<Dequantize>(call->op())) return std::nullopt;
   const SymbolicInfo& values = program.values[call->operands[kValues]].info;
-  if (size_of(values.type) != 1 || values.shape != program.values[value].info.shape)
+  if (!kByteIntegers.contains(values.type) || values.shape != program.values[value].info.shape)
     return std::nullopt;
   return Dequantized{call, std::move(steps)};
 }

@@ -27,6 +27,9 @@ void find_attention(Program& program, const BackendPtr& cpu);
 /// A rotary embedding that is written out becomes one chain of elementwise operators.
 void simplify_rotations(Program& program, const BackendPtr& cpu);
 
+/// A dilated convolution that mostly reads padding becomes a sum of 1x1 convolutions.
+void skip_padded_taps(Program& program);
+
 /// A Gather at positions that follow from extents, and count up by one, becomes a Slice.
 void slice_at_positions(Program& program);
 

@@ -86,6 +86,7 @@ class ProjectionJoiner : Patterns {
     return {operand_of(value),
             quantized->bits,
             static_cast<std::int64_t>(quantized->rounding),
+            static_cast<std::int64_t>(quantized->float_codes),
             std::ssize(program().writer_of(value)->operands),
             static_cast<std::int64_t>(type_at(codes)),
             shape_at(codes)[2].example()};

@@ -85,7 +85,7 @@ class QuantizeMover {
     const std::optional<std::uint64_t> step = constant_bits(call.operands[kStep]);
     if (!step || info_at(call.operands[kStep]).type != DataType::Float ||
         !constant_bits(call.operands[kOrigin]) ||
-        size_of(info_at(call.operands[kOrigin]).type) != 1 ||
+        !kByteIntegers.contains(info_at(call.operands[kOrigin]).type) ||
         info_at(value).shape != info_at(call.operands[kData]).shape)
       return false;
     const auto scale = std::bit_cast<float>(static_cast<std::uint32_t>(*step));

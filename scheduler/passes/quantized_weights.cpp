@@ -4,6 +4,8 @@
 
 #include "core/kernels/quantized_weights.hpp"
 #include "core/operators/definition.hpp"
+#include "core/tensor/narrow_types.hpp"
+#include "scheduler/direct.hpp"
 #include "scheduler/passes/passes.hpp"
 #include "scheduler/passes/patterns.hpp"
 #include "scheduler/passes/rewriter.hpp"
@@ -33,7 +35,7 @@ class QuantizedWeightRules : Patterns {
           rewriter_.is_precomputed(value))
         return Tensor();
       const std::optional<DequantizedWeights> weights = weights_at(call.operands[1]);
-      return weights && has_blocks(*weights)
+      return weights && has_blocks(*weights) && has_readable_codes(*weights)
                  ? rewriter_.reshape(record(call.operands[0], *weights), shape_at(value))
                  : Tensor();
     });
@@ -79,7 +81,24 @@ class QuantizedWeightRules : Patterns {
     return value;
   }
 
+  // The kernels take 4-bit floats only in pairs, and know no code for NaN or infinity.
+  bool has_readable_codes(const DequantizedWeights& weights) const {
+    const int codes = behind_views(operand_of(weights.value));
+    if (kByteIntegers.contains(type_at(codes))) return true;
+    if (type_at(codes) == DataType::Float4E2M1) return weights.by_blocks[2] % 2 == 0;
+    const auto* constant = std::get_if<Tensor>(&program().values[codes].source);
+    if (constant == nullptr) return false;
+    const NarrowFloat format = narrow_float(type_at(codes));
+    const Tensor bytes = packed_copy(*constant);
+    return std::ranges::all_of(std::span(Internal::state(bytes).buffer->host_data(), bytes.size()),
+                               [&](std::byte byte) {
+                                 const auto code = std::to_integer<std::uint32_t>(byte);
+                                 return code != format.nan && (code & 0x7F) <= format.largest;
+                               });
+  }
+
   bool have_four_bits(int codes) const {
+    if (type_at(codes) == DataType::Float4E2M1) return true;
     const int value = behind_views(codes);
     return writer_as<Cast>(value) != nullptr &&
            kNarrowIntegers.contains(type_at(operand_of(value)));
@@ -135,6 +154,8 @@ class QuantizedWeightRules : Patterns {
                                              small_constant<std::uint8_t>({0, 4}, {2}, cpu_)});
     Tensor codes = with_number(BinaryOp::BitwiseAnd, shifted, std::uint8_t{15});
     if (type == DataType::Uint8) return codes;
+    if (type == DataType::Float4E2M1)
+      return rewriter_.record(CastBits{type}, {rewriter_.record(Cast{DataType::Uint4}, {codes})});
     return with_number(BinaryOp::Subtract, rewriter_.record(Cast{type}, {codes}), std::int8_t{8});
   }
 
@@ -144,6 +165,9 @@ class QuantizedWeightRules : Patterns {
   }
 
   Tensor in_pairs(Tensor codes) {
+    if (codes.type() == DataType::Float4E2M1)
+      codes = rewriter_.record(Cast{DataType::Uint8},
+                               {rewriter_.record(CastBits{DataType::Uint4}, {codes})});
     if (codes.type() == DataType::Int8)
       codes = rewriter_.record(Cast{DataType::Uint8},
                                {with_number(BinaryOp::Add, codes, std::int8_t{8})});
@@ -159,7 +183,9 @@ class QuantizedWeightRules : Patterns {
     const Shape& shape = weights.by_blocks;
     const int codes = operand_of(weights.value);
     const bool is_signed = type_at(codes) == DataType::Int8;
-    const BlockQuantizedMatMul op{have_four_bits(codes) && shape[2] % 2 == 0 ? 4 : 8};
+    const bool has_floats = kNarrowFloats.contains(type_at(codes));
+    const BlockQuantizedMatMul op{.bits = have_four_bits(codes) && shape[2] % 2 == 0 ? 4 : 8,
+                                  .float_codes = has_floats ? type_at(codes) : DataType::Undefined};
     const auto per_block = [&](int operand) {
       return rewriter_.record(Squeeze{{2}}, {arranged(weights, operand, 1)});
     };
@@ -167,8 +193,13 @@ class QuantizedWeightRules : Patterns {
     std::vector<Tensor> operands{
         rewriter_.reshape(rewriter_[a], {rows.slice(0, rows.size() - 1).product(), rows.back()}),
         arranged(weights, 0, shape[2]), per_block(1)};
-    if (op.bits == 4) operands[kCodesInput] = in_pairs(operands[kCodesInput]);
-    if (bits_at(operand_of(weights.value, 2)) != (is_signed ? 0U : 1U << (op.bits - 1))) {
+    if (op.bits == 4) {
+      operands[kCodesInput] = in_pairs(operands[kCodesInput]);
+    } else if (has_floats) {
+      operands[kCodesInput] = rewriter_.record(CastBits{DataType::Uint8}, {operands[kCodesInput]});
+    }
+    if (bits_at(operand_of(weights.value, 2)) !=
+        (is_signed || has_floats ? 0U : 1U << (op.bits - 1))) {
       const Tensor zero_points = rewriter_.record(Cast{DataType::Float}, {per_block(2)});
       operands.push_back(is_signed && op.bits == 4 ? with_number(BinaryOp::Add, zero_points, 8.0F)
                                                    : zero_points);

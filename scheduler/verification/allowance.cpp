@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/kernels/element_op.hpp"
+#include "core/kernels/quantized_weights.hpp"
 #include "scheduler/direct.hpp"
 #include "scheduler/verification/recurrence.hpp"
 
@@ -73,13 +74,13 @@ class Bounds {
     const Tensor reach = call(
         Unary{UnaryOp::Sqrt},
         {call(Reduce{ReduceOp::Sum, {1}}, {call(Binary{BinaryOp::Multiply}, {scales, scales})})});
-    double widest_code = 1 << (op.bits - 1);
-    if (inputs_.size() > 3) widest_code = 2 * widest_code + largest_finite(inputs_[3]);
+    const double widest =
+        inputs_.size() > 3 ? 2 * widest_code(op) + largest_finite(inputs_[3]) : widest_code(op);
     const std::int64_t depth = inputs_[0].shape()[1];
     const double share = share_of_sum(depth) * std::sqrt(static_cast<double>(depth)) +
                          (op.rounding == RowRounding::AllowedByBlock ? 4.0 / 254 : 0);
     const double factor =
-        share * widest_code * std::sqrt(static_cast<double>(codes.shape()[2]) * 8 / op.bits);
+        share * widest * std::sqrt(static_cast<double>(codes.shape()[2]) * 8 / op.bits);
     const Tensor totals = call(Binary{BinaryOp::Multiply}, {largest_along({1}, inputs_[0]), reach});
     Allowance allowance{1};
     for (const double total : reals_of(totals)) allowance.margins.push_back(factor * total);

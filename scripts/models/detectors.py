@@ -51,7 +51,9 @@ def main() -> None:
     regions = {"rpn_post_nms_top_n_test": 200, "box_detections_per_img": 10, "box_score_thresh": 0}
     mask_rcnn = detection.maskrcnn_resnet50_fpn(min_size=320, **regions, **untrained)
     export(root, "mask_rcnn", mask_rcnn, plain)
-    export(root, "ssdlite", detection.ssdlite320_mobilenet_v3_large(**untrained), plain)
+    # Further down the list, scores are a rounding apart, and their order is arbitrary.
+    ssdlite = detection.ssdlite320_mobilenet_v3_large(detections_per_img=25, **untrained)
+    export(root, "ssdlite", ssdlite, plain)
     export(root, "deeplabv3", segmentation.deeplabv3_mobilenet_v3_large(**untrained), images)
 
 

@@ -36,6 +36,7 @@ SENTENCES = [
 
 def write_data_sets(folder: Path, data_sets: list[Feeds]) -> None:
     options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
     # On an x86 CPU without VNNI, its int8 products otherwise saturate at 16 bits.
     options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(folder / "model.onnx", options)

@@ -3,10 +3,20 @@
 #include "quantized/tile.shader"
 #include "quantized/weights.shader"
 
+#ifdef CODE_SHIFT
+// See FloatCodes.
+INLINED float4 lowest_codes(uint4 words) {
+  uint4 top = words << (32u - BITS);
+  float4 normal = bits_float4(((top >> CODE_SHIFT) & CODE_MASK) + CODE_REBIAS);
+  float4 magnitude = min(normal, normal + normal - bits_float(LEAST_NORMAL_BITS));
+  return bits_float4(float4_bits(magnitude) | (top & 0x80000000u));
+}
+#else
 INLINED float4 lowest_codes(uint4 words) {
   uint4 lowest = words & ((1u << BITS) - 1u);
   return make_float4(to_float(lowest.x), to_float(lowest.y), to_float(lowest.z), to_float(lowest.w));
 }
+#endif
 
 // With one row, the scales come after a slice's sum. With four, that would take too many registers.
 #if ROWS == 1

@@ -138,6 +138,13 @@ class QuantizedPlanner {
         .shared_words = team_ > 1 || shares_row ? std::uint32_t{kTileColumns * kInvocations} : 0,
         .uses = {.dot_products = is_of_bytes()}};
     shader.buffers.emplace_back("result");
+    if (const std::optional<FloatCodes>& format = weights_.float_codes()) {
+      shader.text += fmt::format(
+          "#define CODE_SHIFT {}u\n#define CODE_MASK {}u\n#define CODE_REBIAS {}u\n"
+          "#define LEAST_NORMAL_BITS {}u\n",
+          format->shift, format->mask, format->rebias,
+          std::bit_cast<std::uint32_t>(format->least_normal));
+    }
     if (method_ == Method::DynamicRow) {
       shader.shared_words += shared_terms() / 4;
       shader.text += "#include \"quantized/dynamic_row.shader\"\n";

@@ -4,7 +4,11 @@
 
 #define SLICE 16u
 #define WORD_TERMS (32u / BITS)
+#ifdef CODE_SHIFT
+#define MIDDLE_CODE 0.0f
+#else
 #define MIDDLE_CODE to_float(1u << (BITS - 1u))
+#endif
 
 #if PACKED
 INLINED uint4 codes_at(Context c, uint tile, uint block, uint word) {

@@ -26,14 +26,37 @@ Fallback fallback_of(const Device& device, std::string_view op) {
 }
 
 TEST(DataType, HasOnnxsNumbers) {
-  const std::vector<std::string_view> names{
-      "undefined", "float32", "uint8",     "int8",       "uint16",  "int16",
-      "int32",     "int64",   "string",    "bool",       "float16", "float64",
-      "uint32",    "uint64",  "complex64", "complex128", "bfloat16"};
+  const std::vector<std::string_view> names{"undefined",
+                                            "float32",
+                                            "uint8",
+                                            "int8",
+                                            "uint16",
+                                            "int16",
+                                            "int32",
+                                            "int64",
+                                            "string",
+                                            "bool",
+                                            "float16",
+                                            "float64",
+                                            "uint32",
+                                            "uint64",
+                                            "complex64",
+                                            "complex128",
+                                            "bfloat16",
+                                            "float8_e4m3fn",
+                                            "float8_e4m3fnuz",
+                                            "float8_e5m2",
+                                            "float8_e5m2fnuz",
+                                            "uint4",
+                                            "int4",
+                                            "float4_e2m1fn",
+                                            "float8_e8m0fnu",
+                                            "uint2",
+                                            "int2"};
   for (std::size_t number = 0; number < names.size(); ++number) {
     EXPECT_EQ(to_string(static_cast<DataType>(number)), names[number]);
   }
-  EXPECT_EQ(kAllTypes.members().size(), 16U);
+  EXPECT_EQ(kAllTypes.members().size(), names.size() - 1);
 }
 
 TEST(WideTypePrinting, ShowsEveryDigitAndKeepsTextOnOneLine) {

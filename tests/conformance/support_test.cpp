@@ -1,5 +1,6 @@
 // What each back end computes by itself: it may not shrink, it is cross-checked, and
 // docs/support.md says it.
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -82,8 +83,9 @@ bool every_gpu_must_take(const Call& call) {
                                             "scatter_nd"};
   const bool only_moves =
       to == call.type && std::count(moves.begin(), moves.end(), name_of(call.op)) > 0;
-  return only_moves ? kFixedSize.contains(call.type)
-                    : kVectorTypes.contains(call.type) && kVectorTypes.contains(to);
+  const TypeSet on_gpus = kVectorTypes | kNarrowTypes;
+  return only_moves ? call.type != DataType::String
+                    : on_gpus.contains(call.type) && on_gpus.contains(to);
 }
 
 TEST(Support, TheCpuTakesEveryValidCall) {
@@ -121,6 +123,7 @@ A test generates this page from `validate_on()`, with each GPU held to the limit
 - An empty cell is an error on every device.
 
 Columns are types: `f` is float, `bf` bfloat, `i` int, `u` uint and `c` complex, with the width in bits.
+The last three are the [narrow types](types.md#narrow-types): floats with a sign, float8_e8m0fnu, and integers.
 `blocked_convolution`, `recurrence`, `suppress_overlaps` and the `segment_` operators are internal: others are lowered onto them.
 )";
 
@@ -156,20 +159,41 @@ std::string merged_table(std::string_view corner, const std::vector<std::string_
 
 std::string table_of(std::string_view corner, const std::vector<Row>& rows) {
   using enum DataType;
-  const std::vector<std::pair<DataType, std::string_view>> columns{
-      {Float16, "f16"}, {BFloat16, "bf16"}, {Float, "f32"},       {Double, "f64"},
-      {Int8, "i8"},     {Int16, "i16"},     {Int32, "i32"},       {Int64, "i64"},
-      {Uint8, "u8"},    {Uint16, "u16"},    {Uint32, "u32"},      {Uint64, "u64"},
-      {Bool, "bool"},   {Complex64, "c64"}, {Complex128, "c128"}, {String, "string"}};
+  const std::vector<std::pair<DataType, std::string_view>> columns{{Float16, "f16"},
+                                                                   {BFloat16, "bf16"},
+                                                                   {Float, "f32"},
+                                                                   {Double, "f64"},
+                                                                   {Int8, "i8"},
+                                                                   {Int16, "i16"},
+                                                                   {Int32, "i32"},
+                                                                   {Int64, "i64"},
+                                                                   {Uint8, "u8"},
+                                                                   {Uint16, "u16"},
+                                                                   {Uint32, "u32"},
+                                                                   {Uint64, "u64"},
+                                                                   {Bool, "bool"},
+                                                                   {Complex64, "c64"},
+                                                                   {Complex128, "c128"},
+                                                                   {String, "string"},
+                                                                   {Float8E4M3FN, "f8, f4"},
+                                                                   {Float8E8M0, "e8m0"},
+                                                                   {Int4, "4 and 2 bits"}};
   const std::vector<DataType> types = kAllTypes.members();
-  EXPECT_EQ(columns.size(), types.size());
+  const auto column_of = [](DataType type) {
+    return kSignedNarrowFloats.contains(type) ? Float8E4M3FN
+           : kNarrowIntegers.contains(type)   ? Int4
+                                              : type;
+  };
 
   std::vector<std::pair<std::string, std::string>> lines;
   for (const Row& row : rows) {
     std::string& cells = lines.emplace_back(row.name, "").second;
-    for (const auto& column : columns) {
-      const auto position = std::find(types.begin(), types.end(), column.first) - types.begin();
-      cells += fmt::format(" {} |", cell_of(row.calls[position]));
+    for (const auto& [column, label] : columns) {
+      std::set<std::string> alike;
+      for (std::size_t i = 0; i < types.size(); ++i) {
+        if (column_of(types[i]) == column) alike.insert(cell_of(row.calls[i]));
+      }
+      cells += fmt::format(" {} |", fmt::join(alike, " or "));
     }
   }
   std::vector<std::string_view> labels(columns.size());

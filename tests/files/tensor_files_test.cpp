@@ -29,7 +29,8 @@ TEST_F(TensorFiles, KeepEveryTypeAndShape) {
     for (const Dims& shape : {Dims{}, Dims{5}, Dims{2, 0}, Dims{2, 3, 4}}) {
       const Tensor tensor = transpose(counting(shape, type));
       for (const std::string name : {"x.pb", "x.npy"}) {
-        if (type == DataType::BFloat16 && name == "x.npy") continue;
+        if ((type == DataType::BFloat16 || kNarrowTypes.contains(type)) && name == "x.npy")
+          continue;
         save_tensor(tensor, folder / name);
         EXPECT_TRUE(same_bits(load_tensor(folder / name), tensor)) << name;
       }

@@ -28,6 +28,7 @@ bool is_core_case(const OnnxCase& each) {
 // docs/onnx.md gives the reason.
 bool is_departure(const OnnxCase& each) {
   return each.name.starts_with("node/test_bernoulli") ||
+         each.name == "node/test_maxunpool_export_with_output_shape" ||
          each.name == "node/test_resize_downsample_scales_cubic_align_corners" ||
          each.name == "node/test_resize_downsample_scales_linear_align_corners";
 }

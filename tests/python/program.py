@@ -23,6 +23,14 @@ STRING = np.dtype(object)
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 FLOATS = [np.dtype("f2"), BFLOAT16, np.dtype("f4"), np.dtype("f8")]
 COMPLEX = [np.dtype("c8"), np.dtype("c16")]
+NARROW_FLOATS = [
+    np.dtype(getattr(ml_dtypes, f"float{name}"))
+    for name in ("8_e4m3fn", "8_e4m3fnuz", "8_e5m2", "8_e5m2fnuz", "4_e2m1fn")
+]
+NARROW_INTEGERS = [
+    np.dtype(getattr(ml_dtypes, name)) for name in ("int4", "uint4", "int2", "uint2")
+]
+NARROW_TYPES = [*NARROW_FLOATS, np.dtype(ml_dtypes.float8_e8m0fnu), *NARROW_INTEGERS]
 ALL_TYPES = [np.dtype(bool), *INTEGERS, *FLOATS, *COMPLEX, STRING]
 
 

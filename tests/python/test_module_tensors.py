@@ -74,7 +74,7 @@ def test_an_empty_array_may_lie_at_any_address():
 
 def test_a_type_is_known_by_its_meaning_and_not_by_its_size():
     assert Tensor(np.ones(2, np.longlong)).dtype == tercet.DataType.Int64
-    for dtype in (ml_dtypes.float8_e5m2, ml_dtypes.int4, np.longdouble, "datetime64[s]"):
+    for dtype in (ml_dtypes.float8_e3m4, ml_dtypes.float6_e2m3fn, np.longdouble, "datetime64[s]"):
         with pytest.raises(TypeError, match="no type for"):
             Tensor(np.zeros(2, dtype))
 

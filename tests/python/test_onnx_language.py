@@ -312,15 +312,6 @@ def test_a_skip_norm_gives_its_statistics():
     np.testing.assert_allclose(inverse, 1 / total.std(-1, keepdims=True), rtol=1e-5)
 
 
-def test_a_weight_of_4_bits_must_be_dequantized():
-    x = {"x": np.ones(2, "f4")}
-    node = helper.make_node("QuantizeLinear", ["x", "scale", "zero"], ["y"])
-    model = make_model([node], x, ["y"], opset=21, weights={"scale": np.float32(1)})
-    model.graph.initializer.append(helper.make_tensor("zero", TensorProto.INT4, [], [0]))
-    with pytest.raises(tercet.UnsupportedError, match="int4 is supported only for weights"):
-        tercet.InferenceSession(model.SerializeToString(), "cpu")
-
-
 def test_a_negative_real_bin_has_the_phase_that_pytorch_gives():
     """An exported atan2 gives +pi only if the imaginary part is above 0."""
     signal = {"x": np.tile(np.float32([-3, 1]), 20).reshape(1, 40, 1)}

@@ -219,30 +219,40 @@ def test_check_lists_all_that_is_unsupported(tmp_path):
         node("SequenceMap", "x", "m", name="map", body=warps),
         node("Loop", "", "l", body=body("i go", [node("Spin", "x", "r", name="in")], "go r")),
         call("F", "x", "f", name="f"),
-        node("Cast", "x", "small", name="cast", to=TensorProto.FLOAT8E5M2),
+        node("Cast", "x", "small", name="cast", to=99),
     ]
     functions = [function("F", "a", "b", [node("Neg", "a", "b", name="new")], opset=28)]
     model = model_of(nodes, weights={"c": np.array(True)}, functions=functions)
-    model.graph.input.append(helper.make_tensor_sequence_value_info("s", TensorProto.FLOAT, None))
+    floats = helper.make_tensor_type_proto(TensorProto.FLOAT, None)
+    mapping = helper.make_map_type_proto(TensorProto.INT64, floats)
+    model.graph.input.append(helper.make_value_info("s", mapping))
     model.graph.input.append(helper.make_tensor_value_info("deep", TensorProto.FLOAT, [1] * 9))
-    model.graph.initializer.append(helper.make_tensor("w", TensorProto.FLOAT4E2M1, [2], [1, 2]))
+    model.graph.initializer.append(TensorProto(name="w", data_type=98))
     result = command_on(tmp_path, "check", model)
     assert result.returncode == 2
     lines = [line for line in result.stdout.splitlines() if line.lstrip().startswith("node")]
     reasons = {line.split('"')[1]: line for line in lines}
-    expected = {
-        "w": "FLOAT4E2M1",
-        "s": "sequences",
-        "deep": "rank 9",
-        "b": "Beam",
-        "map": "SequenceMap",
-    }
-    expected |= {"a": "Warp", "in": "Spin", "f/new": "opset 28", "cast": "FLOAT8E5M2"}
+    expected = {"w": "98", "s": "maps", "deep": "rank 9", "b": "Beam"}
+    expected |= {"a": "Warp", "in": "Spin", "f/new": "opset 28", "cast": "99"}
     assert reasons.keys() == expected.keys()
     assert all(cause in reasons[name] for name, cause in expected.items())
 
     nodes = [node(op, "x", f"y{i}") for i, op in enumerate(["Warp", "Beam", "Fold", "Beam"])]
     assert_refused(tmp_path, model_of(nodes, "y0"), "(Warp)", "Beam (2 nodes), Fold")
+
+
+@pytest.mark.parametrize(
+    ("op", "domain", "cause"),
+    [
+        ("Conv", "com.microsoft.nchwc", "saved this model for one x86 CPU"),
+        ("Binarizer", "ai.onnx.ml", "leaves out classical machine learning"),
+        ("Adam", "ai.onnx.preview.training", "leaves out training"),
+        ("ImageDecoder", "", "leaves out image decoding"),
+        ("StringSplit", "", "leaves out text"),
+    ],
+)
+def test_what_is_left_out_on_purpose_says_so(tmp_path, op, domain, cause):
+    assert_refused(tmp_path, model_of([node(op, "x", "y", domain=domain)], opset=20), cause)
 
 
 def chain_of_calls(length, calls_each):

@@ -18,6 +18,8 @@ DEPARTURES = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in 
 # These expect NumPy's own random draws, and its rounding error of 2e-7 where the result is 0.
 DEPARTURES += [f"test_bernoulli{a}{b}" for a in ("", "_double", "_seed") for b in ("", "_expanded")]
 DEPARTURES += ["test_dft_inverse", "test_dft_inverse_opset19"]
+# Its indices count the elements of another shape than PyTorch and ONNX Runtime do.
+DEPARTURES += ["test_maxunpool_export_with_output_shape"]
 GPU_SAMPLE = {"opencl": 15, "vulkan": 80}
 
 

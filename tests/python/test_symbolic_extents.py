@@ -107,6 +107,10 @@ def or_none(run, *arguments):
 def compiles_for_each_size(folder, scratch):
     """Checks the results on the way."""
     model = onnx.load(folder / "model.onnx")
+    if not all(
+        each.type.HasField("tensor_type") for each in (*model.graph.input, *model.graph.output)
+    ):
+        return []  # See test_onnx_containers.py.
     inputs = inputs_of(folder, model)
     session = with_dynamic_axes(model, inputs)
     session.run(None, inputs)

@@ -116,6 +116,9 @@ enum class RowRounding {
 struct BlockQuantizedMatMul {
   int bits = 4;
   RowRounding rounding = RowRounding::None;
+  /// If set, the uint8 codes are the bits of this narrow float, and the middle code is 0. None may
+  /// stand for NaN or infinity, and there is no rounding.
+  DataType float_codes = DataType::Undefined;
 
   friend bool operator==(const BlockQuantizedMatMul&, const BlockQuantizedMatMul&) = default;
 };

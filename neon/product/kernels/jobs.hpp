@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "core/kernels/quantized_weights.hpp"
 #include "neon/product/matrix.hpp"
 
 namespace tercet::neon::product {
@@ -81,6 +82,7 @@ struct QuantizedPanel {
   const std::byte* shifts;  ///< May be null.
   std::int64_t blocks;
   std::int64_t block_terms;
+  const FloatCodes* float_codes;  ///< Null for integers.
 };
 
 /// Goes with each block of a row that was rounded to int8.

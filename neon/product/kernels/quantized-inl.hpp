@@ -30,7 +30,7 @@ TERCET_INLINE QuantizedPanel next_panel(QuantizedPanel panel, std::int64_t words
   return panel;
 }
 
-template <class Unit, int kBits>
+template <class Unit, int kBits, bool kHasFloatCodes = false>
 class QuantizedLoops {
   using Floats = typename Unit::Floats;
   using Vector = typename Floats::Vector;
@@ -45,9 +45,12 @@ class QuantizedLoops {
   static constexpr bool kHasDots = requires { Unit::kStripRows; };
 
  public:
+  static constexpr UnpackingLoops unpacking() { return {multiply<false, 4>, dequantize}; }
+
   static constexpr QuantizedKernel kernel(std::string_view name, CpuFeature needs) {
     QuantizedKernel kernel{
-        name, needs, kBits, kVectors * Floats::kLanes, 0, nullptr, multiply<false, 4>, dequantize};
+        name, needs,   kBits,       kVectors * Floats::kLanes,
+        0,    nullptr, unpacking(), QuantizedLoops<Unit, kBits, true>::unpacking()};
     if constexpr (kHasDots) {
       kernel.zero_code = kBits == 8 && Unit::kTakesSignedBytes ? 128 : 0;
       kernel.multiply_bytes = multiply<true, Unit::kStripRows>;
@@ -62,16 +65,27 @@ class QuantizedLoops {
   }
 
   static TERCET_INLINE Vector zero_points(const QuantizedPanel& panel, std::int64_t block, int i) {
-    const Vector middle = Floats::splat(1 << (kBits - 1));
+    const Vector middle = Floats::splat(kHasFloatCodes ? 0 : 1 << (kBits - 1));
     return panel.shifts == nullptr ? middle : middle - vector_at<Vector>(panel.shifts, block, i);
   }
 
-  static TERCET_INLINE Vector code_in(Words words, int term) {
+  static TERCET_INLINE FloatCodes format_of(const QuantizedPanel& panel) {
+    return kHasFloatCodes ? *panel.float_codes : FloatCodes();
+  }
+
+  static TERCET_INLINE Vector code_in(Words words, int term, const FloatCodes& format) {
+    if constexpr (kHasFloatCodes) {
+      const Words top = words << (32 - (term + 1) * kBits);
+      const auto normal = Vector(((top >> format.shift) & format.mask) + format.rebias);
+      const Vector magnitude = Floats::at_most(normal, normal + normal - format.least_normal);
+      return Vector(Words(magnitude) | (top & 0x80000000U));
+    }
     return __builtin_convertvector(Integers((words >> (term * kBits)) & ((1U << kBits) - 1)),
                                    Vector);
   }
 
   static void dequantize(const QuantizedPanel& panel, Range terms, const Target& to) {
+    const FloatCodes format = format_of(panel);
     EvenRows<std::byte> rows{to.data, to.row_step};
     for (std::int64_t term = terms.first; term < terms.end();) {
       const std::int64_t block = term / panel.block_terms;
@@ -87,8 +101,8 @@ class QuantizedLoops {
                                vector_at<Words>(panel.codes, term / kWordTerms, 1)};
         TERCET_UNROLLED for (int k = 0; k < kWordTerms; ++k) {
           std::byte* const row = rows.next();
-          TERCET_UNROLLED for (int i = 0; i < kVectors; ++i)
-              store((code_in(words[i], k) - zeros[i]) * scales[i], row + i * sizeof(Vector));
+          TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) store(
+              (code_in(words[i], k, format) - zeros[i]) * scales[i], row + i * sizeof(Vector));
         }
       }
     }
@@ -100,6 +114,7 @@ class QuantizedLoops {
                                        const std::byte* const (&rows)[kRows], std::int64_t block,
                                        const std::byte*& codes) {
     const Vector zeros[] = {zero_points(job.right, block, 0), zero_points(job.right, block, 1)};
+    const FloatCodes format = format_of(job.right);
     // One row has too few sums to hide the latency of a multiply-add.
     constexpr int kChains = kRows == 1 ? 2 : 1;
     Vector sums[kChains][kRows][kVectors]{};
@@ -109,7 +124,8 @@ class QuantizedLoops {
       const Words words[] = {vector_at<Words>(codes, 0, 0), vector_at<Words>(codes, 0, 1)};
       codes += kRowBytes;
       TERCET_UNROLLED for (int k = 0; k < kWordTerms; ++k) {
-        const Vector weights[] = {code_in(words[0], k) - zeros[0], code_in(words[1], k) - zeros[1]};
+        const Vector weights[] = {code_in(words[0], k, format) - zeros[0],
+                                  code_in(words[1], k, format) - zeros[1]};
         TERCET_UNROLLED for (int r = 0; r < kRows; ++r) {
           const Vector factor = Floats::broadcast(rows[r] + (term + k) * sizeof(float));
           TERCET_UNROLLED for (int i = 0; i < kVectors; ++i) sums[k % kChains][r][i] =

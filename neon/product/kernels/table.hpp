@@ -99,6 +99,13 @@ struct QuadWeights {
   int quads;  ///< That cover a window.
 };
 
+/// They take block-quantised weights to floats.
+struct UnpackingLoops {
+  void (*multiply)(const QuantizedMultiplication&);
+  /// Writes a row of weights for each of `terms`, which are whole units of kBlockUnit.
+  void (*dequantize)(const QuantizedPanel&, Range terms, const Target& to);
+};
+
 /// For block-quantised weights whose codes have so many bits.
 struct QuantizedKernel {
   std::string_view name;  ///< Of the instruction of `multiply_bytes`.
@@ -108,9 +115,8 @@ struct QuantizedKernel {
   int zero_code;  ///< The one that `multiply_bytes` takes as 0.
 
   void (*multiply_bytes)(const QuantizedMultiplication&);  ///< Null without dot products.
-  void (*multiply_floats)(const QuantizedMultiplication&);
-  /// Writes a row of weights for each of `terms`, which are whole units of kBlockUnit.
-  void (*dequantize)(const QuantizedPanel&, Range terms, const Target& to);
+  UnpackingLoops on_integer_codes;
+  UnpackingLoops on_float_codes;
 
   // Null unless `multiply_bytes` takes groups.
   void (*round_group)(const GroupToRound&) = nullptr;

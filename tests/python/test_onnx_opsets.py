@@ -1,0 +1,155 @@
+"""Each operator at each opset at which it changed. ONNX's node cases are for the newest, so they are
+rewritten for the older ones, and ONNX Runtime or ONNX's reference says what they mean there."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tercet
+from onnx_graphs import model_of, node
+from onnx_models import by_reference, by_runtime
+from test_onnx_suite import DATA, DEPARTURES, UNSUPPORTED
+
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+FIRST_OPSET = 7
+CASES_EACH = 6
+PAGE = (Path(__file__).parents[2] / "docs/onnx.md").read_text()
+TABLE = PAGE[PAGE.index("| Kind | Operators |") :].partition("\n\n")[0]
+OPERATORS = set(re.findall(r"\w+", re.sub(r"\| `.*", "", TABLE)))
+# Their draws are Tercet's own, so only types and shapes can agree. See test_onnx_random.py.
+RANDOM = re.compile("Random|Bernoulli|Multinomial")
+
+
+def opsets_by_operator():
+    opsets = defaultdict(set)
+    for schema in onnx.defs.get_all_schemas_with_history():
+        if schema.name in OPERATORS and not schema.domain and not schema.deprecated:
+            opsets[schema.name].add(max(schema.since_version, FIRST_OPSET))
+    return {name: sorted(opsets[name]) for name in sorted(opsets)}
+
+
+def read_value(path, kind):
+    proto, convert = {
+        "tensor_type": (TensorProto, numpy_helper.to_array),
+        "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
+        "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
+    }[kind.WhichOneof("value")]
+    return convert(proto.FromString(path.read_bytes()))
+
+
+def further_cases():
+    """For the operators that have no node case of their own, or none that fits an old opset."""
+    x = np.random.default_rng(1).uniform(0.1, 1, (2, 3, 4, 4)).astype("f4")
+    split = node("SplitToSequence", "x", "items")
+    one = {"one": np.int64(1)}
+    lone_nodes = [
+        node("GlobalLpPool", "x", "y", p=3),
+        node("RandomNormal", "", "y", shape=[2, 3]),
+        node("RandomUniform", "", "y", shape=[2, 3]),
+        node("RandomNormalLike", "x", "y"),
+        node("RandomUniformLike", "x", "y"),
+        node("Bernoulli", "x", "y"),
+    ]
+    graphs = [[each] for each in lone_nodes] + [
+        [node("Flatten", "x", "rows"), node("Multinomial", "rows", "y", sample_size=3)],
+        [split, node("SequenceAt", "items one", "y")],
+        [split, node("SequenceLength", "items", "y")],
+        [split, node("ConcatFromSequence", "items", "y", axis=2)],
+        [split, node("SequenceErase", "items", "y")],
+        [node("SequenceConstruct", "x x", "y")],
+        [node("SequenceEmpty", "", "items"), node("SequenceInsert", "items x", "y")],
+        [node("Optional", "x", "maybe"), node("OptionalGetElement", "maybe", "y")],
+    ]
+    for nodes in graphs:
+        yield model_of(nodes, inputs={"x": x}, weights=one, opset=22), {"x": x}
+
+
+@pytest.fixture(scope="module")
+def cases():
+    """Models and their feeds, by the operators in them. The shortest come first."""
+    found = []
+    for folder in sorted((DATA / "node").iterdir()):
+        if folder.name in UNSUPPORTED + DEPARTURES or "_expanded" in folder.name:
+            continue
+        model = onnx.load(folder / "model.onnx")
+        files = (folder / f"test_data_set_0/input_{i}.pb" for i in range(len(model.graph.input)))
+        inputs = zip(files, model.graph.input, strict=True)
+        found.append((model, {each.name: read_value(file, each.type) for file, each in inputs}))
+    by_operator = defaultdict(list)
+    for model, feeds in sorted([*found, *further_cases()], key=lambda c: len(c[0].graph.node)):
+        for op in {each.op_type for each in model.graph.node}:
+            by_operator[op].append((model, feeds))
+    return by_operator
+
+
+def at_opset(model, feeds, op, opset):
+    """Inputs that were attributes then become attributes. None if it is no valid model."""
+    model, feeds = onnx.ModelProto.FromString(model.SerializeToString()), dict(feeds)
+    (imported,) = (each for each in model.opset_import if not each.domain)
+    given, wanted = (onnx.defs.get_schema(op, each) for each in (imported.version, opset))
+    imported.version, model.ir_version = opset, 10
+    for each in model.graph.node:
+        if each.op_type != op:
+            continue
+        for name, formal in list(zip(each.input, given.inputs, strict=False)):
+            attribute = wanted.attributes.get(formal.name.lower())
+            if attribute and name in feeds:
+                value = feeds.pop(name)
+                is_list = attribute.type.name.endswith("S")
+                value = value.ravel().tolist() if is_list else value.item()
+                each.attribute.append(
+                    helper.make_attribute(attribute.name, value, None, attribute.type)
+                )
+                each.input.remove(name)
+    for each in [each for each in model.graph.input if each.name not in feeds]:
+        model.graph.input.remove(each)
+    context = onnx.checker.C.CheckerContext()
+    context.ir_version, context.opset_imports = model.ir_version, {"": opset}
+    try:
+        for each in model.graph.node:
+            if not any(attribute.HasField("g") for attribute in each.attribute):
+                onnx.checker.check_node(each, context)
+        onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
+        return None
+    return model, feeds
+
+
+def expected_outputs(model, feeds):
+    """ONNX Runtime has code for each opset, but not for each type or operator."""
+    try:
+        return by_runtime(model, feeds)
+    except Exception:  # noqa: BLE001, its errors have no common base.
+        return by_reference(model, feeds)
+
+
+def assert_agrees(got, wanted, is_random):
+    if isinstance(wanted, list):
+        for pair in zip(got, wanted, strict=True):
+            assert_agrees(*pair, is_random)
+    elif wanted is None:
+        assert got is None
+    else:
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+        if is_random:
+            return
+        if wanted.dtype.kind in "biuO":
+            np.testing.assert_array_equal(got, wanted)
+        else:
+            rtol = 1e-3 if wanted.itemsize >= 4 else 4e-3
+            np.testing.assert_allclose(got.astype("f8"), wanted.astype("f8"), rtol, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("op", "opset"), [(op, each) for op, opsets in opsets_by_operator().items() for each in opsets]
+)
+def test_an_operator_means_what_it_did_at_that_opset(cases, op, opset):
+    valid = list(filter(None, (at_opset(*case, op, opset) for case in cases[op])))
+    assert valid, "add one to further_cases()"
+    for model, feeds in valid[:: -(-len(valid) // CASES_EACH)]:
+        got = tercet.InferenceSession(model.SerializeToString(), "cpu", 1).run(None, feeds)
+        assert_agrees(got, expected_outputs(model, feeds), RANDOM.match(op))
