@@ -100,7 +100,7 @@ def test_known_positions_cost_nothing(tmp_path):
     stages, (y,) = events_named("compile stage", lambda: session.run(None, {"x": X}), tmp_path)
     assert_same(y, X[0] * X[1])
     assert len(stages) == 1
-    assert [kernel.calls for kernel in tercet.kernel_profile()] == [1]
+    assert [kernel.runs for kernel in tercet.kernel_profile()] == [1]
 
 
 @pytest.mark.parametrize("device", OPERATOR_DEVICES)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tercet
-from onnx_graphs import model_of, node
+from onnx_graphs import body, model_of, node
 from onnx_models import by_reference, by_runtime
+from program import NARROW_TYPES, onnx_type
 from test_onnx_suite import DATA, DEPARTURES, UNSUPPORTED
 
 import onnx
@@ -43,29 +44,38 @@ def read_value(path, kind):
 
 def further_cases():
     """For the operators that have no node case of their own, or none that fits an old opset."""
-    x = np.random.default_rng(1).uniform(0.1, 1, (2, 3, 4, 4)).astype("f4")
+    x = np.random.default_rng(1).uniform(0.1, 1, (2, 4, 3, 4)).astype("f4")
+    weights = {"one": np.int64(1), "scales": np.float32([1, 1, 2, 1.5]), "none": np.float32([])}
+    weights |= {"box": np.float32([[0, 1, 2.5, 3]]), "image": np.int64([1]), "yes": np.True_}
     split = node("SplitToSequence", "x", "items")
-    one = {"one": np.int64(1)}
-    lone_nodes = [
-        node("GlobalLpPool", "x", "y", p=3),
-        node("RandomNormal", "", "y", shape=[2, 3]),
-        node("RandomUniform", "", "y", shape=[2, 3]),
-        node("RandomNormalLike", "x", "y"),
-        node("RandomUniformLike", "x", "y"),
-        node("Bernoulli", "x", "y"),
+    trip = body("i go v", [node("Add", "v x", "w"), node("Identity", "go", "on")], "on w")
+    for each, kind in zip(trip.input, (TensorProto.INT64, TensorProto.BOOL), strict=False):
+        each.type.CopyFrom(helper.make_tensor_type_proto(kind, []))
+    graphs = [
+        (7, [node("DepthToSpace", "x", "y", blocksize=2)]),
+        (7, [node("Loop", "one yes x", "y", body=trip)]),
+        (7, [node("Pad", "x", "y", pads=[0, 0, 1, 2, 0, 0, 2, 0], value=3.0)]),
+        (10, [node("Resize", "x scales", "y", mode="linear")]),
+        (11, [node("Resize", "x none scales", "y", mode="cubic")]),
+        (10, [node("RoiAlign", "x box image", "y", output_height=2)]),
+        (13, [node("MeanVarianceNormalization", "x", "y", axes=[0, 2])]),
+        (22, [node("GlobalLpPool", "x", "y", p=3)]),
+        (22, [node("RandomNormal", "", "y", shape=[2, 3])]),
+        (22, [node("RandomUniform", "", "y", shape=[2, 3])]),
+        (22, [node("RandomNormalLike", "x", "y")]),
+        (22, [node("RandomUniformLike", "x", "y")]),
+        (22, [node("Bernoulli", "x", "y")]),
+        (22, [node("Multinomial", "box", "y", sample_size=3)]),
+        (11, [split, node("SequenceAt", "items one", "y")]),
+        (11, [split, node("SequenceLength", "items", "y")]),
+        (11, [split, node("ConcatFromSequence", "items", "y", axis=2)]),
+        (11, [split, node("SequenceErase", "items", "y")]),
+        (11, [node("SequenceConstruct", "x x", "y")]),
+        (11, [node("SequenceEmpty", "", "items"), node("SequenceInsert", "items x", "y")]),
+        (15, [node("Optional", "x", "maybe"), node("OptionalGetElement", "maybe", "y")]),
     ]
-    graphs = [[each] for each in lone_nodes] + [
-        [node("Flatten", "x", "rows"), node("Multinomial", "rows", "y", sample_size=3)],
-        [split, node("SequenceAt", "items one", "y")],
-        [split, node("SequenceLength", "items", "y")],
-        [split, node("ConcatFromSequence", "items", "y", axis=2)],
-        [split, node("SequenceErase", "items", "y")],
-        [node("SequenceConstruct", "x x", "y")],
-        [node("SequenceEmpty", "", "items"), node("SequenceInsert", "items x", "y")],
-        [node("Optional", "x", "maybe"), node("OptionalGetElement", "maybe", "y")],
-    ]
-    for nodes in graphs:
-        yield model_of(nodes, inputs={"x": x}, weights=one, opset=22), {"x": x}
+    for opset, nodes in graphs:
+        yield model_of(nodes, inputs={"x": x}, weights=weights, opset=opset), {"x": x}
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +84,9 @@ def cases():
     found = []
     for folder in sorted((DATA / "node").iterdir()):
         if folder.name in UNSUPPORTED + DEPARTURES or "_expanded" in folder.name:
+            continue
+        # These cast floats that are out of range, where the reference differs from its own data.
+        if re.search("FLOAT(16)?_to_U?INT[24]$", folder.name):
             continue
         model = onnx.load(folder / "model.onnx")
         files = (folder / f"test_data_set_0/input_{i}.pb" for i in range(len(model.graph.input)))
@@ -88,6 +101,8 @@ def cases():
 
 def at_opset(model, feeds, op, opset):
     """Inputs that were attributes then become attributes. None if it is no valid model."""
+    if opset < 11 and "negative" in model.graph.name:  # Nothing counted from the end yet.
+        return None
     model, feeds = onnx.ModelProto.FromString(model.SerializeToString()), dict(feeds)
     (imported,) = (each for each in model.opset_import if not each.domain)
     given, wanted = (onnx.defs.get_schema(op, each) for each in (imported.version, opset))
@@ -99,6 +114,7 @@ def at_opset(model, feeds, op, opset):
             attribute = wanted.attributes.get(formal.name.lower())
             if attribute and name in feeds:
                 value = feeds.pop(name)
+                value = value.astype(float) if attribute.type.name == "FLOAT" else value
                 is_list = attribute.type.name.endswith("S")
                 value = value.ravel().tolist() if is_list else value.item()
                 each.attribute.append(
@@ -119,8 +135,15 @@ def at_opset(model, feeds, op, opset):
     return model, feeds
 
 
-def expected_outputs(model, feeds):
+def expected_outputs(model, feeds, op, opset):
     """ONNX Runtime has code for each opset, but not for each type or operator."""
+    # Neither peer has these. They gained only bfloat16.
+    if (op, opset) in (("GlobalLpPool", 22), ("Multinomial", 22)):
+        return by_runtime(*at_opset(model, feeds, op, 21))
+    # Its Python module takes no narrow type, and its transforms have errors of 1e-4.
+    types = {each.type.tensor_type.elem_type for each in (*model.graph.input, *model.graph.output)}
+    if op in ("DFT", "STFT") or types & set(map(onnx_type, NARROW_TYPES)):
+        return by_reference(model, feeds)
     try:
         return by_runtime(model, feeds)
     except Exception:  # noqa: BLE001, its errors have no common base.
@@ -152,4 +175,4 @@ def test_an_operator_means_what_it_did_at_that_opset(cases, op, opset):
     assert valid, "add one to further_cases()"
     for model, feeds in valid[:: -(-len(valid) // CASES_EACH)]:
         got = tercet.InferenceSession(model.SerializeToString(), "cpu", 1).run(None, feeds)
-        assert_agrees(got, expected_outputs(model, feeds), RANDOM.match(op))
+        assert_agrees(got, expected_outputs(model, feeds, op, opset), RANDOM.match(op))

@@ -21,13 +21,18 @@ UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split
 # These have cases that are compiled for each size of an axis.
 PINNED = {
     "attention": "a head's size",
+    "causal": "the channels and the kernel",
     "convtranspose": "the weights' shape",
+    "det": "a matrix's size",
     "dft": "the signal's length",
     "einsum": "a diagonal",
+    "flexattention": "a head's size",
     "instancenorm": "the channels",
+    "linear": "a head's size",
     "resize": "any axis, under keep_aspect_ratio_policy",
     "rotary": "a head's size",
     "stft": "a frame's length",
+    "unique": "a slice's size",
 }
 # The last three lie in one class of sizes.
 NEW_EXTENTS = (1, 2, 7, 66, 72, 96)
@@ -67,6 +72,7 @@ def session_for(model):
     """Written-out attention is found only if a head's size is fixed, and then sums in another order.
     A pin leaves it as written on both sides."""
     is_written_out = "attention" in model.graph.name and len(model.graph.node) > 1
+    is_written_out |= "flexattention" in model.graph.name
     pins = {"#0": "cpu"} if is_written_out else {}
     return tercet.InferenceSession(model.SerializeToString(), "cpu", 1, pins=pins)
 
