@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/base/fail.hpp"
+#include "core/tensor/narrow_types.hpp"
 #include "core/tensor/visit_type.hpp"
 
 namespace tercet {
@@ -22,15 +23,24 @@ long double number_in(const Operand& value) {
       value);
 }
 
+void expect_whole_within(std::string_view op, long double number, long double lowest,
+                         long double highest, DataType type) {
+  if (number != std::trunc(number) || number < lowest || number > highest)
+    reject("{}: the number {} does not fit the tensor's type, {}", op, number, type);
+}
+
 Tensor scalar_tensor(std::string_view op, long double number, DataType type) {
+  if (kNarrowIntegers.contains(type)) {
+    const int count = 1 << bits_in(type);
+    const int lowest = byte_type_of(type) == DataType::Int8 ? -count / 2 : 0;
+    expect_whole_within(op, number, lowest, lowest + count - 1, type);
+  }
   if (kNarrowTypes.contains(type))
     return cast(Tensor::from({static_cast<double>(number)}, {}), type);
   return visit_type(type, [&]<class T>(std::type_identity<T>) -> Tensor {
     if constexpr (std::is_integral_v<T>) {
       using Limits = std::numeric_limits<T>;
-      if (number != std::trunc(number) || number < Limits::min() || number > Limits::max()) {
-        reject("{}: the number {} does not fit the tensor's type, {}", op, number, type);
-      }
+      expect_whole_within(op, number, Limits::min(), Limits::max(), type);
     }
     if constexpr (std::is_arithmetic_v<T>) {
       return Tensor::from({static_cast<T>(number)}, {});

@@ -12,7 +12,8 @@ namespace {
 
 // Floats in [0, 1), and otherwise 0 or 1, which most operators take without reaching a slow case.
 Tensor random_input(const ValueInfo& input) {
-  if (input.type == DataType::Undefined || input.is_sequence || !input.shape ||
+  if (input.is_sequence) reject("input {} is a sequence; give it with --input", quote(input.name));
+  if (input.type == DataType::Undefined || !input.shape ||
       std::ranges::count(*input.shape, kDynamic) > 0) {
     reject("input {} is {}, so it cannot be made up; give it with --input, or its --shape",
            quote(input.name), to_string(input));

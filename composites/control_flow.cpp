@@ -110,8 +110,11 @@ Decomposition define_loop_step(AttributeReader& node) {
 
 template <Decomposition (*define)(AttributeReader&)>
 Composite composite_by(std::string name, Attributes attributes = {}) {
-  static const Definition definition{"control flow", 0,     {0, InputCount::kAny},    define,
-                                     false,          false, /*takes_containers=*/true};
+  static const Definition definition{.name = "control flow",
+                                     .since_opset = 0,
+                                     .inputs = {0, InputCount::kAny},
+                                     .steps = define,
+                                     .takes_containers = true};
   return {std::move(name), &definition, std::move(attributes)};
 }
 

@@ -1,4 +1,6 @@
 // The operators that depend on the order along an axis.
+#include <numbers>
+
 #include "composites/families.hpp"
 #include "core/operators/families.hpp"
 
@@ -14,24 +16,63 @@ Decomposition define_cumsum(AttributeReader& node) {
   });
 }
 
-// Each round doubles the factors in every product.
+// x * 2^exponents, exactly, in steps that are each a normal float.
+Tensor scaled(Tensor x, const Tensor& exponents) {
+  const bool is_double = x.type() == DataType::Double;
+  const int bias = is_double ? 1023 : 127;
+  const Tensor whole = cast(clip(exponents, 3 * (3 - bias), 3 * (bias - 3)),
+                            is_double ? DataType::Int64 : DataType::Int32);
+  const Tensor third = whole / 3;
+  for (const Tensor& part : {third, third, whole - 2 * third})
+    x = x * compute(CastBits{x.type()}, {shift_left(part + bias, is_double ? 52 : 23)});
+  return x;
+}
+
+class RunningProduct {
+ public:
+  RunningProduct(int axis, bool reverse) : axis_(axis), reverse_(reverse) {}
+
+  Tensor shifted(const Tensor& x, std::int64_t by, double filler) const {
+    Pad amounts{Dims::filled(x.rank(), 0), Dims::filled(x.rank(), 0)};
+    (reverse_ ? amounts.after : amounts.before)[axis_] = by;
+    return pad(reverse_ ? slice(x, axis_, by, INT64_MAX) : slice(x, axis_, 0, -by), amounts,
+               scalar(filler, x.type()));
+  }
+
+  // Each round doubles the factors in every product.
+  Tensor by_doubling(Tensor x) const {
+    for (std::int64_t span = 1; span < shape_of(x)[axis_]; span *= 2) x = x * shifted(x, span, 1);
+    return x;
+  }
+
+  // A run of factors may overflow where no result does. So powers of two are taken out, which
+  // leave every product near 1.
+  Tensor of_floats(const Tensor& x) const {
+    const Tensor logarithms = log(abs(x)) * std::numbers::log2e;
+    const Tensor finite = where(less(abs(logarithms), 2000), logarithms, 0);
+    const CumulativeSum along{.axis = axis_, .reverse = reverse_};
+    const Tensor exponents = compute(along, {cast(round(finite), DataType::Int64)}) +
+                             cast(round(compute(along, {finite - round(finite)})), DataType::Int64);
+    return scaled(by_doubling(scaled(x, shifted(exponents, 1, 0) - exponents)), exponents);
+  }
+
+ private:
+  int axis_;
+  bool reverse_;
+};
+
 Decomposition define_cumprod(AttributeReader& node) {
   const bool exclusive = node.flag("exclusive", false);
   const bool reverse = node.flag("reverse", false);
   return one_output([=](const Inputs& inputs) {
     operators::expect_type("x", inputs[0].type(), kReals);
     Tensor x = widened(inputs[0]);
-    const int axis = axis_within(read_extent(inputs[1], "axis").pinned(), x.rank());
-    const Extent length = shape_of(x)[axis];
-    const auto shifted = [&](std::int64_t by) {
-      Pad amounts{Dims::filled(x.rank(), 0), Dims::filled(x.rank(), 0)};
-      (reverse ? amounts.after : amounts.before)[axis] = by;
-      return pad(reverse ? slice(x, axis, by, INT64_MAX) : slice(x, axis, 0, -by), amounts,
-                 scalar(1, x.type()));
-    };
-    if (exclusive && length > 0) x = shifted(1);
-    for (std::int64_t span = 1; span < length; span *= 2) x = x * shifted(span);
-    return as_type(x, inputs[0].type());
+    const RunningProduct product(axis_within(read_extent(inputs[1], "axis").pinned(), x.rank()),
+                                 reverse);
+    if (count_of(x) == 0) return inputs[0];
+    if (exclusive) x = product.shifted(x, 1, 1);
+    return as_type(kFloats.contains(x.type()) ? product.of_floats(x) : product.by_doubling(x),
+                   inputs[0].type());
   });
 }
 

@@ -206,8 +206,9 @@ class DeformableConvolution {
         pad(reshape(pixels_of(x), {count, shape_of(x)[1] / offset_groups_}), {{0, 0}, {1, 0}});
     const Tensor own = pixel * offset_groups_ + unsqueeze(iota(offset_groups_, type), {1});
     const Shape taps{samples.product(), corners};
-    return weighted_rows(rows, reshape(where(is_inside, own, tensor_of(count, type)), taps),
-                         reshape(weight, taps));
+    return weighted_rows(rows,
+                         equal_rows(reshape(where(is_inside, own, tensor_of(count, type)), taps),
+                                    reshape(weight, taps)));
   }
 
   SlidingWindow window_;

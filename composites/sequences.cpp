@@ -14,7 +14,12 @@ namespace {
 // No constant is a container, so none of these is folded.
 Definition on_containers(std::string_view name, int since_opset, InputCount inputs,
                          std::function<DecompositionSteps(AttributeReader&)> steps) {
-  return {name, since_opset, inputs, std::move(steps), true, false, true};
+  return {.name = name,
+          .since_opset = since_opset,
+          .inputs = inputs,
+          .steps = std::move(steps),
+          .is_never_folded = true,
+          .takes_containers = true};
 }
 
 Definition on_containers(std::string_view name, int since_opset, InputCount inputs,
@@ -63,7 +68,10 @@ Decomposition define_sequence_empty(AttributeReader& node) {
 
 std::vector<Extent> parts_of_size(Extent extent, Extent size) {
   if (size < 1) reject("split is {}; a single size must be 1 or more", size);
-  const std::int64_t count = ((extent + size - 1) / size).pinned();
+  constexpr std::int64_t kMostCompiled = 64;
+  const Extent needed = (extent + size - 1) / size;
+  if (!needed.is_fixed() && needed > kMostCompiled) throw ListsManyItems();
+  const std::int64_t count = needed.pinned();
   if (count > std::int64_t{Builder::kMaxValues})
     fail(ErrorCode::Unsupported, "it has {} parts, above the limit of {}", count,
          Builder::kMaxValues);
@@ -95,11 +103,7 @@ Decomposition define_concat_from_sequence(AttributeReader& node) {
   return one_output([axis, is_new = node.flag("new_axis", false)](const Inputs& inputs) {
     Inputs parts = inputs[0].items();
     if (parts.empty()) reject("the sequence is empty");
-    // A run's own sequence may have items on the host beside those that a GPU gave.
-    const auto on_gpu = std::ranges::find_if(
-        parts, [](const Tensor& part) { return part.device().info().kind != DeviceKind::Cpu; });
-    const Device home = on_gpu == parts.end() ? parts[0].device() : on_gpu->device();
-    for (Tensor& part : parts) part = (is_new ? unsqueeze(part, {axis}) : part).to(home);
+    for (Tensor& part : parts) part = is_new ? unsqueeze(part, {axis}) : part;
     return concat(parts, axis);
   });
 }
@@ -147,6 +151,8 @@ const Definition& untyped_sequence() {
 }
 
 Definitions sequence_operators() {
+  Definition joining = on_containers("ConcatFromSequence", 11, {1, 1}, define_concat_from_sequence);
+  joining.reads_items = true;
   return {
       on_containers("SequenceEmpty", 11, {0, 0}, define_sequence_empty),
       on_containers(
@@ -158,7 +164,7 @@ Definitions sequence_operators() {
       on_containers("SequenceLength", 11, {1, 1}, length_of),
       on_containers("SequenceMap", 17, {1, InputCount::kAny}, define_sequence_map),
       {"SplitToSequence", 11, {1, 2}, define_split_to_sequence, /*is_never_folded=*/true},
-      on_containers("ConcatFromSequence", 11, {1, 1}, define_concat_from_sequence),
+      joining,
       on_containers("Optional", 15, {0, 1}, define_optional),
       on_containers("OptionalHasElement", 15, {0, 1}, has_element),
       on_containers("OptionalGetElement", 15, {1, 1}, element_of),

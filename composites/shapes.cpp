@@ -231,7 +231,11 @@ Decomposition define_concat(AttributeReader& node) {
 Definitions shape_operators() {
   return {
       {"Constant", 1, {0, 0}, define_constant},
-      {"Identity", 1, {1, 1}, define_identity, false, false, /*takes_containers=*/true},
+      {.name = "Identity",
+       .since_opset = 1,
+       .inputs = {1, 1},
+       .steps = define_identity,
+       .takes_containers = true},
       {"Shape", 1, {1, 1}, define_shape},
       {"Reshape", 5, {2, 2}, define_reshape},
       {"Expand", 8, {2, 2}, define_expand},

@@ -13,16 +13,25 @@ inline Tensor pixels_of(const Tensor& image) {
                  {shape[0] * pixels, shape[1]});
 }
 
-/// [S, C]: the sums of the `rows` [K, C] at `positions` times `weights`, which are both [S, taps].
-/// No tap is stored. The positions must be in range.
-inline Tensor weighted_rows(const Tensor& rows, const Tensor& positions, const Tensor& weights) {
+/// A sparse matrix by rows. Its positions must be in range.
+struct Entries {
+  Tensor offsets;
+  Tensor positions;
+  Tensor weights;
+};
+
+/// For `positions` and `weights` that are both [rows, taps].
+inline Entries equal_rows(const Tensor& positions, const Tensor& weights) {
   const Shape shape = shape_of(positions);
-  const Tensor offsets =
-      iota(shape[0] + 1, positions.type()) * tensor_of(shape[1], positions.type());
-  return squeeze(
-      compute(SegmentMatMul{}, {reshape(weights, {shape.product(), 1, 1}), offsets,
-                                reshape(positions, {shape.product()}), unsqueeze(rows, {1})}),
-      {1});
+  return {iota(shape[0] + 1, positions.type()) * tensor_of(shape[1], positions.type()),
+          reshape(positions, {shape.product()}), reshape(weights, {shape.product()})};
+}
+
+/// That matrix times `rows` [K, C]. No term is stored.
+inline Tensor weighted_rows(const Tensor& rows, const Entries& entries) {
+  return squeeze(compute(SegmentMatMul{}, {unsqueeze(entries.weights, {1, 2}), entries.offsets,
+                                           entries.positions, unsqueeze(rows, {1})}),
+                 {1});
 }
 
 /// One that holds every number up to `count`.

@@ -91,10 +91,15 @@ void add_outputs(const GraphProto& proto, const Scope& scope, GraphState& graph)
 }  // namespace
 
 Graph import_model(ModelFile&& file) {
-  const ModelProto model = naming_other_formats(file.bytes(), "an ONNX model",
-                                                [&] { return parse_model(file.bytes()); });
+  return import_model(naming_other_formats(file.bytes(), "an ONNX model",
+                                           [&] { return parse_model(file.bytes()); }),
+                      file);
+}
+
+Graph import_model(const ModelProto& model, ModelFile& file) {
   auto graph = std::make_shared<GraphState>();
   graph->is_model = true;
+  graph->metadata = model.metadata;
   Flattener flattener(model, file, *graph);
   Scope scope(*graph);
   flattener.add_weights(model.graph, scope);

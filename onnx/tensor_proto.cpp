@@ -166,8 +166,21 @@ NamedTensor decode_tensor(std::string_view bytes) {
                      [&] { return proto.copy_of_values(); })};
 }
 
-std::string encode_tensor(const Tensor& tensor) {
+std::string encode_raw_tensor(std::int64_t type, std::span<const std::int64_t> shape,
+                              std::span<const std::byte> values) {
   std::string bytes;
+  protozero::pbf_writer writer(bytes);
+  for (const std::int64_t extent : shape) writer.add_int64(kDims, extent);
+  writer.add_int64(kDataType, type);
+  if (!values.empty())
+    writer.add_bytes(kRawData, reinterpret_cast<const char*>(values.data()), values.size());
+  return bytes;
+}
+
+std::string encode_tensor(const Tensor& tensor) {
+  const Dims shape = tensor.shape();
+  std::string bytes =
+      encode_raw_tensor(static_cast<std::int64_t>(tensor.type()), {shape.begin(), shape.end()});
   protozero::pbf_writer writer(bytes);
   const auto add_data = [&](TensorField field, std::span<const std::byte> data) {
     if (bytes.size() + data.size() > INT32_MAX) {
@@ -176,8 +189,6 @@ std::string encode_tensor(const Tensor& tensor) {
     }
     writer.add_bytes(field, reinterpret_cast<const char*>(data.data()), data.size());
   };
-  for (const std::int64_t extent : tensor.shape()) writer.add_int64(kDims, extent);
-  writer.add_int32(kDataType, static_cast<int>(tensor.type()));
   if (tensor.type() == DataType::String) {
     for (const std::string& text : tensor.data<std::string>())
       add_data(kStringData, std::as_bytes(std::span(text)));

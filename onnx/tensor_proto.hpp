@@ -48,6 +48,10 @@ Tensor unpacked_elements(const Tensor& packed, const TensorInfo& info);
 
 NamedTensor decode_tensor(std::string_view bytes);
 
+/// A message with a type, a shape and, unless there are none, raw values.
+std::string encode_raw_tensor(std::int64_t type, std::span<const std::int64_t> shape,
+                              std::span<const std::byte> values = {});
+
 /// `tensor` is contiguous and on the CPU.
 std::string encode_tensor(const Tensor& tensor);
 

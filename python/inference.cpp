@@ -73,10 +73,12 @@ void warn_once(const std::vector<std::string>& warnings, nb::set& warned) {
 }
 
 nb::list run_on_arrays(const Session& session, nb::handle output_names, nb::handle feeds,
-                       nb::set warned) {
+                       nb::set warned, nb::handle stop) {
   const Graph& graph = session.graph();
   const std::vector<std::size_t> places = places_of(output_names, graph.outputs());
-  const std::vector<Tensor> outputs = run_interruptibly(session, inputs_from(feeds, graph));
+  const std::vector<Tensor> outputs =
+      run_interruptibly(session, inputs_from(feeds, graph),
+                        stop.is_none() ? nullptr : nb::cast<const StopFlag*>(stop));
   warn_once(session.warnings(), warned);
   nb::list arrays;
   for (std::size_t i = 0; i < (places.empty() ? outputs.size() : places.size()); ++i)
@@ -87,7 +89,19 @@ nb::list run_on_arrays(const Session& session, nb::handle output_names, nb::hand
 }  // namespace
 
 void bind_inference(nb::module_& module) {
-  module.def("_run_on_arrays", run_on_arrays, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  nb::class_<StopFlag>(module, "_StopFlag")
+      .def(nb::init<>())
+      .def_prop_rw(
+          "is_set", [](const StopFlag& flag) { return flag.is_set.load(); },
+          [](StopFlag& flag, bool is_set) { flag.is_set = is_set; });
+  module.def("_run_on_arrays", run_on_arrays, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::arg().none());
+  module.def(
+      "_open_session",
+      [](const Graph& graph, const std::map<std::string, std::string>& options) {
+        return Session(graph, parse_session_options(options));
+      },
+      WithoutGil());
 }
 
 }  // namespace tercet::python

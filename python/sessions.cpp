@@ -46,6 +46,26 @@ void bind_graphs(nb::module_& m) {
       .def("__repr__", [](const ValueInfo& info) {
         return nb::str("<ValueInfo {!r}: {}>").format(info.name, to_string(info));
       });
+  // A file's text need not be UTF-8.
+  const auto text = [](const std::string& bytes) {
+    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+  };
+  const auto text_of = [text](std::string ModelMetadata::*field) {
+    return [=](const ModelMetadata& metadata) { return text(metadata.*field); };
+  };
+  nb::class_<ModelMetadata>(m, "ModelMetadata", "What an ONNX model says about itself.")
+      .def_prop_ro("producer_name", text_of(&ModelMetadata::producer_name))
+      .def_prop_ro("producer_version", text_of(&ModelMetadata::producer_version))
+      .def_prop_ro("domain", text_of(&ModelMetadata::domain))
+      .def_ro("version", &ModelMetadata::version)
+      .def_prop_ro("description", text_of(&ModelMetadata::description))
+      .def_prop_ro("graph_name", text_of(&ModelMetadata::graph_name))
+      .def_prop_ro("graph_description", text_of(&ModelMetadata::graph_description))
+      .def_prop_ro("properties", [text](const ModelMetadata& metadata) {
+        nb::typed<nb::dict, nb::str, nb::str> properties{nb::dict()};
+        for (const auto& [key, value] : metadata.properties) properties[text(key)] = text(value);
+        return properties;
+      });
   nb::class_<Graph>(m, "Graph", "A computation that a Session compiles and runs.")
       .def_static(
           "capture", capture, "function"_a, "examples"_a, nb::kw_only(), "names"_a = nb::tuple(),
@@ -61,6 +81,7 @@ void bind_graphs(nb::module_& m) {
                    "The weights that a model also lists as inputs. A run may name any of them.")
       .def_prop_ro("outputs", &Graph::outputs, nb::rv_policy::copy,
                    "In the order in which a run gives them.")
+      .def_prop_ro("metadata", &Graph::metadata, nb::rv_policy::copy, "Empty unless it is a model.")
       .def_prop_ro("node_count", &Graph::node_count, "Before any folding or fusion.");
 
   m.def(

@@ -147,21 +147,38 @@ unpack_arm64_python() {
   cp $requirements "$folder"
 }
 
+# use_suites FOLDER SUITE... has `unpack` take that folder's packages from those suites of Debian.
+use_suites() {
+  local debian
+  rm -rf "$1"
+  mkdir -p "$1"
+  debian=$(apt-get update --print-uris | sed -n "s,^'\(.*\)/dists/bookworm/InRelease'.*,\1,p" | sed -n 1p)
+  printf "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${debian//%/%%} %s main\n" \
+    "${@:2}" >"$1/sources.list"
+}
+
 # unpack_newer ARCHITECTURE FOLDER 'SUITE...' PACKAGE... takes packages from the last of those suites
 # of Debian, and what they depend on from any.
 unpack_newer() {
-  local folder=$PWD/$2 suites debian
+  local folder=$PWD/$2 suites
   [[ ! -e $folder/lib ]] || return 0
   step "Unpacking ${*:4} for $1"
-  rm -rf "$folder"
-  mkdir -p "$folder"
   read -ra suites <<<"$3"
-  debian=$(apt-get update --print-uris | sed -n "s,^'\(.*\)/dists/bookworm/InRelease'.*,\1,p" | sed -n 1p)
-  printf "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${debian//%/%%} %s main\n" \
-    "${suites[@]}" >"$folder/sources.list"
+  use_suites "$folder" "${suites[@]}"
   unpack "$1" "$folder" install -t "${suites[-1]}" "${@:4}"
   rm "$folder/sources.list"
   ln -s usr/lib "$folder/lib"
+}
+
+# For the provider. Debian 12 has no ONNX Runtime.
+runtime_headers=$PWD/build/onnxruntime-headers/usr/include/onnxruntime
+unpack_runtime_headers() {
+  local folder=$PWD/build/onnxruntime-headers
+  [[ ! -f $runtime_headers/onnxruntime_ep_c_api.h ]] || return 0
+  step "Unpacking ONNX Runtime's headers"
+  use_suites "$folder" forky
+  unpack amd64 "$folder" download libonnxruntime-dev
+  rm "$folder/sources.list"
 }
 
 # unpack_mesa [ARCHITECTURE]: those for arm64 include the Mali's drivers, with a stand-in for their
@@ -194,7 +211,10 @@ build() {
 # build_targets BUILD_PRESET, once its folder is configured.
 build_targets() { cmake --build --preset "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
 
-# build_with_python [CMAKE_OPTION...] also makes the Python module, in build/python/package.
+# build_with_python [CMAKE_OPTION...] also makes the Python module, in build/python/package, and the
+# provider, in build/provider/package.
 build_with_python() {
-  build release -DTERCET_PYTHON=ON -DPython_EXECUTABLE="$PWD/$venv/bin/python" "$@"
+  unpack_runtime_headers
+  build release -DTERCET_PYTHON=ON -DPython_EXECUTABLE="$PWD/$venv/bin/python" \
+    -DTERCET_PROVIDER=ON -DONNXRUNTIME_INCLUDE_DIR="$runtime_headers" "$@"
 }

@@ -30,6 +30,16 @@ bool has_room_for(const FileDescriptor& file, std::size_t bytes) {
          getrlimit(RLIMIT_FSIZE, &largest) == 0 && bytes <= largest.rlim_cur;
 }
 
+// `fill` says whether it wrote them all.
+template <class Fill>
+std::shared_ptr<FileSnapshot> snapshot_by(std::size_t bytes, const Fill& fill) {
+  const FileDescriptor copy(open(snapshot_folder(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
+  if (!has_room_for(copy, bytes) || !fill(copy)) return nullptr;
+  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, copy.number, 0);
+  if (start == MAP_FAILED) return nullptr;
+  return std::make_shared<FileSnapshot>(static_cast<char*>(start), bytes);
+}
+
 class MappedBuffer : public Buffer {
  public:
   MappedBuffer(std::shared_ptr<const FileSnapshot> file, std::string_view part)
@@ -99,11 +109,18 @@ BufferPtr buffer_within(std::shared_ptr<const FileSnapshot> file, std::string_vi
 
 std::shared_ptr<FileSnapshot> FileSnapshot::of(const InputFile& file, std::size_t offset,
                                                std::size_t bytes) {
-  const FileDescriptor copy(open(snapshot_folder(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
-  if (!has_room_for(copy, bytes) || !file.copy(offset, bytes, copy)) return nullptr;
-  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, copy.number, 0);
-  if (start == MAP_FAILED) return nullptr;
-  return std::make_shared<FileSnapshot>(static_cast<char*>(start), bytes);
+  return snapshot_by(bytes, [&](const FileDescriptor& to) { return file.copy(offset, bytes, to); });
+}
+
+std::shared_ptr<FileSnapshot> FileSnapshot::of(std::span<const std::byte> bytes) {
+  return snapshot_by(bytes.size(), [&](const FileDescriptor& to) {
+    for (auto rest = bytes; !rest.empty();) {
+      const ssize_t count = TEMP_FAILURE_RETRY(write(to.number, rest.data(), rest.size()));
+      if (count <= 0) return false;
+      rest = rest.subspan(count);
+    }
+    return true;
+  });
 }
 
 FileSnapshot::~FileSnapshot() { munmap(data_, size_); }

@@ -19,6 +19,8 @@ class FileSnapshot {
   /// Of `bytes` bytes from `offset` on. Null if $TMPDIR, or else /var/tmp, has no room for it.
   static std::shared_ptr<FileSnapshot> of(const InputFile& file, std::size_t offset,
                                           std::size_t bytes);
+  /// The same for bytes in memory.
+  static std::shared_ptr<FileSnapshot> of(std::span<const std::byte> bytes);
 
   /// Takes over a mapping.
   FileSnapshot(char* data, std::size_t size) : data_(data), size_(size) {}

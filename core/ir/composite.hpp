@@ -53,6 +53,10 @@ struct InputCount {
   int most;
 };
 
+/// Thrown by a decomposition whose sequence is too long to be compiled for each length. The run
+/// then applies the node to its own tensors.
+struct ListsManyItems : std::exception {};
+
 struct Definition {
   std::string_view name;
   int since_opset;  ///< Before this ONNX lacked the operator, or meant something else by it.
@@ -65,6 +69,8 @@ struct Definition {
   bool is_random = false;
   /// An operand may be a sequence or none.
   bool takes_containers = false;
+  /// It computes on a sequence's items, where the others only list them.
+  bool reads_items = false;
 };
 
 struct Composite {

@@ -89,6 +89,8 @@ const std::vector<ValueInfo>& Graph::outputs() const {
   return state_->boundary ? state_->boundary->outputs : state_->outputs;
 }
 
+const ModelMetadata& Graph::metadata() const { return state_->metadata; }
+
 const std::vector<ValueInfo>& Graph::overridable_weights() const {
   return state_->overridable_weights;
 }

@@ -78,6 +78,7 @@ struct detail::GraphState {
   /// It was imported, and follows ONNX Runtime where that is more lenient than the operators are. A
   /// captured graph gives just what its direct calls would.
   bool is_model = false;
+  ModelMetadata metadata{};
   std::shared_ptr<const GraphBoundary> boundary{};
   /// If any node is random: a uint32[2] that no node gives, and that differs in each run and trip.
   int random_state = kNoValue;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,18 @@ struct ValueInfo {
 
 /// Its type and shape: "float32[?, 3]".
 std::string to_string(const ValueInfo& info);
+
+/// What an ONNX model says about itself. A captured graph's is empty.
+struct ModelMetadata {
+  std::string producer_name{};
+  std::string producer_version{};
+  std::string domain{};
+  std::int64_t version = 0;
+  std::string description{};
+  std::string graph_name{};
+  std::string graph_description{};
+  std::map<std::string, std::string> properties{};  ///< ONNX's `metadata_props`.
+};
 
 /// An input of a captured function. It is named "input_N" unless `name` is given.
 struct CaptureInput {
@@ -85,6 +98,7 @@ class Graph {
   Graph with_weights_as_inputs(const std::vector<std::string>& names) const;
   /// In the order in which a run gives them.
   const std::vector<ValueInfo>& outputs() const;
+  const ModelMetadata& metadata() const;
   /// Before any folding or fusion.
   std::size_t node_count() const;
 

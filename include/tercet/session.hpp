@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -60,6 +61,12 @@ struct SessionOptions {
   /// With a run's number, it decides what ONNX's random operators give, on every device alike.
   std::uint64_t seed = 0;
 };
+
+/// `defaults`, changed by options that are written as text: {{"device", "vulkan"}, {"strict",
+/// "1"}}. They are device, precision ("fp32" or "fp16"), threads, strict, verify, avoid (with
+/// commas between its kernels), tuning_file, limits, winograd and seed. Any other is an error.
+SessionOptions parse_session_options(const std::map<std::string, std::string>& text,
+                                     SessionOptions defaults = {});
 
 /// An input of Session::run.
 struct NamedTensor {

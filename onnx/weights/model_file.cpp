@@ -61,6 +61,21 @@ Tensor ModelFile::packed_tensor(std::string_view message) {
   return known;
 }
 
+void ModelFile::supply(std::string_view message, std::span<const std::byte> values) {
+  const TensorProto proto = parse_tensor(message);
+  const TensorInfo info = (proto.is_packed() ? proto.as_bytes() : proto).info();
+  budget_.allow_for(values.size());
+  bytes_read_ += values.size();
+  const bool is_large =
+      bytes_read_ > kMostBytesInMemory &&
+      values.size() >= std::max(kLeastSnapshot, bytes_read_ / kMostSnapshotsOfAFile);
+  const auto snapshot =
+      is_large && values.size() == byte_size(info) ? FileSnapshot::of(values) : nullptr;
+  tensors_[message.data()] = snapshot
+                                 ? weight_over(buffer_within(snapshot, snapshot->bytes(), 1), info)
+                                 : Tensor::from_bytes(values, info);
+}
+
 Tensor ModelFile::decode(const TensorProto& proto, std::string_view message) {
   const TensorInfo info = proto.info();
   if (proto.is_packed()) return unpacked_elements(decode(proto.as_bytes(), message), info);

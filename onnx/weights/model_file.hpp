@@ -33,6 +33,10 @@ class ModelFile {
   /// The bytes of a tensor that TensorProto::is_packed().
   Tensor packed_tensor(std::string_view message);
 
+  /// Copies the raw values of a tensor whose message has only its type and shape. tensor() or
+  /// packed_tensor() then gives them.
+  void supply(std::string_view message, std::span<const std::byte> values);
+
  private:
   using ExternalRange = std::tuple<std::filesystem::path, std::size_t, std::size_t>;
 

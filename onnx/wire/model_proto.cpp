@@ -132,6 +132,8 @@ GraphProto parse_graph(std::string_view bytes, int depth) {
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
       case 1: graph.nodes.push_back(parse_node(field.bytes(), depth)); break;
+      case 2: graph.name = field.bytes(); break;
+      case 10: graph.description = field.bytes(); break;
       case 5: graph.initializers.push_back(parse_initializer(field.bytes(), false)); break;
       case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
       case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
@@ -139,6 +141,20 @@ GraphProto parse_graph(std::string_view bytes, int depth) {
     }
   });
   return graph;
+}
+
+void parse_metadata(Field& field, ModelMetadata& metadata) {
+  switch (field.number()) {
+    case 2: metadata.producer_name = field.bytes(); break;
+    case 3: metadata.producer_version = field.bytes(); break;
+    case 4: metadata.domain = field.bytes(); break;
+    case 5: metadata.version = field.integer(); break;
+    case 6: metadata.description = field.bytes(); break;
+    case 14: {
+      const std::string_view entry = field.bytes();
+      metadata.properties[std::string(bytes_of_field(entry, 1))] = bytes_of_field(entry, 2);
+    }
+  }
 }
 
 // Where the default domain is imported twice, the higher version holds.
@@ -190,8 +206,12 @@ ModelProto parse_model(std::string_view bytes) {
       has_imports = true;
     } else if (field.number() == 25) {
       model.functions.push_back(parse_function(field.bytes()));
+    } else {
+      parse_metadata(field, model.metadata);
     }
   });
+  model.metadata.graph_name = model.graph.name;
+  model.metadata.graph_description = model.graph.description;
   if (!has_graph || !has_imports) {
     fail(ErrorCode::InvalidFile, "the file has no {}: it is truncated, or is not an ONNX model",
          has_graph ? "opset_import" : "graph");

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tercet/graph.hpp"
+
 namespace tercet::onnx {
 
 /// How deep subgraphs and calls of functions may lie within each other.
@@ -26,6 +28,7 @@ struct AttributeProto {
     Ints = 7,
     Strings = 8,
     SparseTensor = 11,
+    TypeProto = 13,
   };
 
   std::string_view name;
@@ -72,6 +75,8 @@ struct InitializerProto {
 };
 
 struct GraphProto {
+  std::string_view name;
+  std::string_view description;
   std::vector<NodeProto> nodes;
   std::vector<InitializerProto> initializers;
   std::vector<ValueInfoProto> inputs;
@@ -91,6 +96,7 @@ struct ModelProto {
   GraphProto graph;
   std::vector<FunctionProto> functions;
   std::int64_t opset = 0;  ///< Of the default domain; 0 if the model imports only others.
+  ModelMetadata metadata;
 };
 
 /// Throws Unsupported if `depth` is above kMaxNesting.

@@ -97,4 +97,4 @@ class InferenceSession:
         """
         if run_options is not None:
             raise InvalidArgumentError("Tercet has no run options; give None")
-        return _run_on_arrays(self.session, output_names, input_feed, self._warned)
+        return _run_on_arrays(self.session, output_names, input_feed, self._warned, None)

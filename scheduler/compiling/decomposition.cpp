@@ -65,6 +65,9 @@ class StageDecomposer {
       waiting_read_ = read.value;
       stage_.end = Stage::End::AtRead;
       return;
+    } catch (const ListsManyItems&) {
+      stage_.end = Stage::End::AtContainer;
+      return;
     }
     ++stage_.next.place;
     std::ranges::remove_copy(node.results, std::back_inserter(defined_), kNoValue);

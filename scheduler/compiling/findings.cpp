@@ -20,13 +20,13 @@ NodeFinding finding(const GraphState& graph, Kind kind, int node, std::string re
 }
 
 bool is_fixed(const ValueInfo& input) {
-  return input.shape &&
+  return input.shape && !input.is_sequence &&
          std::find(input.shape->begin(), input.shape->end(), kDynamic) == input.shape->end();
 }
 
-// A dynamic extent is tried as 1, which broadcasts against anything.
+// A dynamic extent, and a sequence's length, is tried as 1, which broadcasts against anything.
 TensorInfo trial_input(const ValueInfo& input) {
-  if (!input.shape || input.is_sequence) return {};
+  if (!input.shape) return {};
   TensorInfo info{input.type, *input.shape};
   std::replace(info.shape.begin(), info.shape.end(), kDynamic, std::int64_t{1});
   return info;
@@ -140,7 +140,9 @@ std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<Value
     if (i < std::ssize(values) && is_container(values[i])) {
       tensors.set(graph.input_values[i], with_tensors(values[i], as_unknown));
     } else if (inputs[i].type != DataType::Undefined) {
-      tensors.set(graph.input_values[i], builder->add_input(i, symbolic(inputs[i])));
+      const Tensor input = builder->add_input(i, symbolic(inputs[i]));
+      const bool is_sequence = !graph.boundary && known[i].is_sequence;
+      tensors.set(graph.input_values[i], is_sequence ? Tensor::sequence({input}) : input);
     }
   }
 

@@ -113,6 +113,10 @@ class Execution {
     Inputs operands;
     for (const int value : node.operands)
       operands.push_back(value == kNoValue ? Tensor() : value_of(value));
+    if (node.composite()->definition->reads_items && operands[0].type() != DataType::String) {
+      operands[0] = with_tensors(
+          operands[0], [&](const Tensor& item) { return transfer(item, home_between_stages()); });
+    }
     const std::vector<Tensor> results = apply_node(node, operands, settings_.targets.cpu);
     for (const int value : node.operands) {
       if (value != kNoValue && !regions_.is_needed_from(after, value)) values_.set(value, {});

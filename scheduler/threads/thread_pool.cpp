@@ -12,6 +12,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "core/base/forks.hpp"
 #include "core/trace/recorder.hpp"
@@ -85,6 +86,15 @@ struct Job {
       const std::int64_t end = chunks * (share + 1) / count;
       for (std::int64_t next = 0; (next = first + shares[share].taken++) < end;)
         run_chunk({next * chunk, std::min((next + 1) * chunk, items)}, scratch);
+    }
+  }
+
+  void help(int thread) {
+    try {
+      const trace::Span span(trace::Category::Piece, label);
+      work(thread, thread_scratch(kernel.traits().scratch_bytes));
+    } catch (const std::exception&) {
+      return;  // No memory for scratch. No chunk was taken, so the others do them all.
     }
   }
 
@@ -167,12 +177,7 @@ class ThreadPool {
     // Linux may wake a worker on its waker's core, and leave the two to take turns there.
     if (job.helpers < std::ssize(cores_for(worker)) && sched_getcpu() == job.callers_core)
       leave_core(job.callers_core);
-    try {
-      const trace::Span span(trace::Category::Piece, job.label);
-      job.work(worker + 1, thread_scratch(job.kernel.traits().scratch_bytes));
-    } catch (const std::exception&) {
-      return;  // No memory for scratch. No chunk was taken, so the others do them all.
-    }
+    job.help(worker + 1);
   }
 
   std::mutex owner_;
@@ -182,7 +187,20 @@ class ThreadPool {
   std::atomic<int> visitors_{0};  // Workers that may hold a pointer to the job.
 };
 
+thread_local const BorrowedThreads::ForEach* borrowed_threads = nullptr;
+
+void run_on_borrowed_threads(Job& job, std::span<std::byte> scratch) {
+  (*borrowed_threads)(job.helpers + 1, [&job](int thread) { job.help(thread); });
+  job.work(0, scratch);  // In case none of them had memory.
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
 }  // namespace
+
+BorrowedThreads::BorrowedThreads(ForEach for_each)
+    : for_each_(std::move(for_each)), outer_(std::exchange(borrowed_threads, &for_each_)) {}
+
+BorrowedThreads::~BorrowedThreads() { borrowed_threads = outer_; }
 
 void run_kernel(const DeviceKernel& kernel, const Bindings& bindings, int threads) {
   const KernelTraits& traits = kernel.traits();
@@ -191,6 +209,7 @@ void run_kernel(const DeviceKernel& kernel, const Bindings& bindings, int thread
     threads = static_cast<int>(std::min<std::int64_t>(threads, traits.items / traits.grain));
     if (threads > 1) {
       Job job{kernel, bindings, threads - 1};
+      if (borrowed_threads != nullptr) return run_on_borrowed_threads(job, scratch);
       if (process_local<ThreadPool>().try_run(job, scratch)) return;
     }
   }

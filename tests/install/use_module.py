@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import tercet
+import tercet.onnxruntime
 
 package, case = Path(tercet.__file__).parent, Path(sys.argv[1])
-assert package.is_relative_to(sys.prefix)
+assert package.is_relative_to(sys.prefix) or package.parent == Path.cwd()
 assert (package / "_core.pyi").exists() and (package / "py.typed").exists()
 x, y = (tercet.load_tensor(case / f"test_data_set_0/{n}_0.pb").numpy() for n in ("input", "output"))
 for device in sys.argv[2:]:

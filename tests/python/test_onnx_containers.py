@@ -1,5 +1,7 @@
 """Sequences and optional values: inside a graph, and as a model's inputs and outputs."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import tercet
@@ -130,6 +132,26 @@ def test_lengths_and_positions_may_change_between_runs(device):
     for rows, at in ((2, 0), (5, -1), (5, 3), (1, 0)):
         feeds = {"x": np.resize(X, (rows, 5)), "at": np.array(at)}
         assert_same(session.run(None, feeds), by_runtime(model, feeds))
+
+
+def test_long_sequences_share_one_compilation(tmp_path):
+    nodes = [node("Neg", "x", "n"), node("SplitToSequence", "n", "y", keepdims=0)]
+    session = session_of(any_extents(model_of(nodes)))
+    for rows, is_compiled in ((1000, True), (1001, False)):
+        x = np.resize(X, (rows, 4))
+        stages, (y,) = events_named("compile stage", partial(session.run, None, {"x": x}), tmp_path)
+        assert_same(y, list(-x))
+        assert bool(stages) == is_compiled
+
+
+def test_a_named_gpu_joins_the_items_of_an_input():
+    join = node("ConcatFromSequence", "items", "y", axis=0)
+    session = session_of(declared_model([join], {"items": SEQUENCE}, {"y": FLOATS}), "vulkan")
+    tercet.start_trace()
+    (y,) = session.run(None, {"items": [X, -X]})
+    tercet.stop_trace()
+    assert_same(y, np.concatenate([X, -X]))
+    assert any(kernel.device.startswith("vulkan") for kernel in tercet.kernel_profile())
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,13 @@ def test_arithmetic_is_an_error_that_says_what_to_do(tmp_path, dtype):
     assert_refused(tmp_path, model_of(nodes, opset=25), "(Add)", str(dtype))
 
 
+def test_a_plain_number_must_fit():
+    values = every_value(NARROW_INTEGERS[0])
+    assert tercet.where(np.False_, values, -8).numpy().tolist() == [-8] * 16
+    with pytest.raises(tercet.InvalidArgumentError, match="8 does not fit"):
+        tercet.where(np.False_, values, 8)
+
+
 def test_pb_files_are_packed_as_onnx_packs_them(tmp_path):
     arrays = [np.resize(every_value(dtype)[::-1], (3, 5)) for dtype in NARROW_TYPES]
     outputs, _ = run(tmp_path, [("Transpose", {}, [array]) for array in arrays])

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tercet
+from node_cases import DATA, DEPARTURES, UNSUPPORTED, read_case
 from onnx_graphs import body, model_of, node
 from onnx_models import by_reference, by_runtime
 from program import NARROW_TYPES, onnx_type
-from test_onnx_suite import DATA, DEPARTURES, UNSUPPORTED
 
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
 FIRST_OPSET = 7
 CASES_EACH = 6
@@ -31,15 +31,6 @@ def opsets_by_operator():
         if schema.name in OPERATORS and not schema.domain and not schema.deprecated:
             opsets[schema.name].add(max(schema.since_version, FIRST_OPSET))
     return {name: sorted(opsets[name]) for name in sorted(opsets)}
-
-
-def read_value(path, kind):
-    proto, convert = {
-        "tensor_type": (TensorProto, numpy_helper.to_array),
-        "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
-        "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
-    }[kind.WhichOneof("value")]
-    return convert(proto.FromString(path.read_bytes()))
 
 
 def further_cases():
@@ -88,10 +79,7 @@ def cases():
         # These cast floats that are out of range, where the reference differs from its own data.
         if re.search("FLOAT(16)?_to_U?INT[24]$", folder.name):
             continue
-        model = onnx.load(folder / "model.onnx")
-        files = (folder / f"test_data_set_0/input_{i}.pb" for i in range(len(model.graph.input)))
-        inputs = zip(files, model.graph.input, strict=True)
-        found.append((model, {each.name: read_value(file, each.type) for file, each in inputs}))
+        found.append(read_case(folder)[:2])
     by_operator = defaultdict(list)
     for model, feeds in sorted([*found, *further_cases()], key=lambda c: len(c[0].graph.node)):
         for op in {each.op_type for each in model.graph.node}:

@@ -7,7 +7,9 @@ import pytest
 import tercet
 from onnx_graphs import any_extents, model_of, node
 from onnx_models import Cases, by_reference, by_runtime
-from program import OPERATOR_DEVICES
+from program import OPERATOR_DEVICES, peak_bytes
+
+import onnx
 
 
 def noise(*shape):
@@ -95,6 +97,16 @@ def test_results_match(tmp_path, add, device):
     cases = Cases(tmp_path)
     add(cases)
     cases.expect_to_pass(device, "--atol", "1e-5")
+
+
+@pytest.mark.parametrize("mode", ["avg", "max"])
+def test_one_large_region_does_not_make_the_others_costly(tmp_path, mode):
+    boxes = np.float32([[0, 0, 199, 199]] + [[5, 5, 18, 18]] * 300)
+    weights = {"x": noise(1, 64, 200, 200), "images": np.zeros(301, "i8")}
+    align = node("RoiAlign", "x boxes images", "y", mode=mode, output_height=7, output_width=7)
+    onnx.save(model_of([align], inputs={"boxes": boxes}, weights=weights), tmp_path / "model.onnx")
+    np.save(tmp_path / "boxes.npy", boxes)
+    assert peak_bytes("run", tmp_path / "model.onnx", "--input", tmp_path / "boxes.npy") < 150 << 20
 
 
 @pytest.mark.parametrize("device", OPERATOR_DEVICES)

@@ -32,6 +32,11 @@ def add_running_products(cases, random):
         floats = random.uniform(0.5, 1.6, (2, 37)).astype("f4")
         cases.add_node("CumProd", [floats, np.int64(-1)], **more)
         cases.add_node("CumProd", [random.choice([-1, 1, 2], (11, 3)), np.int32(0)], **more)
+    # Runs of these factors overflow, though no result does.
+    for factors in ([0] + [100] * 40, [1e-30, 1e30, 1e30, 1e-30], [-2, np.inf, 3], [1e30] * 3):
+        exact = np.cumprod(np.float32(factors), dtype="f8")
+        expected = [np.where(exact > 1e39, np.inf, exact).astype("f4")]
+        cases.add_node("CumProd", [np.float32(factors), np.int64(0)], opset=26, expected=expected)
 
 
 def add_determinants(cases, random):

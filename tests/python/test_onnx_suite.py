@@ -2,24 +2,14 @@
 
 import random
 import shutil
-from pathlib import Path
 
 import pytest
+from node_cases import DATA, DEPARTURES, UNSUPPORTED
 from onnx_models import conform
 from program import IS_FULL_RUN
 
-import onnx
 from neon import add_neon_data_sets
 
-DATA = Path(onnx.__file__).parent / "backend/test/data"
-UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split()
-# They expect corners at a fraction of a pixel, where PyTorch and ONNX Runtime have none.
-DEPARTURES = [f"test_resize_downsample_scales_{mode}_align_corners" for mode in ("cubic", "linear")]
-# These expect NumPy's own random draws, and its rounding error of 2e-7 where the result is 0.
-DEPARTURES += [f"test_bernoulli{a}{b}" for a in ("", "_double", "_seed") for b in ("", "_expanded")]
-DEPARTURES += ["test_dft_inverse", "test_dft_inverse_opset19"]
-# Its indices count the elements of another shape than PyTorch and ONNX Runtime do.
-DEPARTURES += ["test_maxunpool_export_with_output_shape"]
 GPU_SAMPLE = {"opencl": 15, "vulkan": 80}
 
 

@@ -4,19 +4,16 @@ or the refusal, of one that is compiled for the other alone, and is not compiled
 from collections import defaultdict
 from functools import partial
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pytest
 import tercet
+from node_cases import DATA, UNSUPPORTED, read_case
 from program import assert_same_bits
 from traces import events_named
 
 import onnx
 from onnx import numpy_helper
-
-CASES = Path(onnx.__file__).parent / "backend/test/data/node"
-UNSUPPORTED = Path(__file__).with_name("onnx_unsupported.txt").read_text().split()
 
 # These have cases that are compiled for each size of an axis.
 PINNED = {
@@ -40,16 +37,10 @@ NEW_EXTENTS = (1, 2, 7, 66, 72, 96)
 
 def cases_by_operator():
     cases = defaultdict(list)
-    for folder in sorted(CASES.iterdir()):
+    for folder in sorted((DATA / "node").iterdir()):
         if folder.name not in UNSUPPORTED:
             cases[folder.name.split("_")[1]].append(folder)
     return cases
-
-
-def inputs_of(folder, model):
-    files = (folder / f"test_data_set_0/input_{i}.pb" for i in range(len(model.graph.input)))
-    arrays = (numpy_helper.to_array(onnx.load_tensor(file)) for file in files)
-    return dict(zip((each.name for each in model.graph.input), arrays, strict=True))
 
 
 def is_setting(array):
@@ -112,12 +103,11 @@ def or_none(run, *arguments):
 
 def compiles_for_each_size(folder, scratch):
     """Checks the results on the way."""
-    model = onnx.load(folder / "model.onnx")
+    model, inputs, _ = read_case(folder)
     if not all(
         each.type.HasField("tensor_type") for each in (*model.graph.input, *model.graph.output)
     ):
         return []  # See test_onnx_containers.py.
-    inputs = inputs_of(folder, model)
     session = with_dynamic_axes(model, inputs)
     session.run(None, inputs)
     extents = {n for array in inputs.values() if not is_setting(array) for n in array.shape}

@@ -1,0 +1,99 @@
+#include "provider/part.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/base/fail.hpp"
+#include "provider/translation.hpp"
+#include "scheduler/threads/thread_pool.hpp"
+
+namespace tercet::provider {
+namespace {
+
+void for_each_on(Ort::KernelContext context, int count, const std::function<void(int)>& work) {
+  using Work = std::function<void(int)>;
+  const auto call = [](void* given, std::size_t number) {
+    (*static_cast<const Work*>(given))(static_cast<int>(number));
+  };
+  context.ParallelFor(call, count, 0, const_cast<Work*>(&work));
+}
+
+}  // namespace
+
+Part::Part(const Ort::ConstGraph& graph, const Ort::ConstNode& fused, const SessionOptions& options,
+           const OrtLogger* logger, bool shares_threads)
+    : OrtNodeComputeInfo{},
+      session_(import_part(graph, fused), options),
+      logger_(logger),
+      shares_threads_(shares_threads) {
+  const Values given = fused.GetInputs();
+  for (const ValueInfo& input : session_.graph().inputs()) {
+    const auto is_it = [&](const Ort::ConstValueInfo& each) {
+      return each != nullptr && each.GetName() == input.name;
+    };
+    input_places_.push_back(std::ranges::find_if(given, is_it) - given.begin());
+  }
+  log_new_warnings();
+
+  ort_version_supported = kApiVersion;
+  CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*,
+                   void** state) noexcept -> OrtStatus* {
+    *state = nullptr;
+    return nullptr;
+  };
+  Compute = [](OrtNodeComputeInfo* self, void*, OrtKernelContext* context) noexcept {
+    return status_of([&] { static_cast<Part*>(self)->run(Ort::KernelContext(context)); });
+  };
+  ReleaseState = [](OrtNodeComputeInfo*, void*) noexcept {};
+}
+
+std::vector<Tensor> Part::inputs_in(Ort::KernelContext context) const {
+  std::vector<Tensor> inputs;
+  inputs.reserve(input_places_.size());
+  for (const std::size_t place : input_places_) {
+    const Ort::ConstValue value = context.GetInput(place);
+    const Ort::TensorTypeAndShapeInfo given = value.GetTensorTypeAndShapeInfo();
+    const TensorInfo info{static_cast<DataType>(given.GetElementType()), Dims(given.GetShape())};
+    inputs.push_back(info.shape.product() == 0
+                         ? Tensor::empty(info)
+                         : Tensor::wrap(const_cast<void*>(value.GetTensorRawData()), info));
+  }
+  return inputs;
+}
+
+// ONNX Runtime must be told an output's shape before it gives its memory, and only the run knows
+// that. So the outputs are copied.
+void Part::run(Ort::KernelContext context) {
+  // By now ONNX Runtime has freed its copy of the weights, whose pages malloc would keep.
+  std::call_once(has_trimmed_, [] { malloc_trim(0); });
+  std::optional<BorrowedThreads> threads;
+  if (shares_threads_) threads.emplace(std::bind_front(for_each_on, context));
+  const std::vector<Tensor> outputs = session_.run(inputs_in(context));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Dims shape = outputs[i].shape();
+    Ort::UnownedValue value = context.GetOutput(i, shape.begin(), shape.size());
+    if (value == nullptr) continue;
+    if (static_cast<DataType>(value.GetTensorTypeAndShapeInfo().GetElementType()) !=
+        outputs[i].type()) {
+      fail(ErrorCode::InvalidType, "output {} is {}, but ONNX Runtime expects another type",
+           quote(session_.graph().outputs()[i].name), outputs[i].info());
+    }
+    std::ranges::copy(outputs[i].bytes(), static_cast<std::byte*>(value.GetTensorMutableRawData()));
+  }
+  log_new_warnings();
+}
+
+void Part::log_new_warnings() {
+  std::vector<std::string> warnings = session_.warnings();
+  for (const NodeFinding& each : session_.fallbacks())
+    warnings.push_back(
+        fmt::format("node {} ({}) runs on the CPU: {}", quote(each.node), each.op, each.reason));
+  for (const std::string& warning : warnings) {
+    const std::scoped_lock lock(logged_mutex_);
+    if (logged_.insert(warning).second) log(logger_, ORT_LOGGING_LEVEL_WARNING, warning);
+  }
+}
+
+}  // namespace tercet::provider

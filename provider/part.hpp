@@ -1,0 +1,32 @@
+// A part of a model, which ONNX Runtime runs as one node.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "provider/runtime.hpp"
+#include "tercet/session.hpp"
+
+namespace tercet::provider {
+
+class Part : public OrtNodeComputeInfo {
+ public:
+  /// If `shares_threads`, its kernels run on ONNX Runtime's threads.
+  Part(const Ort::ConstGraph& graph, const Ort::ConstNode& fused, const SessionOptions& options,
+       const OrtLogger* logger, bool shares_threads);
+
+ private:
+  void run(Ort::KernelContext context);
+  std::vector<Tensor> inputs_in(Ort::KernelContext context) const;
+  void log_new_warnings();
+
+  Session session_;
+  std::vector<std::size_t> input_places_;  // Among the fused node's, for each of the session's.
+  const OrtLogger* logger_;
+  bool shares_threads_;
+  std::once_flag has_trimmed_;
+  std::mutex logged_mutex_;
+  std::set<std::string> logged_;
+};
+
+}  // namespace tercet::provider
