@@ -16,6 +16,7 @@ SUITES = [
     "streams",
     "language",
     "start_up",
+    "provider",
     "operators",
     "products",
     "neon",

@@ -36,4 +36,4 @@ unpack_llama
 step "Measuring"
 program=benchmarks/main.py
 if [[ ${1:-} == mali ]]; then program=benchmarks/mali_report.py && shift; fi
-PYTHONPATH=build/python/package build/exporters/bin/python $program "$@"
+PYTHONPATH=build/python/package:build/provider/package build/exporters/bin/python $program "$@"

@@ -6,11 +6,26 @@
 #include <optional>
 
 #include "core/base/fail.hpp"
+#include "core/ir/graph.hpp"
+#include "core/tensor/handles.hpp"
 #include "provider/translation.hpp"
 #include "scheduler/threads/thread_pool.hpp"
 
 namespace tercet::provider {
 namespace {
+
+Tensor borrow(const Ort::ConstValue& value) {
+  const Ort::TensorTypeAndShapeInfo given = value.GetTensorTypeAndShapeInfo();
+  const TensorInfo info{static_cast<DataType>(given.GetElementType()), Dims(given.GetShape())};
+  if (info.shape.product() == 0) return Tensor::empty(info);
+  return Tensor::wrap(const_cast<void*>(value.GetTensorRawData()), info);
+}
+
+// These compare by memcmp.
+std::string_view bytes_of(const Tensor& tensor) {
+  const std::span<const std::byte> bytes = tensor.bytes();
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 void for_each_on(Ort::KernelContext context, int count, const std::function<void(int)>& work) {
   using Work = std::function<void(int)>;
@@ -29,11 +44,19 @@ Part::Part(const Ort::ConstGraph& graph, const Ort::ConstNode& fused, const Sess
       logger_(logger),
       shares_threads_(shares_threads) {
   const Values given = fused.GetInputs();
-  for (const ValueInfo& input : session_.graph().inputs()) {
+  const auto place_of = [&](const ValueInfo& input) -> std::size_t {
     const auto is_it = [&](const Ort::ConstValueInfo& each) {
       return each != nullptr && each.GetName() == input.name;
     };
-    input_places_.push_back(std::ranges::find_if(given, is_it) - given.begin());
+    return std::ranges::find_if(given, is_it) - given.begin();
+  };
+  const GraphState& state = Internal::state(session_.graph());
+  std::ranges::transform(state.inputs, std::back_inserter(input_places_), place_of);
+  for (std::size_t i = 0; i < state.overridable_weights.size(); ++i) {
+    const ValueInfo& weight = state.overridable_weights[i];
+    weights_.push_back(
+        {weight.name, place_of(weight),
+         std::get<Tensor>(state.program.values[state.overridable_values[i]].source)});
   }
   log_new_warnings();
 
@@ -49,18 +72,20 @@ Part::Part(const Ort::ConstGraph& graph, const Ort::ConstNode& fused, const Sess
   ReleaseState = [](OrtNodeComputeInfo*, void*) noexcept {};
 }
 
-std::vector<Tensor> Part::inputs_in(Ort::KernelContext context) const {
-  std::vector<Tensor> inputs;
+// ONNX Runtime passes an overridable weight in every run, and does not say whose it is. Only the
+// usual one has been packed.
+std::vector<Tensor> Part::outputs_for(Ort::KernelContext context) const {
+  std::vector<NamedTensor> inputs;
   inputs.reserve(input_places_.size());
-  for (const std::size_t place : input_places_) {
-    const Ort::ConstValue value = context.GetInput(place);
-    const Ort::TensorTypeAndShapeInfo given = value.GetTensorTypeAndShapeInfo();
-    const TensorInfo info{static_cast<DataType>(given.GetElementType()), Dims(given.GetShape())};
-    inputs.push_back(info.shape.product() == 0
-                         ? Tensor::empty(info)
-                         : Tensor::wrap(const_cast<void*>(value.GetTensorRawData()), info));
+  for (const std::size_t place : input_places_)
+    inputs.push_back(
+        {session_.graph().inputs()[inputs.size()].name, borrow(context.GetInput(place))});
+  for (const auto& [name, place, usual] : weights_) {
+    const Tensor given = borrow(context.GetInput(place));
+    if (given.info() != usual.info() || bytes_of(given) != bytes_of(usual))
+      inputs.push_back({name, given});
   }
-  return inputs;
+  return session_.run(inputs);
 }
 
 // ONNX Runtime must be told an output's shape before it gives its memory, and only the run knows
@@ -70,7 +95,7 @@ void Part::run(Ort::KernelContext context) {
   std::call_once(has_trimmed_, [] { malloc_trim(0); });
   std::optional<BorrowedThreads> threads;
   if (shares_threads_) threads.emplace(std::bind_front(for_each_on, context));
-  const std::vector<Tensor> outputs = session_.run(inputs_in(context));
+  const std::vector<Tensor> outputs = outputs_for(context);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Dims shape = outputs[i].shape();
     Ort::UnownedValue value = context.GetOutput(i, shape.begin(), shape.size());
@@ -80,7 +105,7 @@ void Part::run(Ort::KernelContext context) {
       fail(ErrorCode::InvalidType, "output {} is {}, but ONNX Runtime expects another type",
            quote(session_.graph().outputs()[i].name), outputs[i].info());
     }
-    std::ranges::copy(outputs[i].bytes(), static_cast<std::byte*>(value.GetTensorMutableRawData()));
+    std::ranges::copy(bytes_of(outputs[i]), static_cast<char*>(value.GetTensorMutableRawData()));
   }
   log_new_warnings();
 }

@@ -16,12 +16,20 @@ class Part : public OrtNodeComputeInfo {
        const OrtLogger* logger, bool shares_threads);
 
  private:
+  /// A weight that the model also lists as an input.
+  struct Weight {
+    std::string name;
+    std::size_t place;
+    Tensor usual;
+  };
+
   void run(Ort::KernelContext context);
-  std::vector<Tensor> inputs_in(Ort::KernelContext context) const;
+  std::vector<Tensor> outputs_for(Ort::KernelContext context) const;
   void log_new_warnings();
 
   Session session_;
   std::vector<std::size_t> input_places_;  // Among the fused node's, for each of the session's.
+  std::vector<Weight> weights_;
   const OrtLogger* logger_;
   bool shares_threads_;
   std::once_flag has_trimmed_;

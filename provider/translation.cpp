@@ -53,6 +53,12 @@ ValueInfoProto kind_of(const OrtTypeInfo* given) {
   return info;
 }
 
+// Within a part, IsOptionalGraphInput() no longer says so.
+bool is_overridable(const Ort::ConstValueInfo& value) {
+  Ort::ConstValue tensor;
+  return !value.IsConstantInitializer() && value.GetInitializer(tensor).IsOK() && tensor != nullptr;
+}
+
 // Holds the text and the weights that its messages point to.
 class Translator {
  public:
@@ -107,8 +113,11 @@ class Translator {
     std::set<std::string> weights;
     const auto add_if_weight = [&](const Ort::ConstValueInfo& value) {
       const bool is_own = &graph == &model_.graph || !value.IsFromOuterScope();
-      if (is_own && value.IsConstantInitializer() && weights.insert(value.GetName()).second)
-        add_weight(graph, value);
+      // One that is an input too is overridable, as in a file.
+      const bool is_weight =
+          value.IsConstantInitializer() ||
+          (purpose_ == Purpose::Running && &graph == &model_.graph && is_overridable(value));
+      if (is_own && is_weight && weights.insert(value.GetName()).second) add_weight(graph, value);
     };
     for (const Ort::ConstNode& node : nodes) {
       std::ranges::for_each(values_read_by(node), add_if_weight);
@@ -244,6 +253,11 @@ Graph import_part(const Ort::ConstGraph& part, const Ort::ConstNode& fused) {
 }
 
 std::string why_left_out(const Ort::ConstGraph& graph, const Ort::ConstNode& node) try {
+  // Only a run could tell, and it would be too late.
+  const Values inputs = node.GetInputs();
+  if (node.GetOperatorType() == "Dropout" && inputs.size() > 2 && inputs[2] != nullptr &&
+      !inputs[2].IsConstantInitializer())
+    return "it may be asked to train";
   const Graph alone = Translator(graph, Translator::Purpose::Trial)
                           .import({node}, values_read_by(node), values_given_by(node));
   for (const NodeFinding& finding : check(alone, Device())) {

@@ -12,4 +12,4 @@ cmake --preset release --log-level=WARNING -DTERCET_PYTHON=ON -DPython_EXECUTABL
 cmake --build build --target tercet_python_stub
 
 step "Checking"
-PYTHONPATH=build/python/package build/libraries/bin/python scripts/libraries/compare.py "$@"
+PYTHONPATH=build/python/package build/libraries/bin/python scripts/libraries/run_each.py "$@"

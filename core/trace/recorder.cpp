@@ -28,7 +28,8 @@ struct Recorder {
   std::mutex collectors_mutex;  // Taken before a back end's own lock, and that before `mutex`.
   std::vector<const std::function<void()>*> collectors;
 
-  std::filesystem::path exit_path;  // From TERCET_TRACE.
+  std::filesystem::path exit_path;                 // From TERCET_TRACE.
+  std::filesystem::file_time_type exit_file_time;  // When the process began.
 };
 
 // Never destroyed, since buffers are freed and kernels may run during exit.
@@ -77,6 +78,11 @@ void save_at_exit() {
   if (state.exit_path.empty()) return;
   switched_on = false;
   const std::scoped_lock lock(state.mutex);
+  // The Python module and the provider each have a recorder. An idle one leaves the other's file.
+  std::error_code absent;
+  if (state.recording.events().empty() &&
+      std::filesystem::last_write_time(state.exit_path, absent) != state.exit_file_time)
+    return;
   try {
     save(state.recording, state.exit_path);
   } catch (const std::exception& error) {
@@ -93,6 +99,7 @@ void save_at_exit() {
   if (path == nullptr || *path == '\0') return false;
   std::error_code ignored;
   recorder().exit_path = std::filesystem::absolute(path, ignored);  // It may change its folder.
+  recorder().exit_file_time = std::filesystem::last_write_time(recorder().exit_path, ignored);
   start(TraceOptions().max_bytes);
   return std::atexit(save_at_exit) == 0;
 }();

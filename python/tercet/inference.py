@@ -56,6 +56,7 @@ class InferenceSession:
         if providers is not None or not isinstance(device, Device | str):
             raise InvalidArgumentError(
                 'in place of providers and session options, give device="cpu", "opencl" or "vulkan"'
+                ", or use tercet.onnxruntime"
             )
         self.session = Session(
             load_onnx(path),

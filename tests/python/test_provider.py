@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import warnings
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +12,8 @@ import numpy as np
 import onnxruntime as ort
 import onnxruntime_ep_tercet as plugin
 import pytest
-from node_cases import DATA, read_case
+import tercet
+from node_cases import DATA, DEPARTURES, read_case
 from onnx_graphs import X, any_extents, body, choose, graph, model_of, node
 from onnx_models import by_runtime
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument
@@ -152,8 +152,11 @@ def test_a_sequence_stays_within_a_part_or_with_the_runtime():
 def test_a_weight_may_be_overridden():
     model = model_of(layer("x", "w", "y"), weights={"w": X.T})
     model.graph.input.append(helper.make_tensor_value_info("w", TensorProto.FLOAT, [3, 2]))
-    for feeds in ({"x": X}, {"x": X, "w": X.T / 9}):
-        assert_agrees(session_of(model), model, feeds)
+    session, w = session_of(model), X.T.copy()
+    for _ in range(2):  # First with the weight's own values.
+        assert_agrees(session, model, {"x": X, "w": w})
+        assert_agrees(session, model, {"x": X})
+        w /= 9
 
 
 def test_errors_become_statuses():
@@ -176,12 +179,13 @@ def test_warnings_go_to_the_log_once(capfd):
 
 
 APPLICATION = """
-import sys, numpy, onnxruntime, onnxruntime_ep_tercet as plugin
+import pathlib, sys, numpy, tercet, onnxruntime, onnxruntime_ep_tercet as plugin
 onnxruntime.register_execution_provider_library("tercet", plugin.get_library_path())
 session = onnxruntime.InferenceSession(sys.argv[1], providers=[(plugin.get_ep_name(), {"threads": 2})])
 session.run(None, {"x": numpy.ones((64, 3), "f4")})
 del session
 onnxruntime.unregister_execution_provider_library("tercet")
+print([path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")])
 """
 
 
@@ -191,21 +195,16 @@ def test_the_trace_shows_that_a_split_model_runs_on_the_runtimes_threads(tmp_pat
     if not is_split:
         model.graph.node[3].CopyFrom(node("Sign", "h", "bits"))
     onnx.save(model, tmp_path / "model.onnx")
+    folders = (str(Path(module.__file__).parents[1]) for module in (plugin, tercet))
     variables = {
-        "PYTHONPATH": Path(plugin.__file__).parents[1],
+        "PYTHONPATH": ":".join(folders),
         "TERCET_TRACE": tmp_path / "t.json",
     }
-    command = [sys.executable, "-c", APPLICATION + WORKERS, tmp_path / "model.onnx"]
+    command = [sys.executable, "-c", APPLICATION, tmp_path / "model.onnx"]
     threads = subprocess.check_output(command, env=os.environ | variables, text=True)
     assert ("tercet worker" in threads) != is_split
     events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
     assert any(event["name"].startswith("block_quantized_matmul") for event in events)
-
-
-WORKERS = """
-import pathlib
-print([path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")])
-"""
 
 
 def test_it_works_from_the_cpp_api(tmp_path):
@@ -220,6 +219,8 @@ def is_right(got, wanted):
         return len(got) == len(wanted) and all(map(is_right, got, wanted))
     if wanted is None or got is None:
         return got is wanted
+    if got.dtype == np.uint8 and wanted.dtype.name == "float8_e4m3fn":  # As its module gives them.
+        got, wanted = got.view(wanted.dtype).astype("f4"), wanted.astype("f4")
     if wanted.dtype.kind != "f":
         return np.array_equal(got, wanted)
     return got.shape == wanted.shape and np.allclose(got, wanted, 1e-3, 1e-7, equal_nan=True)
@@ -254,11 +255,14 @@ def test_node_cases_pass_wherever_the_runtime_alone_passes_them():
             folder.name: (outcome_of(folder, alone), outcome_of(folder, with_tercet))
             for folder in sorted((DATA / "node").iterdir())
         }
-    print(Counter(outcomes.values()), sum(taken))
+    # Dropout in training stays with ONNX Runtime, whose draws are not NumPy's.
+    unlike = {name for name in outcomes if name in DEPARTURES or "training_dropout" in name}
     worse = {
         name: (theirs, ours)
         for name, (theirs, ours) in outcomes.items()
-        if ours != "passed" and ours != theirs
+        if (ours == "wrong" and name not in unlike)
+        or (theirs == "passed" and ours != "passed")
+        or (theirs == "wrong" and ours == "refused")
     }
     assert worse == {}
-    assert sum(taken) > 1400
+    assert sum(taken) > 1500

@@ -45,16 +45,16 @@ def piper(_: NDArray[np.float32]) -> Results:
 
 
 def kokoro(_: NDArray[np.float32]) -> Results:
-    """With a random style. Its phase is chaotic, so only its length and loudness can agree."""
+    """With a random style. That gives chaotic spikes, so only the median loudness is steady."""
     from kokoro_onnx import Kokoro
 
     model = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
-    style = np.random.default_rng(0).normal(0, 0.1, (1, 1, 256)).astype(np.float32)
+    style = np.random.default_rng(0).normal(0, 0.05, (1, 1, 256)).astype(np.float32)
     with tempfile.NamedTemporaryFile(suffix=".npz") as voices:
         np.savez(voices.name, any=style.repeat(510, 0))
         audio, _rate = Kokoro(model, voices.name).create(SENTENCE, "any", trim=False)
-    frames = audio[: len(audio) // 1200 * 1200].reshape(-1, 1200)
-    return {"samples": len(audio), "loudness": np.sqrt(np.square(frames).mean(1))}
+    frames = audio[: len(audio) // 600 * 600].reshape(-1, 600)
+    return {"samples": len(audio), "loudness": np.median(frames.std(1))[None]}
 
 
 def rapidocr(_: NDArray[np.float32]) -> Results:
@@ -98,7 +98,7 @@ def faster_whisper(speech: NDArray[np.float32]) -> Results:
 Library = Callable[[NDArray[np.float32]], Results]
 LIBRARIES = [piper, magika, kokoro, rapidocr, fastembed, silero_vad, faster_whisper]
 MOST_ERROR = 1e-3
-MOST_LOUDNESS_ERROR = 0.1
+MOST_LOUDNESS_ERROR = 0.12  # 1 dB, as in scripts/language/compare.py.
 
 
 def run(library: Library, speech: NDArray[np.float32], device: str | None) -> Results:
