@@ -37,9 +37,11 @@ Tensor fractions_of(const Tensor& words, int bits = 24) {
 
 class Generator {
  public:
-  /// Nodes with the same seed give the same bits. One without is told from others by its result.
+  /// Nodes with the same seed give the same bits, whatever the session's seed. One without is told
+  /// from others by its result.
   explicit Generator(AttributeReader& node) {
     const std::optional<float> seed = node.real("seed");
+    first_key_word_ = seed ? 2 : 0;
     stream_ = seed ? std::bit_cast<std::uint32_t>(*seed)
                    : ~static_cast<std::uint32_t>(node.first_result());
   }
@@ -49,11 +51,13 @@ class Generator {
     check_info(SymbolicInfo{DataType::Uint32, shape});
     if (shape.product() > UINT32_MAX)
       fail(ErrorCode::Unsupported, "its result has more than {} elements", UINT32_MAX);
-    return threefry(inputs.back(), {reshape(iota(shape.product(), DataType::Uint32), shape),
-                                    Tensor::from({stream_}, {})});
+    return threefry(
+        slice(inputs.back(), 0, first_key_word_, first_key_word_ + 2),
+        {reshape(iota(shape.product(), DataType::Uint32), shape), Tensor::from({stream_}, {})});
   }
 
  private:
+  int first_key_word_;
   std::uint32_t stream_;
 };
 

@@ -109,7 +109,7 @@ class RoiAligner {
                            unsqueeze(entries.weights, {1});
       parts.push_back(compute(SegmentReduce{SegmentOp::Max}, {terms, entries.offsets}));
     }
-    return concat(parts, 1);
+    return concat(parts, 1) + 0;  // A bin outside the image gives +0.
   }
 
   Taps taps_along(int axis, const Tensor& boxes, Extent extent) const {

@@ -18,6 +18,8 @@ SessionOptions options_in(const OrtSessionOptions* session) {
   Ort::ThrowOnError(Ort::GetApi().GetSessionOptionsConfigEntries(session, &entries));
   std::map<std::string, std::string> own;
   for (const auto& [key, value] : Ort::KeyValuePairs(entries).GetKeyValuePairs()) {
+    if (key == "ep.context_enable" && value == "1")
+      fail(ErrorCode::Unsupported, "Tercet writes no compiled model; leave out ep.context_enable");
     if (key.starts_with(kPrefix)) own[key.substr(kPrefix.size())] = value;
   }
   // As in ONNX Runtime, each session draws other random numbers.
@@ -136,14 +138,13 @@ OrtStatus* CreateEpFactories(const char* /*registered_name*/, const OrtApiBase* 
   Ort::InitApi(base->GetApi(kApiVersion));
   return status_of([&] {
     if (most == 0) tercet::reject("there is no room for a factory");
-    factories[0] = new OrtEpFactory(make_factory());
+    // Never freed, since a session may outlive the registration, and then still calls it.
+    static OrtEpFactory factory = make_factory();
+    factories[0] = &factory;
     *count = 1;
   });
 }
 
-OrtStatus* ReleaseEpFactory(OrtEpFactory* factory) noexcept {
-  delete factory;
-  return nullptr;
-}
+OrtStatus* ReleaseEpFactory(OrtEpFactory* /*factory*/) noexcept { return nullptr; }
 
 }  // extern "C"

@@ -80,7 +80,8 @@ struct detail::GraphState {
   bool is_model = false;
   ModelMetadata metadata{};
   std::shared_ptr<const GraphBoundary> boundary{};
-  /// If any node is random: a uint32[2] that no node gives, and that differs in each run and trip.
+  /// If any node is random: a uint32[4] that no node gives, and that differs in each run and trip.
+  /// It is two keys, of which only the first depends on the session's seed.
   int random_state = kNoValue;
 
   const Operation& node(int number) const { return program.operations[number]; }

@@ -68,10 +68,11 @@ SymbolicInfo infer(const Convolution& op, Infos inputs) {
   expect_same_type("weights", weights.type, "x", x.type);
   if (inputs.size() > 2) expect_same_type("bias", inputs[2].type, "x", x.type);
   const int spatial_rank = x.shape.size() - kSpatialStart;
-  if (spatial_rank < 1 || spatial_rank > kMaxSpatialRank ||
-      weights.shape.size() != x.shape.size()) {
-    reject("x has shape {} and weights have shape {}; they must share a rank of 3 to 5", x.shape,
-           weights.shape);
+  const bool ranks_agree = spatial_rank >= 1 && weights.shape.size() == x.shape.size();
+  if (!ranks_agree || spatial_rank > kMaxSpatialRank) {
+    fail(ranks_agree ? ErrorCode::Unsupported : ErrorCode::InvalidArgument,
+         "x has shape {} and weights have shape {}; they must share a rank of 3 to 5", x.shape,
+         weights.shape);
   }
   expect_matching_channels(op, inputs);
 

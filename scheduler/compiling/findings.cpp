@@ -148,7 +148,7 @@ std::vector<NodeFinding> survey(const GraphState& graph, const std::vector<Value
 
   if (graph.random_state != kNoValue)
     tensors.set(graph.random_state,
-                builder->add_input(static_cast<int>(inputs.size()), {DataType::Uint32, {2}}));
+                builder->add_input(static_cast<int>(inputs.size()), {DataType::Uint32, {4}}));
 
   std::vector<NodeFinding> findings;
   for (int node = 0; node < graph.node_count(); ++node) {

@@ -159,16 +159,21 @@ class Execution {
   }
 
   // SplitMix64's steps, over the seed, the request and the trips so far.
-  Tensor random_state() const {
+  std::uint64_t random_key(std::uint64_t seed) const {
     std::uint64_t state = 0;
-    for (const std::uint64_t part : {settings_.seed, request_.number, trips_begun_}) {
+    for (const std::uint64_t part : {seed, request_.number, trips_begun_}) {
       state += part + 0x9E3779B97F4A7C15;
       state = (state ^ (state >> 30)) * 0xBF58476D1CE4E5B9;
       state = (state ^ (state >> 27)) * 0x94D049BB133111EB;
       state ^= state >> 31;
     }
-    Tensor words = allocate_tensor({DataType::Uint32, {2}}, settings_.targets.cpu);
-    std::memcpy(Internal::state(words).buffer->host_data(), &state, sizeof(state));
+    return state;
+  }
+
+  Tensor random_state() const {
+    const std::array keys{random_key(settings_.seed), random_key(0)};
+    Tensor words = allocate_tensor({DataType::Uint32, {4}}, settings_.targets.cpu);
+    std::memcpy(Internal::state(words).buffer->host_data(), keys.data(), sizeof(keys));
     return words;
   }
 

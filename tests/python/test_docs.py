@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 from onnx_models import make_model
 from program import tercet
@@ -55,7 +56,10 @@ def test_the_worked_example_is_the_librarys_own_code():
 
 @pages_with("python")
 def test_the_python_runs(page, readers_folder):
-    exec("\n".join(blocks(page, "python")), {})  # noqa: S102
+    code = "\n".join(blocks(page, "python"))
+    exec(code, {})  # noqa: S102
+    if "register_execution_provider_library" in code:
+        onnxruntime.unregister_execution_provider_library("tercet")
 
 
 @pages_with("cmake")

@@ -23,6 +23,8 @@ def add_roi_aligns(cases):
     size = {"output_height": 3, "output_width": 2, "spatial_scale": 0.5}
     for mode, samples in itertools.product(("avg", "max"), (0, 2)):
         more = size | {"mode": mode, "sampling_ratio": samples}
+        # Outside the image, the sign of ONNX Runtime's zero is that of the first pixel.
+        more["expected"] = lambda model, inputs: [by_runtime(model, inputs)[0] + 0]
         cases.add_node("RoiAlign", operands, opset=10, **more)
         cases.add_node("RoiAlign", operands, opset=16, **more)
     cases.add_node("RoiAlign", [operands[0], boxes[:0], operands[2][:0]], opset=16, **size)

@@ -46,8 +46,14 @@ def test_the_bits_are_threefrys():
     session = session_of(MODEL, seed=7)
     for run in range(2):
         counter = [np.arange(COUNT, dtype="u4"), np.float32([2]).view("u4")]
-        expected = (threefry(key_of(7, run, 0), counter) >> 8) / 2**24 * 4 - 1
+        expected = (threefry(key_of(0, run, 0), counter) >> 8) / 2**24 * 4 - 1
         np.testing.assert_array_equal(session.run(None, FEEDS)[0], expected)
+
+
+def test_the_sessions_seed_is_for_the_nodes_that_have_none():
+    first, again, other = (session_of(MODEL, seed=seed).run(None, FEEDS) for seed in (7, 7, 8))
+    assert all(map(np.array_equal, first, again))
+    assert list(map(np.array_equal, first, other)) == [True] + [False] * 5
 
 
 def test_each_has_its_distribution():

@@ -233,7 +233,13 @@ def test_check_lists_all_that_is_unsupported(tmp_path):
     lines = [line for line in result.stdout.splitlines() if line.lstrip().startswith("node")]
     reasons = {line.split('"')[1]: line for line in lines}
     expected = {"w": "98", "s": "maps", "deep": "rank 9", "b": "Beam"}
-    expected |= {"a": "Warp", "in": "Spin", "f/new": "opset 28", "cast": "99"}
+    expected |= {
+        "map": "a sequence is expected",
+        "a": "Warp",
+        "in": "Spin",
+        "f/new": "opset 28",
+        "cast": "99",
+    }
     assert reasons.keys() == expected.keys()
     assert all(cause in reasons[name] for name, cause in expected.items())
 

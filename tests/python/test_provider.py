@@ -29,6 +29,8 @@ RANDOM = np.random.default_rng(1)
 @pytest.fixture(scope="module", autouse=True)
 def registered():
     ort.register_execution_provider_library("tercet", plugin.get_library_path())
+    yield
+    ort.unregister_execution_provider_library("tercet")
 
 
 def session_of(model, log_level=3, **own):
@@ -147,6 +149,13 @@ def test_a_sequence_stays_within_a_part_or_with_the_runtime():
     model = model_of(nodes, "y rows", inputs)
     assert parts_of(session_of(model)) == [["Exp"]]
     assert len(session_of(model).run(None, inputs)[1]) == 2
+
+
+def test_a_limit_is_noticed_beside_a_dynamic_axis():
+    x = {"x": np.ones((2, 1, 3, 3, 3, 3), "f4")}
+    weights = {"w": np.ones((1, 1, 2, 2, 2, 2), "f4")}
+    model = any_extents(model_of([node("Conv", "x w", "y")], inputs=x, weights=weights))
+    assert parts_of(session_of(model)) == []
 
 
 def test_a_weight_may_be_overridden():

@@ -50,6 +50,8 @@ def test_a_model_is_described(ort):
         session = ort.InferenceSession(MODEL, given, ["CPUExecutionProvider"])
         described = [(each.name, each.type, each.shape) for each in session.get_inputs()]
         assert described == [("x", "tensor(float)", [batch, 3])]
+    with pytest.raises(errors_of(ort).InvalidArgument):
+        session.run(None, {"x": X[:1]})
     assert [each.name for each in session.get_outputs()] == ["y", "z"]
     assert [each.name for each in session.get_overridable_initializers()] == ["w"]
     assert session.get_providers() == ["CPUExecutionProvider"]
@@ -155,18 +157,20 @@ def test_a_run_may_end_in_a_callback(ort):
     assert calls[0][1:] == ("mine", "")
 
 
-def test_each_session_draws_its_own_random_numbers():
-    model = model_of([node("RandomNormalLike", "x", "y")]).SerializeToString()
+@pytest.mark.parametrize("seed", [{}, {"seed": 1.0}])
+def test_sessions_draw_the_same_numbers_only_for_a_node_with_a_seed(seed):
+    model = model_of([node("RandomNormalLike", "x", "y", **seed)]).SerializeToString()
     first, second = (stand_in.InferenceSession(model).run(None, {"x": X}) for _ in range(2))
-    assert not np.array_equal(first, second)
+    assert np.array_equal(first, second) == bool(seed)
 
 
 def test_profiling_writes_a_trace(ort, tmp_path):
     options = ort.SessionOptions()
     options.enable_profiling, options.profile_file_prefix = True, str(tmp_path / "run")
-    session = ort.InferenceSession(MODEL, options)
-    session.run(None, {"x": X})
-    assert json.loads(Path(session.end_profiling()).read_text())
+    for session in [ort.InferenceSession(MODEL, options) for _ in range(2)]:
+        session.run(None, {"x": X})
+        text = Path(session.end_profiling()).read_text()
+        assert json.loads(text) and "neg" in text.lower()
 
 
 def test_the_provider_takes_the_options_of_a_session():
@@ -188,7 +192,7 @@ def test_the_provider_takes_the_options_of_a_session():
     "change",
     [
         lambda options: options.add_session_config_entry("session.set_denormal_as_zero", "1"),
-        lambda options: options.add_session_config_entry("a.new.option", "on"),
+        lambda options: options.add_session_config_entry("a.new.option", "0"),
         lambda options: options.add_initializer("w", None),
         lambda options: options.register_custom_ops_library("operators.so"),
         lambda options: setattr(options, "optimized_model_filepath", "small.onnx"),

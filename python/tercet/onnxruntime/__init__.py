@@ -63,6 +63,7 @@ def install(**options: object) -> None:
             "onnxruntime.capi": capi,
             "onnxruntime.capi.onnxruntime_pybind11_state": state,
             "onnxruntime.capi._pybind_state": state,
+            "onnxruntime.capi.onnxruntime_inference_collection": this,
         }
     )
 

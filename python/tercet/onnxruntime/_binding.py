@@ -160,8 +160,8 @@ class IOBinding:
             self._targets[name] = OrtValue(_array_at(buffer_ptr, element_type, shape))
 
     def get_outputs(self) -> list[OrtValue]:
-        """Of the last run, in the order in which they were bound."""
-        return list(self._outputs)
+        """Of the last run, or else as they are bound, in that order."""
+        return list(self._outputs) or [each or OrtValue(None) for each in self._targets.values()]
 
     def copy_outputs_to_cpu(self) -> list[Any]:
         return [each.numpy().copy() if each.is_tensor() else each._value for each in self._outputs]

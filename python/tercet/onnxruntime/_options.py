@@ -9,12 +9,19 @@ from tercet import _core
 from tercet.onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 STRICT_KEY = "session.disable_cpu_ep_fallback"
+PROVIDER_PREFIX = "ep.tercetexecutionprovider."
 _WITHOUT_EFFECT = re.compile(
     r"memory\..*|disable_synchronize_execution_providers|session\.(int(er|ra)_op[._].*"
     r"|force_spinning_stop|dynamic_block_base|disable_prepacking|disable_aot_function_inlining"
     r"|use_(env_allocators|device_allocator_for_initializers)|graph_optimizations_loop_level"
     r"|allow_released_opsets_only|qdqisint8allowed|x64quantprecision)"
-    r"|optimization\.disable_specified_optimizers"
+    r"|optimization\.disable_specified_optimizers|mlas\.disable_kleidiai"
+    r"|session\.use_ort_model_bytes_(directly|for_initializers)"
+)
+_OFF_BY_DEFAULT = re.compile(
+    r"(optimization|mlas)\.enable_.*|ep\.context_enable|session\.(set_denormal_as_zero"
+    r"|disable_quant_qdq|disable_double_qdq_remover|enable_quant_qdq_cleanup"
+    r"|strict_shape_type_inference)"
 )
 
 
@@ -59,8 +66,11 @@ class _Options:
         self._entries: dict[str, str] = {}
 
     def _add_entry(self, key: str, value: str) -> None:
-        is_default = (key, value.upper()) == ("session.load_model_format", "ONNX") or value == "0"
-        if not (is_default or key == STRICT_KEY or _WITHOUT_EFFECT.fullmatch(key)):
+        is_default = (key, value.upper()) == ("session.load_model_format", "ONNX") or (
+            value == "0" and _OFF_BY_DEFAULT.fullmatch(key)
+        )
+        is_own = key == STRICT_KEY or key.startswith(PROVIDER_PREFIX)
+        if not (is_default or is_own or _WITHOUT_EFFECT.fullmatch(key)):
             refuse(f"the entry {key!r} = {value!r}")
         self._entries[key] = value
 
@@ -111,7 +121,7 @@ class SessionOptions(_Options):
         return self._entry(key)
 
     def add_free_dimension_override_by_name(self, dim_name: str, dim_value: int) -> None:
-        """get_inputs() and get_outputs() then give that extent."""
+        """get_inputs() and get_outputs() then give that extent, and a run takes no other."""
         self._extents[dim_name] = dim_value
 
     def add_free_dimension_override_by_denotation(self, denotation: str, value: int) -> None:

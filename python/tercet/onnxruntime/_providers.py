@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tercet.onnxruntime._options import STRICT_KEY, SessionOptions
+from tercet.onnxruntime._options import PROVIDER_PREFIX, STRICT_KEY, SessionOptions
 
 TERCET, CPU = "TercetExecutionProvider", "CPUExecutionProvider"
 Providers = Sequence[str | tuple[str, Mapping[Any, Any]]] | None
@@ -54,6 +54,11 @@ def options_as_text(
         "strict": session._entries.get(STRICT_KEY, "0"),
         "seed": secrets.randbits(64),
         **process_options,
+        **{
+            key.removeprefix(PROVIDER_PREFIX): value
+            for key, value in session._entries.items()
+            if is_first and key.startswith(PROVIDER_PREFIX)
+        },
         **(providers[TERCET] if is_first else {}),
     }
     return {name: str(value) for name, value in options.items()}

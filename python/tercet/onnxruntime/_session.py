@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakSet
 
 import tercet
 from tercet import _core
@@ -31,10 +32,16 @@ _ERRORS: dict[type[tercet.Error], type[Exception]] = {
     tercet.OutOfMemoryError: errors.RuntimeException,
 }
 _TERMINATED = "Exiting due to terminate flag being set to true."
+_profiled: "WeakSet[InferenceSession]" = WeakSet()  # They share the process's one trace.
 
 
 def _as_runtime_error(error: tercet.Error) -> Exception:
     return _ERRORS.get(type(error), errors.Fail)(str(error))
+
+
+def _expect_shape(wanted: NodeArg, shape: Sequence[int]) -> None:
+    if any(isinstance(a, int) and a != b for a, b in zip(wanted.shape, shape, strict=False)):
+        raise errors.InvalidArgument(f"input {wanted.name!r} has shape {shape}, not {wanted.shape}")
 
 
 @dataclass(frozen=True)
@@ -59,14 +66,14 @@ class InferenceSession:
         sess_options: SessionOptions | None = None,
         providers: Providers = None,
         provider_options: ProviderOptions = None,
-        *,
-        disabled_optimizers: object = None,
-        enable_fallback: object = None,
+        **keywords: object,
     ) -> None:
-        self._options = sess_options or SessionOptions()
-        if self._options.optimized_model_filepath:
+        if keywords.get("read_config_from_model"):
+            refuse("read_config_from_model")
+        self._sess_options = sess_options or SessionOptions()
+        if self._sess_options.optimized_model_filepath:
             refuse("optimized_model_filepath, since what it compiles is no ONNX model")
-        # Libraries read this name.
+        # Libraries read this name, `_sess_options` and `_providers`.
         self._model_path = None if isinstance(path_or_bytes, bytes) else os.fspath(path_or_bytes)
         if self._model_path is not None and not os.path.exists(self._model_path):
             raise errors.NoSuchFile(f"{self._model_path} does not exist")
@@ -76,9 +83,11 @@ class InferenceSession:
             raise _as_runtime_error(error) from None
         self._required = {each.name for each in self._graph.inputs if not each.is_optional}
         self._warned: set[bytes] = set()
-        self._is_profiling = self._options.enable_profiling
-        if self._is_profiling:
-            tercet.start_trace()
+        self._overridden = self.get_inputs() if self._sess_options._extents else []
+        if self._sess_options.enable_profiling:
+            if not _profiled:
+                tercet.start_trace()
+            _profiled.add(self)
         self.set_providers(providers, provider_options)
 
     def set_providers(
@@ -86,23 +95,23 @@ class InferenceSession:
     ) -> None:
         chosen = choose_providers(providers, provider_options)
         try:
-            options = options_as_text(chosen, self._options)
+            options = options_as_text(chosen, self._sess_options)
             self._session = vars(_core)["_open_session"](self._graph, options)
         except tercet.Error as error:
             raise _as_runtime_error(error) from None
-        self._providers = chosen
+        self._providers, self._provider_options = list(chosen), chosen
 
     def get_providers(self) -> list[str]:
         return list(self._providers)
 
     def get_provider_options(self) -> dict[str, dict[str, str]]:
-        return {name: dict(options) for name, options in self._providers.items()}
+        return {name: dict(options) for name, options in self._provider_options.items()}
 
     def get_session_options(self) -> SessionOptions:
-        return self._options
+        return self._sess_options
 
     def _described(self, values: Sequence[tercet.ValueInfo]) -> list[NodeArg]:
-        extents: dict[Any, int] = self._options._extents
+        extents: dict[Any, int] = self._sess_options._extents
         return [
             replace(each, shape=[extents.get(axis, axis) for axis in each.shape])
             for each in map(_node_arg, values)
@@ -146,6 +155,8 @@ class InferenceSession:
             name: value._value if isinstance(value, OrtValue) else value
             for name, value in input_feed.items()
         }
+        for each in self._overridden:
+            _expect_shape(each, getattr(feeds.get(each.name), "shape", ()))
         try:
             return _run_on_arrays(self._session, output_names, feeds, self._warned, stop)
         except tercet.Error as error:
@@ -193,11 +204,12 @@ class InferenceSession:
 
     def end_profiling(self) -> str:
         """Writes the process's trace, and returns its path; or "" if profiling is off."""
-        if not self._is_profiling:
+        if self not in _profiled:
             return ""
-        self._is_profiling = False
-        path = f"{self._options.profile_file_prefix}_{time.strftime('%Y-%m-%d_%H-%M-%S')}.json"
-        tercet.stop_trace()
+        _profiled.remove(self)
+        path = f"{self._sess_options.profile_file_prefix}_{time.strftime('%Y-%m-%d_%H-%M-%S')}.json"
+        if not _profiled:
+            tercet.stop_trace()
         tercet.save_trace(path)
         return path
 
