@@ -13,7 +13,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 # glslang's package names some of its libraries without their paths. With -L, CMake takes the folder
 # for one of the system's, and no longer adds it to the run path by itself.
 set(CMAKE_BUILD_RPATH ${CMAKE_FIND_ROOT_PATH}/usr/lib/aarch64-linux-gnu)
-foreach(kind EXE SHARED)
+foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT -L${CMAKE_BUILD_RPATH})
 endforeach()
 

@@ -50,16 +50,16 @@ build_wheel() {
 # try_wheel NAME ARCHITECTURE SCRIPT installs it in an empty folder, and runs the script there.
 try_wheel() {
   local root=$PWD folder python=("$PWD/$venv/bin/python") wheel=("$wheels/$1"-*manylinux*_"$2".whl)
-  local tag=${wheel[-1]##*-} others=
+  local tag=${wheel[-1]##*-} others= devices=(cpu opencl vulkan)
   if [[ $2 != "$(uname -m)" ]]; then
     python=(qemu-aarch64 -cpu cortex-a53 -L "$PWD/build/arm64-python" "$PWD/build/arm64-python/usr/bin/python3.11")
-    others=:$PWD/build/arm64-python/packages
+    others=:$PWD/build/arm64-python/packages devices=(cpu)
   fi
   folder=$(mktemp -d)
   step "Trying ${wheel[-1]##*/}"
   "$wheel_tools/bin/pip" install --quiet --disable-pip-version-check --no-deps --no-compile \
     --platform "${tag%%.*}" --target "$folder" "${wheel[-1]}"
   (cd "$folder" && PYTHONPATH=$folder$others "${python[@]}" "$root/$3" \
-    /usr/share/libonnx-testdata/data/pytorch-converted/test_Conv2d cpu)
+    /usr/share/libonnx-testdata/data/pytorch-converted/test_Conv2d "${devices[@]}")
   rm -rf "$folder"
 }

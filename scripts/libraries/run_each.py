@@ -113,12 +113,12 @@ def run(library: Library, speech: NDArray[np.float32], device: str | None) -> Re
 
 
 def report(title: str, got: Results, wanted: Results) -> bool:
-    verdicts = {}
+    verdicts: dict[str, bool] = {}
     for name, value in wanted.items():
         if isinstance(value, np.ndarray) and value.shape == got[name].shape:
             error = np.linalg.norm(got[name] - value) / np.linalg.norm(value)
             bound = MOST_LOUDNESS_ERROR if name == "loudness" else MOST_ERROR
-            verdicts[f"{name} within {error:.1e}"] = error <= bound
+            verdicts[f"{name} within {error:.1e}"] = bool(error <= bound)
         else:
             verdicts[f"{name} {got[name]}"] = bool(value) and got[name] == value
     print("passed" if all(verdicts.values()) else "FAILED", title, "; ".join(verdicts), flush=True)

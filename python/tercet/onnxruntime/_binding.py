@@ -27,7 +27,7 @@ def _expect_host(device_type: str) -> None:
 def _array_at(address: int, element_type: Any, shape: Sequence[int]) -> NDArray[Any]:
     dtype = _dtype_of(element_type)
     memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
-    return np.frombuffer(memory, dtype).reshape(shape)
+    return np.frombuffer(memoryview(memory), dtype).reshape(shape)
 
 
 class OrtValue:
@@ -66,7 +66,7 @@ class OrtValue:
 
     def data_ptr(self) -> int:
         """Its elements are in row-major order there."""
-        self._value = np.require(self.numpy(), requirements="CW")
+        self._value = np.require(self.numpy(), requirements=["C", "W"])
         return int(self._value.ctypes.data)
 
     def update_inplace(self, data: Any) -> None:
