@@ -47,12 +47,19 @@ build_wheel() {
   env "${variables[@]}" auditwheel repair --wheel-dir "$wheels" "$folder"/unrepaired/*.whl
 }
 
+# pose_as_a53 FOLDER makes a root for qemu, since ONNX Runtime crashes on the host's /proc/cpuinfo.
+pose_as_a53() {
+  mkdir -p "$1"
+  ln -sf "$PWD"/build/arm64-python/{lib,usr} "$1"
+  PYTHONPATH=benchmarks $venv/bin/python -c "from harness.emulator import *; print(pose_as(CORTEX_A53, Path('$1')))"
+}
+
 # try_wheel NAME ARCHITECTURE SCRIPT installs it in an empty folder, and runs the script there.
 try_wheel() {
   local root=$PWD folder python=("$PWD/$venv/bin/python") wheel=("$wheels/$1"-*manylinux*_"$2".whl)
   local tag=${wheel[-1]##*-} others= devices=(cpu opencl vulkan)
   if [[ $2 != "$(uname -m)" ]]; then
-    python=(qemu-aarch64 -cpu cortex-a53 -L "$PWD/build/arm64-python" "$PWD/build/arm64-python/usr/bin/python3.11")
+    python=(qemu-aarch64 -cpu "$(pose_as_a53 build/wheel-root)" -L "$PWD/build/wheel-root" "$PWD/build/arm64-python/usr/bin/python3.11")
     others=:$PWD/build/arm64-python/packages devices=(cpu)
   fi
   folder=$(mktemp -d)
