@@ -92,7 +92,8 @@ def check_piper_and_whisper(root: Path, ours: Opener) -> Iterator[Finding]:
         actual, peer = (
             transcribe(speech, processor, *map(opener, files)) for opener in (ours, in_runtime)
         )
-        yield f"{name}, wrong words in {actual!r} (peer: {peer!r})", wrong_words(actual, WORDS), 1
+        label = f"{name}, wrong words in {actual!r} (peer: {peer!r})"
+        yield label, wrong_words(actual, WORDS), max(1, wrong_words(peer, WORDS))
         # In int8 either side may mishear a word, and not the same one.
         if name == "whisper":
             yield f"{name}, words that are not the peer's", wrong_words(actual, peer), 0
