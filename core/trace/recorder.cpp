@@ -80,7 +80,7 @@ void save_at_exit() {
   const std::scoped_lock lock(state.mutex);
   // The Python module and the provider each have a recorder. An idle one leaves the other's file.
   std::error_code absent;
-  if (state.recording.events().empty() &&
+  if (state.recording.tracks().empty() &&
       std::filesystem::last_write_time(state.exit_path, absent) != state.exit_file_time)
     return;
   try {
