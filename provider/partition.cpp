@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <ranges>
 
 #include "core/base/fail.hpp"
 #include "provider/translation.hpp"
@@ -100,12 +101,12 @@ class Partitioner {
 
   // Only then are weights kept packed, and a QDQ group made an integer product.
   void keep_dequantizing_with_its_readers() {
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-      if (!node->is_ours() || node->readers.empty() ||
-          !(node->is_from_constants || node->given.GetOperatorType() == "DequantizeLinear"))
+    for (Node& node : std::views::reverse(nodes_)) {
+      if (!node.is_ours() || node.readers.empty() ||
+          !(node.is_from_constants || node.given.GetOperatorType() == "DequantizeLinear"))
         continue;
-      const int first = std::ranges::min(node->readers, {}, &Node::turn)->turn;
-      node->turn = first - (first % 2);
+      const int first = std::ranges::min(node.readers, {}, &Node::turn)->turn;
+      node.turn = first - (first % 2);
     }
   }
 

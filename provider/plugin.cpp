@@ -83,14 +83,14 @@ OrtStatus* offer_devices(OrtEpFactory* self, const OrtHardwareDevice* const* har
                          std::size_t count, OrtEpDevice** offers, std::size_t most,
                          std::size_t* offered) noexcept {
   *offered = 0;
-  for (const OrtHardwareDevice* device : std::span(hardware, most > 0 ? count : 0)) {
-    if (Ort::GetApi().HardwareDevice_Type(device) != OrtHardwareDeviceType_CPU) continue;
-    OrtStatus* const failure =
-        Ort::GetEpApi().CreateEpDevice(self, device, nullptr, nullptr, offers);
-    *offered = failure == nullptr ? 1 : 0;
-    return failure;
-  }
-  return nullptr;
+  return status_of([&] {
+    for (const OrtHardwareDevice* device : std::span(hardware, most > 0 ? count : 0)) {
+      if (Ort::GetApi().HardwareDevice_Type(device) != OrtHardwareDeviceType_CPU) continue;
+      Ort::ThrowOnError(Ort::GetEpApi().CreateEpDevice(self, device, nullptr, nullptr, offers));
+      *offered = 1;
+      return;
+    }
+  });
 }
 
 constexpr OrtEpFactory make_factory() {
@@ -105,7 +105,7 @@ constexpr OrtEpFactory make_factory() {
                         const OrtKeyValuePairs* const*, std::size_t,
                         const OrtSessionOptions* session, const OrtLogger* logger,
                         OrtEp** provider) noexcept {
-    return status_of([&] { *provider = new Provider(session, logger); });
+    return status_of([&] { *provider = std::make_unique<Provider>(session, logger).release(); });
   };
   factory.ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {
     delete static_cast<Provider*>(provider);

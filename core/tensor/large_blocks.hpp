@@ -1,5 +1,5 @@
-// Host memory of a huge page or more. The system must clear each page that it hands out, which takes
-// longer than most kernels that fill it, so a few released blocks are kept for the next request.
+// Host memory of a huge page or more. The system must clear each page that it hands out, which
+// takes longer than most kernels that fill it, so a few released blocks are kept for reuse.
 #pragma once
 
 #include <cstddef>
