@@ -54,6 +54,8 @@ struct Session::State {
         device(Internal::device(settings.targets.device)),
         runners([this] { return std::make_unique<SessionRunners>(graph, settings); }) {}
 
+  TensorList run(const TensorList& inputs, const OutputMemory* memory);
+
   Graph graph;
   RunSettings settings;
   Device device;
@@ -78,28 +80,38 @@ const Device& Session::device() const { return state().device; }
 std::vector<NodeFinding> Session::fallbacks() const { return state().runners.use()->fallbacks(); }
 std::vector<std::string> Session::warnings() const { return state().runners.use()->warnings(); }
 
-std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
+TensorList Session::State::run(const TensorList& inputs, const OutputMemory* memory) {
   TensorList reshaped;
-  const TensorList& given = checked_inputs(graph(), inputs, reshaped);
-  const auto runners = state().runners.use();
-  const auto& boundary = Internal::state(graph()).boundary;
-  if (!boundary) return runners->usual().run(given);
+  const TensorList& given = checked_inputs(graph, inputs, reshaped);
+  const auto in_use = runners.use();
+  const auto& boundary = Internal::state(graph).boundary;
+  if (!boundary) return in_use->usual().run(given, memory);
   const GraphBoundary::Crossing crossing = boundary->cross(given);
-  TensorList outputs = runners->usual().run(crossing.inputs);
+  TensorList outputs = in_use->usual().run(crossing.inputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (crossing.outputs[i]) outputs[i] = layouts::compose(crossing.outputs[i], outputs[i]);
   }
   return outputs;
 }
 
+std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) const {
+  return state().run(inputs, nullptr);
+}
+
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs) const {
+  return run(inputs, OutputMemory());
+}
+
+std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs,
+                                 const OutputMemory& memory) const {
+  const OutputMemory* const offered = memory ? &memory : nullptr;
   const std::vector<std::string> weights = weights_among(inputs, graph());
-  if (weights.empty()) return run(in_graph_order(inputs, graph()));
+  if (weights.empty()) return state().run(in_graph_order(inputs, graph()), offered);
   const auto runners = state().runners.use();
   const auto overriding = runners->overriding(weights);
   const TensorList ordered = in_graph_order(inputs, overriding->graph);
   TensorList reshaped;
-  return overriding->runner.run(checked_inputs(overriding->graph, ordered, reshaped));
+  return overriding->runner.run(checked_inputs(overriding->graph, ordered, reshaped), offered);
 }
 
 void Session::run_into(const std::vector<Tensor>& inputs,

@@ -27,6 +27,14 @@ std::string_view bytes_of(const Tensor& tensor) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+bool overlaps_any(const Tensor& tensor, const std::vector<NamedTensor>& inputs) {
+  const TensorState& own = Internal::state(tensor);
+  return std::ranges::any_of(inputs, [&](const NamedTensor& input) {
+    const TensorState& other = Internal::state(input.tensor);
+    return overlap(*own.buffer, own.view, *other.buffer, other.view);
+  });
+}
+
 void for_each_on(Ort::KernelContext context, int count, const std::function<void(int)>& work) {
   using Work = std::function<void(int)>;
   const auto call = [](void* given, std::size_t number) {
@@ -74,7 +82,7 @@ Part::Part(const Ort::ConstGraph& graph, const Ort::ConstNode& fused, const Sess
 
 // ONNX Runtime passes an overridable weight in every run, and does not say whose it is. Only the
 // usual one has been packed.
-std::vector<Tensor> Part::outputs_for(Ort::KernelContext context) const {
+std::vector<NamedTensor> Part::inputs_in(Ort::KernelContext context) const {
   std::vector<NamedTensor> inputs;
   inputs.reserve(input_places_.size());
   for (const std::size_t place : input_places_)
@@ -85,27 +93,42 @@ std::vector<Tensor> Part::outputs_for(Ort::KernelContext context) const {
     if (given.info() != usual.info() || bytes_of(given) != bytes_of(usual))
       inputs.push_back({name, given});
   }
-  return session_.run(inputs);
+  return inputs;
 }
 
-// ONNX Runtime must be told an output's shape before it gives its memory, and only the run knows
-// that. So the outputs are copied.
+// Undefined if nothing reads the output.
+Tensor Part::memory_for(Ort::KernelContext context, std::size_t output,
+                        const TensorInfo& info) const {
+  const Ort::UnownedValue value = context.GetOutput(output, info.shape.begin(), info.shape.size());
+  if (value == nullptr) return {};
+  Tensor memory = borrow(Ort::ConstValue(value));
+  if (memory.type() != info.type) {
+    fail(ErrorCode::InvalidType, "output {} is {}, but ONNX Runtime expects another type",
+         quote(session_.graph().outputs()[output].name), info);
+  }
+  return memory;
+}
+
+// Outputs are copied if only the run finds their shapes, or if they were bound to an input's
+// memory.
 void Part::run(Ort::KernelContext context) {
   // By now ONNX Runtime has freed its copy of the weights, whose pages malloc would keep.
   std::call_once(has_trimmed_, [] { malloc_trim(0); });
   std::optional<BorrowedThreads> threads;
   if (shares_threads_) threads.emplace(std::bind_front(for_each_on, context));
-  const std::vector<Tensor> outputs = outputs_for(context);
+  const std::vector<NamedTensor> inputs = inputs_in(context);
+  std::vector<const std::byte*> offered(session_.graph().outputs().size());
+  const auto offer = [&](std::size_t output, const TensorInfo& info) {
+    Tensor memory = memory_for(context, output, info);
+    if (!memory.defined() || overlaps_any(memory, inputs)) return Tensor();
+    offered[output] = memory.bytes().data();
+    return memory;
+  };
+  const std::vector<Tensor> outputs = session_.run(inputs, offer);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const Dims shape = outputs[i].shape();
-    Ort::UnownedValue value = context.GetOutput(i, shape.begin(), shape.size());
-    if (value == nullptr) continue;
-    if (static_cast<DataType>(value.GetTensorTypeAndShapeInfo().GetElementType()) !=
-        outputs[i].type()) {
-      fail(ErrorCode::InvalidType, "output {} is {}, but ONNX Runtime expects another type",
-           quote(session_.graph().outputs()[i].name), outputs[i].info());
-    }
-    std::ranges::copy(bytes_of(outputs[i]), static_cast<char*>(value.GetTensorMutableRawData()));
+    if (offered[i] != nullptr && outputs[i].bytes().data() == offered[i]) continue;
+    if (const Tensor memory = memory_for(context, i, outputs[i].info()); memory.defined())
+      std::ranges::copy(outputs[i].bytes(), Internal::state(memory).buffer->host_data());
   }
   log_new_warnings();
 }

@@ -24,7 +24,8 @@ class Part : public OrtNodeComputeInfo {
   };
 
   void run(Ort::KernelContext context);
-  std::vector<Tensor> outputs_for(Ort::KernelContext context) const;
+  std::vector<NamedTensor> inputs_in(Ort::KernelContext context) const;
+  Tensor memory_for(Ort::KernelContext context, std::size_t output, const TensorInfo& info) const;
   void log_new_warnings();
 
   Session session_;

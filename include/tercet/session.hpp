@@ -74,6 +74,11 @@ struct NamedTensor {
   Tensor tensor;
 };
 
+/// Gives a run the memory for the output of this number, or an undefined tensor to leave that to
+/// the session. It is asked again, for the same type and shape, if the run is repeated after a
+/// failure.
+using OutputMemory = std::function<Tensor(std::size_t output, const TensorInfo& info)>;
+
 /// Why a node does not run on the device that was asked for.
 struct NodeFinding {
   enum class Kind {
@@ -159,6 +164,9 @@ class Session {
   /// overridable_weights(). Each such set of names is compiled apart, and packs the other weights
   /// anew.
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs) const;
+  /// The same, but the outputs are what `memory` gives, which must overlap no input. It is asked
+  /// only if their shapes are known before the first kernel runs, and all tensors are strided.
+  std::vector<Tensor> run(const std::vector<NamedTensor>& inputs, const OutputMemory& memory) const;
 
   /// run(), into tensors of the outputs' types and shapes that overlap no input. If all tensors are
   /// contiguous, a second such run allocates no memory.

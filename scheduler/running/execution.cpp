@@ -147,6 +147,12 @@ class Execution {
       expect_outputs(graph_, *plan, request_.inputs, *request_.outputs);
       return run_into(*plan, inputs, *request_.outputs) ? plan : nullptr;
     }
+    // After other stages, a request that is repeated on the CPU could come to other shapes.
+    if (stage.ends_graph() && request_.memory != nullptr && start.loop == kNoLoop &&
+        start.place == 0) {
+      outputs_ = outputs_in(*request_.memory, *plan);
+      return run_into(*plan, inputs, outputs_) ? plan : nullptr;
+    }
     if (!plan->compiled()->appends.empty()) return run_with_caches(*plan, inputs) ? plan : nullptr;
     std::vector<Tensor> outputs = allocate_outputs(*plan);
     if (!run_plan(*plan, inputs, outputs)) return nullptr;
@@ -240,6 +246,16 @@ class Execution {
     outputs.reserve(plan.output_infos().size());
     for (const TensorInfo& info : plan.output_infos())
       outputs.push_back(allocate_output(info, home));
+    return outputs;
+  }
+
+  std::vector<Tensor> outputs_in(const OutputMemory& memory, const Plan& plan) const {
+    std::vector<Tensor> outputs;
+    for (const TensorInfo& info : plan.output_infos()) {
+      const Tensor given = memory(outputs.size(), info);
+      outputs.push_back(given.defined() ? given : allocate_output(info, home_of_outputs()));
+    }
+    expect_outputs(graph_, plan, request_.inputs, outputs);
     return outputs;
   }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "scheduler/running/planner.hpp"
+#include "tercet/session.hpp"
 
 namespace tercet {
 
@@ -22,7 +23,8 @@ struct Request {
   /// The caller's tensors to write. Otherwise there are new ones, on the CPU unless an input is on
   /// the GPU.
   std::optional<std::span<const Tensor>> outputs{};
-  std::uint64_t number = 0;  ///< Among its session's.
+  std::uint64_t number = 0;              ///< Among its session's.
+  const OutputMemory* memory = nullptr;  ///< For the new outputs.
 };
 
 using WarningSink = std::function<void(std::string)>;

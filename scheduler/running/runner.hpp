@@ -17,8 +17,8 @@ class Runner {
   /// `graph` must outlive the runner.
   Runner(const GraphState& graph, const RunSettings& settings);
 
-  std::vector<Tensor> run(std::span<const Tensor> inputs) {
-    return serve({inputs, {}, request_count_++});
+  std::vector<Tensor> run(std::span<const Tensor> inputs, const OutputMemory* memory = nullptr) {
+    return serve({inputs, {}, request_count_++, memory});
   }
   void run_into(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
     serve({inputs, outputs, request_count_++});

@@ -131,6 +131,21 @@ TEST_P(Sessions, ComputeAShapeThatDependsOnDataOnTheirDevice) {
   }
 }
 
+TEST_P(Sessions, WriteOutputsInTheMemoryThatTheyAreOffered) {
+  const auto both = [](const Tensor& x) { return std::vector{-x, x + x}; };
+  const Session session(Graph::capture(both, {{{DataType::Float, {1}}, "x", {0}}}),
+                        strict_options());
+  const Tensor x = counting({3}) + 1;
+  Tensor own;
+  const auto first_only = [&](std::size_t output, const TensorInfo& info) {
+    return output == 0 ? own = Tensor::empty(info) : Tensor();
+  };
+  EXPECT_THAT(session.run({{"x", x}}, first_only)[1].to_vector<float>(), ElementsAre(2, 4, 6));
+  EXPECT_THAT(own.to_vector<float>(), ElementsAre(-1, -2, -3));
+  const auto the_input = [&](std::size_t, const TensorInfo&) -> const Tensor& { return x; };
+  EXPECT_THAT([&] { session.run({{"x", x}}, the_input); }, Rejects("overlaps an input"));
+}
+
 TEST_P(Sessions, GiveOutputsThatAliasNothing) {
   const Tensor weight = counting({2});
   const auto passes_on = [&](const Tensor& x) {

@@ -79,6 +79,20 @@ def test_it_takes_all_around_a_node_that_it_lacks(device):
         assert_agrees(session, model, {"x": np.resize(X, (rows, 3))})
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("is_the_input", [False, True])
+def test_an_output_may_be_bound_to_any_memory(device, is_the_input):
+    model = any_extents(model_of([node("Transpose", "x", "y")]))
+    session = session_of(model, device=device, strict=True)
+    x = RANDOM.normal(size=(70, 70)).astype("f4")
+    wanted, y = x.T.copy(), x if is_the_input else np.zeros(1 + x.size, "f4")[1:].reshape(x.shape)
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", x)
+    binding.bind_output("y", "cpu", 0, np.float32, y.shape, y.ctypes.data)
+    session.run_with_iobinding(binding)
+    np.testing.assert_array_equal(y, wanted)
+
+
 def test_threads_may_share_a_session():
     model = split_model()
     session = session_of(model)
