@@ -112,8 +112,10 @@ Tensor Part::memory_for(Ort::KernelContext context, std::size_t output,
 // Outputs are copied if only the run finds their shapes, or if they were bound to an input's
 // memory.
 void Part::run(Ort::KernelContext context) {
-  // By now ONNX Runtime has freed its copy of the weights, whose pages malloc would keep.
-  std::call_once(has_trimmed_, [] { malloc_trim(0); });
+  // malloc would keep the pages of ONNX Runtime's copy of the weights, which it has freed by now,
+  // and then those that the first run needs only for packing.
+  const bool is_first = !has_run_.exchange(true);
+  if (is_first) malloc_trim(0);
   std::optional<BorrowedThreads> threads;
   if (shares_threads_) threads.emplace(std::bind_front(for_each_on, context));
   const std::vector<NamedTensor> inputs = inputs_in(context);
@@ -130,6 +132,7 @@ void Part::run(Ort::KernelContext context) {
     if (const Tensor memory = memory_for(context, i, outputs[i].info()); memory.defined())
       std::ranges::copy(outputs[i].bytes(), Internal::state(memory).buffer->host_data());
   }
+  if (is_first) malloc_trim(0);
   log_new_warnings();
 }
 

@@ -1,6 +1,7 @@
 // A part of a model, which ONNX Runtime runs as one node.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -33,7 +34,7 @@ class Part : public OrtNodeComputeInfo {
   std::vector<Weight> weights_;
   const OrtLogger* logger_;
   bool shares_threads_;
-  std::once_flag has_trimmed_;
+  std::atomic<bool> has_run_ = false;
   std::mutex logged_mutex_;
   std::set<std::string> logged_;
 };
