@@ -199,6 +199,7 @@ class ProductRule : public Totals<T> {
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < kVectors * kLanes<T>; i += kPerCacheLine)
         __builtin_prefetch(ahead + i);
+      __builtin_prefetch(ahead + kVectors * kLanes<T> - 1);  // A row seldom starts a cache line.
       const T* weight = values_.at(e, row, 0);
       const T* operands = factor_.at(positions_[e], 0, columns.begin);
       for (std::int64_t k = 0; k < depth_; ++k) {
