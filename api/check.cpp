@@ -1,7 +1,9 @@
 #include "api/backends.hpp"
 #include "api/session_inputs.hpp"
 #include "core/base/fail.hpp"
+#include "core/ir/graph.hpp"
 #include "core/tensor/container.hpp"
+#include "core/tensor/handles.hpp"
 #include "scheduler/compiling/findings.hpp"
 #include "tercet/functions.hpp"
 

@@ -3,6 +3,7 @@
 #include "api/session_inputs.hpp"
 #include "api/session_targets.hpp"
 #include "core/ir/printer.hpp"
+#include "core/tensor/handles.hpp"
 #include "scheduler/running/runner.hpp"
 
 namespace tercet {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/tensor/handles.hpp"
+
 namespace tercet {
 
 SessionRunners::Overriding::Overriding(const Graph& whole, std::vector<std::string> names,

@@ -2,6 +2,7 @@
 // 2011), which needs only integer maps, and so is the same on every device. Its key is the graph's
 // random state, and its counter an element's number beside the node's seed.
 #include <bit>
+#include <cmath>
 #include <numbers>
 
 #include "composites/families.hpp"

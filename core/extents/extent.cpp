@@ -1,5 +1,7 @@
 #include "core/extents/extent.hpp"
 
+#include <utility>
+
 #include "core/extents/symbol_table.hpp"
 
 namespace tercet {

@@ -1,6 +1,7 @@
 #include "core/extents/shape.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/tensor/view_algebra.hpp"
 

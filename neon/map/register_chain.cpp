@@ -168,10 +168,12 @@ HWY_NOINLINE std::size_t run_blocks(const RegisterChain& chain, const Arrays& ar
     Block<kPacks> block{};
     block.load(chain.from, arrays[0], begin);
     // A long chain keeps the processor from reaching the next loads and stores in time.
+    if (is_plain) {
 #pragma GCC unroll 16
-    for (std::size_t k = 0; k < kCount && is_plain; k += kLineFloats) {
-      __builtin_prefetch(arrays[0] + (begin + kPrefetchFloats + k) * sizeof(float));
-      __builtin_prefetch(to + (begin + kPrefetchFloats + k) * sizeof(float), 1);
+      for (std::size_t k = 0; k < kCount; k += kLineFloats) {
+        __builtin_prefetch(arrays[0] + (begin + kPrefetchFloats + k) * sizeof(float));
+        __builtin_prefetch(to + (begin + kPrefetchFloats + k) * sizeof(float), 1);
+      }
     }
     for (const Link& link : links) block.apply(link, arrays, begin);
     block.store(chain, to, begin);

@@ -2,6 +2,7 @@
 // is work enough to share by units.
 #include <fmt/format.h>
 
+#include "core/base/fail.hpp"
 #include "neon/families.hpp"
 #include "neon/recurrence/stepper.hpp"
 #include "neon/worker_kernel.hpp"

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/backend.hpp"
 #include "core/ir/program.hpp"
 
 namespace tercet {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "core/backend.hpp"
 #include "core/ir/program.hpp"
 
 namespace tercet {

@@ -3,6 +3,7 @@
 // for it.
 #pragma once
 
+#include "core/backend.hpp"
 #include "core/ir/program.hpp"
 
 namespace tercet {
