@@ -69,6 +69,13 @@ bool has_lookup(const Program& recipe) {
   });
 }
 
+// A recipe outlives its stage, and so must hold none of that stage's formulas.
+Program recipe_for(const Program& program, int value) {
+  Program recipe = part_behind(program, {value});
+  for (Value& step : recipe.values) step.info.shape = step.info.shape.pinned();
+  return recipe;
+}
+
 Tensor computed(const Program& recipe, const BackendPtr& cpu) {
   return HostValues({}, cpu).value_of(recipe, recipe.outputs[0]);
 }
@@ -78,7 +85,7 @@ Tensor computed(const Program& recipe, const BackendPtr& cpu) {
 void DerivedWeights::fold(Program& program, const BackendPtr& cpu) {
   std::erase_if(results_, [](const auto& known) { return known.second.buffer.expired(); });
   for (const int value : values_to_fold(program)) {
-    program.values[value].source = result_of(part_behind(program, {value}), cpu);
+    program.values[value].source = result_of(recipe_for(program, value), cpu);
   }
 }
 

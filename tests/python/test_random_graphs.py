@@ -64,7 +64,8 @@ def test_verification_allows_what_a_sound_gpu_gives(tmp_path):
     cases.expect_to_pass("vulkan", "--verify", "--rtol", "1e-4", "--atol", "1e-4")
 
 
-@pytest.mark.parametrize("seed", range(60 * SCALE))
+# In 454, two compiled stages derive a constant from one table, each at its own pinned length.
+@pytest.mark.parametrize("seed", sorted({*range(60 * SCALE), 454}))
 def test_changing_shapes_and_loops_give_the_bits_of_fixed_ones_and_the_peer_agrees(seed):
     graph = ChangingGraph(seed)
     session = module.InferenceSession(graph.dynamic_model.SerializeToString(), "cpu")
